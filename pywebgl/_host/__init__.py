@@ -1,0 +1,5 @@
+"""Tools that run outside the browser: fetch the runtime, serve a site, drive Chromium.
+
+Imports in here are relative and never reach the rest of pywebgl, so that `serve.py` can load this
+package on a machine without NumPy.
+"""

@@ -1,0 +1,112 @@
+"""The per-user cache of pinned downloads.
+
+A file gets its final name only by an atomic rename after its hash is checked, so an interruption leaves
+nothing half-written and concurrent processes need no lock.
+"""
+
+import hashlib
+import http.client
+import os
+import shutil
+import sys
+import tarfile
+import tempfile
+import urllib.request
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from .pins import ALIASES, PINS, Pin
+
+
+class AssetError(RuntimeError):
+    """A pinned file could not be fetched, or is not the file that was pinned."""
+
+
+def cache_dir() -> Path:
+    """`$PYWEBGL_CACHE`, or `pywebgl` in the user's cache folder."""
+    if chosen := os.environ.get("PYWEBGL_CACHE"):
+        return Path(chosen).absolute()
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pywebgl"
+
+
+def asset(name: str) -> Path:
+    """The local path of a pinned file, fetched if missing. `"pin/path"` names a file inside an archive."""
+    pin_name, _, member = ALIASES.get(name, name).partition("/")
+    if pin_name not in PINS:
+        raise AssetError(f"asset: no pin is named {pin_name!r}; there are {', '.join([*PINS, *ALIASES])}")
+    download = fetch(PINS[pin_name])
+    return extract(download, member) if member else download
+
+
+def fetch(pin: Pin) -> Path:
+    """Download `pin` unless the cache has it."""
+    path = cache_dir() / pin.sha256[:16] / pin.url.rsplit("/", 1)[-1]
+    if not path.exists():
+        with atomic_write(path) as file:
+            digest = _download(pin.url, file, path.name)
+            if digest != pin.sha256:
+                raise AssetError(f"fetch: {pin.url} has SHA-256 {digest}, but {pin.sha256} is pinned")
+    return path
+
+
+def extract(archive: Path, member: str) -> Path:
+    """One file of a cached zip, wheel or tarball. npm's leading `package/` is left out of `member`."""
+    folder = archive.parent / "files"
+    path = folder / member
+    if not path.resolve().is_relative_to(folder.resolve()):
+        raise AssetError(f"asset: {member!r} is outside {archive.name}")
+    if not path.is_file():
+        try:
+            with _open_member(archive, member) as source, atomic_write(path) as file:
+                shutil.copyfileobj(source, file)
+        except KeyError:
+            raise AssetError(f"asset: {archive.name} has no file {member!r}") from None
+    return path
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """A file that appears at `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
+        partial = Path(folder, "data")
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+
+
+@contextmanager
+def _open_member(archive: Path, member: str) -> Iterator[IO[bytes]]:
+    if archive.suffix in (".zip", ".whl"):
+        with zipfile.ZipFile(archive) as zipped, zipped.open(member) as file:
+            yield file
+        return
+    with tarfile.open(archive) as tar:
+        source = tar.extractfile(f"package/{member}" if archive.suffix == ".tgz" else member)
+        if source is None:
+            raise KeyError(member)
+        yield source
+
+
+def _download(url: str, file: IO[bytes], label: str) -> str:
+    digest, done = hashlib.sha256(), 0
+    print(f"Fetching {label}", end="", file=sys.stderr, flush=True)
+    try:
+        with urllib.request.urlopen(url, timeout=180) as response:
+            total = int(response.headers.get("Content-Length", 0))
+            while chunk := response.read(1 << 18):
+                file.write(chunk)
+                digest.update(chunk)
+                done += len(chunk)
+                if total and sys.stderr.isatty():
+                    print(f"\rFetching {label} {done / total:4.0%}", end="", file=sys.stderr, flush=True)
+    except (OSError, http.client.HTTPException) as error:
+        raise AssetError(f"fetch: could not download {url}: {error}") from error
+    finally:
+        print(f" ({done / 1e6:.1f} MB)", file=sys.stderr)
+    if done < total:
+        raise AssetError(f"fetch: {url} was cut short after {done} of {total} bytes")
+    return digest.hexdigest()

@@ -1,0 +1,112 @@
+"""Start headless Chromium on a chosen WebGL driver, and prove that it is the one asked for."""
+
+from __future__ import annotations
+
+import ctypes.util
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Browser, Playwright
+
+DRIVERS = ("swiftshader", "mesa", "gpu")
+
+_QUIET = (
+    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+)
+_SYSTEM = "--ignore-gpu-blocklist --enable-gpu"
+_EGL = f"--use-gl=angle --use-angle=gles-egl {_SYSTEM}"
+# The flag sets to try for each driver, in order.
+_FLAGS = {
+    "swiftshader": ["--use-gl=angle --use-angle=swiftshader --enable-unsafe-swiftshader"],
+    "mesa": [_EGL],
+    "gpu": [_EGL, f"--use-angle=vulkan {_SYSTEM}"] if sys.platform == "linux" else [_SYSTEM],
+}
+_MESA_VENDOR_FILE = Path("/usr/share/glvnd/egl_vendor.d/50_mesa.json")
+_RENDERER = """() => {
+    const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
+    return gl && gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
+}"""
+
+
+class DriverError(RuntimeError):
+    """Chromium is missing, or cannot run WebGL2 on the driver asked for."""
+
+
+def find_chromium() -> str | None:
+    """`$PYWEBGL_CHROMIUM`, or a Chromium on PATH. None leaves the choice to Playwright."""
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    return os.environ.get("PYWEBGL_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+def has_mesa() -> bool:
+    return sys.platform == "linux" and all(map(ctypes.util.find_library, ("EGL", "EGL_mesa", "GLESv2")))
+
+
+def present_drivers() -> list[str]:
+    """The drivers that this machine can run. A browser starts only if there may be a GPU."""
+    return ["swiftshader", *["mesa"] * has_mesa(), *["gpu"] * _has_gpu()]
+
+
+def launch(playwright: Playwright, driver: str, *, headless: bool = True) -> Browser:
+    """A browser whose WebGL2 runs on `driver`, or `DriverError`."""
+    from playwright.sync_api import Error
+
+    env: dict[str, str | float | bool] = dict(os.environ)
+    if driver == "mesa":  # on a machine with a GPU, the system's EGL would otherwise pick that
+        env["LIBGL_ALWAYS_SOFTWARE"] = "1"
+        if _MESA_VENDOR_FILE.exists():
+            env["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(_MESA_VENDOR_FILE)
+    for flags in _FLAGS[driver]:
+        try:
+            browser = playwright.chromium.launch(
+                executable_path=find_chromium(), args=f"{_QUIET} {flags}".split(), env=env, headless=headless
+            )
+        except Error as error:
+            raise DriverError(
+                f"launch: no Chromium starts; install one or set PYWEBGL_CHROMIUM\n{error}"
+            ) from None
+        found = renderer(browser)
+        if found and driver_of(found) == driver:
+            return browser
+        browser.close()
+    reason = f"the renderer is {found!r}" if found else "the browser has no WebGL2 on it"
+    if found and driver == "gpu":
+        reason += ", which is software"
+    raise DriverError(f"launch: driver {driver!r} is not available: {reason}")
+
+
+def renderer(browser: Browser) -> str | None:
+    """The name of the browser's WebGL2 renderer, or None without WebGL2."""
+    with browser.new_page() as page:
+        return page.evaluate(_RENDERER)
+
+
+def driver_of(renderer: str) -> str:
+    """Which driver a renderer's name stands for; `"software"` for a software one that is not tested."""
+    patterns = {
+        "swiftshader": "swiftshader",
+        "mesa": "llvmpipe",
+        "software": "softpipe|software|basic render",
+    }
+    return next((name for name, pattern in patterns.items() if re.search(pattern, renderer, re.I)), "gpu")
+
+
+def _has_gpu() -> bool:
+    if sys.platform == "linux" and not [
+        *Path("/dev").glob("dri/renderD*"),
+        *Path("/dev").glob("nvidia[0-9]"),
+    ]:
+        return False
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            launch(playwright, "gpu").close()
+        except DriverError:
+            return False
+    return True

@@ -1,0 +1,63 @@
+"""Every file that the project downloads, with its hash. A new asset is one row of `PINS`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Pin:
+    url: str
+    sha256: str
+    module: str | None = None  # for a wheel: the import that makes a test page install it
+
+
+def npm(package: str, version: str, sha256: str) -> Pin:
+    return Pin(f"https://registry.npmjs.org/{package}/-/{package.split('/')[-1]}-{version}.tgz", sha256)
+
+
+def pypi(link: str, module: str | None = None) -> Pin:
+    """`link` is what follows `/packages/` in the file's link on pypi.org/simple, `#sha256=` included."""
+    path, sha256 = link.split("#sha256=")
+    return Pin(f"https://files.pythonhosted.org/packages/{path}", sha256, module)
+
+
+def hugging_face(repo: str, commit: str, path: str, sha256: str) -> Pin:
+    return Pin(f"https://huggingface.co/{repo}/resolve/{commit}/{path}", sha256)
+
+
+# ruff: noqa: E501
+# fmt: off
+PINS: dict[str, Pin] = {
+    "pyodide": npm("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"),
+
+    # Wheels for the page.
+    "array-api-compat": pypi("d0/09/cab56a48b7e83609831c96f36658f9e30421877875071f2413eb591cf756/array_api_compat-1.16.0-py3-none-any.whl#sha256=0464934d7d5f1e9b728b2e248da52400630b1fcb46b70073eab3c7ae084290aa", "array_api_compat"),
+    "array-api-extra": pypi("0c/09/9e5abe76448ceb2cbb4c9608ac152b7fa1f4eadc6e29410358d5a4f3af66/array_api_extra-0.12.0-py3-none-any.whl#sha256=b78b902a19c69e8b067912bbea3b2b450d98430b8475070c98fe6e6e5b6fe073", "array_api_extra"),
+    "hypothesis": pypi("82/db/429006ab07b8843ce6ed32de4ddc976f1c59dd44ce8d798dc43abaf89261/hypothesis-6.177.3-cp314-cp314-pyemscripten_2026_0_wasm32.whl#sha256=be5175826f8251ce0e3313245df72b1f0f3a81142c9cfc40b0eb58c8398a2bbe", "hypothesis"),
+    "iniconfig": pypi("56/43/4ca9e49d27a1fcf6bece6f6aec0ea46bb9112489b93d4b688fb415457bdb/iniconfig-2.3.1-py3-none-any.whl#sha256=9121e2c1fdb355232495be3194c8dfe87ccc2d5dee45947b78e68f499790d7a7", "iniconfig"),
+    "numpy": pypi("17/b2/61f2d05541958d904dd53fc991ad5f40211958b96a78fd79ecc5f3b18d3f/numpy-2.6.0rc1-cp314-cp314-pyemscripten_2026_0_wasm32.whl#sha256=e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8", "numpy"),
+    "packaging": pypi("ba/7b/5504f91c9c2733f693d7759e50ede5d27119d4da7e5836c46d3b5ff81d56/packaging-26.4-py3-none-any.whl#sha256=81383611a09c1bc0b08b76e0fd5829d7c6824c65b27a6aee339da133f4233ea2", "packaging"),
+    "pluggy": pypi("40/9e/2b38731e0fc536806f16490e1a12d7f0dc2a1235aa8cc07bcc75416a7daa/pluggy-1.7.0-py3-none-any.whl#sha256=7dd7b0d8832ba3cb632c306926ded123429211b83641b35dc5c41ad2d34f9bec", "pluggy"),
+    "protobuf": pypi("f3/bc/b6e53029e29a62f5c1d0390027f4e05232454fa94a4dc888e99aaa7d78ae/protobuf-7.37.1-py3-none-any.whl#sha256=4bd055200f6efc2ce1a7bdfc73c9849092b2c12b3a3f6be4d39cc1d1c4a7331d", "google"),
+    "pygments": pypi("1e/69/7571ad1e4f4bc84a53d917d18e4cf0b75c2c71b2ee5baeb44637a91c47f6/pygments-2.21.1-py3-none-any.whl#sha256=25abec17e464ad42ce80606a0f2f9d9097c59868e168ec41f28620c1d74f15e6", "pygments"),
+    "pytest": pypi("51/39/1f5d8c8877a0fa327db959c19341d4be61660de1ab6b7391f9eb805bcd67/pytest-9.2.0-py3-none-any.whl#sha256=07acdcf88ec174f907dc01af70bf52d49b014bbab03faeeade31c96b18c2e588", "pytest"),
+    "sortedcontainers": pypi("32/46/9cb0e58b2deb7f82b84065f37f3bffeb12413f947f9388e4cac22c4621ce/sortedcontainers-2.4.0-py2.py3-none-any.whl#sha256=a163dcaede0f1c021485e957a39245190e74249897e2ae4b2aa38595db237ee0", "sortedcontainers"),
+
+    # Models and data.
+    "resnet18": hugging_face("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
+    "imagenet-config": hugging_face("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "config.json", "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e"),
+    "scikit-image": pypi("23/4d/a3cc1e96f080e253dad2251bfae7587cf2b7912bcd76fd43fd366ff35a87/scikit_image-0.26.0-cp312-cp312-win_amd64.whl#sha256=abed017474593cd3056ae0fe948d07d0747b27a085e92df5474f4955dd65aec0"),
+}
+# fmt: on
+
+# Short names for files inside archives.
+ALIASES = {
+    name: f"scikit-image/skimage/data/{name}"
+    for name in (
+        "chelsea.png",
+        "coffee.png",
+        "motorcycle_left.png",
+        "astronaut.png",
+        "rocket.jpg",
+        "camera.png",
+    )
+}

@@ -1,0 +1,42 @@
+// Boots Pyodide, in a worker or on the main thread, then trades each result for the host's next job.
+import { loadPyodide } from "./pyodide/pyodide.mjs";
+import { actAsSmallDevice } from "./small_device.js";
+
+const MODULES = ["__init__", "common", "fixtures", "imports", "link", "main", "session", "wire"];
+const here = (path) => new URL(path, import.meta.url).href;
+const exchange = async (body) => (await fetch(here("next"), { method: "POST", body })).text();
+
+globalThis.callHost = (view) => {
+  const buffer = view.getBuffer("u8");
+  const body = buffer.data.slice();
+  buffer.release();
+  const request = new XMLHttpRequest();
+  request.open("POST", here("call"), false);
+  if (!globalThis.document) {
+    request.responseType = "arraybuffer";
+    request.send(body);
+    return new Uint8Array(request.response);
+  }
+  // A blocking request on the main thread can only return text: this charset keeps each byte.
+  request.overrideMimeType("text/plain; charset=x-user-defined");
+  request.send(body);
+  const text = request.responseText;
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+};
+
+async function serveJobs() {
+  if (new URL(import.meta.url).searchParams.get("profile") === "small") actAsSmallDevice();
+  const pyodide = await loadPyodide();
+  pyodide.FS.mkdirTree("/harness/pytest_page");
+  for (const name of MODULES) {
+    const source = await (await fetch(here(`${name}.py`))).text();
+    pyodide.FS.writeFile(`/harness/pytest_page/${name}.py`, source);
+  }
+  pyodide.runPython("import sys; sys.path.append('/harness')");
+  const answer = pyodide.pyimport("pytest_page.main").start();
+  for (let result = "{}"; ; ) result = await answer(await exchange(result));
+}
+
+serveJobs().catch((error) => exchange(JSON.stringify({ fatal: `${error}\n${error.stack ?? ""}` })));

@@ -1,0 +1,100 @@
+"""A real pytest session in the page, which runs one test whenever the host asks."""
+
+import contextlib
+import inspect
+import io
+from collections.abc import Generator
+from typing import Any
+
+import pytest
+from _pytest.config import _prepareconfig
+from _pytest.runner import call_and_report
+
+from . import common, fixtures
+
+_ARGUMENTS = "-o addopts= --capture=no --color=no -p no:cacheprovider -p no:faulthandler -p no:junitxml"
+
+
+class PageSession:
+    def __init__(self, driver: str, arguments: list[str]) -> None:
+        self._files: dict[str, list[pytest.Item]] = {}
+        self._collection_error: pytest.CollectReport | None = None
+        self._awaited_error: BaseException | None = None
+        # The host prints the reports, so this session's reporter is given a stream that nobody reads.
+        with contextlib.redirect_stdout(io.StringIO()):
+            self._config = _prepareconfig([*_ARGUMENTS.split(), *arguments], [common, fixtures, self])
+            self._config.stash[fixtures.DRIVER] = driver
+            self._config._do_configure()
+            self._session = pytest.Session.from_config(self._config)
+            self._config.hook.pytest_sessionstart(session=self._session)
+
+    async def run(self, path: str, function: str, name: str, case: list[int]) -> dict[str, Any]:
+        """Run one case, and return its setup, call and teardown reports with what it printed."""
+        with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(output):
+            item = self._find(path, function, name, *case)
+            reports = [item] if isinstance(item, pytest.CollectReport) else await self._run_item(item)
+        return {"reports": [report._to_json() for report in reports], "output": output.getvalue()}
+
+    def _find(self, path: str, function: str, name: str, index: int, count: int) -> Any:
+        """The item, or the report that says why its file could not be collected."""
+        if path not in self._files:
+            self._collection_error = None
+            with contextlib.suppress(pytest.UsageError):
+                self._files[path] = list(self._session.perform_collect([path]))
+            if self._collection_error is not None:
+                self._files.pop(path, None)
+                return self._collection_error
+        cases = [item for item in self._files[path] if item.nodeid.partition("[")[0] == function]
+        # Ids can differ between the two Pythons, so the position decides when no id matches.
+        found = [item for item in cases if item.name == name]
+        found += [item for item in cases if item.stash[common.CASE] == (index, count)]
+        if found:
+            return found[0]
+        message = f"{function} has {count} cases on the host and {len(cases)} in the page"
+        return pytest.CollectReport(function, "failed", message, [])
+
+    async def _run_item(self, item: Any) -> list[pytest.TestReport]:
+        # Wider fixtures stay up until a test from elsewhere arrives.
+        self._session._setupstate.teardown_exact(item)
+        if not item._request:
+            item._initrequest()
+        reports = [call_and_report(item, "setup", log=False)]
+        if reports[0].passed:
+            if inspect.iscoroutinefunction(item.obj):
+                await self._await_body(item)
+            reports.append(call_and_report(item, "call", log=False))
+        reports.append(call_and_report(item, "teardown", log=False, nextitem=item.parent))
+        item._request, item.funcargs = False, None
+        return reports
+
+    async def _await_body(self, item: pytest.Function) -> None:
+        """Hooks cannot await, so the body runs first and `pytest_pyfunc_call` replays its outcome."""
+        capture: Any = self._config.pluginmanager.getplugin("capturemanager")
+        capture.activate_fixture()
+        try:
+            await item.obj(**{name: item.funcargs[name] for name in item._fixtureinfo.argnames})
+        except BaseException as error:
+            self._awaited_error = error
+        finally:
+            capture.deactivate_fixture()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not inspect.iscoroutinefunction(pyfuncitem.obj):
+            return None
+        if self._awaited_error is not None:
+            try:
+                raise self._awaited_error
+            finally:
+                self._awaited_error = None
+        return True
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_pycollect_makeitem(self) -> Generator[None, Any, Any]:
+        collected = yield
+        common.number_cases(collected)
+        return collected
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            self._collection_error = report

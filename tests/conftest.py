@@ -1,0 +1,54 @@
+"""What is particular to pywebgl's own suite. Both the host's pytest and the page's load this file."""
+
+import sys
+
+import pytest
+
+IN_PAGE = sys.platform == "emscripten"
+WORK_BEFORE = pytest.StashKey()
+
+if not IN_PAGE:
+    from hypothesis import HealthCheck, settings
+
+    # As in the page, and fixtures such as `driver` may be shared between examples.
+    checks = [HealthCheck.too_slow, HealthCheck.function_scoped_fixture, HealthCheck.differing_executors]
+    settings.register_profile("seeded", settings.get_profile("ci"), suppress_health_check=checks)
+    settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not IN_PAGE and not config.getoption("full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+
+
+def webgl_work():
+    import pywebgl as pw
+
+    assert pw.info()["backend"] == "webgl"
+    stats = pw.stats()
+    return stats["draws"], stats["read_bytes"]
+
+
+@pytest.fixture(autouse=True)
+def poisoned_pool(request):
+    """Recycled textures hold NaN, so a kernel that reads what it never wrote gives itself away."""
+    if IN_PAGE:
+        from pywebgl._backends.webgl.testing import poison_pool
+
+        poison_pool()
+        request.node.stash[WORK_BEFORE] = webgl_work()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    result = yield
+    if IN_PAGE and not item.get_closest_marker("no_draws"):
+        assert webgl_work() != item.stash[WORK_BEFORE], (
+            "WebGL did no work; if that is meant, mark it no_draws"
+        )
+    return result
