@@ -1,0 +1,13 @@
+"""NumPy-style arrays, gradients and neural networks on the browser's GPU."""
+
+from ._arrays import Array as Array
+from ._arrays.compile import *  # noqa: F403
+from ._arrays.convert import *  # noqa: F403
+from ._arrays.elementwise import *  # noqa: F403
+from ._arrays.products import *  # noqa: F403
+from ._arrays.reductions import *  # noqa: F403
+from ._arrays.views import *  # noqa: F403
+from ._errors import ContextLostError as ContextLostError
+from ._errors import ShaderError as ShaderError
+from ._errors import WebGLUnavailableError as WebGLUnavailableError
+from ._runtime import *  # noqa: F403

@@ -1,0 +1,156 @@
+"""Trace a function once for each signature, then replay it."""
+
+import functools
+import types
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+
+from .._graph import state
+from .._graph.node import Node, placeholder
+from .._graph.replay import Replay
+from .._graph.trace import Trace
+from .array import Array
+from .convert import from_host
+from .placement import assign
+from .trees import flatten, unflatten
+
+__all__ = ["compile"]
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_MOST_SIGNATURES = 32
+_MOST_VARIANTS = 8  # of one signature, told apart by flags such as `training`
+_ARRAY = object()
+
+
+class _Plan:
+    """One trace of the function, and how its results are put back into Python objects."""
+
+    def __init__(self, function: Callable[..., Any], structure: Hashable, leaves: list[Any]) -> None:
+        state.trace = trace = Trace()
+        try:
+            arguments, results = self._trace(function, structure, leaves)
+            if trace.has_escaped_arrays():
+                raise RuntimeError(
+                    "compile: the function stored a new array outside itself, which a replay would not do "
+                    "again. Return it, or make it beforehand and write into it with `x[...] = value`"
+                )
+            self.replay = Replay(trace, arguments, results)
+        finally:
+            state.trace = None
+            trace.close()
+        self._written = {id(handle) for handle in self.replay.written}
+
+    def _trace(
+        self, function: Callable[..., Any], structure: Hashable, leaves: list[Any]
+    ) -> tuple[list[Node], list[Node]]:
+        leaves = [Array(placeholder(x._value)) if isinstance(x, Array) else x for x in leaves]
+        stand_ins = [x for x in leaves if isinstance(x, Array)]
+        arguments = [x._node for x in stand_ins]
+        args, kwargs = unflatten(structure, iter(leaves))
+        returned: list[Any] = []
+        self._structure = flatten(function(*args, **kwargs), returned)
+        self._returned = [_ARRAY if isinstance(x, Array) else x for x in returned]
+        self._written_arguments = [at for at, x in enumerate(stand_ins) if x._node is not arguments[at]]
+        results = [*(stand_ins[at] for at in self._written_arguments), *returned]
+        return arguments, [x._node for x in results if isinstance(x, Array)]
+
+    def __call__(self, arrays: list[Array]) -> Any:
+        if self._written or self._written_arguments:
+            self._refuse_aliases(arrays)
+        results = map(Array, self.replay([x._node for x in arrays]))
+        for at in self._written_arguments:
+            assign(arrays[at], next(results))
+        return unflatten(self._structure, (next(results) if x is _ARRAY else x for x in self._returned))
+
+    def _refuse_aliases(self, arrays: list[Array]) -> None:
+        """The trace took its inputs to be separate, so a write to one would not show in its twin."""
+        roots = [id(x if x._root is None else x._root) for x in arrays]
+        shared = not self._written.isdisjoint(roots)
+        for at in self._written_arguments:
+            shared |= roots.count(roots[at]) > 1 or roots[at] in map(id, self.replay.read)
+        if shared:
+            raise ValueError(
+                "compile: the function writes to an array that it also receives under another name; "
+                "pass a copy"
+            )
+
+
+class Compiled(Generic[P, R]):
+    """What `compile` returns."""
+
+    def __init__(self, function: Callable[P, R]) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function = function
+        self._plans: OrderedDict[Hashable, list[_Plan]] = OrderedDict()
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if state.trace is not None or state.tapes:  # an outer trace or gradient must see each primitive
+            return self._function(*args, **kwargs)
+        plan, arrays = self._plan(args, kwargs)
+        result: R = plan(arrays)
+        return result
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else _CompiledMethod(self, instance)
+
+    async def warm_up(self, *args: P.args, **kwargs: P.kwargs) -> None:
+        """Trace for these arguments and link the programs, without blocking the page or changing state."""
+        plan, arrays = self._plan(args, kwargs)
+        if plan.replay.executable is not None:
+            await plan.replay.executable.warm_up(plan.replay.load([x._node for x in arrays]))
+
+    def glsl(self, *args: P.args, **kwargs: P.kwargs) -> list[str]:
+        """The fragment shaders that a call with these arguments draws with, in order of first use."""
+        plan, arrays = self._plan(args, kwargs)
+        if plan.replay.executable is None:
+            return []
+        return plan.replay.executable.sources(plan.replay.load([x._node for x in arrays]))
+
+    def _plan(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Plan, list[Array]]:
+        leaves: list[Any] = []
+        structure = flatten((args, kwargs), leaves)
+        leaves = [from_host("compile", x) if isinstance(x, np.ndarray) else x for x in leaves]
+        key = (structure, state.backend, *map(_signature, leaves))
+        variants = self._plans.get(key, [])
+        plan = next((plan for plan in variants if plan.replay.applies()), None)
+        if plan is None:
+            plan = _Plan(self._function, structure, leaves)
+            self._plans[key] = [plan, *variants[: _MOST_VARIANTS - 1]]
+            if len(self._plans) > _MOST_SIGNATURES:
+                self._plans.popitem(last=False)
+        self._plans.move_to_end(key)
+        return plan, [x for x in leaves if isinstance(x, Array)]
+
+
+class _CompiledMethod:
+    def __init__(self, compiled: Compiled[..., Any], instance: object) -> None:
+        self._call = types.MethodType(compiled, instance)
+        self.warm_up = types.MethodType(compiled.warm_up, instance)
+        self.glsl = types.MethodType(compiled.glsl, instance)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        return self._call(*args, **kwargs)
+
+
+def _signature(leaf: Any) -> Hashable:
+    if isinstance(leaf, Array):
+        return leaf._value.shape, leaf._value.dtype, leaf._value.backend
+    if not isinstance(leaf, Hashable):
+        raise TypeError(f"compile: a {type(leaf).__name__} argument is neither an array nor hashable")
+    # As text, so that -0.0 is not 0.0 and NaN is itself.
+    return type(leaf), repr(leaf) if isinstance(leaf, (float, np.floating)) else leaf
+
+
+def compile(function: Callable[P, R]) -> Compiled[P, R]:
+    """Make `function` fast: trace it once for each signature, fuse its work, and replay the draws.
+
+    The signature is the arrays' shapes and types, the other arguments' values, and modules' `training`
+    flags. Arrays that the function reads or writes from outside are looked at on every call, so new
+    weights take effect. Other Python values that it captures are frozen at the trace.
+    """
+    return Compiled(function)

@@ -1,0 +1,94 @@
+"""The primitives as functions of arrays, for the other modules to build on. They validate nothing.
+
+Every result is a handle of its own: writing to it reaches no other array.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._graph import evaluate, record, state
+from .._primitives import Backend, Scalar, Shape
+from .array import Array
+
+
+def apply(op: str, inputs: Sequence[Array], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Array:
+    """Any primitive. `_primitives` lists their inputs and params; the caller deals with empty inputs."""
+    return Array(record.record(op, tuple([x._node for x in inputs]), params, shape, dtype))
+
+
+def backend_of(like: Array | None) -> Backend:
+    return state.backend if like is None else like._value.backend
+
+
+def constant(value: Scalar, shape: Shape, dtype: np.dtype, like: Array | None = None) -> Array:
+    """A filled array that takes no memory, on `like`'s backend."""
+    return Array(record.constant(value, shape, dtype, backend_of(like)))
+
+
+def iota(shape: Shape, axis: int, like: Array | None = None) -> Array:
+    """Each element's coordinate along `axis`. It takes no memory."""
+    return Array(record.iota(shape, axis, backend_of(like)))
+
+
+def coordinate(x: Array, axis: int, size: int | None = None) -> Array:
+    """0, 1, 2... along `axis` of `x` (or up to `size`), shaped to broadcast against it."""
+    shape = (x.shape[axis] if size is None else size, *[1] * (x.ndim - axis - 1))
+    return iota(shape, 0, x)
+
+
+def snapshot(x: Array) -> Array:
+    """A copy. It is free, because values are immutable."""
+    return Array(x._node)
+
+
+def cast(x: Array, dtype: np.dtype) -> Array:
+    return snapshot(x) if x.dtype == dtype else apply("cast", (x,), (), x.shape, dtype)
+
+
+def bitcast(x: Array, dtype: np.dtype) -> Array:
+    return apply("bitcast", (x,), (), x.shape, dtype)
+
+
+def reshape(x: Array, shape: Shape) -> Array:
+    """Unlike the public function, this takes any rank."""
+    return snapshot(x) if x.shape == shape else apply("reshape", (x,), (), shape, x.dtype)
+
+
+def transpose(x: Array, order: tuple[int, ...]) -> Array:
+    return apply("transpose", (x,), (order,), tuple([x.shape[axis] for axis in order]), x.dtype)
+
+
+def broadcast(x: Array, shape: Shape) -> Array:
+    return snapshot(x) if x.shape == shape else apply("broadcast", (x,), (), shape, x.dtype)
+
+
+def window(x: Array, starts: Sequence[int], shape: Shape, steps: Sequence[int] | None = None) -> Array:
+    """The slice primitive. It may overrun `x`; select those elements away with `where`."""
+    return apply("slice", (x,), (tuple(starts), tuple(steps or [1] * x.ndim)), shape, x.dtype)
+
+
+def gather(x: Array, index: Array) -> Array:
+    """`x.flat[index]` for an int32 index, clamped into `x`. Arithmetic on the index fuses."""
+    return apply("gather", (x, index), (), index.shape, x.dtype)
+
+
+def checked(x: Array, failed: Array, message: str) -> Array:
+    """`x`, such that a read that depends on it raises IndexError(message) if the rank-0 `failed` is true."""
+    return Array(record.checked(x._node, failed._node, message))
+
+
+def compute(arrays: Sequence[Array]) -> None:
+    """Queue the arrays' pending work now, as one graph. Inside `compile` this does nothing."""
+    if state.trace is None:
+        evaluate.evaluate([x._node for x in arrays])
+
+
+def read(arrays: Sequence[Array]) -> list[np.ndarray]:
+    """Several arrays' values, from one graph and one transfer."""
+    return evaluate.read([x._node for x in arrays])
+
+
+async def read_async(arrays: Sequence[Array]) -> list[np.ndarray]:
+    return await evaluate.read_async([x._node for x in arrays])

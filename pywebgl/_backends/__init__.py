@@ -1,0 +1,1 @@
+"""The two implementations of the primitives. Neither imports the other."""

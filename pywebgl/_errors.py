@@ -1,0 +1,13 @@
+"""The errors that NumPy has no name for."""
+
+
+class WebGLUnavailableError(RuntimeError):
+    """There is no browser, or the browser gives no WebGL2 context."""
+
+
+class ContextLostError(RuntimeError):
+    """The browser took the GPU context away, and with it every array made before."""
+
+
+class ShaderError(RuntimeError):
+    """The driver refused a shader. The message holds its log and the numbered source."""

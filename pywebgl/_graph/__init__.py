@@ -1,0 +1,1 @@
+"""Lazy values: recording primitives, turning them into graphs, and tracing for `compile`."""

@@ -1,0 +1,89 @@
+"""Running pending work, and reading results."""
+
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._primitives import MOVEMENTS, Graph
+from . import state
+from .capture import Capture, pending_order
+from .checks import Check, merge
+from .node import TRACED, Node
+
+_CHEAP = MOVEMENTS | {"map", "cast", "bitcast", "gather"}
+
+
+def evaluate(nodes: Sequence[Node]) -> None:
+    """Give every node its data. The backend may only have queued the work."""
+    roots = [node for node in nodes if node.data is None]
+    if not roots:
+        return
+    if any(node.depth >= TRACED for node in roots):
+        raise RuntimeError(
+            "an array has no value while pw.compile traces the function: return it and read it outside, "
+            "and choose between values with pw.where instead of `if`"
+            if state.trace
+            else "this array was made while pw.compile traced a function, and has no value: return it instead"
+        )
+    order = pending_order(roots)
+    kept = list(dict.fromkeys([*roots, *_worth_keeping(order)]))
+    capture = Capture(order)
+    graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
+    results = roots[0].backend.run(graph, capture.constants, [node.data for node in capture.inputs])
+    for node in order:
+        node.computed = True
+    for node, data in zip(kept, results, strict=True):
+        node.data, node.inputs, node.depth = data, (), 0
+
+
+def _worth_keeping(order: list[Node]) -> list[Node]:
+    """Steps that something outside this work refers to, and that would be costly to compute again.
+
+    Reference counts only guide speed and memory here: a step that is not kept stays lazy, and right.
+    """
+    counts = _reference_counts([*order, Node.__new__(Node)])
+    unreferenced = counts[-1] + 1  # as the fresh node, and in `order` too
+    inner = dict.fromkeys(order, unreferenced)
+    for node in order:
+        for source in node.inputs:
+            inner[source] = inner.get(source, 0) + 1
+    kept: list[Node] = []
+    costly: set[Node] = set()
+    for node, count in zip(order, counts, strict=False):
+        if node.inputs and (node.op not in _CHEAP or node.computed or not costly.isdisjoint(node.inputs)):
+            if count > inner[node] and node.op not in MOVEMENTS:
+                kept.append(node)
+            else:
+                costly.add(node)
+    return kept
+
+
+def _reference_counts(nodes: list[Node]) -> list[int]:
+    return list(map(sys.getrefcount, nodes))
+
+
+def read(nodes: Sequence[Node]) -> list[np.ndarray]:
+    """The nodes' values, from one transfer. They share a backend."""
+    checks, values = _with_flags(nodes)
+    return _verified(checks, nodes[0].backend.read(values)) if nodes else []
+
+
+async def read_async(nodes: Sequence[Node]) -> list[np.ndarray]:
+    checks, values = _with_flags(nodes)
+    return _verified(checks, await nodes[0].backend.read_async(values)) if nodes else []
+
+
+def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]:
+    checks = merge(node.checks for node in nodes)
+    wanted = [*(check.flag for check in checks), *nodes]
+    evaluate(wanted)
+    return checks, [node.data for node in wanted]
+
+
+def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.ndarray]:
+    for check, failed in zip(checks, arrays, strict=False):
+        if failed:
+            raise IndexError(check.message)
+        check.passed = True
+    return arrays[len(checks) :]

@@ -1,0 +1,81 @@
+"""A mutable handle on an immutable node: the base of `Array`.
+
+Writing replaces the handle's node, so work that was recorded before never changes. A view keeps its
+root handle and the steps from it, and takes them again when the root has been written.
+"""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any, NamedTuple, Self
+
+from .._primitives import Shape
+from . import state
+from .node import Node
+from .record import record
+
+
+class ViewStep(NamedTuple):
+    previous: ViewStep | None
+    op: str
+    params: tuple[Any, ...]
+    shape: Shape
+
+
+class Handle:
+    __slots__ = ("__weakref__", "_born", "_root", "_root_value", "_step", "_value")
+
+    _step: ViewStep
+    _root_value: Node
+
+    def __init__(self, node: Node) -> None:
+        self._value = node  # may be out of date, but always has the right shape, type and backend
+        self._root: Handle | None = None
+        self._born = trace = state.trace
+        if trace is not None:
+            trace.born.append(weakref.ref(self))
+
+    @property
+    def _node(self) -> Node:
+        """The current value."""
+        root = self._root
+        if root is None:
+            trace = state.trace
+            return self._value if trace is None or trace is self._born else trace.read(self)
+        source = root._node
+        if source is not self._root_value:
+            self._value, self._root_value = self._path(source)[-1], source
+        return self._value
+
+    def _rebind(self, node: Node) -> None:
+        """Replace the value of a handle that is not a view."""
+        trace = state.trace
+        if trace is None or trace is self._born:
+            self._value = node
+        else:
+            trace.write(self, node)
+
+    def _become_view(self, parent: Handle) -> Self:
+        """Tie a new handle, whose node is one movement of `parent`'s, to `parent`'s root."""
+        node, root = self._value, parent._root
+        if root is None:
+            self._root, self._root_value, previous = parent, parent._node, None
+        else:
+            self._root, self._root_value, previous = root, parent._root_value, parent._step
+        self._step = ViewStep(previous, node.op, node.params, node.shape)
+        return self
+
+    def _steps(self) -> list[ViewStep]:
+        steps = []
+        step = self._step if self._root is not None else None
+        while step is not None:
+            steps.append(step)
+            step = step.previous
+        return steps[::-1]
+
+    def _path(self, source: Node) -> list[Node]:
+        """`source`, and its value after each of the view's steps."""
+        nodes = [source]
+        for step in self._steps():
+            nodes.append(record(step.op, (nodes[-1],), step.params, step.shape, source.dtype))
+        return nodes

@@ -1,0 +1,52 @@
+"""An immutable value: either held by a backend, or a primitive waiting to be applied."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .._primitives import Backend, Shape
+
+if TYPE_CHECKING:
+    from .checks import Check
+
+# The depth of a placeholder, so that whatever depends on one is at least this deep.
+TRACED = 1 << 28
+
+
+class Node:
+    __slots__ = ("backend", "checks", "computed", "data", "depth", "dtype", "inputs", "op", "params", "shape")
+
+    def __init__(
+        self,
+        op: str,
+        inputs: tuple[Node, ...],
+        params: tuple[Any, ...],
+        shape: Shape,
+        dtype: np.dtype,
+        backend: Backend,
+        depth: int = 0,
+        checks: tuple[Check, ...] = (),
+    ) -> None:
+        self.op = op
+        self.inputs = inputs
+        self.params = params
+        self.shape = shape
+        self.dtype = dtype
+        self.backend = backend
+        self.depth = depth  # the longest chain of unevaluated primitives that ends here
+        self.checks = checks
+        self.data: Any = None
+        self.computed = False  # once, as a step to something else, and not kept
+
+
+def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
+    """A node for a value that the backend already holds."""
+    node = Node("input", (), (), shape, dtype, backend)
+    node.data = data
+    return node
+
+
+def placeholder(like: Node) -> Node:
+    return Node("input", (), (), like.shape, like.dtype, like.backend, TRACED)

@@ -1,0 +1,66 @@
+"""Adding one primitive to the pending work."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._primitives import Backend, Scalar, Shape
+from . import state
+from .checks import Check, condense, is_crowded, merge
+from .evaluate import evaluate
+from .node import TRACED, Node, held
+
+# A longer chain is evaluated unasked, which bounds the inputs it keeps alive and the cost of planning it.
+_MAX_DEPTH = 96
+
+
+def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Node:
+    """Apply a primitive to one or more nodes, lazily."""
+    backend = inputs[0].backend
+    depth = 0
+    checks: tuple[Check, ...] = ()
+    for source in inputs:
+        if source.backend is not backend:
+            raise ValueError(
+                f"{params[0] if op == 'map' else op}: the arrays are on different backends, {backend.name} "
+                f"and {source.backend.name}; move one with pw.asarray(x.numpy())"
+            )
+        if source.depth > depth:
+            depth = source.depth
+        if source.checks and source.checks is not checks:
+            checks = combine_checks((checks, source.checks))
+    node = Node(op, inputs, params, shape, dtype, backend, depth + 1, checks)
+    for tape in state.tapes:
+        tape.append((node, inputs))
+    if _MAX_DEPTH <= depth < TRACED:
+        evaluate([node, *(check.flag for check in checks if check.flag.depth < TRACED)])
+    return node
+
+
+def constant(value: Scalar, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
+    """`value` is a Python scalar that fits `dtype`."""
+    return Node("const", (), (value,), shape, dtype, backend)
+
+
+def iota(shape: Shape, axis: int, backend: Backend) -> Node:
+    return Node("iota", (), (axis,), shape, np.dtype(np.int32), backend)
+
+
+def upload(host: np.ndarray, backend: Backend) -> Node:
+    return held(backend.upload(host), host.shape, host.dtype, backend)
+
+
+def checked(node: Node, flag: Node, message: str) -> Node:
+    """`node`, such that reading anything made from it raises IndexError(message) if `flag` is true."""
+    result = record("reshape", (node,), (), node.shape, node.dtype)
+    result.checks = combine_checks((result.checks, (Check(flag, message),)))
+    return result
+
+
+def combine_checks(groups: Iterable[tuple[Check, ...]]) -> tuple[Check, ...]:
+    checks = merge(groups)
+    if is_crowded(checks):
+        checks = condense(checks)
+        evaluate([check.flag for check in checks if check.flag.depth < TRACED])
+    return checks

@@ -1,0 +1,15 @@
+"""What is in force while arrays are being recorded."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._primitives import Backend
+    from .node import Node
+    from .trace import Trace
+
+backend: Backend  # of new arrays; chosen when the package is imported
+trace: Trace | None = None
+# Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
+tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []

@@ -1,0 +1,32 @@
+"""The description of one elementwise function."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Elementwise:
+    """One row of the elementwise table.
+
+    `glsl` maps NumPy kind letters ("f", "i", "u", "b", or several together) to an expression, or to
+    statements that `return`. The kind is that of the last operand. Operands are `a`, `b` and `c`, four
+    lanes at a time: `vec4`, `ivec4`, or `uvec4` for unsigned and for bool (0 or 1). `T` stands for that
+    type and `BITS` for the element's width. A predicate returns `bvec4`. Results are wrapped or rounded
+    to narrow types afterwards. Functions of the WebGL backend's GLSL library may be called by name.
+
+    `gradient(grad, result, *operands)` returns one array, or None, for each operand. They may still
+    have the result's shape: broadcasting is undone by the caller.
+    """
+
+    name: str
+    numpy: Callable[..., Any]
+    glsl: Mapping[str, str]
+    gradient: Callable[..., tuple[Any, ...]] | None = None
+    predicate: bool = False
+
+    def glsl_for(self, kind: str) -> str | None:
+        return next((text for kinds, text in self.glsl.items() if kind in kinds), None)
+
+    def __repr__(self) -> str:
+        return self.name
