@@ -1,0 +1,1 @@
+"""Run ONNX models, through the interface of onnxruntime."""

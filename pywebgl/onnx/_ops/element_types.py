@@ -1,0 +1,28 @@
+"""ONNX's codes for element types."""
+
+import numpy as np
+
+from .registry import Unsupported
+
+# In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".
+# fmt: off
+_NAMES = (
+    "undefined", "float", "uint8", "int8", "uint16", "int16", "int32", "int64", "string", "bool", "float16",
+    "double", "uint32", "uint64", "complex64", "complex128", "bfloat16", "float8e4m3fn", "float8e4m3fnuz",
+    "float8e5m2", "float8e5m2fnuz", "uint4", "int4", "float4e2m1", "float8e8m0", "uint2", "int2",
+)
+# fmt: on
+_DTYPES: dict[int, np.dtype] = {
+    code: np.dtype("float32" if code == 1 else _NAMES[code]) for code in (*range(1, 8), *range(9, 14))
+}
+
+
+def type_name(code: int) -> str:
+    return _NAMES[code] if 0 <= code < len(_NAMES) else f"type {code}"
+
+
+def element_type(code: int) -> np.dtype:
+    """The NumPy type of a code. 64-bit types stay so; on the GPU they mean the 32-bit ones."""
+    if code not in _DTYPES:
+        raise Unsupported(f"the element type {type_name(code)}")
+    return _DTYPES[code]

@@ -1,0 +1,126 @@
+"""How an ONNX operator is declared.
+
+An operator is a short function over the array layer:
+
+    @operator("Reshape", since=5, host=["shape"])
+    def reshape(data, shape, *, allowzero=0): ...
+
+Inputs are positional, and None when the node omits them. Attributes are keyword-only, with ONNX's names
+and defaults: int, float, str, np.ndarray, or a tuple of one of those. A node with an attribute that the
+function does not name is refused at load. Two more keywords are given to a function that names them:
+`outputs`, the node's number of outputs, and `opset`, the model's version. The result is one value, or a
+tuple with at least `outputs` of them. A list is an ONNX sequence.
+
+A value is a `pw.Array` or, for constants and shape arithmetic, a host `np.ndarray`, in which int64 is
+exact. The function gets arrays, except where its declaration asks for host values, and may return either.
+It runs inside a trace, so it cannot read an array and must not keep one.
+"""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..._arrays import Array
+
+Value = Array | np.ndarray
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+GPU, HOST, EITHER = "gpu", "host", "either"
+
+
+class Unsupported(NotImplementedError):
+    """Valid ONNX that pywebgl does not run. The message is a phrase, such as "mode 'area'"."""
+
+
+@dataclass(frozen=True)
+class Operator:
+    name: str
+    since: int
+    function: Callable[..., Any]
+    on_host: Callable[..., Any] | None
+    dynamic: bool
+    places: tuple[str, ...]  # of each named input
+    rest: str | None  # the place of further inputs, if the function takes any number
+    required_inputs: int
+    keywords: frozenset[str]
+    required_keywords: frozenset[str]
+    choices: Mapping[str, Collection[Any]]
+    check: Callable[..., object] | None
+
+    def refuse_unsupported(self, attributes: Mapping[str, Any]) -> None:
+        for name, value in attributes.items():
+            if name not in self.keywords:
+                raise Unsupported(f"the attribute {name!r}")
+            if name in self.choices and value not in self.choices[name]:
+                raise Unsupported(f"{name}={value!r}")
+        if self.check is not None:
+            self.check(**attributes)
+
+
+# By (domain, name), newest first.
+OPERATORS: dict[tuple[str, str], list[Operator]] = {}
+
+
+def operator(
+    name: str,
+    since: int = 1,
+    *,
+    domain: str = "",
+    host: Sequence[str] = (),
+    either: Sequence[str] = (),
+    on_host: Callable[..., Any] | bool = False,
+    dynamic: bool = False,
+    choices: Mapping[str, Collection[Any]] | None = None,
+    check: Callable[..., object] | None = None,
+) -> Callable[[Function], Function]:
+    """Register a function as `name`, from opset `since` until the next registration of that name.
+
+    host: inputs that must be np.ndarrays, such as Reshape's shape. If one was computed on the GPU, the
+        runner reads it and the replay splits there. Each new value traces again.
+    either: inputs that come as they are: np.ndarrays if they are small constants or shape arithmetic.
+    on_host: what runs instead when every input is such a host value. It takes the same arguments, as
+        np.ndarrays, and keeps 64-bit types. True means that the function itself handles both kinds.
+    dynamic: the result's shape depends on data. The function runs outside any trace, and may read.
+    choices: the supported values of attributes. Any other is refused at load.
+    check: called at load with the attributes that the node sets, as keywords. It raises `Unsupported`.
+    """
+
+    def register(function: Function) -> Function:
+        parameters = inspect.signature(function).parameters.values()
+        inputs = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+        rest = [p for p in parameters if p.kind is p.VAR_POSITIONAL]
+        keywords = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
+        places = dict.fromkeys([p.name for p in (*inputs, *rest)], GPU)
+        if unknown := {*host, *either} - places.keys():
+            raise TypeError(f"operator: {name} has no input named {unknown.pop()!r}")
+        places |= dict.fromkeys(host, HOST) | dict.fromkeys(either, EITHER)
+        versions = OPERATORS.setdefault((domain, name), [])
+        if any(version.since == since for version in versions):
+            raise TypeError(f"operator: {name} is registered twice for opset {since}")
+        versions.append(
+            Operator(
+                name=name,
+                since=since,
+                function=function,
+                on_host=function if on_host is True else on_host or None,
+                dynamic=dynamic,
+                places=tuple(places[p.name] for p in inputs),
+                rest=places[rest[0].name] if rest else None,
+                required_inputs=sum(p.default is p.empty for p in inputs),
+                keywords=frozenset(p.name for p in keywords),
+                required_keywords=frozenset(p.name for p in keywords if p.default is p.empty),
+                choices=choices or {},
+                check=check,
+            )
+        )
+        versions.sort(key=lambda version: -version.since)
+        return function
+
+    return register
+
+
+def find(domain: str, name: str, opset: int) -> Operator | None:
+    return next((version for version in OPERATORS.get((domain, name), ()) if version.since <= opset), None)
