@@ -1,11 +1,14 @@
 """A site is a table from URL path to content. Whatever is not in the table cannot be served."""
 
+import json
 from pathlib import Path
 
 from .assets import asset
+from .wheel import build_wheel
 
 Site = dict[str, Path | bytes]
 
+_SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
 _PYODIDE_FILES = (
     "pyodide.mjs",
     "pyodide.asm.mjs",
@@ -30,3 +33,23 @@ def folder_files(folder: Path, prefix: str = "") -> dict[str, Path]:
 def runtime_files() -> Site:
     """Pyodide, under `pyodide/`."""
     return {f"pyodide/{name}": asset(f"pyodide/{name}") for name in _PYODIDE_FILES}
+
+
+def python_files(root: Path) -> Site:
+    """Pyodide, and the wheels of NumPy and of the pywebgl checkout at `root`, which `wheels.json` lists."""
+    name, wheel = build_wheel(root / "pyproject.toml", folder_files(root / "pywebgl", "pywebgl/"))
+    wheels: Site = {f"wheels/{asset('numpy').name}": asset("numpy"), f"wheels/{name}": wheel}
+    return runtime_files() | wheels | {"wheels.json": json.dumps(list(wheels)).encode()}
+
+
+def demo_site(root: Path) -> Site:
+    """The demo page of the checkout at `root`, with everything that it loads."""
+    names = json.loads(asset("imagenet-config").read_bytes())["id2label"]
+    return {
+        **python_files(root),
+        **folder_files(root / "web"),
+        **{f"samples/{name}": asset(name) for name in _SAMPLES},
+        "resnet.py": root / "examples" / "resnet.py",
+        "models/resnet18.safetensors": asset("resnet18"),
+        "models/labels.json": json.dumps([names[str(index)] for index in range(len(names))]).encode(),
+    }

@@ -27,7 +27,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--driver", action="append", choices=_PLACES, help="where to run; repeatable (default: all present)")
     add("--profile", choices=("native", "small"), default="native", help="device limits for browser tests")
     add("--quick", action="store_true", help="NumPy and one driver, without the added small-device runs")
-    add("--browser-only", action="store_true", help="leave out the tests that need no browser")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -52,9 +51,7 @@ def pytest_pycollect_makeitem() -> Generator[None, Any, Any]:
 
 
 @pytest.hookimpl(trylast=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if config.option.browser_only:
-        items[:] = [item for item in items if place_of(item).driver != "numpy"]
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     # Host tests go first: once Playwright has started, it owns this thread's event loop.
     items.sort(
         key=lambda item: (_PLACES.index(place_of(item).driver), PAGE_JOB in item.stash, place_of(item))

@@ -1,0 +1,16 @@
+"""Serve the demo page from this checkout: `python serve.py`. It needs Python 3.11 and nothing else."""
+
+import importlib
+import sys
+import types
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("serve: Python 3.11 or later is needed")
+    # Importing pywebgl needs NumPy, and its host tools do not: load them as a package of their own.
+    package = sys.modules["pywebgl_host"] = types.ModuleType("pywebgl_host")
+    package.__path__ = [str(ROOT / "pywebgl" / "_host")]
+    importlib.import_module("pywebgl_host.serve").main(ROOT)
