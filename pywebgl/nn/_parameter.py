@@ -1,0 +1,48 @@
+"""The arrays that training changes."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._arrays import Array
+from .._arrays.convert import ArrayLike, as_array
+from .._graph.trace import guarded
+
+
+class Parameter(Array):
+    """An array that a `Module` lists in `parameters()`. It starts as a copy of `data`."""
+
+    __slots__ = ("_requires_grad",)
+
+    def __init__(self, data: ArrayLike, requires_grad: bool = True) -> None:
+        super().__init__(as_array("Parameter", data)._node)
+        self._requires_grad = False
+        self.requires_grad = requires_grad
+
+    @property
+    def requires_grad(self) -> bool:
+        """False freezes the parameter: it gets no gradient. This is part of a compiled signature."""
+        return bool(guarded(self, "_requires_grad"))
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if wanted and self.dtype.kind != "f":
+            raise TypeError(f"Parameter: {self.dtype} has no gradient; pass floats, or requires_grad=False")
+        guarded(self, "_requires_grad")  # a trace depends on the value that it found, not the one it set
+        self._requires_grad = bool(wanted)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Parameter:
+        """Set `requires_grad`, and return the parameter."""
+        self.requires_grad = requires_grad
+        return self
+
+    def __copy__(self) -> Parameter:
+        return Parameter(self, self._requires_grad)
+
+    def __deepcopy__(self, memo: Any) -> Parameter:
+        return self.__copy__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Parameter, (self.numpy(), self._requires_grad)
+
+    __hash__ = object.__hash__  # type: ignore[assignment]  # so that parameters can be put in sets
