@@ -6,8 +6,10 @@ from ._arrays.convert import *  # noqa: F403
 from ._arrays.elementwise import *  # noqa: F403
 from ._arrays.products import *  # noqa: F403
 from ._arrays.reductions import *  # noqa: F403
+from ._arrays.tape import *  # noqa: F403
 from ._arrays.views import *  # noqa: F403
 from ._errors import ContextLostError as ContextLostError
 from ._errors import ShaderError as ShaderError
 from ._errors import WebGLUnavailableError as WebGLUnavailableError
+from ._gradients import *  # noqa: F403
 from ._runtime import *  # noqa: F403

@@ -1,0 +1,44 @@
+"""Walking a tape from the result back to the arguments."""
+
+from collections.abc import Sequence
+
+from .._arrays import core
+from .._arrays.array import Array
+from .._arrays.tape import Tape
+from .._graph.node import Node
+from . import rules, window_rules
+from .step import Step, filled, unbroadcast
+
+_RULES = rules.RULES | window_rules.RULES
+
+
+def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
+    """The gradient of `result` by each source. It empties the tape, to free values as it goes."""
+    active = _reached_from(sources, tape)
+    seed = filled(1, Array(result))
+    seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
+    totals = {result: seed} if result in active else {}
+    ends = set(sources)
+    while tape:
+        node, inputs = tape.pop()
+        own_rule = tape.own_rules.pop(node, None)
+        active.discard(node)
+        if node in ends or (grad := totals.pop(node, None)) is None:
+            continue
+        step = Step(Array(node), list(map(Array, inputs)), node.params, [x in active for x in inputs])
+        parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[node.op](grad, step)
+        for source, part, wanted in zip(inputs, parts, step.wanted, strict=True):
+            if wanted and part is not None:
+                part = unbroadcast(part, source.shape)
+                part = part if part.dtype == source.dtype else core.cast(part, source.dtype)
+                totals[source] = totals[source] + part if source in totals else part
+    return [core.snapshot(totals[x]) if x in totals else filled(0, Array(x)) for x in sources]
+
+
+def _reached_from(sources: Sequence[Node], tape: Tape) -> set[Node]:
+    """The nodes that a gradient can pass through."""
+    active = {node for node in sources if 0 not in node.shape}
+    for node, inputs in tape:
+        if node.dtype.kind == "f" and not active.isdisjoint(inputs) and 0 not in node.shape:
+            active.add(node)
+    return active

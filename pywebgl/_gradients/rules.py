@@ -1,0 +1,154 @@
+"""The gradient of each primitive that has no window. A result may keep axes that broadcasting added."""
+
+import math
+
+from .._arrays import core
+from .._arrays.array import Array
+from .._arrays.elementwise import maximum, minimum, where
+from .._arrays.placement import place
+from .._arrays.reductions import reduce
+from .._arrays.shapes import with_size
+from .._primitives.dtypes import INT32
+from .step import Gradients, Rule, Step, filled, flipped
+
+
+def _inverse(order: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple([order.index(axis) for axis in range(len(order))])
+
+
+def _slice(grad: Array, step: Step) -> Gradients:
+    starts, strides = step.params
+    return (place(grad, starts, strides, filled(0, step.inputs[0])),)
+
+
+def _map(grad: Array, step: Step) -> Gradients:
+    (row,) = step.params
+    if row.gradient is None:
+        raise TypeError(f"grad: {row.name} has no gradient; put pw.stop_gradient around it")
+    gradients: Gradients = row.gradient(grad, step.result, *step.inputs)
+    return gradients
+
+
+def _kernel(grad: Array, step: Step) -> Gradients:
+    raise TypeError("grad: a kernel has no gradient; give it `gradient=`, or put pw.stop_gradient around it")
+
+
+def _gather(grad: Array, step: Step) -> Gradients:
+    x, index = step.inputs
+    rows = core.reshape(minimum(maximum(index, 0), x.size - 1), (index.size,))
+    total = _scattered("sum", filled(0, grad, (x.size, 1)), rows, core.reshape(grad, (index.size, 1)))
+    return core.reshape(total, x.shape), None
+
+
+def _reduce(grad: Array, step: Step) -> Gradients:
+    (x,), (kind, axes) = step.inputs, step.params
+    kept = tuple([1 if axis in axes else size for axis, size in enumerate(x.shape)])
+    grad = core.reshape(grad, kept)
+    if kind == "sum":
+        return (core.broadcast(grad, x.shape),)
+    if kind == "prod":
+        return (grad * _product_of_others(x, axes),)
+    chosen = core.cast(x == core.reshape(step.result, kept), x.dtype)  # ties share it, as in torch.amax
+    return (chosen * (grad / reduce("grad", "sum", chosen, axes, keepdims=True)),)
+
+
+def _product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
+    """From running products and not by division, so that it holds where there are zeros."""
+    order = (*[axis for axis in range(x.ndim) if axis not in axes], *axes)
+    moved = core.transpose(x, order)
+    length = math.prod([x.shape[axis] for axis in axes])
+    rows = core.reshape(moved, (x.size // length, length))
+    before = _shifted(_scanned("prod", rows, 1), 1, 1, fill=1)
+    after = flipped(_shifted(_scanned("prod", flipped(rows, [1]), 1), 1, 1, fill=1), [1])
+    return core.transpose(core.reshape(before * after, moved.shape), _inverse(order))
+
+
+def _scan(grad: Array, step: Step) -> Gradients:
+    (x,), (kind, axis) = step.inputs, step.params
+    if kind == "sum":
+        return (flipped(_scanned("sum", flipped(grad, [axis]), axis), [axis]),)
+    # tail[i] = grad[i] + x[i + 1] * tail[i + 1], solved by doubling; again nothing is divided by x.
+    tail, factor, distance = grad, _shifted(x, axis, -1, fill=0), 1
+    while distance < x.shape[axis]:
+        tail = tail + factor * _shifted(tail, axis, -distance, fill=0)
+        factor = factor * _shifted(factor, axis, -distance, fill=0)
+        distance *= 2
+    return (_shifted(step.result, axis, 1, fill=1) * tail,)
+
+
+def _scanned(kind: str, x: Array, axis: int) -> Array:
+    return core.apply("scan", (x,), (kind, axis), x.shape, x.dtype)
+
+
+def _shifted(x: Array, axis: int, distance: int, fill: int) -> Array:
+    return place(x, with_size((0,) * x.ndim, axis, distance), (1,) * x.ndim, filled(fill, x))
+
+
+def _matmul(grad: Array, step: Step) -> Gradients:
+    a, b = step.inputs
+    by_a = _product(grad, _swapped(b)) if step.wanted[0] else None
+    if not step.wanted[1]:
+        return by_a, None
+    if b.ndim > 2 and math.prod(b.shape[:-2]) == 1:  # one long sum, and no product for each of the batch
+        a, grad = (core.reshape(x, (x.size // x.shape[-1], x.shape[-1])) for x in (a, grad))
+    return by_a, _product(_swapped(a), grad)
+
+
+def _swapped(x: Array) -> Array:
+    return core.transpose(x, (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2))
+
+
+def _product(a: Array, b: Array) -> Array:
+    shape = (*map(max, a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1])
+    return core.apply("matmul", (a, b), (), shape, a.dtype)
+
+
+def _scatter(grad: Array, step: Step) -> Gradients:
+    (x, index, updates), (kind,) = step.inputs, step.params
+    rows = core.reshape(index, (index.size, 1))
+    inside = (rows >= 0) & (rows < x.shape[0])
+
+    def rows_of(y: Array) -> Array:
+        return core.gather(y, rows * y.shape[1] + core.coordinate(y, 1))
+
+    def total(of_x: Array, of_updates: Array) -> Array:
+        return _scattered("sum", core.cast(of_x, x.dtype), index, core.cast(of_updates, x.dtype))
+
+    if kind == "sum":
+        by_x, by_updates = grad, rows_of(grad)
+    elif kind == "set":
+        numbers = core.iota(rows.shape, 0, x)
+        winners = _scattered("set", core.constant(-1, (x.shape[0], 1), INT32, x), index, numbers)
+        by_x, by_updates = where(winners < 0, grad, 0), where(rows_of(winners) == numbers, rows_of(grad), 0)
+    elif kind == "prod":
+        # A factor's gradient is the product of the others: of the non-zero ones, if no other is zero.
+        safe_x, safe_updates = where(x == 0, 1, x), where(updates == 0, 1, updates)
+        share, zeros = grad * _scattered("prod", safe_x, index, safe_updates), total(x == 0, updates == 0)
+        by_x = where(zeros == (x == 0), share / safe_x, 0)
+        by_updates = where(rows_of(zeros) == (updates == 0), rows_of(share) / safe_updates, 0)
+    else:
+        x_won, update_won = x == step.result, updates == rows_of(step.result)
+        share = grad / total(x_won, update_won)
+        by_x, by_updates = where(x_won, share, 0), where(update_won, rows_of(share), 0)
+    return by_x, None, where(inside, by_updates, 0)
+
+
+def _scattered(kind: str, x: Array, index: Array, updates: Array) -> Array:
+    return core.apply("scatter", (x, index, updates), (kind,), x.shape, x.dtype)
+
+
+RULES: dict[str, Rule] = {
+    "reshape": lambda grad, step: (core.reshape(grad, step.inputs[0].shape),),
+    "transpose": lambda grad, step: (core.transpose(grad, _inverse(step.params[0])),),
+    "broadcast": lambda grad, step: (grad,),
+    "cast": lambda grad, step: (grad,),
+    "bitcast": lambda grad, step: (grad,),  # between floats it changes nothing
+    "slice": _slice,
+    "map": _map,
+    "gather": _gather,
+    "reduce": _reduce,
+    "matmul": _matmul,
+    "scan": _scan,
+    "scatter": _scatter,
+    "kernel": _kernel,
+}
