@@ -1,7 +1,26 @@
-"""The elementwise table. A row holds a function's NumPy form, its GLSL and its gradient."""
+"""The elementwise table. A row holds a function's NumPy form, its GLSL and its gradient.
 
-from . import arithmetic, logic
+GLSL leaves many results to the driver, so most rows call a function of the WebGL backend's library.
+"""
+
+from . import arithmetic, bits, comparisons, exponentials, floats, logic, powers, selection, trigonometry
 from .arithmetic import *  # noqa: F403
+from .bits import *  # noqa: F403
+from .comparisons import *  # noqa: F403
+from .exponentials import *  # noqa: F403
+from .floats import *  # noqa: F403
 from .logic import *  # noqa: F403
+from .powers import *  # noqa: F403
+from .selection import *  # noqa: F403
+from .trigonometry import *  # noqa: F403
 
-__all__ = [*arithmetic.__all__, *logic.__all__]  # noqa: PLE0604
+__all__: list[str] = []
+__all__ += arithmetic.__all__
+__all__ += bits.__all__
+__all__ += comparisons.__all__
+__all__ += exponentials.__all__
+__all__ += floats.__all__
+__all__ += logic.__all__
+__all__ += powers.__all__
+__all__ += selection.__all__
+__all__ += trigonometry.__all__

@@ -1,44 +1,74 @@
-"""Arithmetic."""
+"""Sums, products and quotients."""
 
 import numpy as np
 
-from .logic import where
-from .table import binary, unary
+from ..array import Array
+from ..convert import ArrayLike
+from .table import binary, no_slope, unary
 
 __all__ = [
     "add",
     "divide",
-    "exp",
-    "maximum",
-    "minimum",
+    "divmod",
+    "floor_divide",
+    "fmod",
+    "mod",
     "multiply",
     "negative",
+    "positive",
+    "reciprocal",
     "remainder",
-    "sqrt",
     "subtract",
+    "true_divide",
 ]
 
+positive = unary("positive", "+x.", np.positive, {"fiu": "a"}, lambda g, y, a: (g,), refuse_bool=True)
+negative = unary(
+    "negative",
+    "-x.",
+    np.negative,
+    {"f": "negated(a)", "iu": "T(0) - a"},
+    lambda g, y, a: (-g,),
+    refuse_bool=True,
+)
 add = binary("add", "x1 + x2.", np.add, {"fiu": "a + b", "b": "a | b"}, lambda g, y, a, b: (g, g))
-subtract = binary("subtract", "x1 - x2.", np.subtract, {"fiu": "a - b"}, lambda g, y, a, b: (g, -g))
+subtract = binary(
+    "subtract", "x1 - x2.", np.subtract, {"fiu": "a - b"}, lambda g, y, a, b: (g, -g), refuse_bool=True
+)
 multiply = binary(
     "multiply", "x1 * x2.", np.multiply, {"fiu": "a * b", "b": "a & b"}, lambda g, y, a, b: (g * b, g * a)
 )
 divide = binary("divide", "x1 / x2.", np.divide, {"f": "a / b"}, lambda g, y, a, b: (g / b, -g * y / b))
-remainder = binary("remainder", "x1 % x2.", np.remainder, {"iu": "a % b"})
-negative = unary("negative", "-x.", np.negative, {"fiu": "-a"}, lambda g, y, a: (-g,))
-sqrt = unary("sqrt", "The square root.", np.sqrt, {"f": "sqrt(a)"}, lambda g, y, a: (g / (2 * y),))
-exp = unary("exp", "e to the power x.", np.exp, {"f": "exp(a)"}, lambda g, y, a: (g * y,))
-maximum = binary(
-    "maximum",
-    "The larger of each pair; NaN if either is.",
-    np.maximum,
-    {"fiub": "greatest(a, b)"},
-    lambda g, y, a, b: (where(a >= b, g, 0), where(a >= b, 0, g)),
+reciprocal = unary(
+    "reciprocal", "1 / x, as a float.", np.reciprocal, {"f": "1.0 / a"}, lambda g, y, a: (-g * y * y,)
 )
-minimum = binary(
-    "minimum",
-    "The smaller of each pair; NaN if either is.",
-    np.minimum,
-    {"fiub": "least(a, b)"},
-    lambda g, y, a, b: (where(a <= b, g, 0), where(a <= b, 0, g)),
+floor_divide = binary(
+    "floor_divide",
+    "x1 // x2. An integer divided by zero gives 0.",
+    np.floor_divide,
+    {"fiu": "floored_quotient(a, b)"},
+    no_slope,
 )
+remainder = binary(
+    "remainder",
+    "x1 % x2, with the sign of x2. An integer divided by zero leaves 0.",
+    np.remainder,
+    {"fiu": "floored_remainder(a, b)"},
+    lambda g, y, a, b: (g, -g * floor_divide(a, b)),
+)
+fmod = binary(
+    "fmod",
+    "The remainder with the sign of x1, as in C. An integer divided by zero leaves 0.",
+    np.fmod,
+    {"fiu": "truncated_remainder(a, b)"},
+    lambda g, y, a, b: (g, -g * floor_divide(a - y + b / 2, b)),
+)
+
+
+def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
+    """`(x1 // x2, x1 % x2)`."""
+    return floor_divide(x1, x2), remainder(x1, x2)
+
+
+mod = remainder
+true_divide = divide

@@ -1,4 +1,6 @@
-"""Comparisons, bits and selection."""
+"""Truth values."""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,48 +8,11 @@ from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike, as_array, as_type, common_type
-from .table import apply_row, binary, unary
+from ..convert import ArrayLike, as_array, as_type, common_type, is_scalar
+from .bits import bitwise_and, bitwise_invert, bitwise_or, bitwise_xor
+from .table import apply_row
 
-__all__ = [
-    "bitwise_and",
-    "bitwise_invert",
-    "bitwise_or",
-    "equal",
-    "greater",
-    "greater_equal",
-    "isnan",
-    "less",
-    "less_equal",
-    "not_equal",
-    "where",
-]
-
-
-def _ordered(comparison: str) -> dict[str, str]:
-    return {"f": f"both({comparison}(a, b), not(either(is_nan(a), is_nan(b))))", "iub": f"{comparison}(a, b)"}
-
-
-equal = binary("equal", "x1 == x2.", np.equal, _ordered("equal"), predicate=True)
-less = binary("less", "x1 < x2.", np.less, _ordered("lessThan"), predicate=True)
-less_equal = binary("less_equal", "x1 <= x2.", np.less_equal, _ordered("lessThanEqual"), predicate=True)
-greater = binary("greater", "x1 > x2.", np.greater, _ordered("greaterThan"), predicate=True)
-greater_equal = binary(
-    "greater_equal", "x1 >= x2.", np.greater_equal, _ordered("greaterThanEqual"), predicate=True
-)
-not_equal = binary(
-    "not_equal",
-    "x1 != x2.",
-    np.not_equal,
-    {"f": "either(notEqual(a, b), either(is_nan(a), is_nan(b)))", "iub": "notEqual(a, b)"},
-    predicate=True,
-)
-isnan = unary(
-    "isnan", "Whether x is NaN.", np.isnan, {"f": "is_nan(a)", "iub": "bvec4(false)"}, predicate=True
-)
-bitwise_and = binary("bitwise_and", "x1 & x2.", np.bitwise_and, {"iub": "a & b"})
-bitwise_or = binary("bitwise_or", "x1 | x2.", np.bitwise_or, {"iub": "a | b"})
-bitwise_invert = unary("bitwise_invert", "~x.", np.invert, {"iu": "~a", "b": "a ^ 1u"})
+__all__ = ["logical_and", "logical_not", "logical_or", "logical_xor", "where"]
 
 _WHERE = Elementwise(
     "where",
@@ -57,9 +22,37 @@ _WHERE = Elementwise(
 )
 
 
+def _truth(op: str, x: ArrayLike, *others: Any) -> Array:
+    """`x != 0`, on the backend of an array among the others."""
+    if not isinstance(x, Array):
+        like = next((other for other in others if isinstance(other, Array)), None)
+        x = as_array(op, bool(x) if is_scalar(x) else x, like)
+    return x if x._value.dtype == BOOL else core.cast(x, BOOL)
+
+
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """`x1` where `condition` is true, else `x2`. The side not chosen has no effect, even if it is NaN."""
-    like = next((x for x in (condition, x1, x2) if isinstance(x, Array)), None)
-    items, dtype, _ = common_type("where", (x1, x2))
-    chosen = core.cast(as_array("where", condition, like), BOOL)
-    return apply_row(_WHERE, chosen, *[as_type("where", x, dtype, like) for x in items])
+    chosen = _truth("where", condition, x1, x2)
+    x1, x2 = [x if is_scalar(x) else as_array("where", x, chosen) for x in (x1, x2)]
+    dtype = common_type("where", (x1, x2))[1]
+    return apply_row(_WHERE, chosen, as_type("where", x1, dtype, chosen), as_type("where", x2, dtype, chosen))
+
+
+def logical_not(x: ArrayLike, /) -> Array:
+    """Whether x is zero."""
+    return bitwise_invert(_truth("logical_not", x))
+
+
+def logical_and(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Whether both are non-zero."""
+    return bitwise_and(_truth("logical_and", x1, x2), _truth("logical_and", x2, x1))
+
+
+def logical_or(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Whether either is non-zero."""
+    return bitwise_or(_truth("logical_or", x1, x2), _truth("logical_or", x2, x1))
+
+
+def logical_xor(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Whether exactly one is non-zero."""
+    return bitwise_xor(_truth("logical_xor", x1, x2), _truth("logical_xor", x2, x1))

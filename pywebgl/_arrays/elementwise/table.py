@@ -1,18 +1,24 @@
 """Turning a row of the elementwise table into its public function."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ..._graph.record import record
+from ..._graph.node import Node
+from ..._graph.record import constant, record
 from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL, FLOAT32, INT8
 from ..array import Array
 from ..convert import ArrayLike, as_type, common_type
+from ..dtypes import fit_scalar
 from ..shapes import broadcast_shape
 
 Gradient = Callable[..., tuple[Any, ...]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# The Python scalars that leave the type of an array of each kind as it is.
+_ADAPTING = {"f": (float, int), "i": (int,), "u": (int,), "b": (bool,)}
 
 
 class Unary(Protocol):
@@ -25,7 +31,10 @@ class Binary(Protocol):
 
 def apply_row(row: Elementwise, *operands: Array) -> Array:
     """Record `row` on operands that already have their types."""
-    nodes = tuple([x._node for x in operands])
+    return _record(row, tuple([x._node for x in operands]))
+
+
+def _record(row: Elementwise, nodes: tuple[Node, ...]) -> Array:
     shape = nodes[0].shape
     for node in nodes:
         if node.shape != shape and node.shape:
@@ -34,24 +43,29 @@ def apply_row(row: Elementwise, *operands: Array) -> Array:
     return Array(record("map", nodes, (row,), shape, BOOL if row.predicate else nodes[-1].dtype))
 
 
-def _promoting(row: Elementwise) -> Callable[..., Array]:
-    kinds = "".join(row.glsl)
+def apply_promoted(row: Elementwise, *operands: ArrayLike, refuse_bool: bool = False) -> Array:
+    """Record `row` on anything array-like, in the nearest common type that the row has."""
+    items, dtype, like = common_type(row.name, operands)
+    if row.glsl_for(dtype.kind) is None:
+        if refuse_bool:
+            raise TypeError(f"{row.name}: bool is not supported; use ~ or ^, or convert with astype")
+        if dtype.kind == "b" and row.glsl_for("i"):
+            dtype = INT8
+        elif row.glsl_for("f"):
+            dtype = FLOAT32
+        else:
+            raise TypeError(f"{row.name}: {dtype} is not supported")
+    return apply_row(row, *[as_type(row.name, x, dtype, like) for x in items])
 
-    def call(*operands: ArrayLike) -> Array:
-        items, dtype, like = common_type(row.name, operands)
-        if dtype.kind not in kinds:
-            dtype = _nearest_type(row.name, dtype, kinds)
-        return apply_row(row, *[as_type(row.name, x, dtype, like) for x in items])
 
-    return call
+def named(function: Function, name: str, doc: str | None) -> Function:
+    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
+    return function
 
 
-def _nearest_type(op: str, dtype: np.dtype, kinds: str) -> np.dtype:
-    if dtype.kind == "b" and "i" in kinds:
-        return INT8
-    if "f" in kinds:
-        return FLOAT32
-    raise TypeError(f"{op}: {dtype} is not supported")
+def no_slope(grad: Array, result: Array, *operands: Array) -> tuple[None, ...]:
+    """The gradient of a function that is flat between its steps."""
+    return (None,) * len(operands)
 
 
 def unary(
@@ -61,14 +75,18 @@ def unary(
     glsl: Mapping[str, str],
     gradient: Gradient | None = None,
     predicate: bool = False,
+    refuse_bool: bool = False,
 ) -> Unary:
-    call = _promoting(Elementwise(name, numpy, glsl, gradient, predicate))
+    row = Elementwise(name, numpy, glsl, gradient, predicate)
+    kinds, params = "".join(glsl), (row,)
 
     def function(x: ArrayLike, /) -> Array:
-        return call(x)
+        if isinstance(x, Array) and x._value.dtype.kind in kinds:
+            node = x._node
+            return Array(record("map", (node,), params, node.shape, BOOL if predicate else node.dtype))
+        return apply_promoted(row, x, refuse_bool=refuse_bool)
 
-    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
-    return function
+    return named(function, name, doc)
 
 
 def binary(
@@ -78,11 +96,25 @@ def binary(
     glsl: Mapping[str, str],
     gradient: Gradient | None = None,
     predicate: bool = False,
+    refuse_bool: bool = False,
 ) -> Binary:
-    call = _promoting(Elementwise(name, numpy, glsl, gradient, predicate))
+    row = Elementwise(name, numpy, glsl, gradient, predicate)
+    adapting = {kind: _ADAPTING[kind] for kind in "".join(glsl)}
 
     def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-        return call(x1, x2)
+        # Nearly every call needs no promotion, and Python's time is most of a small op's cost.
+        if isinstance(x1, Array):
+            a = x1._node
+            dtype = a.dtype
+            if isinstance(x2, Array):
+                if x2._value.dtype is dtype and dtype.kind in adapting:
+                    return _record(row, (a, x2._node))
+            elif type(x2) in adapting.get(dtype.kind, ()):
+                return _record(row, (a, constant(fit_scalar(name, x2, dtype), (), dtype, a.backend)))
+        elif isinstance(x2, Array):
+            b = x2._node
+            if type(x1) in adapting.get(b.dtype.kind, ()):
+                return _record(row, (constant(fit_scalar(name, x1, b.dtype), (), b.dtype, b.backend), b))
+        return apply_promoted(row, x1, x2, refuse_bool=refuse_bool)
 
-    function.__name__, function.__qualname__, function.__doc__ = name, name, doc
-    return function
+    return named(function, name, doc)

@@ -1,0 +1,44 @@
+"""Operations on the bits of integers and bools."""
+
+import numpy as np
+
+from .table import binary, unary
+
+__all__ = [
+    "bitwise_and",
+    "bitwise_invert",
+    "bitwise_left_shift",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_right_shift",
+    "bitwise_xor",
+    "invert",
+    "left_shift",
+    "right_shift",
+]
+
+bitwise_and = binary("bitwise_and", "x1 & x2.", np.bitwise_and, {"iub": "a & b"})
+bitwise_or = binary("bitwise_or", "x1 | x2.", np.bitwise_or, {"iub": "a | b"})
+bitwise_xor = binary("bitwise_xor", "x1 ^ x2.", np.bitwise_xor, {"iub": "a ^ b"})
+bitwise_invert = unary("bitwise_invert", "~x.", np.invert, {"iu": "~a", "b": "a ^ 1u"})
+
+# GLSL leaves counts outside 0..31 undefined. Seen as unsigned, a negative count is a huge one.
+bitwise_left_shift = binary(
+    "bitwise_left_shift",
+    "x1 << x2. A negative count, or one past the type's width, shifts every bit out.",
+    np.left_shift,
+    {"iu": "T(uvec4(a) << (uvec4(b) & 31u)) * T(lessThan(uvec4(b), uvec4(32)))"},
+)
+bitwise_right_shift = binary(
+    "bitwise_right_shift",
+    "x1 >> x2, keeping the sign. A negative count, or one past the type's width, shifts every bit out.",
+    np.right_shift,
+    {
+        "i": "a >> ivec4(min(uvec4(b), 31u))",
+        "u": "(a >> (b & 31u)) * uvec4(lessThan(b, uvec4(32)))",
+    },
+)
+
+bitwise_not = invert = bitwise_invert
+left_shift = bitwise_left_shift
+right_shift = bitwise_right_shift

@@ -1,0 +1,170 @@
+"""Signs, rounding, and the special values of floats."""
+
+import operator
+
+import numpy as np
+
+from ..._primitives.dtypes import INT32, UINT32
+from .. import core
+from ..array import Array
+from ..convert import ArrayLike, as_array
+from .arithmetic import floor_divide, remainder
+from .logic import where
+from .table import Unary, binary, no_slope, unary
+
+__all__ = [
+    "abs",
+    "absolute",
+    "around",
+    "ceil",
+    "conj",
+    "conjugate",
+    "copysign",
+    "fabs",
+    "floor",
+    "imag",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "isneginf",
+    "isposinf",
+    "nan_to_num",
+    "nextafter",
+    "real",
+    "rint",
+    "round",
+    "sign",
+    "signbit",
+    "trunc",
+]
+
+
+def _test(name: str, doc: str, floats: str, others: str = "bvec4(false)") -> Unary:
+    return unary(name, doc, getattr(np, name), {"f": floats, "iub": others}, predicate=True)
+
+
+isnan = _test("isnan", "Whether x is NaN.", "is_nan(a)")
+isinf = _test("isinf", "Whether x is infinite.", "is_infinite(a)")
+isfinite = _test("isfinite", "Whether x is neither infinite nor NaN.", "is_finite(a)", "bvec4(true)")
+isposinf = _test("isposinf", "Whether x is +inf.", "equal(floatBitsToUint(a), uvec4(0x7f800000u))")
+isneginf = _test("isneginf", "Whether x is -inf.", "equal(floatBitsToUint(a), uvec4(0xff800000u))")
+signbit = unary(
+    "signbit",
+    "Whether the sign bit is set, as it is in -0.0.",
+    np.signbit,
+    {"f": "has_sign_bit(a)"},
+    predicate=True,
+)
+
+abs = unary(
+    "abs",
+    "The absolute value.",
+    np.abs,
+    {"f": "magnitude_of(a)", "i": "ivec4(magnitude_of(a))", "ub": "a"},
+    lambda g, y, a: (g * sign(a),),
+)
+fabs = unary(
+    "fabs",
+    "The absolute value, as a float.",
+    np.fabs,
+    {"f": "magnitude_of(a)"},
+    lambda g, y, a: (g * sign(a),),
+)
+sign = unary(
+    "sign",
+    "-1, 0 or 1; NaN for NaN.",
+    np.sign,
+    {
+        "f": "keep_nan(a, vec4(greaterThan(a, vec4(0))) - vec4(lessThan(a, vec4(0))))",
+        "i": "clamp(a, -1, 1)",
+        "u": "min(a, 1u)",
+    },
+    no_slope,
+    refuse_bool=True,
+)
+copysign = binary(
+    "copysign",
+    "The magnitude of x1 with the sign of x2.",
+    np.copysign,
+    {"f": "with_sign_of(a, b)"},
+    lambda g, y, a, b: (g * sign(a) * sign(y), None),
+)
+nextafter = binary(
+    "nextafter",
+    "The float next to x1 in the direction of x2.",
+    np.nextafter,
+    {"f": "BITS == 16 ? next_float16(a, b) : next_float32(a, b)"},
+    lambda g, y, a, b: (where(a != b, g, 0), None),
+)
+
+
+def _rounding(name: str, doc: str, numpy: np.ufunc, builtin: str) -> Unary:
+    glsl = {"f": f"with_sign_of({builtin}(a), a)", "iub": "a"}
+    return unary(name, doc, lambda x: numpy(x) if x.dtype.kind == "f" else x, glsl, no_slope)
+
+
+floor = _rounding("floor", "The largest whole number not above x.", np.floor, "floor")
+ceil = _rounding("ceil", "The smallest whole number not below x.", np.ceil, "ceil")
+trunc = _rounding("trunc", "x without its fraction.", np.trunc, "trunc")
+rint = unary(
+    "rint",
+    "The nearest whole number, as a float; halves go to the even one.",
+    np.rint,
+    {"f": "with_sign_of(roundEven(a), a)"},
+    no_slope,
+)
+
+
+def round(x: ArrayLike, /, decimals: int = 0) -> Array:
+    """The nearest multiple of `10 ** -decimals`; halves go to the even one."""
+    x, decimals = as_array("round", x), operator.index(decimals)
+    if x.dtype.kind != "f":
+        return core.snapshot(x) if decimals >= 0 else _round_integers(x, 10 ** min(-decimals, 11))
+    if decimals == 0:
+        return rint(x)
+    scale = 10.0 ** min(max(decimals, -decimals), 39)
+    return rint(x * scale) / scale if decimals > 0 else rint(x / scale) * scale
+
+
+def _round_integers(x: Array, unit: int) -> Array:
+    """In integers, because float32 does not hold them all."""
+    size = core.cast(abs(x if x.dtype.kind == "u" else core.cast(x, INT32)), UINT32)
+    if unit >= 2**32:
+        return core.cast(size * 0, x.dtype)
+    units, rest = floor_divide(size, unit), remainder(size, unit)
+    rounded = core.cast((units + (rest + (units & 1) > unit // 2)) * unit, x.dtype)
+    return where(x < 0, -rounded, rounded) if x.dtype.kind == "i" else rounded
+
+
+def nan_to_num(
+    x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
+) -> Array:
+    """x with NaN and the infinities replaced: by default with 0 and the type's extreme finite values."""
+    x = as_array("nan_to_num", x)
+    if x.dtype.kind != "f":
+        return core.snapshot(x)
+    largest = float(np.finfo(x.dtype).max)
+    result = where(isposinf(x), largest if posinf is None else float(posinf), x)
+    result = where(isneginf(x), -largest if neginf is None else float(neginf), result)
+    return where(isnan(x), float(nan), result)
+
+
+def real(x: ArrayLike, /) -> Array:
+    """The real part, which is x: there are no complex types."""
+    return core.snapshot(as_array("real", x))
+
+
+def imag(x: ArrayLike, /) -> Array:
+    """The imaginary part, which is zero: there are no complex types."""
+    x = as_array("imag", x)
+    return core.constant(x.dtype.type(0).item(), x.shape, x.dtype, x)
+
+
+def conj(x: ArrayLike, /) -> Array:
+    """The complex conjugate, which is x: there are no complex types."""
+    return core.snapshot(as_array("conj", x))
+
+
+absolute = abs
+around = round
+conjugate = conj

@@ -1,0 +1,82 @@
+"""Powers and roots."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import core
+from ..array import Array
+from ..convert import ArrayLike, common_type
+from .arithmetic import reciprocal
+from .exponentials import log
+from .logic import where
+from .table import binary, unary
+
+__all__ = ["cbrt", "hypot", "pow", "power", "sqrt", "square"]
+
+square = unary("square", "x * x.", np.square, {"fiu": "a * a"}, lambda g, y, a: (g * (a + a),))
+sqrt = unary("sqrt", "The square root.", np.sqrt, {"f": "sqrt_of(a)"}, lambda g, y, a: (g / (y + y),))
+cbrt = unary("cbrt", "The cube root.", np.cbrt, {"f": "cbrt_of(a)"}, lambda g, y, a: (g / (3 * y * y),))
+hypot = binary(
+    "hypot",
+    "sqrt(x1**2 + x2**2), without overflow.",
+    np.hypot,
+    {"f": "hypot_of(a, b)"},
+    lambda g, y, a, b: (g * (a / y), g * (b / y)),
+)
+
+
+def _numpy_power(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if a.dtype.kind == "i":
+        return np.where(
+            b < 0, np.where((a == 1) | (a == -1), np.power(a, b & 1), 0), np.power(a, np.maximum(b, 0))
+        )
+    # NumPy takes a square root for a repeated exponent of 0.5, which differs at -0.0 and -inf.
+    return np.where(b == 0.5, np.power(np.where(np.isinf(a) | (a == 0), np.abs(a), a), b), np.power(a, b))
+
+
+def _power_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    # The inner `where`s keep infinities out of the sides not chosen, for second derivatives.
+    by_base = b * _power(a, where(b == 0, 1, b - 1))
+    flat = (a == 0) & (b >= 0)
+    return where(b == 0, 0, g * by_base), where(flat, 0, g * y * log(where(flat, 1, a)))
+
+
+_power = binary("pow", "", _numpy_power, {"fiu": "power_of(a, b)"}, _power_gradient)
+_cube = unary(
+    "cube",
+    "",
+    lambda x: np.power(x, 3),
+    {"fiu": "a * a * a"},
+    lambda g, y, a: (g * (3 * square(a)),),
+)
+
+_SHORTCUTS: dict[float, Callable[[Array], Array]] = {
+    -1: reciprocal,
+    0.5: sqrt,
+    1: core.snapshot,
+    2: square,
+    3: _cube,
+}
+
+
+def pow(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """x1 ** x2.
+
+    An integer to a negative power raises ValueError. Where the exponents are on the GPU and cannot be
+    checked, the result is truncated instead, to 0 unless the base is 1 or -1.
+    """
+    (base, exponent), dtype, _ = common_type("pow", (x1, x2))
+    if dtype.kind != "f" and not isinstance(x2, Array) and np.any(np.asarray(x2) < 0):
+        raise ValueError("pow: integers cannot be raised to negative powers; use a float exponent")
+    if (
+        not isinstance(exponent, Array)
+        and exponent in _SHORTCUTS
+        and isinstance(base, Array)
+        and dtype.kind != "b"
+    ):
+        return _SHORTCUTS[exponent](core.cast(base, dtype))
+    return _power(base, exponent)
+
+
+power = pow
