@@ -1,0 +1,68 @@
+"""Resampling along one axis: each output position is a weighted sum of a few input positions.
+
+The tables of positions and weights are small and come from the host. The taps form a leading axis that
+is summed away in the same draw that gathers them, so no array of that size is stored.
+"""
+
+import math
+
+import numpy as np
+
+from .._primitives import Shape
+from .._primitives.dtypes import FLOAT32, INT32
+from . import core
+from .array import Array
+from .convert import from_host
+from .elementwise import where
+from .reductions import reduce
+from .shapes import with_size, within_size_limit
+
+_MOST_GATHERED = 2**25  # elements in one pass over the taps, which the NumPy backend does store
+
+
+def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:
+    """`x` at the positions `sources` along `axis`, in its own type."""
+    extent, count = x.shape[axis], len(sources)
+    shape = within_size_limit(op, with_size(x.shape, axis, count))
+    if count % extent == 0 and np.array_equal(sources, np.arange(count) // (count // extent)):
+        before, after = x.shape[: axis + 1], x.shape[axis + 1 :]
+        if count > extent:
+            x = core.broadcast(core.reshape(x, (*before, 1, *after)), (*before, count // extent, *after))
+        return core.reshape(x, shape)
+    return _gathered(op, x, axis, sources, shape)
+
+
+def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndarray) -> Array:
+    """The float32 sum of `weights[t, o] * x[sources[t, o]]` over t, at each position o of `axis`.
+
+    The sources lie inside the axis. One with a weight of zero has no effect, even if it is NaN.
+    """
+    shape = within_size_limit(op, with_size(x.shape, axis, sources.shape[1]))
+    weights = weights.astype(np.float32)
+    passes = min(-(-math.prod(shape) * len(sources) // _MOST_GATHERED), len(sources)) or 1
+    total = None
+    for positions, shares in zip(np.array_split(sources, passes), np.array_split(weights, passes), strict=True):
+        factors = _along(op, shares, x, axis)
+        terms = core.cast(_gathered(op, x, axis, positions, (len(positions), *shape)), FLOAT32)
+        if x.dtype.kind == "f" and not weights.all():
+            terms = where(core.broadcast(factors, terms.shape) == 0, 0, terms)
+        part = reduce(op, "sum", terms * factors, 0, keepdims=False)
+        total = part if total is None else total + part
+    assert total is not None
+    return total
+
+
+def _along(op: str, table: np.ndarray, x: Array, axis: int) -> Array:
+    """A table whose last axis lines up with `axis` of `x`."""
+    shape = (*table.shape[:-1], *with_size((1,) * x.ndim, axis, table.shape[-1]))
+    return from_host(op, table.reshape(shape), None, x)
+
+
+def _gathered(op: str, x: Array, axis: int, sources: np.ndarray, shape: Shape) -> Array:
+    offsets = sources.astype(INT32) * math.prod(x.shape[axis + 1 :])
+    index = core.broadcast(_along(op, offsets, x, axis), shape)
+    for other, extent in enumerate(x.shape):
+        if other != axis and extent > 1:
+            coordinate = core.iota(shape, other + len(shape) - x.ndim, x)
+            index = index + coordinate * math.prod(x.shape[other + 1 :])
+    return core.gather(x, index)
