@@ -3,8 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
-import numpy as np
-
 from ..._graph.node import Node
 from ..._graph.record import constant, record
 from ..._primitives import Elementwise

@@ -1,0 +1,99 @@
+"""Random bits from a counter: an element is a hash of a key, the number of the draw, and its position.
+
+The key and the counter are arrays, so `compile` treats them like any other state.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .._graph import record, state
+from .._primitives import Backend, Elementwise, Shape
+from .._primitives.dtypes import FLOAT32, UINT32
+from . import core
+from .array import Array
+from .elementwise import right_shift
+from .elementwise.table import apply_row
+from .placement import assign
+
+_ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
+
+
+def _threefry(position: np.ndarray, key: np.ndarray, counter: np.ndarray) -> np.ndarray:
+    """The first word of Threefry-2x32-20 (Salmon et al., 2011) of (position, 0) under (key, counter)."""
+    keys = (key, counter, key ^ counter ^ np.uint32(0x1BD11BDA))
+    x, y = position + key, counter
+    for group in range(1, 6):
+        for by in _ROTATIONS[(group - 1) % 2]:
+            x = x + y
+            y = (y << by | y >> (32 - by)) ^ x
+        x, y = x + keys[group % 3], y + keys[(group + 1) % 3] + np.uint32(group)
+    return x
+
+
+def _scaled(high: np.ndarray, low: np.ndarray, count: np.ndarray) -> np.ndarray:
+    wide = count.astype(np.uint64)
+    return np.where(count == 0, high, (high * wide + (low * wide >> 32)) >> 32)
+
+
+_HASH = Elementwise("random_bits", _threefry, {"u": "threefry(a, b, c)"})
+_SCALE = Elementwise("random_below", _scaled, {"u": "scaled_fraction(a, b, c)"})
+
+
+class Stream:
+    """A sequence of draws. Each backend has its own position in it."""
+
+    def __init__(self, op: str, seed: Any, backends: Iterable[Backend]) -> None:
+        words = _seed_words(op, seed)
+        # Made now for every backend, at no cost: a first use may come inside a trace, which is too late.
+        self._states = {backend: _constants(words, backend) for backend in backends}
+
+    def seed(self, op: str, seed: Any) -> None:
+        words = _seed_words(op, seed)
+        for backend in self._states if state.trace is None else [state.backend]:
+            for target, value in zip(self._states[backend], _constants(words, backend), strict=True):
+                assign(target, value)
+
+    def bits(self, shape: Shape, like: Array | None = None) -> Array:
+        """uint32 values, on `like`'s backend."""
+        key, counter = self._states[core.backend_of(like)]
+        position = core.reshape(core.iota((math.prod(shape),), 0, key), shape)
+        result = apply_row(_HASH, core.cast(position, UINT32), key, counter)
+        assign(counter, _advanced(counter))
+        return result
+
+    def unit(self, shape: Shape, like: Array | None = None, digits: int = 24) -> Array:
+        """float32 multiples of `2 ** -digits` in [0, 1)."""
+        return core.cast(right_shift(self.bits(shape, like), 32 - digits), FLOAT32) * 2.0**-digits
+
+    def below(self, count: Array, shape: Shape) -> Array:
+        """uint32 values under `count`, where 0 stands for 2**32. The bias is below 2**-32."""
+        return apply_row(_SCALE, self.bits(shape, count), self.bits(shape, count), count)
+
+
+def _seed_words(op: str, seed: Any) -> list[int]:
+    if seed is None and state.trace is not None:
+        raise RuntimeError(f"{op}: a replay would repeat this fresh seed; call it outside pw.compile")
+    try:
+        words: list[int] = np.random.SeedSequence(seed).generate_state(2).tolist()
+    except (TypeError, ValueError) as error:
+        message = f"{op}: a seed is None, a non-negative integer or a sequence of them, not {seed!r}"
+        raise type(error)(message) from None
+    return words
+
+
+def _constants(words: list[int], backend: Backend) -> list[Array]:
+    return [Array(record.constant(word, (), UINT32, backend)) for word in words]
+
+
+def _advanced(counter: Array) -> Array:
+    """`counter + 1` as a single sum, since each length of a chain of sums would be another shader."""
+    node = counter._node
+    if node.op == "const":
+        return core.constant((node.params[0] + 1) % 2**32, (), UINT32, counter)
+    if node.inputs:
+        base, steps = node.inputs
+        return Array(base) + (steps.params[0] + 1) % 2**32
+    return counter + 1
