@@ -1,5 +1,6 @@
 """NumPy-style arrays, gradients and neural networks on the browser's GPU."""
 
+from . import random as random
 from ._arrays import Array as Array
 from ._arrays.compile import *  # noqa: F403
 from ._arrays.convert import *  # noqa: F403

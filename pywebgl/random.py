@@ -86,7 +86,9 @@ class Generator:
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put `x` in a random order along `axis`, in place."""
         if not isinstance(x, Array):
-            raise TypeError(f"shuffle: only a pywebgl array can be changed in place, not a {type(x).__name__}")
+            raise TypeError(
+                f"shuffle: only a pywebgl array can be changed in place, not a {type(x).__name__}"
+            )
         assign(x, self.permutation(x, as_axis("shuffle", axis, x.ndim)))
 
     def choice(
@@ -99,7 +101,9 @@ class Generator:
         if wanted > count and (count == 0 or not replace):
             raise ValueError(f"choice: cannot take {wanted} out of {count}")
         if p is not None:
-            chosen = self._weighted(_probabilities(p, count, 1 if replace else wanted, items), wanted, replace)
+            chosen = self._weighted(
+                _probabilities(p, count, 1 if replace else wanted, items), wanted, replace
+            )
         elif replace:
             chosen = core.cast(self._stream.below(core.constant(count, (), UINT32, items), (wanted,)), INT32)
         else:
