@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,46 @@ import numpy as np
 from .._graph import evaluate
 from .._graph.handle import Handle
 from .._primitives import Shape
+from .shapes import Axes
+
+_OPERANDS = (Handle, int, float, np.ndarray, np.generic, list, tuple, range)
+
+
+def _operator(name: str, reflected: bool = False) -> Callable[[Array, Any], Array]:
+    def method(self: Array, other: Any) -> Any:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
+        function = products.matmul if name == "matmul" else getattr(elementwise, name)
+        return function(other, self) if reflected else function(self, other)
+
+    return method
+
+
+def _in_place(name: str) -> Callable[[Array, Any], Array]:
+    compute = _operator(name)
+
+    def method(self: Array, other: Any) -> Any:
+        result = compute(self, other)
+        return result if result is NotImplemented else indexing.store(name, self, result)
+
+    return method
+
+
+def _operators(name: str) -> tuple[Callable[[Array, Any], Array], ...]:
+    """The plain, reflected and in-place methods of one operator."""
+    return _operator(name), _operator(name, reflected=True), _in_place(name)
+
+
+def _one_or_many(arguments: tuple[Any, ...]) -> Any:
+    """Methods take `(2, 3)` as well as `2, 3`."""
+    return arguments[0] if len(arguments) == 1 else arguments
 
 
 class Array(Handle):
     """An n-dimensional array. Make one with `asarray`, not by calling the class."""
 
     __slots__ = ()
+    __array_priority__ = 100
 
     @property
     def shape(self) -> Shape:
@@ -38,6 +74,24 @@ class Array(Handle):
         """The name of the array's backend."""
         return self._value.backend.name
 
+    @property
+    def itemsize(self) -> int:
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self.size * self.itemsize
+
+    @property
+    def T(self) -> Array:
+        """A view with the axes reversed."""
+        return views.transpose(self)
+
+    @property
+    def mT(self) -> Array:
+        """A view with the last two axes exchanged."""
+        return views.matrix_transpose(self)
+
     def numpy(self) -> np.ndarray:
         """A NumPy copy. This waits for the GPU."""
         return evaluate.read([self._node])[0]
@@ -51,80 +105,201 @@ class Array(Handle):
             raise ValueError("asarray: a pywebgl array cannot become a NumPy array without a copy")
         return np.asarray(self.numpy(), dtype)
 
+    def item(self) -> Any:
+        """The only element, as a Python scalar. This waits for the GPU."""
+        if self.size != 1:
+            raise ValueError(f"item: an array of shape {self.shape} is not one element")
+        return self.numpy().item()
+
+    def tolist(self) -> Any:
+        """The elements as nested lists. This waits for the GPU."""
+        return self.numpy().tolist()
+
+    def _scalar(self, op: str) -> Any:
+        if self.size != 1:
+            raise TypeError(f"{op}: an array of shape {self.shape} is not one number")
+        return self.item()
+
     def __bool__(self) -> bool:
-        return bool(self.numpy())
+        if self.size != 1:
+            raise ValueError(f"bool: an array of shape {self.shape} is neither true nor false; use any or all")
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._scalar("int"))
+
+    def __float__(self) -> float:
+        return float(self._scalar("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar("complex"))
+
+    def __index__(self) -> int:
+        if self.ndim or self.dtype.kind not in "iu":
+            raise TypeError(f"index: a {self.dtype} array of shape {self.shape} is not an integer")
+        return operator.index(self.item())
+
+    def __len__(self) -> int:
+        if not self.shape:
+            raise TypeError("len: the array has no axes")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, value: Any) -> bool:
+        return isinstance(value, _OPERANDS) and bool((self == value).any())
 
     def __getitem__(self, key: Any) -> Array:
-        return views.basic_index(self, key if isinstance(key, tuple) else (key,))
+        return indexing.get_item(self, key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        indexing.set_item(self, key, value)
 
     def __neg__(self) -> Array:
         return elementwise.negative(self)
 
+    def __pos__(self) -> Array:
+        return elementwise.positive(self)
+
+    def __abs__(self) -> Array:
+        return elementwise.abs(self)
+
     def __invert__(self) -> Array:
         return elementwise.bitwise_invert(self)
 
-    def __matmul__(self, other: Any) -> Array:
-        return products.matmul(self, other)
+    def __divmod__(self, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
 
-    def __add__(self, other: Any) -> Array:
-        return elementwise.add(self, other)
+    def __rdivmod__(self, other: Any) -> tuple[Array, Array]:
+        return elementwise.floor_divide(other, self), elementwise.remainder(other, self)
 
-    def __radd__(self, other: Any) -> Array:
-        return elementwise.add(other, self)
+    __add__, __radd__, __iadd__ = _operators("add")
+    __sub__, __rsub__, __isub__ = _operators("subtract")
+    __mul__, __rmul__, __imul__ = _operators("multiply")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__, __imod__ = _operators("remainder")
+    __pow__, __rpow__, __ipow__ = _operators("pow")
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift")
+    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift")
+    __and__, __rand__, __iand__ = _operators("bitwise_and")
+    __or__, __ror__, __ior__ = _operators("bitwise_or")
+    __eq__ = _operator("equal")  # type: ignore[assignment]
+    __ne__ = _operator("not_equal")  # type: ignore[assignment]
+    __lt__ = _operator("less")
+    __le__ = _operator("less_equal")
+    __gt__ = _operator("greater")
+    __ge__ = _operator("greater_equal")
 
-    def __sub__(self, other: Any) -> Array:
-        return elementwise.subtract(self, other)
+    def copy(self) -> Array:
+        return Array(self._node)
 
-    def __rsub__(self, other: Any) -> Array:
-        return elementwise.subtract(other, self)
+    def astype(self, dtype: Any, *, copy: bool = True) -> Array:
+        return typeinfo.astype(self, dtype, copy=copy)
 
-    def __mul__(self, other: Any) -> Array:
-        return elementwise.multiply(self, other)
+    def to_device(self, device: str, /, *, stream: None = None) -> Array:
+        """The array on "webgl" or "numpy". Moving it waits for the GPU."""
+        return convert.asarray(self, device=device)
 
-    def __rmul__(self, other: Any) -> Array:
-        return elementwise.multiply(other, self)
+    def reshape(self, *shape: int | Sequence[int], copy: bool | None = None) -> Array:
+        return views.reshape(self, _one_or_many(shape), copy=copy)
 
-    def __truediv__(self, other: Any) -> Array:
-        return elementwise.divide(self, other)
+    def transpose(self, *axes: int | Sequence[int] | None) -> Array:
+        return views.transpose(self, _one_or_many(axes) if axes else None)
 
-    def __rtruediv__(self, other: Any) -> Array:
-        return elementwise.divide(other, self)
+    def flatten(self) -> Array:
+        """A copy along one axis."""
+        return views.reshape(self, self.size, copy=True)
 
-    def __mod__(self, other: Any) -> Array:
-        return elementwise.remainder(self, other)
+    def fill(self, value: Any) -> None:
+        """Set every element to `value`."""
+        self[...] = value
 
-    def __rmod__(self, other: Any) -> Array:
-        return elementwise.remainder(other, self)
+    def sort(self, axis: int = -1, kind: str | None = None, *, stable: bool | None = True) -> None:
+        """Sort in place."""
+        self[...] = sorting.sort(self, operator.index(axis), kind)
 
-    def __and__(self, other: Any) -> Array:
-        return elementwise.bitwise_and(self, other)
+    def clip(self, min: Any = None, max: Any = None) -> Array:
+        return elementwise.clip(self, min, max)
 
-    def __rand__(self, other: Any) -> Array:
-        return elementwise.bitwise_and(other, self)
+    def round(self, decimals: int = 0) -> Array:
+        return elementwise.round(self, decimals)
 
-    def __or__(self, other: Any) -> Array:
-        return elementwise.bitwise_or(self, other)
+    def ravel(self) -> Array:
+        return views.ravel(self)
 
-    def __ror__(self, other: Any) -> Array:
-        return elementwise.bitwise_or(other, self)
+    def squeeze(self, axis: Axes = None) -> Array:
+        return views.squeeze(self, axis)
 
-    def __eq__(self, other: Any) -> Array:  # type: ignore[override]
-        return elementwise.equal(self, other)
+    def swapaxes(self, axis1: int, axis2: int) -> Array:
+        return views.swapaxes(self, axis1, axis2)
 
-    def __ne__(self, other: Any) -> Array:  # type: ignore[override]
-        return elementwise.not_equal(self, other)
+    def take(self, indices: Any, axis: int | None = None) -> Array:
+        return gathering.take(self, indices, axis)
 
-    def __lt__(self, other: Any) -> Array:
-        return elementwise.less(self, other)
+    def repeat(self, repeats: Any, axis: int | None = None) -> Array:
+        return repeating.repeat(self, repeats, axis)
 
-    def __le__(self, other: Any) -> Array:
-        return elementwise.less_equal(self, other)
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+        return diagonals.diagonal(self, offset, axis1, axis2)
 
-    def __gt__(self, other: Any) -> Array:
-        return elementwise.greater(self, other)
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
+        return diagonals.trace(self, offset, axis1, axis2, dtype)
 
-    def __ge__(self, other: Any) -> Array:
-        return elementwise.greater_equal(self, other)
+    def dot(self, other: Any) -> Array:
+        return products.dot(self, other)
+
+    def sum(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return reductions.sum(self, axis, dtype, keepdims=keepdims)
+
+    def prod(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return reductions.prod(self, axis, dtype, keepdims=keepdims)
+
+    def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        return statistics.mean(self, axis, dtype, keepdims=keepdims)
+
+    def var(self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+        return statistics.var(self, axis, dtype, ddof=ddof, keepdims=keepdims)
+
+    def std(self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+        return statistics.std(self, axis, dtype, ddof=ddof, keepdims=keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.max(self, axis, keepdims=keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.min(self, axis, keepdims=keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.any(self, axis, keepdims=keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        return reductions.all(self, axis, keepdims=keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        return reductions.argmax(self, axis, keepdims=keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        return reductions.argmin(self, axis, keepdims=keepdims)
+
+    def cumsum(self, axis: int | None = None, dtype: Any = None) -> Array:
+        return cumulative.cumsum(self, axis, dtype)
+
+    def cumprod(self, axis: int | None = None, dtype: Any = None) -> Array:
+        return cumulative.cumprod(self, axis, dtype)
+
+    def argsort(self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = True) -> Array:
+        return sorting.argsort(self, axis, kind)
+
+    def searchsorted(self, v: Any, side: str = "left", sorter: Any = None) -> Array:
+        return searching.searchsorted(self, v, side, sorter)
+
+    def nonzero(self) -> tuple[Array, ...]:
+        return searching.nonzero(self)
 
 
-from . import elementwise, products, views  # noqa: E402
+from . import (  # noqa: E402
+ convert, cumulative, diagonals, elementwise, gathering, indexing, products, reductions, repeating, searching, sorting, statistics, typeinfo, views)

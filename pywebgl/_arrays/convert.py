@@ -1,63 +1,122 @@
 """Making arrays from what users pass."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._graph import record
-from .._primitives import Scalar
-from .._primitives.dtypes import INTEGER_RANGES
+from .._primitives import Scalar, saturating_cast
+from .._primitives.dtypes import BOOL, INTEGER_RANGES
+from .._runtime import backend_named
 from . import core
 from .array import Array
 from .dtypes import as_dtype, default_dtype, fit_scalar, promote, promote_with_scalar
 from .shapes import as_shape
 
-__all__ = ["asarray"]
+__all__ = ["array", "asarray", "copy", "from_dlpack"]
 
 ArrayLike = Any
 _SCALARS = (bool, int, float)
 
 
-def asarray(obj: Any, /, dtype: Any = None, *, device: Any = None, copy: bool | None = None) -> Array:
-    """An array with the values of `obj`. Changing a host source afterwards does not change it."""
-    if not isinstance(obj, Array):
+def asarray(
+    obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = None
+) -> Array:
+    """An array with the values of an array, nested list, scalar, buffer or JavaScript typed array.
+
+    Differs: host data is always copied, so changing it afterwards does not change the array.
+    """
+    if isinstance(obj, Array) and device in (None, obj.device):
+        wanted = obj.dtype if dtype is None else as_dtype("asarray", dtype)
+        if wanted == obj.dtype and not copy:
+            return obj
         if copy is False:
-            raise ValueError("asarray: host data cannot be used without a copy")
-        return from_host("asarray", obj, dtype)
-    wanted = obj.dtype if dtype is None else as_dtype("asarray", dtype)
-    if wanted == obj.dtype and not copy:
-        return obj
+            raise ValueError(f"asarray: converting {obj.dtype} to {wanted} needs a copy")
+        return core.cast(obj, wanted)
     if copy is False:
-        raise ValueError(f"asarray: converting {obj.dtype} to {wanted} needs a copy")
-    return core.cast(obj, wanted)
+        raise ValueError("asarray: data from the host or another device cannot be used without a copy")
+    if isinstance(obj, Array):
+        return from_host("asarray", asarray(obj, dtype).numpy(), None, on_device(device))
+    return from_host("asarray", obj, dtype, on_device(device))
+
+
+def array(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = True) -> Array:
+    """Like `asarray`, but a copy by default."""
+    return asarray(obj, dtype, device=device, copy=copy)
+
+
+def copy(x: ArrayLike, /) -> Array:
+    """A copy. It costs nothing until one of the two is written to."""
+    return core.snapshot(as_array("copy", x))
+
+
+def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
+    """An array with the values of another library's CPU array.
+
+    Differs: the data is always copied.
+    """
+    return asarray(x if isinstance(x, Array) else np.from_dlpack(x), device=device, copy=copy)
+
+
+def on_device(device: str | None, default: Array | None = None) -> Array | None:
+    """A `like` argument that puts new arrays on `device`."""
+    return default if device is None else Array(record.constant(False, (), BOOL, backend_named(device)))
+
+
+def holds_arrays(items: Any) -> bool:
+    """Whether `items` is a nested list with one of our arrays in it."""
+    if not isinstance(items, (list, tuple)):
+        return False
+    types = set(map(type, items))
+    if any(issubclass(found, Array) for found in types):
+        return True
+    return any(issubclass(found, (list, tuple)) for found in types) and any(map(holds_arrays, items))
 
 
 def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -> Array:
     """Upload `obj` to `like`'s backend, refusing values that a 64-bit type held and ours cannot."""
+    if holds_arrays(obj):
+        from .joining import stack  # which is itself built on this module
+
+        return stack(obj if dtype is None else [asarray(item, dtype) for item in obj])
+    if hasattr(obj, "to_py"):  # a JavaScript array
+        obj = obj.to_py()
     host = np.asarray(obj)
     if host.dtype == object and all(isinstance(item, int) for item in host.flat):
-        raise OverflowError(f"{op}: an integer does not fit 32 bits")
+        if dtype is None or as_dtype(op, dtype).kind != "f":
+            raise OverflowError(f"{op}: an integer does not fit 32 bits")
+        host = host.astype(np.float64)
     source = as_dtype(op, host.dtype)
     target = source if dtype is None else as_dtype(op, dtype)
     as_shape(op, host.shape)
-    narrowing = host.itemsize == 8 or not isinstance(obj, (np.ndarray, np.generic))
-    if narrowing and host.size and host.dtype.kind in "iu" and target.kind in "iu":
+    if target.kind in "iu" and host.dtype != target and host.size:
+        typed = isinstance(obj, (np.ndarray, np.generic, memoryview))
         # A typed array asked to become a narrower type wraps, as in NumPy.
-        wraps = (
-            isinstance(obj, (np.ndarray, np.generic)) and dtype is not None and np.dtype(dtype).itemsize < 4
-        )
-        lowest, highest = INTEGER_RANGES[source if wraps else target]
-        for extreme in (int(host.min()), int(host.max())):
-            if not lowest <= extreme <= highest:
-                raise OverflowError(f"{op}: {extreme} does not fit {source if wraps else target}")
+        if not typed or dtype is None or np.dtype(dtype).itemsize == 8:
+            _check_range(op, host, target)
+        elif host.itemsize == 8 and source.kind != "f":
+            _check_range(op, host, target if target.itemsize == 4 else source)
     try:
         with np.errstate(over="raise" if target.itemsize == 4 else "ignore", invalid="ignore"):
-            host = host.astype(target, order="C", copy=False)
+            host = np.asarray(host if host.dtype == target else saturating_cast(host, target), order="C")
     except FloatingPointError:
         raise OverflowError(f"{op}: a value does not fit {target}") from None
     if host.ndim == 0:
         return core.constant(host.item(), (), target, like)
     return Array(record.upload(host, core.backend_of(like)))
+
+
+def _check_range(op: str, host: np.ndarray, dtype: np.dtype) -> None:
+    lowest, highest = INTEGER_RANGES[dtype]
+    for extreme in (host.min().item(), host.max().item()):
+        if not lowest - 1 < extreme < highest + 1:
+            raise OverflowError(f"{op}: {extreme} does not fit {dtype}")
+
+
+def first_array(items: Iterable[Any]) -> Array | None:
+    """The array whose backend the other items should join."""
+    return next((x for x in items if isinstance(x, Array)), None)
 
 
 def as_array(op: str, x: ArrayLike, like: Array | None = None) -> Array:

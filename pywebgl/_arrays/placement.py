@@ -62,6 +62,8 @@ def assign(target: Array, value: Array) -> None:
         elif step.op == "transpose":
             order = step.params[0]
             value = core.transpose(value, tuple([order.index(axis) for axis in range(len(order))]))
+        elif step.op == "broadcast":
+            raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
         else:
             starts, steps = step.params
             value = place(value, starts, steps, Array(source))

@@ -1,15 +1,19 @@
 """Matrix products."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
-from .._primitives.dtypes import INT32
+from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, promoted
 from .dtypes import fit_scalar
-from .shapes import broadcast_shape, within_size_limit
+from .reductions import sum
+from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
+from .views import moveaxis
 
-__all__ = ["matmul"]
+__all__ = ["dot", "inner", "matmul", "outer", "tensordot", "vecdot"]
 
 # Shorter matrices than this fill a kernel's tile badly, so a stack of them is run as one matrix.
 _SHORT = 8
@@ -34,3 +38,54 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     a = core.reshape(a, (*[1] * (len(batch) - len(a.shape[:-2])), *a.shape[:-2], m, k))
     b = core.reshape(b, (*[1] * (len(batch) - len(b.shape[:-2])), *b.shape[:-2], k, n))
     return core.reshape(core.apply("matmul", (a, b), (), (*batch, m, n), a.dtype), shape)
+
+
+def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Array:
+    """The sum of products over pairs of axes: the last `axes` of `x1` and the first of `x2`, or two lists."""
+    return _contract("tensordot", *promoted("tensordot", x1, x2), axes)
+
+
+def _contract(op: str, a: Array, b: Array, axes: Any) -> Array:
+    if not isinstance(axes, Sequence):
+        if axes < 0:
+            raise ValueError(f"{op}: cannot sum over {axes} axes")
+        axes = range(-axes, 0), range(axes)
+    summed_a, summed_b = (as_axes(op, named, x.ndim) for named, x in zip(axes, (a, b), strict=True))
+    sizes = [a.shape[axis] for axis in summed_a]
+    if sizes != [b.shape[axis] for axis in summed_b]:
+        raise ValueError(f"{op}: axes {summed_a} of {a.shape} do not match axes {summed_b} of {b.shape}")
+    free_a = [axis for axis in range(a.ndim) if axis not in summed_a]
+    free_b = [axis for axis in range(b.ndim) if axis not in summed_b]
+    rows, columns = [a.shape[axis] for axis in free_a], [b.shape[axis] for axis in free_b]
+    shape = as_shape(op, [*rows, *columns])
+    a = core.reshape(core.transpose(a, (*free_a, *summed_a)), (math.prod(rows), math.prod(sizes)))
+    b = core.reshape(core.transpose(b, (*summed_b, *free_b)), (math.prod(sizes), math.prod(columns)))
+    return core.reshape(matmul(a, b), shape)
+
+
+def dot(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The sum of products over the last axis of `x1` and the last but one of `x2`."""
+    a, b = promoted("dot", x1, x2)
+    return _contract("dot", a, b, (-1, max(b.ndim - 2, 0))) if a.ndim and b.ndim else a * b
+
+
+def inner(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """The sum of products over the last axes, for every pair of lines."""
+    a, b = promoted("inner", x1, x2)
+    return _contract("inner", a, b, (-1, -1)) if a.ndim and b.ndim else a * b
+
+
+def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """Every element of `x1` times every element of `x2`, as a matrix."""
+    a, b = promoted("outer", x1, x2)
+    return core.reshape(a, (a.size, 1)) * core.reshape(b, (b.size,))
+
+
+def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
+    """The dot products of matching lines along `axis`; the other axes broadcast."""
+    a, b = (moveaxis(x, as_axis("vecdot", axis, x.ndim), -1) for x in promoted("vecdot", x1, x2))
+    if a.shape[-1] != b.shape[-1]:
+        raise ValueError(f"vecdot: lines of {a.shape[-1]} and {b.shape[-1]} elements do not match")
+    broadcast_shape("vecdot", a.shape, b.shape)
+    wide = FLOAT32 if a.dtype.kind == "f" else a.dtype
+    return core.cast(sum(core.cast(a, wide) * core.cast(b, wide), -1, wide), a.dtype)

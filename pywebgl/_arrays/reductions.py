@@ -2,14 +2,15 @@
 
 from typing import Any
 
-from .._primitives.dtypes import INT32, UINT32
+from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array
 from .dtypes import as_dtype, fit_scalar
-from .shapes import Axes, as_axes
+from .elementwise import isnan, where
+from .shapes import Axes, as_axes, as_axis
 
-__all__ = ["max", "min", "sum"]
+__all__ = ["all", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "sum"]
 
 _IDENTITIES = {"sum": 0, "prod": 1}
 
@@ -20,22 +21,39 @@ def reduce(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     shape = tuple(
         [1 if at in axes else size for at, size in enumerate(x.shape) if keepdims or at not in axes]
     )
-    if any(x.shape[at] == 0 for at in axes):
+    sizes = {x.shape[at] for at in axes}
+    if 0 in sizes:
         if kind not in _IDENTITIES:
             raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
         return core.constant(fit_scalar(op, _IDENTITIES[kind], x.dtype), shape, x.dtype, x)
-    if all(x.shape[at] == 1 for at in axes):
+    if sizes <= {1}:
         return core.reshape(x, shape)
     return core.apply("reduce", (x,), (kind, axes), shape, x.dtype)
 
 
-def sum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    """The sum. Integers and bools are summed in 32 bits, and wrap."""
-    x = as_array("sum", x)
+def accumulated(op: str, x: ArrayLike, dtype: Any) -> Array:
+    """`x` in `dtype`, or else in the type that its sums have."""
+    x = as_array(op, x)
     default = {"f": x.dtype, "u": UINT32}.get(x.dtype.kind, INT32)
-    return reduce(
-        "sum", "sum", core.cast(x, default if dtype is None else as_dtype("sum", dtype)), axis, keepdims
-    )
+    return core.cast(x, default if dtype is None else as_dtype(op, dtype))
+
+
+def sum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+    """The sum.
+
+    Differs: integers are summed in 32 bits, and wrap.
+    """
+    x = accumulated("sum", x, dtype)
+    return any(x, axis, keepdims=keepdims) if x.dtype == BOOL else reduce("sum", "sum", x, axis, keepdims)
+
+
+def prod(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+    """The product.
+
+    Differs: integers are multiplied in 32 bits, and wrap.
+    """
+    x = accumulated("prod", x, dtype)
+    return all(x, axis, keepdims=keepdims) if x.dtype == BOOL else reduce("prod", "prod", x, axis, keepdims)
 
 
 def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -46,3 +64,43 @@ def max(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 def min(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The smallest element; NaN if there is one."""
     return reduce("min", "min", as_array("min", x), axis, keepdims)
+
+
+def any(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether any element is true."""
+    x = core.cast(as_array("any", x), BOOL)
+    return reduce("any", "max" if x.size else "sum", x, axis, keepdims)
+
+
+def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """Whether every element is true."""
+    x = core.cast(as_array("all", x), BOOL)
+    return reduce("all", "min" if x.size else "prod", x, axis, keepdims)
+
+
+def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """How many elements are not zero."""
+    flags = core.cast(as_array("count_nonzero", x), BOOL)
+    return reduce("count_nonzero", "sum", core.cast(flags, INT32), axis, keepdims)
+
+
+def _first_extreme(op: str, kind: str, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
+    x = as_array(op, x)
+    if axis is None:
+        position = _first_extreme(op, kind, core.reshape(x, (x.size,)), 0, False)
+        return core.reshape(position, (1,) * x.ndim if keepdims else ())
+    axis = as_axis(op, axis, x.ndim)
+    found = x == reduce(op, kind, x, axis, True)
+    if x.dtype.kind == "f":
+        found = found | isnan(x)
+    return reduce(op, "min", where(found, core.iota(x.shape, axis, x), x.shape[axis]), axis, keepdims)
+
+
+def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The position of the first largest element, or of the first NaN."""
+    return _first_extreme("argmax", "max", x, axis, keepdims)
+
+
+def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
+    """The position of the first smallest element, or of the first NaN."""
+    return _first_extreme("argmin", "min", x, axis, keepdims)

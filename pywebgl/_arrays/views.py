@@ -9,10 +9,13 @@ from typing import Any
 from .._primitives import Shape
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array
-from .shapes import as_axes, as_ints, as_shape
+from .convert import ArrayLike, as_array, first_array
+from .shapes import Axes, as_axes, as_axis, as_ints, as_shape, broadcast_shape
 
-__all__ = ["permute_dims", "reshape"]
+__all__ = [
+    "atleast_1d", "atleast_2d", "broadcast_arrays", "broadcast_shapes", "broadcast_to", "expand_dims", "flip", "fliplr", "flipud",
+    "matrix_transpose", "moveaxis", "permute_dims", "ravel", "reshape", "squeeze", "swapaxes", "transpose",
+]
 
 
 def reshaped_view(x: Array, shape: Shape) -> Array:
@@ -45,6 +48,8 @@ def _is_contiguous(x: Array) -> bool:
             moved = [step.params[0][axis] for axis in long]
             if moved != sorted(moved):
                 return False
+        elif step.op == "broadcast" and math.prod(step.shape) != math.prod(shape):
+            return False
         elif step.op == "slice" and long:
             inner = long[0] + 1
             if step.shape[inner:] != shape[inner:] or any(step.params[1][axis] != 1 for axis in long):
@@ -64,6 +69,126 @@ def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
     if len(order) != x.ndim:
         raise ValueError(f"permute_dims: {tuple(axes)} does not name each axis of {x.shape}")
     return core.transpose(x, order)._become_view(x)
+
+
+def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
+    """`x` with its axes in the given order, or reversed."""
+    x = as_array("transpose", x)
+    return permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
+
+
+def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
+    """`x` with two axes exchanged."""
+    x = as_array("swapaxes", x)
+    first, second = as_axis("swapaxes", axis1, x.ndim), as_axis("swapaxes", axis2, x.ndim)
+    return permute_dims(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)])
+
+
+def matrix_transpose(x: ArrayLike, /) -> Array:
+    """`x` with its last two axes exchanged."""
+    x = as_array("matrix_transpose", x)
+    if x.ndim < 2:
+        raise ValueError(f"matrix_transpose: the shape {x.shape} has fewer than two axes")
+    return swapaxes(x, -1, -2)
+
+
+def moveaxis(x: ArrayLike, /, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+    """`x` with some axes at new places, and the others in their old order."""
+    x = as_array("moveaxis", x)
+    sources, places = as_axes("moveaxis", source, x.ndim), as_axes("moveaxis", destination, x.ndim)
+    if len(sources) != len(places):
+        raise ValueError(f"moveaxis: {source} and {destination} name different numbers of axes")
+    order = [axis for axis in range(x.ndim) if axis not in sources]
+    for at, axis in sorted(zip(places, sources, strict=True)):
+        order.insert(at, axis)
+    return permute_dims(x, order)
+
+
+def ravel(x: ArrayLike, /) -> Array:
+    """The elements in row-major order, along one axis."""
+    x = as_array("ravel", x)
+    return reshaped_view(x, (x.size,)) if _is_contiguous(x) else core.reshape(x, (x.size,))
+
+
+def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
+    """`x` with new axes of size 1 at the given places of the result."""
+    x = as_array("expand_dims", x)
+    rank = x.ndim + len(as_ints(axis))
+    new, sizes = as_axes("expand_dims", axis, rank), iter(x.shape)
+    return reshaped_view(x, as_shape("expand_dims", [1 if at in new else next(sizes) for at in range(rank)]))
+
+
+def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """`x` without the given axes of size 1, or without all of them."""
+    x = as_array("squeeze", x)
+    axes = as_axes("squeeze", axis, x.ndim)
+    if axis is not None and any(x.shape[at] != 1 for at in axes):
+        raise ValueError(f"squeeze: axis {axis} of the shape {x.shape} does not have size 1")
+    return reshaped_view(x, tuple([size for at, size in enumerate(x.shape) if size != 1 or at not in axes]))
+
+
+def with_rank(x: Array, rank: int) -> Array:
+    """`x` with leading axes of size 1 added until it has at least `rank`."""
+    return x if x.ndim >= rank else reshaped_view(x, (*[1] * (rank - x.ndim), *x.shape))
+
+
+def atleast_1d(x: ArrayLike, /) -> Array:
+    """`x` with at least one axis."""
+    return with_rank(as_array("atleast_1d", x), 1)
+
+
+def atleast_2d(x: ArrayLike, /) -> Array:
+    """`x` with at least two axes; a vector becomes a row."""
+    return with_rank(as_array("atleast_2d", x), 2)
+
+
+def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
+    """`x` reversed along the given axes, or along all."""
+    x = as_array("flip", x)
+    axes = as_axes("flip", axis, x.ndim)
+    return basic_index(x, tuple([slice(None, None, -1 if at in axes else 1) for at in range(x.ndim)]))
+
+
+def fliplr(x: ArrayLike, /) -> Array:
+    """`x` with its columns reversed."""
+    return flip(x, 1)
+
+
+def flipud(x: ArrayLike, /) -> Array:
+    """`x` with its rows reversed."""
+    return flip(x, 0)
+
+
+def broadcast_shapes(*shapes: int | Sequence[int]) -> Shape:
+    """The shape that the given ones broadcast to."""
+    return broadcast_shape("broadcast_shapes", (), *[as_shape("broadcast_shapes", shape) for shape in shapes])
+
+
+def broadcast_value(op: str, x: Array, shape: Shape) -> Array:
+    """`x` stretched to `shape`, as a handle of its own."""
+    sizes = zip(x.shape[::-1], shape[::-1], strict=False)
+    if x.ndim > len(shape) or any(size not in (1, wanted) for size, wanted in sizes):
+        raise ValueError(f"{op}: the shape {x.shape} does not broadcast to {shape}")
+    return core.broadcast(x, shape)
+
+
+def broadcast_to(x: ArrayLike, /, shape: int | Sequence[int]) -> Array:
+    """`x` stretched to `shape`. It takes no memory, and is read-only if any element repeats."""
+    x, sizes = as_array("broadcast_to", x), as_shape("broadcast_to", shape)
+    stretched = broadcast_value("broadcast_to", x, sizes)
+    return reshaped_view(x, sizes) if stretched.size == x.size else stretched._become_view(x)
+
+
+def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
+    """The arrays stretched to one shape."""
+    items = [as_array("broadcast_arrays", x, first_array(arrays)) for x in arrays]
+    shape = broadcast_shape("broadcast_arrays", (), *[x.shape for x in items])
+    return tuple([broadcast_to(x, shape) for x in items])
+
+
+def along(x: Array, axis: int, part: slice | int) -> Array:
+    """The view `x[..., part, ...]`, with `part` at `axis`."""
+    return basic_index(x, (*[slice(None)] * axis, part))
 
 
 def basic_index(x: Array, key: tuple[Any, ...]) -> Array:

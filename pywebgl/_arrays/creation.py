@@ -1,0 +1,161 @@
+"""New arrays."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES
+from . import core
+from .array import Array
+from .convert import ArrayLike, as_array, first_array, from_host, on_device
+from .dtypes import as_dtype, fit_scalar
+from .shapes import as_shape, with_size
+from .views import broadcast_value
+
+__all__ = [
+    "arange", "empty", "empty_like", "eye", "full", "full_like", "identity", "linspace", "meshgrid", "ones", "ones_like",
+    "zeros", "zeros_like",
+]
+
+Sizes = int | Sequence[int]
+
+
+def _filled(op: str, shape: Sizes, value: int, dtype: Any, like: Array | None) -> Array:
+    dtype = FLOAT32 if dtype is None else as_dtype(op, dtype)
+    return core.constant(fit_scalar(op, value, dtype), as_shape(op, shape), dtype, like)
+
+
+def _filled_like(op: str, x: ArrayLike, value: int, dtype: Any, device: str | None) -> Array:
+    x = as_array(op, x)
+    return _filled(op, x.shape, value, x.dtype if dtype is None else dtype, on_device(device, x))
+
+
+def zeros(shape: Sizes, dtype: Any = None, *, device: str | None = None) -> Array:
+    """An array of zeros."""
+    return _filled("zeros", shape, 0, dtype, on_device(device))
+
+
+def ones(shape: Sizes, dtype: Any = None, *, device: str | None = None) -> Array:
+    """An array of ones."""
+    return _filled("ones", shape, 1, dtype, on_device(device))
+
+
+def empty(shape: Sizes, dtype: Any = None, *, device: str | None = None) -> Array:
+    """An array to be filled in later."""
+    return _filled("empty", shape, 0, dtype, on_device(device))
+
+
+def zeros_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+    """Zeros, with `x`'s shape and type."""
+    return _filled_like("zeros_like", x, 0, dtype, device)
+
+
+def ones_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+    """Ones, with `x`'s shape and type."""
+    return _filled_like("ones_like", x, 1, dtype, device)
+
+
+def empty_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+    """An array with `x`'s shape and type, to be filled in later."""
+    return _filled_like("empty_like", x, 0, dtype, device)
+
+
+def converted(op: str, value: ArrayLike, dtype: Any, like: Array | None) -> Array:
+    """`value` in `dtype` (None keeps its own), as when it is stored in an array of that type."""
+    if isinstance(value, Array):
+        return core.cast(value, value.dtype if dtype is None else as_dtype(op, dtype))
+    return from_host(op, value, dtype, like)
+
+
+def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:
+    """An array filled with `fill_value`."""
+    value = converted("full", fill_value, dtype, on_device(device))
+    return broadcast_value("full", value, as_shape("full", shape))
+
+
+def full_like(x: ArrayLike, /, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:
+    """`fill_value`, with `x`'s shape and type."""
+    x = as_array("full_like", x)
+    value = converted("full_like", fill_value, x.dtype if dtype is None else dtype, on_device(device, x))
+    return broadcast_value("full_like", value, x.shape)
+
+
+def _number(value: Any) -> int | float:
+    number: int | float = value.item() if isinstance(value, (Array, np.ndarray, np.generic)) else value
+    return number
+
+
+def arange(
+    start: float, /, stop: float | None = None, step: float = 1, dtype: Any = None, *, device: str | None = None
+) -> Array:
+    """Values from `start` up to but not including `stop`, `step` apart."""
+    start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
+    if step == 0 or not all(map(math.isfinite, (start, stop, step))):
+        raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
+    whole = all(isinstance(value, int) for value in (start, stop, step))
+    dtype = (INT32 if whole else FLOAT32) if dtype is None else as_dtype("arange", dtype)
+    count = max(0, int(-((start - stop) // step)) if whole else math.ceil((stop - start) / step))
+    shape, like = as_shape("arange", count), on_device(device)
+    lowest, highest = INTEGER_RANGES.get(dtype, INTEGER_RANGES[INT32])
+    ends = (start, step, start + (count - 1) * step)
+    if not all(end % 1 == 0 and max(lowest, -(2**31)) <= end <= min(highest, 2**31 - 1) for end in ends):
+        # Fractions need the host's 64 bits to round as NumPy's do.
+        values = np.arange(start, stop, step, np.float64 if dtype.kind == "f" else np.int64)
+        return from_host("arange", values, dtype, like)
+    counted = core.iota(shape, 0, like)
+    return core.cast(counted if (start, step) == (0, 1) else counted * int(step) + int(start), dtype)
+
+
+def linspace(
+    start: float, stop: float, /, num: int = 50, endpoint: bool = True, *, dtype: Any = None, device: str | None = None
+) -> Array:
+    """`num` evenly spaced values from `start` to `stop`.
+
+    Differs: the ends are scalars.
+    """
+    like = on_device(device, first_array((start, stop)))
+    (num,) = as_shape("linspace", operator.index(num))
+    dtype = FLOAT32 if dtype is None else as_dtype("linspace", dtype)
+    if isinstance(start, Array) or isinstance(stop, Array):
+        share = from_host("linspace", np.linspace(0, 1, num, endpoint), None, like)
+        ends = [core.cast(as_array("linspace", end, like), FLOAT32) for end in (start, stop)]
+        if ends[0].ndim or ends[1].ndim:
+            raise TypeError("linspace: the ends must be scalars")
+        values = ends[0] * (1 - share) + ends[1] * share
+        return core.cast(values // 1 if dtype.kind in "iu" else values, dtype)
+    # The host's 64 bits round as NumPy's do.
+    host = np.linspace(float(start), float(stop), num, endpoint)
+    return from_host("linspace", np.floor(host).astype(np.int64) if dtype.kind in "iu" else host, dtype, like)
+
+
+def diagonal_number(shape: tuple[int, ...], like: Array | None) -> Array:
+    """For a matrix of this shape, which diagonal each element is on: 0 is the main one, and above is positive."""
+    return core.iota(shape, 1, like) - core.iota(shape, 0, like)
+
+
+def eye(n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: Any = None, *, device: str | None = None) -> Array:
+    """A matrix with ones on diagonal `k` and zeros elsewhere."""
+    shape = as_shape("eye", (n_rows, n_rows if n_cols is None else n_cols))
+    chosen = diagonal_number(shape, on_device(device)) == operator.index(k)
+    return core.cast(chosen, FLOAT32 if dtype is None else as_dtype("eye", dtype))
+
+
+def identity(n: int, dtype: Any = None, *, device: str | None = None) -> Array:
+    """The identity matrix."""
+    return eye(n, dtype=dtype, device=device)
+
+
+def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False) -> tuple[Array, ...]:
+    """Coordinate arrays from coordinate vectors. With "xy" the first two axes are exchanged."""
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', not {indexing!r}")
+    vectors = [as_array("meshgrid", x, first_array(arrays)) for x in arrays]
+    axes = list(range(len(vectors)))
+    if indexing == "xy":
+        axes[:2] = axes[:2][::-1]
+    shape = as_shape("meshgrid", [vectors[axis].size for axis in axes])
+    lines = [core.reshape(x, with_size((1,) * len(axes), axis, x.size)) for axis, x in zip(axes, vectors, strict=True)]
+    return tuple(lines if sparse else [core.broadcast(line, shape) for line in lines])

@@ -1,0 +1,44 @@
+"""Sums of exponentials, which subtract the peak first so that nothing overflows."""
+
+import math
+
+from .._primitives.dtypes import FLOAT32
+from . import core, elementwise
+from .array import Array
+from .convert import ArrayLike, as_array
+from .dtypes import floating
+from .reductions import reduce
+from .shapes import Axes
+
+__all__ = ["log_softmax", "logsumexp", "softmax"]
+
+
+def _peak(op: str, x: Array, axis: Axes) -> Array:
+    return reduce(op, "max" if x.size else "sum", x, axis, True)
+
+
+def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
+    """`exp(x)`, scaled to sum to 1 along `axis`."""
+    x = as_array("softmax", x)
+    wide = core.cast(x, FLOAT32)
+    powers = elementwise.exp(wide - _peak("softmax", wide, axis))
+    return core.cast(powers / reduce("softmax", "sum", powers, axis, True), floating(x.dtype))
+
+
+def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
+    """The logarithm of `softmax`, accurate where that is too small to hold."""
+    x = as_array("log_softmax", x)
+    wide = core.cast(x, FLOAT32)
+    shifted = wide - _peak("log_softmax", wide, axis)
+    total = reduce("log_softmax", "sum", elementwise.exp(shifted), axis, True)
+    return core.cast(shifted - elementwise.log(total), floating(x.dtype))
+
+
+def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """`log(sum(exp(x)))`, without overflow."""
+    x = as_array("logsumexp", x)
+    wide = core.cast(x, FLOAT32)
+    peak = _peak("logsumexp", wide, axis)
+    peak = elementwise.where((peak > -math.inf) & (peak < math.inf), peak, 0)
+    total = reduce("logsumexp", "sum", elementwise.exp(wide - peak), axis, keepdims)
+    return core.cast(elementwise.log(total) + core.reshape(peak, total.shape), floating(x.dtype))

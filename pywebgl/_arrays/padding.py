@@ -1,0 +1,90 @@
+"""Padding."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._primitives import Shape
+from . import core
+from .array import Array
+from .convert import ArrayLike, as_array, holds_arrays
+from .creation import converted
+from .elementwise import maximum, minimum
+from .placement import place
+from .shapes import as_axis, as_shape, with_size
+from .views import broadcast_value
+
+__all__ = ["pad"]
+
+
+def _mirrored(at: Array, period: int, last: int) -> Array:
+    turn = at % period
+    return minimum(turn, last - turn)
+
+
+# Where a coordinate outside an axis of size n reads from.
+_SOURCES: dict[str, Callable[[Array, int], Array]] = {
+    "edge": lambda at, n: minimum(maximum(at, 0), n - 1),
+    "wrap": lambda at, n: at % n,
+    "reflect": lambda at, n: _mirrored(at, max(2 * n - 2, 1), 2 * n - 2),
+    "symmetric": lambda at, n: _mirrored(at, 2 * n, 2 * n - 1),
+}
+
+
+def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_values: ArrayLike = 0) -> Array:
+    """`x` with a border. `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair per axis.
+
+    Differs: the modes are "constant", "edge", "wrap", "reflect" and "symmetric".
+    """
+    x = as_array("pad", x)
+    if mode != "constant" and mode not in _SOURCES:
+        raise ValueError(f"pad: the mode is 'constant', {', '.join(map(repr, _SOURCES))}; not {mode!r}")
+    widths = _widths(pad_width, x.ndim)
+    shape = as_shape("pad", [size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
+    starts = tuple([before for before, _ in widths])
+    if mode == "constant":
+        return _with_constants(x, starts, shape, constant_values)
+    if shape == x.shape:
+        return core.snapshot(x)
+    flat = core.constant(0, (), np.dtype(np.int32), x)
+    for axis, size in enumerate(x.shape):
+        at = core.coordinate(x, axis, shape[axis])
+        if shape[axis] != size:
+            if size == 0:
+                raise ValueError(f"pad: axis {axis} of {x.shape} is empty, so only 'constant' can extend it")
+            at = _SOURCES[mode](at - starts[axis], size)
+        flat = at * math.prod(x.shape[axis + 1 :]) + flat
+    return core.gather(x, flat)
+
+
+def _widths(pad_width: Any, rank: int) -> list[list[int]]:
+    if isinstance(pad_width, dict):
+        named = {as_axis("pad", axis, rank): np.broadcast_to(pair, 2) for axis, pair in pad_width.items()}
+        pad_width = [named.get(axis, (0, 0)) for axis in range(rank)]
+    given = np.asarray(pad_width)
+    if given.size and given.dtype.kind not in "iu":
+        raise TypeError(f"pad: widths are integers, not {pad_width}")
+    if (given < 0).any():
+        raise ValueError(f"pad: a width is negative in {pad_width}")
+    try:
+        widths: list[list[int]] = np.broadcast_to(given, (rank, 2)).tolist() if rank else []
+    except ValueError:
+        raise ValueError(f"pad: the widths {pad_width} do not suit {rank} axes") from None
+    return widths
+
+
+def _with_constants(x: Array, starts: Shape, shape: Shape, constant_values: ArrayLike) -> Array:
+    if not isinstance(constant_values, Array) and not holds_arrays(constant_values):
+        constant_values = np.asarray(constant_values)  # so that -1 wraps in an unsigned type, as in NumPy
+    values, steps = converted("pad", constant_values, x.dtype, x), (1,) * x.ndim
+    if values.size == 1:
+        return place(x, starts, steps, core.broadcast(core.reshape(values, ()), shape))
+    values = broadcast_value("pad", values, (x.ndim, 2))
+    for axis, start in enumerate(starts):  # in turn, so that the corners take the last axis's value
+        leading = core.coordinate(x, axis, shape[axis]) < start
+        border = core.gather(values[axis], core.cast(~leading, np.dtype(np.int32)))
+        background = core.broadcast(border, with_size(x.shape, axis, shape[axis]))
+        x = place(x, with_size((0,) * x.ndim, axis, start), steps, background)
+    return core.snapshot(x)

@@ -1,0 +1,76 @@
+"""Writing elements at positions that other arrays give.
+
+A `kind` says how an update meets what is there: "sum", "prod", "max", "min", or "set", where the last wins.
+"""
+
+import math
+
+from .._primitives import Shape
+from .._primitives.dtypes import BOOL, INT32
+from . import core
+from .array import Array
+from .convert import ArrayLike, as_array, first_array, promoted
+from .creation import converted
+from .gathering import as_index, flat_along_axis
+from .placement import assign
+from .shapes import as_axis
+from .views import broadcast_value
+
+__all__ = ["put_along_axis", "scatter_add"]
+
+
+def fitted(op: str, value: ArrayLike, shape: Shape, target: Array) -> Array:
+    """`value` with the given shape and `target`'s type, as NumPy makes it for an assignment."""
+    value = converted(op, value, target.dtype, target)
+    extra = value.ndim - len(shape)
+    if extra > 0 and math.prod(value.shape[:extra]) == 1:
+        value = core.reshape(value, value.shape[extra:])
+    return broadcast_value(op, value, shape)
+
+
+def scatter_block(op: str, kind: str, x: Array, first: int, end: int, index: Array, updates: ArrayLike) -> Array:
+    """The inverse of `gather_block`: a copy of `x` that has met `updates`. An index outside it is dropped."""
+    before, block, after = x.shape[:first], x.shape[first:end], x.shape[end:]
+    updates = fitted(op, updates, (*before, *index.shape, *after), x)
+    if updates.size == 0 or x.size == 0:
+        return core.snapshot(x)
+    if x.dtype == BOOL:
+        counted = scatter_block(op, kind, core.cast(x, INT32), first, end, index, core.cast(updates, INT32))
+        return core.cast(counted, BOOL)
+    outer, inner = math.prod(before), math.prod(after)
+
+    def as_rows(array: Array, count: int) -> Array:
+        if outer > 1:
+            array = core.transpose(core.reshape(array, (outer, count, inner)), (1, 0, 2))
+        return core.reshape(array, (count, outer * inner))
+
+    rows = as_rows(x, math.prod(block))
+    inputs = (rows, core.reshape(index, (index.size,)), as_rows(updates, index.size))
+    result = core.apply("scatter", inputs, (kind,), rows.shape, x.dtype)
+    if outer > 1:
+        result = core.transpose(core.reshape(result, (rows.shape[0], outer, inner)), (1, 0, 2))
+    return core.reshape(result, x.shape)
+
+
+def scatter_along_axis(op: str, kind: str, x: Array, indices: ArrayLike, updates: ArrayLike, axis: int) -> Array:
+    """The inverse of `take_along_axis`."""
+    axis = as_axis(op, axis, x.ndim)
+    flat = flat_along_axis(op, x, as_index(op, indices, x.shape[axis], x), axis)
+    return scatter_block(op, kind, x, 0, x.ndim, flat, updates)
+
+
+def scatter_add(x: ArrayLike, /, indices: ArrayLike, updates: ArrayLike, axis: int = 0) -> Array:
+    """A copy of `x` with `updates` added where `take(x, indices, axis)` reads. Repeated indices add up."""
+    x, updates = promoted("scatter_add", as_array("scatter_add", x, first_array((indices, updates))), updates)
+    axis = as_axis("scatter_add", axis, x.ndim)
+    index = as_index("scatter_add", indices, x.shape[axis], x)
+    return scatter_block("scatter_add", "sum", x, axis, axis + 1, index, updates)
+
+
+def put_along_axis(x: Array, /, indices: ArrayLike, values: ArrayLike, axis: int | None) -> None:
+    """Write `values` into `x` where `take_along_axis` reads."""
+    if not isinstance(x, Array):
+        raise TypeError(f"put_along_axis: cannot write into a {type(x).__name__}; make it a pywebgl array")
+    source = core.reshape(x, (x.size,)) if axis is None else x
+    result = scatter_along_axis("put_along_axis", "set", source, indices, values, axis or 0)
+    assign(x, core.reshape(result, x.shape))
