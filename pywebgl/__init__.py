@@ -3,11 +3,25 @@
 from . import random as random
 from ._arrays import Array as Array
 from ._arrays.compile import *  # noqa: F403
+from ._arrays.constants import *  # noqa: F403
 from ._arrays.convert import *  # noqa: F403
+from ._arrays.creation import *  # noqa: F403
+from ._arrays.cumulative import *  # noqa: F403
+from ._arrays.diagonals import *  # noqa: F403
 from ._arrays.elementwise import *  # noqa: F403
+from ._arrays.exponentials import *  # noqa: F403
+from ._arrays.gathering import *  # noqa: F403
+from ._arrays.joining import *  # noqa: F403
+from ._arrays.padding import *  # noqa: F403
 from ._arrays.products import *  # noqa: F403
 from ._arrays.reductions import *  # noqa: F403
+from ._arrays.repeating import *  # noqa: F403
+from ._arrays.scattering import *  # noqa: F403
+from ._arrays.searching import *  # noqa: F403
+from ._arrays.sorting import *  # noqa: F403
+from ._arrays.statistics import *  # noqa: F403
 from ._arrays.tape import *  # noqa: F403
+from ._arrays.typeinfo import *  # noqa: F403
 from ._arrays.views import *  # noqa: F403
 from ._errors import ContextLostError as ContextLostError
 from ._errors import ShaderError as ShaderError

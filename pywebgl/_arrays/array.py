@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -122,7 +122,9 @@ class Array(Handle):
 
     def __bool__(self) -> bool:
         if self.size != 1:
-            raise ValueError(f"bool: an array of shape {self.shape} is neither true nor false; use any or all")
+            raise ValueError(
+                f"bool: an array of shape {self.shape} is neither true nor false; use any or all"
+            )
         return bool(self.item())
 
     def __int__(self) -> int:
@@ -193,6 +195,13 @@ class Array(Handle):
     __le__ = _operator("less_equal")
     __gt__ = _operator("greater")
     __ge__ = _operator("greater_equal")
+
+    def backward(self) -> NoReturn:
+        """Raises, and shows how gradients are taken here."""
+        raise RuntimeError(
+            "backward: pywebgl arrays keep no graph. Use `loss, grads = pw.value_and_grad("
+            "lambda m: loss_fn(m(x), y))(model)` and then `opt.step(grads)`"
+        )
 
     def copy(self) -> Array:
         return Array(self._node)
@@ -302,4 +311,18 @@ class Array(Handle):
 
 
 from . import (  # noqa: E402
- convert, cumulative, diagonals, elementwise, gathering, indexing, products, reductions, repeating, searching, sorting, statistics, typeinfo, views)
+    convert,
+    cumulative,
+    diagonals,
+    elementwise,
+    gathering,
+    indexing,
+    products,
+    reductions,
+    repeating,
+    searching,
+    sorting,
+    statistics,
+    typeinfo,
+    views,
+)

@@ -20,9 +20,7 @@ ArrayLike = Any
 _SCALARS = (bool, int, float)
 
 
-def asarray(
-    obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = None
-) -> Array:
+def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = None) -> Array:
     """An array with the values of an array, nested list, scalar, buffer or JavaScript typed array.
 
     Differs: host data is always copied, so changing it afterwards does not change the array.

@@ -16,8 +16,19 @@ from .shapes import as_shape, with_size
 from .views import broadcast_value
 
 __all__ = [
-    "arange", "empty", "empty_like", "eye", "full", "full_like", "identity", "linspace", "meshgrid", "ones", "ones_like",
-    "zeros", "zeros_like",
+    "arange",
+    "empty",
+    "empty_like",
+    "eye",
+    "full",
+    "full_like",
+    "identity",
+    "linspace",
+    "meshgrid",
+    "ones",
+    "ones_like",
+    "zeros",
+    "zeros_like",
 ]
 
 Sizes = int | Sequence[int]
@@ -76,7 +87,9 @@ def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str 
     return broadcast_value("full", value, as_shape("full", shape))
 
 
-def full_like(x: ArrayLike, /, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:
+def full_like(
+    x: ArrayLike, /, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None
+) -> Array:
     """`fill_value`, with `x`'s shape and type."""
     x = as_array("full_like", x)
     value = converted("full_like", fill_value, x.dtype if dtype is None else dtype, on_device(device, x))
@@ -89,7 +102,13 @@ def _number(value: Any) -> int | float:
 
 
 def arange(
-    start: float, /, stop: float | None = None, step: float = 1, dtype: Any = None, *, device: str | None = None
+    start: float,
+    /,
+    stop: float | None = None,
+    step: float = 1,
+    dtype: Any = None,
+    *,
+    device: str | None = None,
 ) -> Array:
     """Values from `start` up to but not including `stop`, `step` apart."""
     start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
@@ -110,7 +129,14 @@ def arange(
 
 
 def linspace(
-    start: float, stop: float, /, num: int = 50, endpoint: bool = True, *, dtype: Any = None, device: str | None = None
+    start: float,
+    stop: float,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    *,
+    dtype: Any = None,
+    device: str | None = None,
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`.
 
@@ -132,11 +158,13 @@ def linspace(
 
 
 def diagonal_number(shape: tuple[int, ...], like: Array | None) -> Array:
-    """For a matrix of this shape, which diagonal each element is on: 0 is the main one, and above is positive."""
+    """Which diagonal each element of a matrix is on: 0 is the main one, and above it is positive."""
     return core.iota(shape, 1, like) - core.iota(shape, 0, like)
 
 
-def eye(n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: Any = None, *, device: str | None = None) -> Array:
+def eye(
+    n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: Any = None, *, device: str | None = None
+) -> Array:
     """A matrix with ones on diagonal `k` and zeros elsewhere."""
     shape = as_shape("eye", (n_rows, n_rows if n_cols is None else n_cols))
     chosen = diagonal_number(shape, on_device(device)) == operator.index(k)
@@ -157,5 +185,8 @@ def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False) -> 
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
     shape = as_shape("meshgrid", [vectors[axis].size for axis in axes])
-    lines = [core.reshape(x, with_size((1,) * len(axes), axis, x.size)) for axis, x in zip(axes, vectors, strict=True)]
+    lines = [
+        core.reshape(x, with_size((1,) * len(axes), axis, x.size))
+        for axis, x in zip(axes, vectors, strict=True)
+    ]
     return tuple(lines if sparse else [core.broadcast(line, shape) for line in lines])

@@ -32,19 +32,25 @@ def _scan(op: str, kind: str, x: Array, axis: int | None, include_initial: bool 
     return place(x, with_size((0,) * x.ndim, axis, 1), (1,) * x.ndim, initial)
 
 
-def _cumulative(op: str, kind: str, x: ArrayLike, axis: int | None, dtype: Any, include_initial: bool) -> Array:
+def _cumulative(
+    op: str, kind: str, x: ArrayLike, axis: int | None, dtype: Any, include_initial: bool
+) -> Array:
     x = accumulated(op, x, dtype)
     if axis is None and x.ndim > 1:
         raise ValueError(f"{op}: the shape {x.shape} has several axes, so one must be named")
     return _scan(op, kind, x, axis, include_initial)
 
 
-def cumulative_sum(x: ArrayLike, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False) -> Array:
+def cumulative_sum(
+    x: ArrayLike, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+) -> Array:
     """The running sum along `axis`, starting with 0 if `include_initial`."""
     return _cumulative("cumulative_sum", "sum", x, axis, dtype, include_initial)
 
 
-def cumulative_prod(x: ArrayLike, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False) -> Array:
+def cumulative_prod(
+    x: ArrayLike, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+) -> Array:
     """The running product along `axis`, starting with 1 if `include_initial`."""
     return _cumulative("cumulative_prod", "prod", x, axis, dtype, include_initial)
 
@@ -59,7 +65,9 @@ def cumprod(x: ArrayLike, /, axis: int | None = None, dtype: Any = None) -> Arra
     return _scan("cumprod", "prod", accumulated("cumprod", x, dtype), axis)
 
 
-def diff(x: ArrayLike, /, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None) -> Array:
+def diff(
+    x: ArrayLike, /, n: int = 1, axis: int = -1, prepend: ArrayLike = None, append: ArrayLike = None
+) -> Array:
     """The differences between neighbours along `axis`, taken `n` times."""
     x = as_array("diff", x)
     axis = as_axis("diff", axis, x.ndim)

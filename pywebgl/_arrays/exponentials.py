@@ -9,12 +9,13 @@ from .convert import ArrayLike, as_array
 from .dtypes import floating
 from .reductions import reduce
 from .shapes import Axes
+from .tape import stop_gradient
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 
 def _peak(op: str, x: Array, axis: Axes) -> Array:
-    return reduce(op, "max" if x.size else "sum", x, axis, True)
+    return reduce(op, "max" if x.size else "sum", stop_gradient(x), axis, True)
 
 
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:

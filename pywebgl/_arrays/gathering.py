@@ -25,7 +25,7 @@ def index_array(op: str, indices: Any, like: Array | None) -> Array | np.ndarray
 
 
 def as_index(op: str, indices: Any, extent: int, like: Array) -> Array:
-    """`indices` as int32 from 0 to `extent`. One outside that raises: now, or at the next read if on the GPU."""
+    """`indices` as int32 from 0 to `extent`. One outside raises: now, or if on the GPU at the next read."""
     index = index_array(op, indices, like)
     if index.dtype.kind not in "iu":
         raise IndexError(f"{op}: indices must be integers, not {index.dtype}")

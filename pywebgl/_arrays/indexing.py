@@ -74,7 +74,9 @@ def _flat_index(selection: _Selection) -> Array:
         else:
             _check_mask(item, sizes)
             on_host = isinstance(item, np.ndarray)
-            index = as_array("index", np.flatnonzero(item), view) if on_host else true_positions("index", item)
+            index = (
+                as_array("index", np.flatnonzero(item), view) if on_host else true_positions("index", item)
+            )
         if flat is not None:
             try:
                 broadcast_shape("index", flat.shape, index.shape)

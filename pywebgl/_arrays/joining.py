@@ -13,7 +13,17 @@ from .shapes import as_axis, as_ints, as_shape, with_size
 from .views import along, with_rank
 
 __all__ = [
-    "append", "array_split", "column_stack", "concat", "concatenate", "dstack", "hstack", "split", "stack", "unstack", "vstack",
+    "append",
+    "array_split",
+    "column_stack",
+    "concat",
+    "concatenate",
+    "dstack",
+    "hstack",
+    "split",
+    "stack",
+    "unstack",
+    "vstack",
 ]
 
 Arrays = Sequence[ArrayLike] | Array

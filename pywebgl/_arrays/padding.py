@@ -34,7 +34,7 @@ _SOURCES: dict[str, Callable[[Array, int], Array]] = {
 
 
 def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_values: ArrayLike = 0) -> Array:
-    """`x` with a border. `pad_width` and `constant_values` are one value, a (before, after) pair, or a pair per axis.
+    """`x` with a border. Widths and constants are one value, a (before, after) pair, or a pair per axis.
 
     Differs: the modes are "constant", "edge", "wrap", "reflect" and "symmetric".
     """

@@ -57,11 +57,13 @@ def repeat(x: ArrayLike, /, repeats: ArrayLike, axis: int | None = None) -> Arra
         total, negative = read_size("repeat", stack([counts.sum(), ((counts | ends) < 0).any()]))
     if negative:
         raise ValueError("repeat: a count is negative, or their sum does not fit 32 bits")
-    return gather_block(x, axis, axis + 1, bisect(ends, core.iota(as_shape("repeat", total), 0, x), right=True))
+    return gather_block(
+        x, axis, axis + 1, bisect(ends, core.iota(as_shape("repeat", total), 0, x), right=True)
+    )
 
 
 def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Array:
-    """`x` with its elements moved `shift` places along `axis`; those that leave one end enter at the other."""
+    """`x` with its elements moved `shift` places along `axis`; what leaves one end enters the other."""
     x = core.snapshot(as_array("roll", x))
     if axis is None:
         return core.reshape(roll(core.reshape(x, (x.size,)), shift, 0), x.shape)

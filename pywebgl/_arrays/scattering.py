@@ -28,7 +28,9 @@ def fitted(op: str, value: ArrayLike, shape: Shape, target: Array) -> Array:
     return broadcast_value(op, value, shape)
 
 
-def scatter_block(op: str, kind: str, x: Array, first: int, end: int, index: Array, updates: ArrayLike) -> Array:
+def scatter_block(
+    op: str, kind: str, x: Array, first: int, end: int, index: Array, updates: ArrayLike
+) -> Array:
     """The inverse of `gather_block`: a copy of `x` that has met `updates`. An index outside it is dropped."""
     before, block, after = x.shape[:first], x.shape[first:end], x.shape[end:]
     updates = fitted(op, updates, (*before, *index.shape, *after), x)
@@ -52,7 +54,9 @@ def scatter_block(op: str, kind: str, x: Array, first: int, end: int, index: Arr
     return core.reshape(result, x.shape)
 
 
-def scatter_along_axis(op: str, kind: str, x: Array, indices: ArrayLike, updates: ArrayLike, axis: int) -> Array:
+def scatter_along_axis(
+    op: str, kind: str, x: Array, indices: ArrayLike, updates: ArrayLike, axis: int
+) -> Array:
     """The inverse of `take_along_axis`."""
     axis = as_axis(op, axis, x.ndim)
     flat = flat_along_axis(op, x, as_index(op, indices, x.shape[axis], x), axis)

@@ -43,7 +43,11 @@ def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: Ar
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: the side is 'left' or 'right', not {side!r}")
     ordered = as_array("searchsorted", x1, first_array((x2,)))
-    ordered, values = promoted("searchsorted", ordered, as_array("searchsorted", x2, ordered) if type(x2) is int and ordered.dtype.itemsize < 4 else x2)
+    ordered, values = promoted(
+        "searchsorted",
+        ordered,
+        as_array("searchsorted", x2, ordered) if type(x2) is int and ordered.dtype.itemsize < 4 else x2,
+    )
     if ordered.ndim != 1:
         raise ValueError(f"searchsorted: the sorted array must be a vector, not of shape {ordered.shape}")
     if sorter is not None:

@@ -38,7 +38,13 @@ def _lines(op: str, x: ArrayLike, axis: int | None, kind: str | None) -> tuple[A
 
 
 def argsort(
-    x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *, descending: bool = False, stable: bool | None = True
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
 ) -> Array:
     """The positions that sort `x`. Equal elements keep their order, whatever `kind` and `stable` say."""
     x, axis = _lines("argsort", x, axis, kind)
@@ -46,7 +52,13 @@ def argsort(
 
 
 def sort(
-    x: ArrayLike, /, axis: int | None = -1, kind: str | None = None, *, descending: bool = False, stable: bool | None = True
+    x: ArrayLike,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool | None = True,
 ) -> Array:
     """A sorted copy, in which NaN is the largest value."""
     x, axis = _lines("sort", x, axis, kind)
@@ -54,7 +66,7 @@ def sort(
 
 
 def topk(x: ArrayLike, /, k: int, axis: int = -1, largest: bool = True) -> TopK:
-    """The `k` largest or smallest `values` along `axis`, in order, and their `indices`. The first of equals wins."""
+    """The `k` largest or smallest `values` along `axis`, in order, and their `indices`."""
     x, axis = _lines("topk", x, axis, None)
     if not 0 <= operator.index(k) <= x.shape[axis]:
         raise ValueError(f"topk: cannot choose {k} from an axis of size {x.shape[axis]}")

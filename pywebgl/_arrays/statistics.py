@@ -42,7 +42,14 @@ def _variance(op: str, x: Array, axis: Axes, correction: float, ddof: float, kee
 
 
 def var(
-    x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, correction: float = 0.0, ddof: float = 0, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
     x = as_array("var", x)
@@ -50,7 +57,14 @@ def var(
 
 
 def std(
-    x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, correction: float = 0.0, ddof: float = 0, keepdims: bool = False
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
     x = as_array("std", x)
