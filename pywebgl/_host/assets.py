@@ -6,6 +6,7 @@ nothing half-written and concurrent processes need no lock.
 
 import hashlib
 import http.client
+import io
 import os
 import shutil
 import sys
@@ -53,7 +54,7 @@ def fetch(pin: Pin) -> Path:
 
 
 def extract(archive: Path, member: str) -> Path:
-    """One file of a cached zip, wheel or tarball. npm's leading `package/` is left out of `member`."""
+    """One file of a cached zip, wheel, tarball or .deb. npm's leading `package/` is left out of `member`."""
     folder = archive.parent / "files"
     path = folder / member
     if not path.resolve().is_relative_to(folder.resolve()):
@@ -84,11 +85,21 @@ def _open_member(archive: Path, member: str) -> Iterator[IO[bytes]]:
         with zipfile.ZipFile(archive) as zipped, zipped.open(member) as file:
             yield file
         return
-    with tarfile.open(archive) as tar:
-        source = tar.extractfile(f"package/{member}" if archive.suffix == ".tgz" else member)
+    with archive.open("rb") as file, tarfile.open(fileobj=_at_tarball(file, archive.suffix)) as tar:
+        source = tar.extractfile({".tgz": "package/", ".deb": "./"}.get(archive.suffix, "") + member)
         if source is None:
             raise KeyError(member)
         yield source
+
+
+def _at_tarball(file: IO[bytes], suffix: str) -> IO[bytes]:
+    """A Debian package is an `ar` archive, and its files are in the member `data.tar.*`."""
+    if suffix != ".deb":
+        return file
+    file.seek(8)
+    while not (header := file.read(60)).startswith(b"data.tar"):
+        file.seek((int(header[48:58]) + 1) // 2 * 2, os.SEEK_CUR)
+    return io.BytesIO(file.read(int(header[48:58])))
 
 
 def _download(url: str, file: IO[bytes], label: str) -> str:

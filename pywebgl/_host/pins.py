@@ -50,6 +50,7 @@ PINS: dict[str, Pin] = {
     # Models and data.
     "resnet18": hugging_face("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
     "imagenet-config": hugging_face("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "config.json", "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e"),
+    "fashion-mnist": Pin("http://deb.debian.org/debian/pool/main/d/dataset-fashion-mnist/dataset-fashion-mnist_0.0~git20200523.55506a9-1_all.deb", "39e172fe32dd318ebb3e512220c3beea2fa47d7e20bab348fb4e0922d6beefc0"),
     "scikit-image": pypi("23/4d/a3cc1e96f080e253dad2251bfae7587cf2b7912bcd76fd43fd366ff35a87/scikit_image-0.26.0-cp312-cp312-win_amd64.whl#sha256=abed017474593cd3056ae0fe948d07d0747b27a085e92df5474f4955dd65aec0"),
 }
 # fmt: on
@@ -65,4 +66,9 @@ ALIASES = {
         "rocket.jpg",
         "camera.png",
     )
+}
+ALIASES |= {
+    name: f"fashion-mnist/usr/share/datasets/fashion-mnist/{name}"
+    for part in ("train", "t10k")
+    for name in (f"{part}-images-idx3-ubyte.gz", f"{part}-labels-idx1-ubyte.gz")
 }
