@@ -120,7 +120,9 @@ class Generator:
         dtype = as_dtype(op, dtype)
         if dtype.kind == "f":
             raise TypeError(f"{op}: {dtype} is not an integer type")
-        first, last = _integer_bounds(op, *((0, low) if high is None else (low, high)), dtype, endpoint)
+        if high is None:
+            low, high = 0, low
+        first, last = _integer_bounds(op, low, high, dtype, endpoint)
         shape = _shape(op, size, first.shape, last.shape)
         count, start = [as_array(op, np.asarray(x % 2**32, UINT32)) for x in (last - first + 1, first)]
         return core.cast(self._stream.below(count, shape) + start, dtype)

@@ -14,13 +14,14 @@ from .powers import *  # noqa: F403
 from .selection import *  # noqa: F403
 from .trigonometry import *  # noqa: F403
 
-__all__: list[str] = []
-__all__ += arithmetic.__all__
-__all__ += bits.__all__
-__all__ += comparisons.__all__
-__all__ += exponentials.__all__
-__all__ += floats.__all__
-__all__ += logic.__all__
-__all__ += powers.__all__
-__all__ += selection.__all__
-__all__ += trigonometry.__all__
+__all__ = (
+    arithmetic.__all__
+    + bits.__all__
+    + comparisons.__all__
+    + exponentials.__all__
+    + floats.__all__
+    + logic.__all__
+    + powers.__all__
+    + selection.__all__
+    + trigonometry.__all__
+)

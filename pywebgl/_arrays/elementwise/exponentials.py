@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..array import Array
-from .table import binary, unary
+from .table import Unary, binary, unary
 
 __all__ = ["erf", "erfc", "exp", "exp2", "expm1", "log", "log1p", "log2", "log10", "logaddexp", "sigmoid"]
 
@@ -44,7 +44,7 @@ logaddexp = binary(
     {"f": "logaddexp_of(a, b)"},
     lambda g, y, a, b: (g * sigmoid(a - b), g * sigmoid(b - a)),
 )
-sigmoid = unary(
+sigmoid: Unary = unary(
     "sigmoid",
     "1 / (1 + exp(-x)).",
     lambda x: 1 / (1 + np.exp(-x, dtype=np.float32)),

@@ -70,7 +70,7 @@ fabs = unary(
     {"f": "magnitude_of(a)"},
     lambda g, y, a: (g * sign(a),),
 )
-sign = unary(
+sign: Unary = unary(
     "sign",
     "-1, 0 or 1; NaN for NaN.",
     np.sign,

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..array import Array
 from .powers import hypot, sqrt
-from .table import binary, unary
+from .table import Unary, binary, unary
 
 __all__ = [
     "acos",
@@ -47,7 +47,7 @@ def _atan2_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Arra
 
 
 sin = unary("sin", "The sine.", np.sin, {"f": "sin_of(a)"}, lambda g, y, a: (g * cos(a),))
-cos = unary("cos", "The cosine.", np.cos, {"f": "cos_of(a)"}, lambda g, y, a: (-g * sin(a),))
+cos: Unary = unary("cos", "The cosine.", np.cos, {"f": "cos_of(a)"}, lambda g, y, a: (-g * sin(a),))
 tan = unary("tan", "The tangent.", np.tan, {"f": "tan_of(a)"}, lambda g, y, a: (g * (1 + y * y),))
 asin = unary(
     "asin",
@@ -79,7 +79,9 @@ atan2 = binary(
 )
 
 sinh = unary("sinh", "The hyperbolic sine.", np.sinh, {"f": "sinh_of(a)"}, lambda g, y, a: (g * cosh(a),))
-cosh = unary("cosh", "The hyperbolic cosine.", np.cosh, {"f": "cosh_of(a)"}, lambda g, y, a: (g * sinh(a),))
+cosh: Unary = unary(
+    "cosh", "The hyperbolic cosine.", np.cosh, {"f": "cosh_of(a)"}, lambda g, y, a: (g * sinh(a),)
+)
 tanh = unary(
     "tanh", "The hyperbolic tangent.", np.tanh, {"f": "tanh_of(a)"}, lambda g, y, a: (g * (1 - y * y),)
 )
