@@ -1,23 +1,32 @@
 """NumPy-style arrays, gradients and neural networks on the browser's GPU."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from . import linalg as linalg
 from . import random as random
 from ._arrays import Array as Array
+from ._arrays import inspection as _inspection
+from ._arrays.binning import *  # noqa: F403
 from ._arrays.compile import *  # noqa: F403
 from ._arrays.constants import *  # noqa: F403
 from ._arrays.convert import *  # noqa: F403
 from ._arrays.creation import *  # noqa: F403
 from ._arrays.cumulative import *  # noqa: F403
 from ._arrays.diagonals import *  # noqa: F403
+from ._arrays.einsum import *  # noqa: F403
 from ._arrays.elementwise import *  # noqa: F403
+from ._arrays.equality import *  # noqa: F403
 from ._arrays.exponentials import *  # noqa: F403
 from ._arrays.gathering import *  # noqa: F403
 from ._arrays.joining import *  # noqa: F403
 from ._arrays.padding import *  # noqa: F403
 from ._arrays.products import *  # noqa: F403
+from ._arrays.quantiles import *  # noqa: F403
 from ._arrays.reductions import *  # noqa: F403
 from ._arrays.repeating import *  # noqa: F403
 from ._arrays.scattering import *  # noqa: F403
 from ._arrays.searching import *  # noqa: F403
+from ._arrays.sets import *  # noqa: F403
 from ._arrays.sorting import *  # noqa: F403
 from ._arrays.statistics import *  # noqa: F403
 from ._arrays.tape import *  # noqa: F403
@@ -28,3 +37,9 @@ from ._errors import ShaderError as ShaderError
 from ._errors import WebGLUnavailableError as WebGLUnavailableError
 from ._gradients import *  # noqa: F403
 from ._runtime import *  # noqa: F403
+
+__array_api_version__ = _inspection.API_VERSIONS[-1]
+__array_namespace_info__ = _inspection.NamespaceInfo
+
+if not _TYPE_CHECKING:  # a type checker would take a computed list to be empty
+    __all__ = sorted(name for name in globals() if not name.startswith("_"))

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn
+from types import ModuleType
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -51,7 +52,6 @@ class Array(Handle):
     """An n-dimensional array. Make one with `asarray`, not by calling the class."""
 
     __slots__ = ()
-    __array_priority__ = 100
 
     @property
     def shape(self) -> Shape:
@@ -104,6 +104,49 @@ class Array(Handle):
         if copy is False:
             raise ValueError("asarray: a pywebgl array cannot become a NumPy array without a copy")
         return np.asarray(self.numpy(), dtype)
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        return protocols.namespace(api_version)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        return protocols.call_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(self, func: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        return protocols.call_function(func, args, kwargs)
+
+    def __dlpack__(
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: Any = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if copy is False:
+            raise BufferError("dlpack: a pywebgl array can only be exported as a copy")
+        return self.numpy().__dlpack__(stream=stream)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return np.empty(0).__dlpack_device__()
+
+    def __copy__(self) -> Self:
+        return copying.duplicate(self, None)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return copying.duplicate(self, memo)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copying.restore, (type(self), self.numpy()), copying.own_state(self)
+
+    def __repr__(self) -> str:
+        return printing.describe(self)
+
+    def __str__(self) -> str:
+        return printing.values_text(self)
+
+    def __format__(self, spec: str) -> str:
+        return format(self._scalar("format"), spec) if spec else str(self)
 
     def item(self) -> Any:
         """The only element, as a Python scalar. This waits for the GPU."""
@@ -312,12 +355,15 @@ class Array(Handle):
 
 from . import (  # noqa: E402
     convert,
+    copying,
     cumulative,
     diagonals,
     elementwise,
     gathering,
     indexing,
+    printing,
     products,
+    protocols,
     reductions,
     repeating,
     searching,

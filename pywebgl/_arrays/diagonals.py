@@ -5,10 +5,10 @@ from typing import Any
 
 from . import core
 from .array import Array
+from .blocks import gather_block
 from .convert import ArrayLike, as_array
 from .creation import diagonal_number, zeros_like
 from .elementwise import where
-from .gathering import gather_block
 from .padding import pad
 from .reductions import sum
 from .views import moveaxis

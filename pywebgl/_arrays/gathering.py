@@ -8,10 +8,11 @@ import numpy as np
 from .._primitives.dtypes import INT32, UINT32
 from . import core
 from .array import Array
+from .blocks import gather_block
 from .convert import ArrayLike, as_array, first_array, from_host, holds_arrays
 from .elementwise import where
 from .reductions import any as any_true
-from .shapes import as_axis, as_shape, broadcast_shape, with_size
+from .shapes import as_axis, broadcast_shape, with_size
 
 __all__ = ["take", "take_along_axis"]
 
@@ -42,20 +43,6 @@ def as_index(op: str, indices: Any, extent: int, like: Array) -> Array:
     if signed:
         index = where(index < 0, index + extent, index)
     return core.checked(index, any_true(core.cast(index, UINT32) >= extent), message)
-
-
-def gather_block(x: Array, first: int, end: int, index: Array) -> Array:
-    """`x` with the axes from `first` up to `end` replaced by those of `index`, a flat position among them."""
-    before, after = x.shape[:first], x.shape[end:]
-    shape = as_shape("index", (*before, *index.shape, *after))
-    inner, block = math.prod(after), math.prod(x.shape[first:end])
-    flat = core.reshape(index, (*index.shape, *[1] * len(after)))
-    if inner != 1:
-        flat = flat * inner + core.reshape(core.iota((inner,), 0, x), after)
-    if math.prod(before) != 1:
-        outer = core.reshape(core.iota((math.prod(before),), 0, x), (*before, *[1] * (len(shape) - first)))
-        flat = flat + outer * (block * inner)
-    return core.gather(x, core.reshape(flat, shape))
 
 
 def _indexed(op: str, x: ArrayLike, indices: Any, axis: int | None) -> tuple[Array, int]:

@@ -8,10 +8,11 @@ import numpy as np
 from .._primitives import Shape
 from . import core
 from .array import Array
+from .blocks import gather_block
 from .convert import ArrayLike, as_array
 from .creation import converted
 from .elementwise import where
-from .gathering import as_index, gather_block, index_array
+from .gathering import as_index, index_array
 from .placement import assign
 from .scattering import fitted, scatter_block
 from .searching import true_positions

@@ -7,9 +7,10 @@ import numpy as np
 from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
+from .blocks import gather_block
 from .convert import ArrayLike, as_array, first_array
 from .cumulative import cumsum
-from .gathering import gather_block, index_array
+from .gathering import index_array
 from .joining import join, stack
 from .searching import bisect, read_size
 from .shapes import Axes, as_axis, as_ints, as_shape, with_size

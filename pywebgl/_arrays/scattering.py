@@ -6,9 +6,9 @@ A `kind` says how an update meets what is there: "sum", "prod", "max", "min", or
 import math
 
 from .._primitives import Shape
-from .._primitives.dtypes import BOOL, INT32
 from . import core
 from .array import Array
+from .blocks import scatter_rows
 from .convert import ArrayLike, as_array, first_array, promoted
 from .creation import converted
 from .gathering import as_index, flat_along_axis
@@ -31,27 +31,9 @@ def fitted(op: str, value: ArrayLike, shape: Shape, target: Array) -> Array:
 def scatter_block(
     op: str, kind: str, x: Array, first: int, end: int, index: Array, updates: ArrayLike
 ) -> Array:
-    """The inverse of `gather_block`: a copy of `x` that has met `updates`. An index outside it is dropped."""
-    before, block, after = x.shape[:first], x.shape[first:end], x.shape[end:]
-    updates = fitted(op, updates, (*before, *index.shape, *after), x)
-    if updates.size == 0 or x.size == 0:
-        return core.snapshot(x)
-    if x.dtype == BOOL:
-        counted = scatter_block(op, kind, core.cast(x, INT32), first, end, index, core.cast(updates, INT32))
-        return core.cast(counted, BOOL)
-    outer, inner = math.prod(before), math.prod(after)
-
-    def as_rows(array: Array, count: int) -> Array:
-        if outer > 1:
-            array = core.transpose(core.reshape(array, (outer, count, inner)), (1, 0, 2))
-        return core.reshape(array, (count, outer * inner))
-
-    rows = as_rows(x, math.prod(block))
-    inputs = (rows, core.reshape(index, (index.size,)), as_rows(updates, index.size))
-    result = core.apply("scatter", inputs, (kind,), rows.shape, x.dtype)
-    if outer > 1:
-        result = core.transpose(core.reshape(result, (rows.shape[0], outer, inner)), (1, 0, 2))
-    return core.reshape(result, x.shape)
+    """`scatter_rows`, for updates that have yet to be converted and broadcast."""
+    updates = fitted(op, updates, (*x.shape[:first], *index.shape, *x.shape[end:]), x)
+    return scatter_rows(kind, x, first, end, index, updates)
 
 
 def scatter_along_axis(

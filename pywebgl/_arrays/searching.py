@@ -3,11 +3,13 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from .._graph import state
-from .._primitives.dtypes import BOOL, FLOAT32, INT32
+from .._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array, promoted
+from .convert import ArrayLike, as_array, first_array, from_host, promoted
 from .cumulative import cumsum
 from .elementwise import minimum, where
 from .gathering import as_index
@@ -28,6 +30,18 @@ def order_key(x: Array) -> Array:
     return where(magnitude > _INFINITY_BITS, _MAGNITUDE_BITS, where(bits < 0, -magnitude, magnitude))
 
 
+def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
+    """Both in one type. Python numbers need not fit the other's type, as they must in arithmetic."""
+    like = first_array((x1, x2))
+    arrays = [as_array(op, x, like) for x in (x1, x2)]
+    if {x.dtype.kind for x in arrays} == {"i", "u"} and UINT32 in (arrays[0].dtype, arrays[1].dtype):
+        arrays = [
+            x if isinstance(x, Array) else from_host(op, np.asarray(x).tolist(), UINT32, like)
+            for x in (x1, x2)
+        ]
+    return promoted(op, *arrays)
+
+
 def bisect(ordered: Array, values: Array, right: bool) -> Array:
     """A binary search for all `values` at once, among integers of the same type."""
     position = core.constant(0, values.shape, INT32, values)
@@ -42,12 +56,7 @@ def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: Ar
     """Where in the sorted vector `x1` each of `x2` belongs: before its equals, or with "right" after them."""
     if side not in ("left", "right"):
         raise ValueError(f"searchsorted: the side is 'left' or 'right', not {side!r}")
-    ordered = as_array("searchsorted", x1, first_array((x2,)))
-    ordered, values = promoted(
-        "searchsorted",
-        ordered,
-        as_array("searchsorted", x2, ordered) if type(x2) is int and ordered.dtype.itemsize < 4 else x2,
-    )
+    ordered, values = comparable("searchsorted", x1, x2)
     if ordered.ndim != 1:
         raise ValueError(f"searchsorted: the sorted array must be a vector, not of shape {ordered.shape}")
     if sorter is not None:

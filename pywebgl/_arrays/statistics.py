@@ -1,4 +1,4 @@
-"""Means and spreads. They are computed in float32, whatever the type."""
+"""Summary statistics. Means and spreads are computed in float32, whatever the type."""
 
 import math
 from typing import Any
@@ -6,13 +6,13 @@ from typing import Any
 from .._primitives.dtypes import FLOAT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array
+from .convert import ArrayLike, as_array, first_array
 from .dtypes import as_dtype, floating
-from .elementwise import sqrt
-from .reductions import reduce
-from .shapes import Axes, as_axes
+from .elementwise import isnan, sqrt, where
+from .reductions import accumulated, reduce
+from .shapes import Axes, as_axes, with_size
 
-__all__ = ["mean", "std", "var"]
+__all__ = ["average", "mean", "nanmax", "nanmean", "nanmin", "nansum", "ptp", "std", "var"]
 
 
 def _count(op: str, x: Array, axis: Axes) -> float:
@@ -69,3 +69,64 @@ def std(
     """The standard deviation: the square root of `var`."""
     x = as_array("std", x)
     return _rounded("std", sqrt(_variance("std", x, axis, correction, ddof, keepdims)), x, dtype)
+
+
+def average(
+    x: ArrayLike, /, axis: Axes = None, weights: ArrayLike = None, *, keepdims: bool = False
+) -> Array:
+    """The mean, with `weights` of `x`'s shape or along one axis.
+
+    Differs: weights that sum to zero give NaN or infinity, not an error.
+    """
+    x = as_array("average", x, first_array((weights,)))
+    if weights is None:
+        return mean(x, axis, keepdims=keepdims)
+    weights, axes = as_array("average", weights, x), as_axes("average", axis, x.ndim)
+    if weights.shape != x.shape:
+        if axis is None or len(axes) != 1 or weights.shape != (x.shape[axes[0]],):
+            raise ValueError(
+                f"average: weights of shape {weights.shape} do not suit axis {axis} of {x.shape}"
+            )
+        weights = core.reshape(weights, with_size((1,) * x.ndim, axes[0], weights.size))
+    wide = core.cast(weights, FLOAT32)
+    result = reduce("average", "sum", x * wide, axis, keepdims) / reduce(
+        "average", "sum", wide, axis, keepdims
+    )
+    return core.cast(result, floating(x.dtype) if x.dtype == weights.dtype else FLOAT32)
+
+
+def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest element less the smallest."""
+    x = as_array("ptp", x)
+    return reduce("ptp", "max", x, axis, keepdims) - reduce("ptp", "min", x, axis, keepdims)
+
+
+def _without_nan(x: Array, replacement: float) -> Array:
+    return where(isnan(x), replacement, x) if x.dtype.kind == "f" else x
+
+
+def nansum(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The sum of the elements that are not NaN."""
+    return reduce("nansum", "sum", _without_nan(accumulated("nansum", x, None), 0), axis, keepdims)
+
+
+def nanmean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The mean of the elements that are not NaN."""
+    x = as_array("nanmean", x)
+    total = reduce("nanmean", "sum", _without_nan(core.cast(x, FLOAT32), 0), axis, keepdims)
+    return _rounded("nanmean", total / (~isnan(x)).sum(axis, keepdims=keepdims), x, None)
+
+
+def _nan_extreme(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
+    extreme = reduce(op, kind, _without_nan(x, -math.inf if kind == "max" else math.inf), axis, keepdims)
+    return where(isnan(x).all(axis, keepdims=keepdims), math.nan, extreme) if x.dtype.kind == "f" else extreme
+
+
+def nanmax(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The largest element that is not NaN."""
+    return _nan_extreme("nanmax", "max", as_array("nanmax", x), axis, keepdims)
+
+
+def nanmin(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """The smallest element that is not NaN."""
+    return _nan_extreme("nanmin", "min", as_array("nanmin", x), axis, keepdims)

@@ -1,0 +1,117 @@
+"""Sorting values into bins: to count them, or to interpolate between the edges."""
+
+import operator
+from typing import Any
+
+import numpy as np
+
+from .._graph import state
+from .._primitives.dtypes import FLOAT32, INT32
+from . import core
+from .array import Array
+from .blocks import scatter_rows
+from .convert import ArrayLike, as_array, first_array
+from .creation import linspace
+from .cumulative import diff
+from .elementwise import clip, isfinite, where
+from .joining import stack
+from .reductions import accumulated
+from .searching import read_size, searchsorted
+from .shapes import as_shape
+
+__all__ = ["bincount", "histogram", "interp"]
+
+
+def _tally(op: str, bins: Array, count: int, weights: Array | None) -> Array:
+    """The total weight in each of `count` bins. Other bins are dropped."""
+    weights = core.constant(1, bins.shape, INT32, bins) if weights is None else weights
+    if weights.shape != bins.shape:
+        raise ValueError(f"{op}: weights of shape {weights.shape} do not suit {bins.shape}")
+    zeros = core.constant(weights.dtype.type(0).item(), as_shape(op, count), weights.dtype, bins)
+    return scatter_rows("sum", zeros, 0, 1, bins, weights)
+
+
+def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:
+    """How often each of 0, 1, 2... occurs in the vector `x`, or the sum of its `weights` there.
+
+    Differs: under `compile` the length is `minlength`, and a value outside it raises IndexError.
+    """
+    x = as_array("bincount", x, first_array((weights,)))
+    if x.ndim != 1 or minlength < 0:
+        raise ValueError(f"bincount: needs a vector and a length, not the shape {x.shape} and {minlength}")
+    if x.dtype.kind == "f" and x.size:
+        raise TypeError(f"bincount: needs integers, not {x.dtype}")
+    bins, count = core.cast(x, INT32), operator.index(minlength)
+    if count and state.trace is not None:
+        bins = core.checked(
+            bins, ((bins < 0) | (bins >= count)).any(), "bincount: a value is outside minlength"
+        )
+    elif x.size:
+        lowest, highest = read_size("bincount", stack([bins.min(), bins.max()]))
+        if lowest < 0:
+            raise ValueError("bincount: a value is negative, or does not fit int32")
+        count = max(count, highest + 1)
+    weights = None if weights is None else core.cast(as_array("bincount", weights, x), FLOAT32)
+    return _tally("bincount", bins, count, weights)
+
+
+def _edges(x: Array, bins: Any, limits: Any) -> Array:
+    if np.ndim(bins):
+        if not isinstance(bins, Array) and (np.diff(np.asarray(bins, np.float64)) < 0).any():
+            raise ValueError("histogram: the edges must increase")
+        return core.snapshot(as_array("histogram", bins, x))
+    if operator.index(bins) < 1:
+        raise ValueError(f"histogram: {bins} is not a number of bins")
+    if limits is None and x.size:
+        low, high = core.cast(x.min(), FLOAT32), core.cast(x.max(), FLOAT32)
+        margin = where(low == high, 0.5, 0.0)
+        edges = linspace(low - margin, high + margin, bins + 1)
+        failed = ~isfinite(edges).all()
+        return core.checked(edges, failed, "histogram: the data's range is not finite; give a range")
+    first, last = map(float, (0, 1) if limits is None else limits)
+    if not -np.inf < first <= last < np.inf:
+        raise ValueError(f"histogram: {limits} is not a finite range")
+    spare = 0.5 if first == last else 0
+    return linspace(first - spare, last + spare, bins + 1, device=x.device)
+
+
+def histogram(
+    x: ArrayLike,
+    /,
+    bins: ArrayLike = 10,
+    range: Any = None,
+    density: bool | None = None,
+    weights: ArrayLike = None,
+) -> tuple[Array, Array]:
+    """The count in each bin, and the edges. `bins` is a number of equal bins over `range`, or the edges.
+
+    Differs: edges are float32, so a value within rounding of one may fall on its other side. With no
+    `range`, data that is not finite raises IndexError at the next read.
+    """
+    x = as_array("histogram", x, first_array((bins, weights)))
+    edges = _edges(x, bins, range)
+    chosen = where(x == edges[-1], edges.size - 1, searchsorted(edges, x, "right")) - 1
+    weights = None if weights is None else accumulated("histogram", as_array("histogram", weights, x), None)
+    counts = _tally("histogram", chosen, edges.size - 1, weights)
+    return (counts / diff(edges) / counts.sum() if density else counts), edges
+
+
+def interp(
+    x: ArrayLike, /, xp: ArrayLike, fp: ArrayLike, left: ArrayLike = None, right: ArrayLike = None
+) -> Array:
+    """At `x`, the line through the points (`xp`, `fp`), where `xp` increases. Past the ends it is level.
+
+    Differs: there is no `period`.
+    """
+    like = first_array((x, xp, fp))
+    x, xp, fp = (core.cast(as_array("interp", item, like), FLOAT32) for item in (x, xp, fp))
+    if xp.ndim != 1 or xp.shape != fp.shape or xp.size == 0:
+        raise ValueError(f"interp: the points need two vectors of one size, not {xp.shape} and {fp.shape}")
+    at = clip(searchsorted(xp, x, "right") - 1, 0, max(xp.size - 2, 0))
+    after = clip(at + 1, 0, xp.size - 1)
+    x0, y0 = core.gather(xp, at), core.gather(fp, at)
+    width = core.gather(xp, after) - x0
+    line = y0 + (core.gather(fp, after) - y0) / where(width == 0, 1, width) * (x - x0)
+    line = where(x >= xp[-1], fp[-1], where(x == x0, y0, line))
+    line = where(x < xp[0], fp[0] if left is None else left, line)
+    return line if right is None else where(x > xp[-1], right, line)

@@ -1,0 +1,84 @@
+"""Answering NumPy's functions, and other libraries, with our own."""
+
+import sys
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any, NoReturn
+
+import numpy as np
+
+from . import elementwise, indexing
+from .array import Array
+from .convert import as_array, first_array
+from .creation import converted
+from .inspection import API_VERSIONS
+
+_SYNONYMS = {"amax": "max", "amin": "min"}
+_ATTRIBUTES: dict[Any, Callable[..., Any]] = {
+    np.shape: lambda a: a.shape,
+    np.ndim: lambda a: a.ndim,
+    np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+    np.iscomplexobj: lambda x: False,
+    np.isrealobj: lambda x: True,
+}
+_KINDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
+_METHODS = {
+    "reduce": _KINDS | {"logical_and": "all", "logical_or": "any"},
+    "accumulate": {"add": "cumsum", "multiply": "cumprod"},
+}
+
+
+def namespace(api_version: str | None = None) -> ModuleType:
+    if api_version is not None and api_version not in API_VERSIONS:
+        raise ValueError(f"__array_namespace__: the version {api_version!r} is not one of {API_VERSIONS}")
+    return sys.modules["pywebgl"]
+
+
+def _refuse(name: str) -> NoReturn:
+    raise TypeError(f"{name}: pywebgl has no GPU form of this. To run it on the CPU, pass x.numpy()")
+
+
+def _delivered(name: str, out: Any, result: Any) -> Any:
+    if out is None:
+        return result
+    if not isinstance(out, Array):
+        raise TypeError(
+            f"{name}: the result is a pywebgl array and cannot go into a NumPy one; use x.numpy()"
+        )
+    return indexing.store(name, out, result)
+
+
+def call_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """`np.sum(x)` and the like."""
+    if function in _ATTRIBUTES:
+        return _ATTRIBUTES[function](*args, **kwargs)
+    module = {"numpy": namespace(), "numpy.linalg": namespace().linalg}.get(function.__module__)
+    name = _SYNONYMS.get(function.__name__, function.__name__)
+    if module is None or name not in module.__all__:
+        _refuse(f"{function.__module__}.{name}")
+    kwargs = dict(kwargs)
+    out = kwargs.pop("out", None)
+    return _delivered(name, out, getattr(module, name)(*args, **kwargs))
+
+
+def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """`np.sin(x)`, `np.add.reduce(x)`, `np.add.at(x, ...)`, and operators with a NumPy array on the left."""
+    name, like = ufunc.__name__, first_array(inputs)
+    outs = kwargs.pop("out", (None,))
+    if method == "at" and name in _KINDS and isinstance(inputs[0], Array):
+        return indexing.update_at(f"{name}.at", _KINDS[name], *inputs)
+    if name in _METHODS.get(method, ()):
+        return _delivered(name, outs[0], getattr(like, _METHODS[method][name])(**{"axis": 0, **kwargs}))
+    known = name in elementwise.__all__ or name in ("matmul", "vecdot")
+    if not known or method not in ("__call__", "outer") or len(outs) > 1 or set(kwargs) - {"dtype", "axis"}:
+        _refuse(
+            f"numpy.{name}"
+            + ("" if method == "__call__" else f".{method}")
+            + "".join(f" with {key}=" for key in kwargs)
+        )
+    if (dtype := kwargs.pop("dtype", None)) is not None:
+        inputs = tuple([converted(name, x, dtype, like) for x in inputs])
+    if method == "outer":
+        a, b = (as_array(name, x, like) for x in inputs)
+        inputs = a.reshape((*a.shape, *[1] * b.ndim)), b
+    return _delivered(name, outs[0], getattr(namespace(), name)(*inputs, **kwargs))
