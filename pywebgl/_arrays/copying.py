@@ -14,7 +14,8 @@ A = TypeVar("A", bound=Array)
 
 def own_state(x: Array) -> tuple[None, dict[str, Any]]:
     """The attributes that a subclass adds, in the form that pickle sets one by one."""
-    attributes, slots = object.__getstate__(x)  # type: ignore[misc]
+    state: Any = object.__getstate__(x)
+    attributes, slots = state
     return None, {
         name: value for name, value in ((attributes or {}) | slots).items() if name not in Handle.__slots__
     }

@@ -122,15 +122,15 @@ def arange(
     ends = (start, step, start + (count - 1) * step)
     if not all(end % 1 == 0 and max(lowest, -(2**31)) <= end <= min(highest, 2**31 - 1) for end in ends):
         # Fractions need the host's 64 bits to round as NumPy's do.
-        values = np.arange(start, stop, step, np.float64 if dtype.kind == "f" else np.int64)
+        values = np.arange(start, stop, step, dtype=np.float64 if dtype.kind == "f" else np.int64)
         return from_host("arange", values, dtype, like)
     counted = core.iota(shape, 0, like)
     return core.cast(counted if (start, step) == (0, 1) else counted * int(step) + int(start), dtype)
 
 
 def linspace(
-    start: float,
-    stop: float,
+    start: float | Array,
+    stop: float | Array,
     /,
     num: int = 50,
     endpoint: bool = True,

@@ -38,7 +38,8 @@ def _select(x: Array, key: tuple[Any, ...]) -> _Selection:
         for item in key
     ]
     basic: list[Any] = []
-    chosen, indices = [], []
+    chosen: list[int] = []
+    indices = []
     for item in items:
         if isinstance(item, (Array, np.ndarray)):
             is_mask = item.dtype.kind == "b"

@@ -134,7 +134,7 @@ def unstack(x: ArrayLike, /, *, axis: int = 0) -> tuple[Array, ...]:
 def _split(op: str, x: ArrayLike, sections: Any, axis: int, equal: bool) -> list[Array]:
     x = as_array(op, x)
     axis = as_axis(op, axis, x.ndim)
-    if isinstance(sections, (tuple, list, range)) or getattr(sections, "ndim", 0):
+    if isinstance(sections, (tuple, list, range)) or getattr(sections, "shape", None):
         cuts = [0, *as_ints(sections), x.shape[axis]]
     else:
         count = operator.index(sections)

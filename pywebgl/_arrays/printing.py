@@ -7,13 +7,13 @@ from .array import Array
 from .gathering import take
 
 
-def _shown(x: Array, **options: str) -> str:
+def _shown(x: Array, separator: str = " ", prefix: str = "") -> str:
     settings = np.get_printoptions()
     edge, summarised = settings["edgeitems"], x.size > settings["threshold"]
     for axis, size in enumerate(x.shape):
         if summarised and size > 2 * edge + 1:  # one more than is shown, for NumPy to put "..." over
             x = take(x, np.arange(2 * edge + 1) - np.repeat([0, 2 * edge + 1], [edge + 1, edge]), axis)
-    return np.array2string(x.numpy(), threshold=0 if summarised else None, **options)  # type: ignore[call-overload,no-any-return]
+    return np.array2string(x.numpy(), separator=separator, prefix=prefix, threshold=0 if summarised else None)
 
 
 def describe(x: Array) -> str:

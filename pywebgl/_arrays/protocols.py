@@ -17,7 +17,7 @@ _SYNONYMS = {"amax": "max", "amin": "min"}
 _ATTRIBUTES: dict[Any, Callable[..., Any]] = {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
-    np.size: lambda a, axis=None: a.size if axis is None else a.shape[axis],
+    np.size: lambda a, *axis, **named: np.size(np.broadcast_to(False, a.shape), *axis, **named),
     np.iscomplexobj: lambda x: False,
     np.isrealobj: lambda x: True,
 }

@@ -84,5 +84,5 @@ def rot90(x: ArrayLike, /, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
     x = as_array("rot90", x)
     if len(axes) != 2 or as_axis("rot90", axes[0], x.ndim) == as_axis("rot90", axes[1], x.ndim):
         raise ValueError(f"rot90: {axes} are not two different axes")
-    turned = flip(x, [(), axes[1], axes, axes[0]][k % 4])
+    turned = flip(x, [[], [axes[1]], [*axes], [axes[0]]][k % 4])
     return swapaxes(turned, *axes) if k % 2 else turned

@@ -34,7 +34,7 @@ def as_axes(op: str, axes: Axes, rank: int) -> tuple[int, ...]:
 
 def as_ints(values: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them, as a tuple of Python integers."""
-    if isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0):
+    if isinstance(values, (tuple, list, range)) or getattr(values, "shape", None):
         return tuple(map(operator.index, values))
     return (operator.index(values),)
 

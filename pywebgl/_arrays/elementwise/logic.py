@@ -1,6 +1,6 @@
 """Truth values."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -30,8 +30,17 @@ def _truth(op: str, x: ArrayLike, *others: Any) -> Array:
     return x if x._value.dtype == BOOL else core.cast(x, BOOL)
 
 
-def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array:
-    """`x1` where `condition` is true, else `x2`. The side not chosen has no effect, even if it is NaN."""
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -> Array | tuple[Array, ...]:
+    """`x1` where `condition` is true, else `x2`. The side not chosen has no effect, even if it is NaN.
+
+    With a condition alone, this is `nonzero`.
+    """
+    if x1 is None and x2 is None:
+        return as_array("where", condition).nonzero()
     chosen = _truth("where", condition, x1, x2)
     x1, x2 = [x if is_scalar(x) else as_array("where", x, chosen) for x in (x1, x2)]
     dtype = common_type("where", (x1, x2))[1]
