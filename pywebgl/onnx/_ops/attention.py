@@ -1,0 +1,160 @@
+"""Attention, and the position embedding that goes with it."""
+
+import math
+from typing import Any
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from .common import along, fold, in_float32, in_range, merge_heads, split_heads, steps, zeros
+from .registry import operator
+
+
+@operator("Attention", 23, choices={"qk_matmul_output_mode": range(4)})
+def attention(
+    query: Array,
+    key: Array,
+    value: Array,
+    mask: Array | None = None,
+    past_key: Array | None = None,
+    past_value: Array | None = None,
+    lengths: Array | None = None,
+    *,
+    is_causal: int = 0,
+    kv_num_heads: int | None = None,
+    left_window_size: int = -1,
+    q_num_heads: int | None = None,
+    qk_matmul_output_mode: int = 0,
+    right_window_size: int = -1,
+    scale: float | None = None,
+    softcap: float = 0.0,
+    softmax_precision: int = 1,  # always float32
+) -> tuple[Array, Array, Array, Array]:
+    packed, dtype = query.ndim == 3, query.dtype
+    if packed:
+        query = split_heads(query, q_num_heads)
+        key, value = split_heads(key, kv_num_heads), split_heads(value, kv_num_heads)
+    # How many keys come before the first query.
+    offset: Any = 0 if lengths is None else along(lengths, 0, 4) - query.shape[2]
+    if past_key is not None or past_value is not None:
+        if past_key is None or past_value is None or lengths is not None:
+            raise ValueError("past_key and past_value go together, and without nonpad_kv_seqlen")
+        key, value = pw.concat([past_key, key], axis=2), pw.concat([past_value, value], axis=2)
+        offset = past_key.shape[2]
+
+    raw = _by_shared_heads(query, key.mT) * (query.shape[3] ** -0.5 if scale is None else scale)
+    capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
+    ahead = core.coordinate(raw, 3) - core.coordinate(raw, 2) - offset
+    hidden = [ahead > (0 if is_causal else right_window_size)] if is_causal or right_window_size >= 0 else []
+    hidden += [ahead < -left_window_size] if left_window_size >= 0 else []
+    hidden += [core.coordinate(raw, 3) >= along(lengths, 0, 4)] if lengths is not None else []
+    masked = capped if mask is None else _with_mask(capped, mask)
+    masked = pw.where(fold(pw.logical_or, hidden), -math.inf, masked) if hidden else masked
+    weights = _softmax_or_zeros(masked)
+
+    y = pw.astype(_by_shared_heads(weights, value), dtype)
+    stage = (raw, capped, masked, weights)[qk_matmul_output_mode]
+    return merge_heads(y) if packed else y, key, value, pw.astype(stage, dtype)
+
+
+def _by_shared_heads(a: Array, b: Array) -> Array:
+    """`a @ b` in float32, where each head of `b` serves several adjacent heads of `a`."""
+    batch, heads, rows, inner = a.shape
+    if heads % b.shape[1]:
+        raise ValueError(f"{heads} query heads cannot share {b.shape[1]} key heads")
+    stacked = pw.reshape(a, (batch, b.shape[1], heads // b.shape[1] * rows, inner))
+    product = pw.astype(stacked, pw.float32) @ pw.astype(b, pw.float32)
+    return pw.reshape(product, (batch, heads, rows, b.shape[3]))
+
+
+def _with_mask(scores: Array, mask: Array) -> Array:
+    """A mask shorter than the keys hides the rest of them."""
+    if mask.ndim and mask.shape[-1] < scores.shape[-1]:
+        widths = (*[(0, 0)] * (mask.ndim - 1), (0, scores.shape[-1] - mask.shape[-1]))
+        mask = pw.pad(mask, widths, constant_values=False if mask.dtype.kind == "b" else -math.inf)
+    return pw.where(mask, scores, -math.inf) if mask.dtype.kind == "b" else scores + mask
+
+
+def _softmax_or_zeros(scores: Array) -> Array:
+    """A query that sees no key gets zeros."""
+    if scores.size == 0:
+        return scores
+    peak = pw.max(scores, axis=-1, keepdims=True)
+    powers = pw.exp(scores - pw.where(peak == -math.inf, 0, peak))
+    return powers / pw.maximum(pw.sum(powers, axis=-1, keepdims=True), 1)
+
+
+@operator("LinearAttention", 27, choices={"update_rule": ("linear", "gated", "delta", "gated_delta")})
+def linear_attention(
+    query: Array,
+    key: Array,
+    value: Array,
+    past: Array | None = None,
+    decay: Array | None = None,
+    beta: Array | None = None,
+    *,
+    kv_num_heads: int,
+    q_num_heads: int,
+    chunk_size: int = 64,
+    scale: float = 0.0,
+    update_rule: str = "gated_delta",
+    v_num_heads: int = 0,
+    outputs: int,
+) -> tuple[Array, ...]:
+    if ("gated" in update_rule, "delta" in update_rule) != (decay is not None, beta is not None):
+        raise ValueError(f"the inputs decay and beta do not suit the rule {update_rule!r}")
+    heads, state_type = v_num_heads or kv_num_heads, (query if past is None else past).dtype
+
+    def columns(x: Array, count: int) -> Array:
+        """(batch, heads, length, width, 1), repeated up to the state's number of heads."""
+        x = split_heads(pw.astype(x, pw.float32), count)
+        return (pw.repeat(x, heads // count, axis=1) if count < heads else x)[..., None]
+
+    q, k, v = columns(query, q_num_heads), columns(key, kv_num_heads), columns(value, heads).mT
+    (batch, readers, length, width, _), shape = q.shape, (*k.shape[:2], k.shape[3], v.shape[4])
+    if past is not None and past.shape != shape:
+        raise ValueError(f"the state has shape {past.shape}, not {shape}")
+    kept = None if decay is None else pw.exp(columns(decay, heads))
+    rate = None if beta is None else columns(beta, beta.shape[2])
+    state, results, states = zeros(shape, k) if past is None else pw.astype(past, pw.float32), [], []
+    for t in range(length):
+        state = state if kept is None else state * kept[:, :, t]
+        written = v[:, :, t]
+        if rate is not None:
+            written = rate[:, :, t] * (written - k[:, :, t].mT @ state)
+        state = state + k[:, :, t] * written
+        results.append(_by_shared_heads(q[:, :, t].mT, state))
+        states.append(state)
+    y = pw.concat(results, axis=2) if length else zeros((batch, readers, 0, shape[3]), k)
+    history = pw.stack(states, axis=1) if length and outputs > 2 else zeros((batch, 0, *shape[1:]), k)
+    y = pw.astype(merge_heads(y * (scale or width**-0.5)), query.dtype)
+    return y, pw.astype(state, state_type), pw.astype(history, state_type)
+
+
+@operator("RotaryEmbedding", 23)
+@in_float32
+def rotary_embedding(
+    x: Array,
+    cos: Array,
+    sin: Array,
+    positions: Array | None = None,
+    *,
+    interleaved: int = 0,
+    num_heads: int | None = None,
+    rotary_embedding_dim: int = 0,
+) -> Array:
+    heads = split_heads(x, num_heads) if x.ndim == 3 else x
+    width = heads.shape[3]
+    half = (rotary_embedding_dim or width) // 2
+    if positions is not None:
+        positions = in_range("RotaryEmbedding", positions, cos.shape[0], from_end=False)
+        cos, sin = pw.take(cos, positions, axis=0), pw.take(sin, positions, axis=0)
+    if cos.ndim != 3 or cos.shape[2] != half or 2 * half > width:
+        raise ValueError(f"angles of shape {cos.shape} do not turn {2 * half} of {width} values")
+    # Each pair of values is a complex number, multiplied by cos + i sin.
+    pairs = pw.reshape(heads[..., : 2 * half], (*heads.shape[:3], *((half, 2) if interleaved else (2, half))))
+    axis = -1 if interleaved else -2
+    cos, sin = pw.expand_dims(cos[:, None], axis=axis), pw.expand_dims(sin[:, None], axis=axis)
+    turned = pairs * cos + pw.flip(pairs, axis=axis) * pw.where(steps(2, axis, x) == 0, -sin, sin)
+    y = pw.concat([pw.reshape(turned, (*heads.shape[:3], 2 * half)), heads[..., 2 * half :]], axis=3)
+    return merge_heads(y) if x.ndim == 3 else y

@@ -1,0 +1,55 @@
+"""Changing the element type."""
+
+from typing import Any
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from .element_types import element_type
+from .registry import Unsupported, Value, operator
+
+
+def _converted(op: str, x: Value, dtype: np.dtype) -> Value:
+    if isinstance(x, np.ndarray):
+        return x.astype(dtype)
+    y = pw.astype(x, dtype)
+    if dtype.itemsize < 8 or dtype.kind == "f" or x.size == 0:
+        return y
+    # A 64-bit integer is held in 32 bits, so a value that needs more must not pass unnoticed.
+    if x.dtype == pw.float32:
+        lost = pw.isfinite(x) & ((x < np.iinfo(y.dtype).min) | (x >= np.iinfo(y.dtype).max + 1.0))
+    elif x.dtype == pw.uint32 and dtype.kind == "i":
+        lost = y < 0
+    elif x.dtype.kind in "if" and dtype.kind == "u":
+        lost = x <= -1
+    else:
+        return y
+    return core.checked(
+        y, pw.any(lost), f"{op}: a value does not fit the 32 bits that hold {dtype} on the GPU"
+    )
+
+
+# `saturate` and `round_mode` concern only the 8-bit floats, which are refused.
+@operator("Cast", 6, on_host=True, check=lambda to=1, **_: element_type(to))
+def cast(x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Value:
+    return _converted("Cast", x, element_type(to))
+
+
+@operator("CastLike", 15, either=["x", "target"])
+def cast_like(x: Value, target: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
+    return _converted("CastLike", x, target.dtype)
+
+
+def _refuse_64_bits(to: int = 1, **_: Any) -> None:
+    if element_type(to).itemsize == 8:
+        raise Unsupported("the bits of a 64-bit type")
+
+
+@operator("BitCast", 26, check=_refuse_64_bits)
+def bit_cast(x: Array, *, to: int) -> Array:
+    dtype = element_type(to)
+    if dtype.itemsize != x.dtype.itemsize:
+        raise ValueError(f"{x.dtype} and {dtype} differ in width")
+    return core.cast(x, dtype) if "b" in (x.dtype.kind, dtype.kind) else core.bitcast(x, dtype)

@@ -1,0 +1,89 @@
+"""What several families of operators share."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._primitives import Shape
+from ..._primitives.dtypes import FLOAT16, FLOAT32
+from .registry import Function
+
+
+def in_float32(function: Function) -> Function:
+    """Make an operator of several steps round float16 once, at the end. Its first input sets the type."""
+
+    @functools.wraps(function)
+    def widened(*inputs: Any, **attributes: Any) -> Any:
+        results = function(*[_converted(x, FLOAT16, FLOAT32) for x in inputs], **attributes)
+        if inputs[0].dtype != FLOAT16:
+            return results
+        if isinstance(results, tuple):
+            return tuple(_converted(y, FLOAT32, FLOAT16) for y in results)
+        return _converted(results, FLOAT32, FLOAT16)
+
+    return widened  # type: ignore[return-value]
+
+
+def _converted(x: Any, source: np.dtype, target: np.dtype) -> Any:
+    return core.cast(x, target) if isinstance(x, Array) and x.dtype == source else x
+
+
+def fold(combine: Callable[[Any, Any], Any], items: Sequence[Any]) -> Any:
+    return functools.reduce(combine, items)
+
+
+def zeros(shape: Shape, like: Array) -> Array:
+    return core.constant(like.dtype.type(0).item(), shape, like.dtype, like)
+
+
+def along(values: Array, axis: int, rank: int) -> Array:
+    """A vector, shaped to lie along `axis` of an array of that rank."""
+    return pw.reshape(values, (values.size, *[1] * (rank - axis - 1)))
+
+
+def steps(count: int, axis: int, like: Array | None) -> Array:
+    """0, 1, ... count - 1 along a negative axis. It takes no memory."""
+    return core.iota((count, *[1] * (-axis - 1)), 0, like)
+
+
+def unravel(flat: Array, shape: Sequence[int]) -> list[Array]:
+    """The coordinates in `shape` of flat positions."""
+    return [flat // math.prod(shape[axis + 1 :]) % size for axis, size in enumerate(shape)]
+
+
+def ravel(coordinates: Sequence[Any], shape: Sequence[int]) -> Array:
+    """The flat positions in `shape` of coordinates, which broadcast."""
+    flat = coordinates[0]
+    for coordinate, size in zip(coordinates[1:], shape[1:], strict=True):
+        flat = flat * size + coordinate
+    return flat
+
+
+def in_range(op: str, index: Array, size: int, *, from_end: bool = True) -> Array:
+    """`index` counted from 0. If it is outside the axis, reading the model's outputs raises IndexError."""
+    if index.size == 0:
+        return index
+    if size == 0:
+        raise IndexError("an empty axis cannot be indexed")
+    index = pw.astype(index, pw.int32)
+    if from_end:
+        index = pw.where(index < 0, index + size, index)
+    return core.checked(index, pw.any((index < 0) | (index >= size)), f"{op}: an index is out of range")
+
+
+def split_heads(x: Array, heads: int | None) -> Array:
+    """(batch, length, heads * width) as (batch, heads, length, width)."""
+    if not heads or x.ndim != 3 or x.shape[2] % heads:
+        raise ValueError(f"the shape {x.shape} does not divide into {heads} heads")
+    return pw.permute_dims(pw.reshape(x, (*x.shape[:2], heads, x.shape[2] // heads)), (0, 2, 1, 3))
+
+
+def merge_heads(x: Array) -> Array:
+    batch, heads, length, width = x.shape
+    return pw.reshape(pw.permute_dims(x, (0, 2, 1, 3)), (batch, length, heads * width))

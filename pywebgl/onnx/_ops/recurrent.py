@@ -1,0 +1,229 @@
+"""RNN, GRU and LSTM. The inputs of all steps go through one matmul; then the steps are unrolled."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pywebgl as pw
+
+from ..._arrays import Array
+from . import activations as functions
+from .common import in_float32, zeros
+from .registry import Unsupported, operator
+
+Activation = Callable[[Array], Array]
+States = tuple[Array, ...]
+
+_ACTIVATIONS: dict[str, Callable[..., Array]] = {
+    "affine": lambda x, alpha=1.0, beta=0.0: alpha * x + beta,
+    "elu": functions.elu,
+    "hardsigmoid": functions.hard_sigmoid,
+    "leakyrelu": functions.leaky_relu,
+    "relu": functions.relu,
+    "scaledtanh": lambda x, alpha=1.0, beta=1.0: alpha * pw.tanh(beta * x),
+    "sigmoid": functions.sigmoid,
+    "softplus": functions.softplus,
+    "softsign": functions.softsign,
+    "tanh": pw.tanh,
+    "thresholdedrelu": functions.thresholded_relu,
+}
+_BACKWARDS = {"forward": (False,), "reverse": (True,), "bidirectional": (False, True)}
+
+
+class _Layer(NamedTuple):
+    """One direction's share of the node."""
+
+    way: int
+    recurrence: Array  # (hidden, gates * hidden)
+    bias: Array  # of the recurrence
+    activations: list[Activation]
+
+
+def _check(activations: Sequence[str] = (), **_: Any) -> None:
+    for name in activations:
+        if name.lower() not in _ACTIVATIONS:
+            raise Unsupported(f"the activation {name!r}")
+
+
+def _recurrent(name: str) -> Callable[[Any], Any]:
+    register = operator(name, 7, choices={"direction": _BACKWARDS}, check=_check)
+    return lambda function: register(in_float32(function))
+
+
+def _activations(
+    names: Sequence[str], alphas: Sequence[float], betas: Sequence[float], clip: float
+) -> list[Activation]:
+    """Each function that has an alpha or a beta takes the next one listed."""
+    unused = {"alpha": list(alphas), "beta": list(betas)}
+
+    def clipped(function: Activation) -> Activation:
+        return function if clip == math.inf else lambda x: function(pw.clip(x, -clip, clip))
+
+    found = []
+    for function in [_ACTIVATIONS[name.lower()] for name in names]:
+        settings = {
+            key: unused[key].pop(0) for key in inspect.signature(function).parameters if unused.get(key)
+        }
+        found.append(functools.partial(function, **settings))
+    return [clipped(function) for function in found]
+
+
+def _gates(x: Array, count: int) -> list[Array]:
+    size = x.shape[-1] // count
+    return [x[..., gate * size : (gate + 1) * size] for gate in range(count)]
+
+
+def _unroll(
+    cell: Callable[..., States],
+    gates: int,
+    inputs: tuple[Array, Array, Array, Array | None, Array | None],
+    initial: Sequence[Array | None],
+    activations: list[list[Activation]],
+    direction: str,
+    layout: int,
+) -> States:
+    """Every step's first state, then each final state. `cell(layer, input, *states)` takes one step."""
+    x, weight, recurrence, bias, lengths = inputs
+    if layout:
+        x, initial = pw.moveaxis(x, 0, 1), [s if s is None else pw.moveaxis(s, 0, 1) for s in initial]
+    (count, batch, width), hidden, ways = x.shape, recurrence.shape[-1], len(_BACKWARDS[direction])
+    if weight.shape != (ways, gates * hidden, width) or recurrence.shape != (ways, gates * hidden, hidden):
+        raise ValueError(f"weights of shapes {weight.shape} and {recurrence.shape} do not suit the input")
+    biases = _gates(zeros((ways, 2 * gates * hidden), x) if bias is None else bias, 2)
+    sequences, finals = [], []
+    for way, backwards in enumerate(_BACKWARDS[direction]):
+        layer = _Layer(way, recurrence[way].mT, biases[1][way], activations[way])
+        projected = x @ weight[way].mT + biases[0][way]
+        states = tuple(zeros((batch, hidden), x) if s is None else s[way] for s in initial)
+        results = {}
+        for t in reversed(range(count)) if backwards else range(count):
+            new = cell(layer, projected[t], *states)
+            results[t] = new[0]
+            if lengths is not None:
+                running = lengths[:, None] > t
+                results[t] = pw.where(running, new[0], 0)
+                new = tuple(pw.where(running, now, before) for now, before in zip(new, states, strict=True))
+            states = new
+        sequences.append(
+            pw.stack([results[t] for t in range(count)]) if count else zeros((0, batch, hidden), x)
+        )
+        finals.append(states)
+    y = pw.stack(sequences, axis=1)
+    return pw.moveaxis(y, 2, 0) if layout else y, *[
+        pw.stack(s, axis=layout) for s in zip(*finals, strict=True)
+    ]
+
+
+def _per_direction(
+    direction: str, defaults: Sequence[str], names: Sequence[str], *settings: Any
+) -> list[list[Activation]]:
+    ways, each = len(_BACKWARDS[direction]), len(defaults)
+    found = _activations(names or [*defaults] * ways, *settings)
+    if len(found) < ways * each:
+        raise ValueError(f"{ways * each} activations are needed, not {len(found)}")
+    return [found[way * each : (way + 1) * each] for way in range(ways)]
+
+
+@_recurrent("RNN")
+def rnn(
+    x: Array,
+    weight: Array,
+    recurrence: Array,
+    bias: Array | None = None,
+    lengths: Array | None = None,
+    initial_h: Array | None = None,
+    *,
+    activation_alpha: Sequence[float] = (),
+    activation_beta: Sequence[float] = (),
+    activations: Sequence[str] = (),
+    clip: float = math.inf,
+    direction: str = "forward",
+    hidden_size: int = 0,
+    layout: int = 0,
+) -> States:
+    def cell(layer: _Layer, x: Array, h: Array) -> States:
+        return (layer.activations[0](h @ layer.recurrence + layer.bias + x),)
+
+    chosen = _per_direction(direction, ["Tanh"], activations, activation_alpha, activation_beta, clip)
+    return _unroll(cell, 1, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout)
+
+
+@_recurrent("GRU")
+def gru(
+    x: Array,
+    weight: Array,
+    recurrence: Array,
+    bias: Array | None = None,
+    lengths: Array | None = None,
+    initial_h: Array | None = None,
+    *,
+    activation_alpha: Sequence[float] = (),
+    activation_beta: Sequence[float] = (),
+    activations: Sequence[str] = (),
+    clip: float = math.inf,
+    direction: str = "forward",
+    hidden_size: int = 0,
+    layout: int = 0,
+    linear_before_reset: int = 0,
+) -> States:
+    def cell(layer: _Layer, x: Array, h: Array) -> States:
+        (f, g), (x_update, x_reset, x_new) = layer.activations, _gates(x, 3)
+        if linear_before_reset:
+            h_update, h_reset, h_new = _gates(h @ layer.recurrence + layer.bias, 3)
+            h_new = f(x_reset + h_reset) * h_new
+        else:
+            split = 2 * h.shape[1]
+            h_update, h_reset = _gates(h @ layer.recurrence[:, :split] + layer.bias[:split], 2)
+            h_new = (f(x_reset + h_reset) * h) @ layer.recurrence[:, split:] + layer.bias[split:]
+        update = f(x_update + h_update)
+        return ((1 - update) * g(x_new + h_new) + update * h,)
+
+    chosen = _per_direction(
+        direction, ["Sigmoid", "Tanh"], activations, activation_alpha, activation_beta, clip
+    )
+    return _unroll(cell, 3, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout)
+
+
+@_recurrent("LSTM")
+def lstm(
+    x: Array,
+    weight: Array,
+    recurrence: Array,
+    bias: Array | None = None,
+    lengths: Array | None = None,
+    initial_h: Array | None = None,
+    initial_c: Array | None = None,
+    peepholes: Array | None = None,
+    *,
+    activation_alpha: Sequence[float] = (),
+    activation_beta: Sequence[float] = (),
+    activations: Sequence[str] = (),
+    clip: float = math.inf,
+    direction: str = "forward",
+    hidden_size: int = 0,
+    input_forget: int = 0,
+    layout: int = 0,
+) -> States:
+    names = ["Sigmoid", "Tanh", "Tanh"]
+    chosen = _per_direction(direction, names, activations, activation_alpha, activation_beta, clip)
+    unclipped = _per_direction(direction, names, activations, activation_alpha, activation_beta, math.inf)
+
+    def cell(layer: _Layer, x: Array, h: Array, c: Array) -> States:
+        (f, g, _), squash = layer.activations, unclipped[layer.way][2]  # the cell's state is not clipped
+        gates = _gates(h @ layer.recurrence + layer.bias + x, 4)  # input, output, forget, candidate
+
+        def gate(index: int, c: Array) -> Array:
+            return f(
+                gates[index]
+                if peepholes is None
+                else gates[index] + _gates(peepholes[layer.way], 3)[index] * c
+            )
+
+        admit = gate(0, c)
+        c = (1 - admit if input_forget else gate(2, c)) * c + admit * g(gates[3])
+        return gate(1, c) * squash(c), c
+
+    inputs = x, weight, recurrence, bias, lengths
+    return _unroll(cell, 4, inputs, [initial_h, initial_c], chosen, direction, layout)

@@ -1,0 +1,161 @@
+"""Fourier transforms, windows and filter banks. A complex value is a pair along the last axis."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._arrays.convert import from_host
+from ..._arrays.placement import place
+from ..._arrays.shapes import as_axis, as_shape
+from .common import in_float32, steps, zeros
+from .element_types import element_type
+from .registry import Unsupported, operator
+
+_LONGEST_DIRECT = 512  # a longer transform is split in two, if its length has a factor
+_LONGEST_PRIME = 4096
+
+
+def _roots(exponents: Array, length: int, sign: int) -> tuple[Array, Array]:
+    """exp(sign * 2 pi i * exponents / length), looked up in a table made in float64."""
+    table = np.exp(sign * 2j * np.pi * np.arange(length) / length).round(15)  # zeros become exact
+    real, imaginary = (from_host("DFT", part, None, exponents) for part in (table.real, table.imag))
+    return core.gather(real, exponents % length), core.gather(imaginary, exponents % length)
+
+
+def _transform(real: Array, imaginary: Array | None, sign: int, bins: int) -> tuple[Array, Array]:
+    """The first `bins` terms of the transform of each row of a matrix."""
+    rows, length = real.shape
+    short = max(factor for factor in range(1, math.isqrt(length) + 1) if length % factor == 0)
+    if length <= _LONGEST_DIRECT or short == 1:
+        if length > _LONGEST_PRIME:
+            raise Unsupported(f"a length with a prime factor above {_LONGEST_PRIME}")
+        cos, sin = _roots(steps(length, -2, real) * steps(bins, -1, real), length, sign)
+        if imaginary is None:
+            return real @ cos, real @ sin
+        return real @ cos - imaginary @ sin, real @ sin + imaginary @ cos
+
+    def transposed(x: Any, height: int, width: int, shape: tuple[int, ...]) -> Any:
+        return None if x is None else pw.reshape(pw.reshape(x, (rows, height, width)).mT, shape)
+
+    # Cooley and Tukey: transform the columns of a (short, long) matrix, turn each term, transform its rows.
+    long = length // short
+    a, b = (transposed(x, short, long, (rows * long, short)) for x in (real, imaginary))
+    a, b = (pw.reshape(x, (rows, long, short)) for x in _transform(a, b, sign, short))
+    cos, sin = _roots(steps(long, -2, real) * steps(short, -1, real), length, sign)
+    a, b = (transposed(x, long, short, (rows * short, long)) for x in (a * cos - b * sin, a * sin + b * cos))
+    a, b = (transposed(x, short, long, (rows, length)) for x in _transform(a, b, sign, long))
+    return a[:, :bins], b[:, :bins]
+
+
+@operator("DFT", 20, host=["length", "axis"])
+@in_float32
+def dft(
+    x: Array,
+    length: np.ndarray | None = None,
+    axis: np.ndarray | None = None,
+    *,
+    inverse: int = 0,
+    onesided: int = 0,
+) -> Array:
+    at = as_axis("DFT", -2 if axis is None else axis.item(), x.ndim)
+    if at == x.ndim - 1 or x.shape[-1] not in (1, 2):
+        raise ValueError(
+            f"the last axis of {x.shape} must hold real or complex values, and not be transformed"
+        )
+    x, to_real = pw.moveaxis(x, at, -2), inverse and onesided
+    count = length.item() if length is not None else 2 * (x.shape[-2] - 1) if to_real else x.shape[-2]
+    if count < 1:
+        raise ValueError(f"the length {count} is not positive")
+    x = place(x, (0,) * x.ndim, (1,) * x.ndim, zeros(as_shape("DFT", (*x.shape[:-2], count, x.shape[-1])), x))
+    if to_real:  # a bin also stands for its mirror image, unless it is its own
+        doubled = 2 * steps(count, -2, x)
+        x = pw.where(doubled > count, 0, pw.where((doubled == 0) | (doubled == count), x, 2 * x))
+    bins = count // 2 + 1 if onesided and not inverse else count
+    rows = pw.reshape(x, (math.prod(x.shape[:-2]), *x.shape[-2:]))
+    parts = _transform(rows[..., 0], rows[..., 1] if x.shape[-1] == 2 else None, 1 if inverse else -1, bins)
+    y = parts[0][..., None] if to_real else pw.stack(parts, axis=-1)
+    return pw.moveaxis(pw.reshape(y / count if inverse else y, (*x.shape[:-2], *y.shape[1:])), -2, at)
+
+
+@operator("DFT", 17, host=["length"])
+def dft_17(
+    x: Array, length: np.ndarray | None = None, *, axis: int = 1, inverse: int = 0, onesided: int = 0
+) -> Array:
+    return dft(x, length, np.array(axis), inverse=inverse, onesided=onesided)
+
+
+@operator("STFT", 17, host=["step", "length"])
+@in_float32
+def stft(
+    x: Array,
+    step: np.ndarray,
+    window: Array | None = None,
+    length: np.ndarray | None = None,
+    *,
+    onesided: int = 1,
+) -> Array:
+    x = x[..., None] if x.ndim == 2 else x  # PyTorch exports real signals without the last axis
+    (batch, samples, parts), hop = x.shape, step.item()
+    size = length.item() if length is not None else samples if window is None else window.size
+    if hop < 1 or not 1 <= size <= samples:
+        raise ValueError(f"frames of {size} samples, {hop} apart, do not fit a signal of {samples}")
+    sample = (
+        steps(batch, -4, x) * samples + steps((samples - size) // hop + 1, -3, x) * hop + steps(size, -2, x)
+    )
+    frames = core.gather(x, sample * parts + steps(parts, -1, x))
+    return dft(frames if window is None else frames * window[:, None], onesided=onesided)
+
+
+# What follows depends on sizes alone, so it is a constant, made on the host in float64.
+
+
+def _cosine_window(size: np.ndarray, periodic: int, code: int, *coefficients: float) -> np.ndarray:
+    (count,) = as_shape("window", size.item())
+    angles = 2 * np.pi * np.arange(count) / max(count if periodic else count - 1, 1)
+    return np.sum([c * np.cos(k * angles) for k, c in enumerate(coefficients)], 0).astype(element_type(code))
+
+
+@operator("HannWindow", 17, host=["size"])
+def hann(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+    return _cosine_window(size, periodic, output_datatype, 0.5, -0.5)
+
+
+@operator("BlackmanWindow", 17, host=["size"])
+def blackman(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+    return _cosine_window(size, periodic, output_datatype, 0.42, -0.5, 0.08)
+
+
+@operator("HammingWindow", 17, host=["size"])
+def hamming_17(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+    return _cosine_window(size, periodic, output_datatype, 25 / 46, -21 / 46)
+
+
+@operator("HammingWindow", 29, host=["size"])
+def hamming(
+    size: np.ndarray, *, alpha: float = 0.54, beta: float = 0.46, output_datatype: int = 1, periodic: int = 1
+) -> np.ndarray:
+    return _cosine_window(size, periodic, output_datatype, alpha, -beta)
+
+
+@operator("MelWeightMatrix", 17, host=["bands", "length", "rate", "lowest", "highest"])
+def mel_weights(
+    bands: np.ndarray,
+    length: np.ndarray,
+    rate: np.ndarray,
+    lowest: np.ndarray,
+    highest: np.ndarray,
+    *,
+    output_datatype: int = 1,
+) -> np.ndarray:
+    bins, count = as_shape("MelWeightMatrix", (length.item() // 2 + 1, bands.item()))
+    pitches = np.linspace(
+        *np.log1p(np.array([lowest.item(), highest.item()]) / 700), count + 2, endpoint=False
+    )
+    edges = (length.item() + 1) * 700 * np.expm1(pitches) // rate.item()
+    at, left, centre, right = np.arange(bins)[:, None], edges[:-2], edges[1:-1], edges[2:]
+    slopes = np.where(at < centre, centre - left, right - centre)
+    return np.maximum(1 - abs(at - centre) / np.maximum(slopes, 1), 0).astype(element_type(output_datatype))

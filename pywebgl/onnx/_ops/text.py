@@ -1,0 +1,45 @@
+"""Counting n-grams of integer tokens."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array
+from ..._arrays.convert import from_host
+from .common import fold, zeros
+from .indexing import scatter_rows
+from .registry import operator
+
+
+@operator("TfIdfVectorizer", 9, choices={"mode": ("TF", "IDF", "TFIDF")})
+def tf_idf(
+    x: Array,
+    *,
+    max_gram_length: int,
+    max_skip_count: int,
+    min_gram_length: int,
+    mode: str,
+    ngram_counts: Sequence[int],
+    ngram_indexes: Sequence[int],
+    pool_int64s: Sequence[int],
+    weights: Sequence[float] = (),
+) -> Array:
+    tokens = pw.astype(x if x.ndim == 2 else x[None], pw.int32)
+    (batch, length), first = tokens.shape, 0
+    counts = zeros((max(ngram_indexes) + 1, batch), tokens)
+    for n, pool in enumerate(np.split(np.array(pool_int64s, np.int64), ngram_counts[1:]), 1):
+        grams, first = pool.reshape(-1, n), first + len(pool) // n
+        if not (min_gram_length <= n <= max_gram_length and len(grams)):
+            continue
+        table = from_host("TfIdfVectorizer", grams[..., None, None], None, x)
+        places = from_host("TfIdfVectorizer", ngram_indexes[first - len(grams) : first], None, x)
+        for gap in range(1, 2 if n == 1 else min(max_skip_count + 1, length) + 1):
+            starts = max(length - (n - 1) * gap, 0)
+            matches = [tokens[:, at * gap : at * gap + starts] == table[:, at] for at in range(n)]
+            counts = scatter_rows(counts, places, pw.sum(fold(pw.logical_and, matches), axis=2), batch, "add")
+    y = pw.astype(counts.mT > 0 if mode == "IDF" else counts.mT, pw.float32)
+    if mode != "TF" and weights:
+        y = y * from_host("TfIdfVectorizer", weights, None, x)
+    return y if x.ndim == 2 else y[0]
