@@ -24,17 +24,18 @@ BINARY_INTEGER = """add subtract multiply floor_divide remainder fmod bitwise_an
     bitwise_left_shift bitwise_right_shift""".split()
 BINARY_INTEGER += COMPARISONS + LOGICAL + EXTREMES
 
-_NOT_IN_NUMPY = {
+_BY_DEFINITION = {
     "erf": np.vectorize(math.erf, otypes=[float]),
     "erfc": np.vectorize(math.erfc, otypes=[float]),
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
+    "nextafter": lambda a, b: np.where(a == b, b, np.nextafter(a, b)),  # the standard's rule for two zeros
 }
 TINY = np.finfo(np.float32).tiny
 
 
 def expected(name, *operands):
     """NumPy's answer; for an inexact function, worked out in float64 and then rounded."""
-    function = _NOT_IN_NUMPY.get(name) or getattr(np, name)
+    function = _BY_DEFINITION.get(name) or getattr(np, name)
     with np.errstate(all="ignore"):
         if operands[0].dtype.kind == "f" and name in UNARY_CLOSE + BINARY_CLOSE:
             return np.asarray(function(*[x.astype(np.float64) for x in operands])).astype(operands[0].dtype)

@@ -139,3 +139,10 @@ def test_any_shapes_broadcast(driver):
         check(call[0], *call[1])
 
     run()
+
+
+def test_floored_quotients_of_floats_are_exact():
+    rng = np.random.default_rng(0)
+    b = (rng.uniform(-1, 1, 30_000) * 10.0 ** rng.integers(-9, 9, 30_000)).astype(np.float32)
+    multiples = b * (rng.uniform(-1, 1, b.size) * 2 ** rng.integers(1, 21, b.size)).round().astype(np.float32)
+    np.testing.assert_array_equal(pw.floor_divide(pw.asarray(multiples), b).numpy(), multiples // b)

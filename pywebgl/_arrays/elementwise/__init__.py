@@ -3,6 +3,8 @@
 GLSL leaves many results to the driver, so most rows call a function of the WebGL backend's library.
 """
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from . import arithmetic, bits, comparisons, exponentials, floats, logic, powers, selection, trigonometry
 from .arithmetic import *  # noqa: F403
 from .bits import *  # noqa: F403
@@ -14,14 +16,15 @@ from .powers import *  # noqa: F403
 from .selection import *  # noqa: F403
 from .trigonometry import *  # noqa: F403
 
-__all__ = (
-    arithmetic.__all__
-    + bits.__all__
-    + comparisons.__all__
-    + exponentials.__all__
-    + floats.__all__
-    + logic.__all__
-    + powers.__all__
-    + selection.__all__
-    + trigonometry.__all__
-)
+if not _TYPE_CHECKING:  # a type checker would take a computed list to be empty
+    __all__ = (
+        arithmetic.__all__
+        + bits.__all__
+        + comparisons.__all__
+        + exponentials.__all__
+        + floats.__all__
+        + logic.__all__
+        + powers.__all__
+        + selection.__all__
+        + trigonometry.__all__
+    )

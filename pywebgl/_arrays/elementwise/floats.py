@@ -92,7 +92,7 @@ copysign = binary(
 nextafter = binary(
     "nextafter",
     "The float next to x1 in the direction of x2.",
-    np.nextafter,
+    lambda a, b: np.where(a == b, b, np.nextafter(a, b)),  # of two float16 zeros, NumPy keeps the first
     {"f": "BITS == 16 ? next_float16(a, b) : next_float32(a, b)"},
     lambda g, y, a, b: (where(a != b, g, 0), None),
 )

@@ -1,5 +1,6 @@
-// Long division of the significands, so the remainder is exact however large the quotient.
-vec4 truncated_remainder(vec4 a, vec4 b) {
+// Long division of the significands, so the remainder is exact however large the quotient. Where the signs
+// are `opposed` and something is left, `overshot` is set and the result is the distance to the next multiple.
+vec4 remainder_size(vec4 a, vec4 b, bvec4 opposed, out bvec4 overshot) {
     ivec4 top = floatBitsToInt(a) & 0x7fffffff, bottom = floatBitsToInt(b) & 0x7fffffff;
     bvec4 undefined = either(either(not(is_finite(a)), is_nan(b)), lessThan(bottom, ivec4(0x800000)));
     uvec4 divisor = uvec4(bottom & 0x7fffff | 0x800000), rest = uvec4(top & 0x7fffff | 0x800000);
@@ -9,24 +10,31 @@ vec4 truncated_remainder(vec4 a, vec4 b) {
         rest = (rest << now) % divisor;
         places -= now;
     } while (places != ivec4(0));
-    vec4 size = select(equal(rest, uvec4(0)), vec4(0), times_two_to(vec4(ivec4(rest)), (bottom >> 23) - 150));
-    return select(undefined, vec4(NAN), select(lessThan(top, bottom), a, with_sign_of(size, a)));
+
+    bvec4 smaller = lessThan(top, bottom);
+    overshot = both(opposed, bvec4(select(smaller, uvec4(top), rest)));
+    rest = select(overshot, divisor - rest, rest);
+    vec4 size = select(bvec4(rest), times_two_to(vec4(ivec4(rest)), (bottom >> 23) - 150), vec4(0));
+    size = select(smaller, select(overshot, abs(a + b), a), size);
+    return select(undefined, vec4(NAN), size);
 }
 
-// Whether a truncated division is one step short of a floored one.
-bvec4 falls_short(vec4 rest, vec4 b) {
-    return both(notEqual(rest, vec4(0)), notEqual(has_sign_bit(rest), has_sign_bit(b)));
+vec4 truncated_remainder(vec4 a, vec4 b) {
+    bvec4 overshot;
+    return with_sign_of(remainder_size(a, b, bvec4(false), overshot), a);
 }
 
 vec4 floored_remainder(vec4 a, vec4 b) {
-    vec4 rest = truncated_remainder(a, b);
-    return with_sign_of(select(falls_short(rest, b), rest + b, rest), b);
+    bvec4 overshot;
+    return with_sign_of(remainder_size(a, b, notEqual(has_sign_bit(a), has_sign_bit(b)), overshot), b);
 }
 
 vec4 floored_quotient(vec4 a, vec4 b) {
-    vec4 rest = truncated_remainder(a, b);
-    vec4 nearly = opaque(a - rest) / b - vec4(falls_short(rest, b)), whole = floor(nearly);
-    whole += vec4(greaterThan(nearly - whole, vec4(0.5)));
-    vec4 size = select(equal(b, vec4(0)), a / b, keep_nan(rest, whole));
-    return with_sign_of(size, intBitsToFloat(floatBitsToInt(a) ^ floatBitsToInt(b)));
+    vec4 signed_one = intBitsToFloat(floatBitsToInt(a) ^ floatBitsToInt(b));
+    bvec4 overshot;
+    vec4 rest = abs(remainder_size(a, b, has_sign_bit(signed_one), overshot));
+    // With the remainder taken away, the quotient is a whole number but for rounding.
+    vec4 fraction = select(is_finite(b), rest / abs(b), vec4(overshot));
+    vec4 size = roundEven(opaque(abs(a / b)) + select(overshot, fraction, -fraction));
+    return with_sign_of(select(equal(b, vec4(0)), a / b, keep_nan(rest, size)), signed_one);
 }
