@@ -1,5 +1,5 @@
 """The primitives as WebGL2 draws."""
 
-from typing import Any
+from .backend import WebGLBackend
 
-WebGLBackend: Any = type("WebGLBackend", (), {"name": "webgl"})
+__all__ = ["WebGLBackend"]

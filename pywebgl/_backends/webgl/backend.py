@@ -1,0 +1,141 @@
+"""The backend's face: values in, graphs run, values out."""
+
+from __future__ import annotations
+
+import copy
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..._errors import ContextLostError
+from ..._primitives import Graph, Scalar
+from .buffer import Buffer
+from .device import Device, Texture
+from .planning.plan import Plan
+from .planning.stream import pack_constants
+from .storage import Layout, extent_for
+
+_MOST_PLANS = 256
+_MOST_LAYOUT_VARIANTS = 4
+
+
+class WebGLBackend:
+    name = "webgl"
+
+    def __init__(self) -> None:
+        self._device: Device | None = None
+        self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
+        self._limit: int | None = None
+        self._counters = dict.fromkeys(("draws", "programs", "crossings", "uploaded_bytes", "read_bytes"), 0)
+
+    @property
+    def device(self) -> Device:
+        """The context, opened at first need and again after a loss."""
+        if self._device is None or self._device.failure:
+            self._plans.clear()
+            self._device = Device(self._counters)
+            self._device.pool.limit = self._limit
+        return self._device
+
+    def upload(self, host: np.ndarray) -> Buffer:
+        if host.size == 0:
+            return Buffer(None, None, host.shape, host.dtype)
+        elements = np.require(host, requirements="A").reshape(-1).view(f"u{host.itemsize}")
+        try:
+            return self._upload(host, elements)
+        except ContextLostError:  # of older arrays only, and their own reads will say so
+            return self._upload(host, elements)
+
+    def _upload(self, host: np.ndarray, elements: np.ndarray) -> Buffer:
+        device, layout = self.device, Layout.flat(host.size)
+        texture = device.pool.texture(extent_for(layout.positions, 1, host.itemsize, device.traits))
+        device.upload(texture, elements)
+        return Buffer(texture, layout, host.shape, host.dtype)
+
+    def read(self, values: Sequence[Buffer]) -> list[np.ndarray]:
+        requests = self._requests(values)
+        return _decoded(values, self.device.read(requests) if requests else [])
+
+    async def read_async(self, values: Sequence[Buffer]) -> list[np.ndarray]:
+        requests = self._requests(values)
+        return _decoded(values, await self.device.read_async(requests) if requests else [])
+
+    def _requests(self, values: Sequence[Buffer]) -> list[tuple[Texture, int]]:
+        return [(value.on(self.device), value.rows) for value in values if value.texture is not None]
+
+    def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Buffer]) -> list[Buffer]:
+        device, layouts = self.device, tuple([value.layout for value in inputs])
+        key = (graph, layouts)
+        plan = self._plans.pop(key, None) or Plan(device, graph, layouts)
+        self._plans[key] = plan
+        if len(self._plans) > _MOST_PLANS:
+            self._plans.popitem(last=False)
+        return plan.run(pack_constants(graph, constants), inputs)
+
+    def compile(self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int) -> _Executable:
+        return _Executable(self, graph, pack_constants(graph, constants), carried)
+
+    def info(self) -> dict[str, Any]:
+        return {"backend": self.name, **copy.deepcopy(self.device.description)}
+
+    def stats(self) -> dict[str, int]:
+        alive = self._device is not None and not self._device.failure
+        return {**self._counters, "gpu_bytes": self.device.pool.bytes if alive else 0}
+
+    def set_memory_limit(self, limit: int | None) -> None:
+        self._limit = limit
+        if self._device is not None:
+            self.device.pool.limit = limit
+            self.device.pool.trim()
+
+
+def _decoded(values: Sequence[Buffer], texels: list[np.ndarray]) -> list[np.ndarray]:
+    parts = iter(texels)
+    return [np.empty(v.shape, v.dtype) if v.texture is None else v.decode(next(parts)) for v in values]
+
+
+class _Executable:
+    """Keeps a plan for each arrangement in which its inputs have lately come."""
+
+    def __init__(self, backend: WebGLBackend, graph: Graph, constants: bytes, carried: int) -> None:
+        self._backend, self._graph, self._constants, self._carried = backend, graph, constants, carried
+        self._fixed: Sequence[Buffer] = ()
+        self._fixed_layouts: list[Layout | None] = []
+        self._plans: dict[tuple[Layout | None, ...], Plan] = {}
+        self._bound: set[Plan] = set()
+
+    def bind(self, fixed: Sequence[Buffer]) -> None:
+        layouts = [value.layout for value in fixed]
+        if layouts != self._fixed_layouts:
+            self._plans.clear()
+        self._fixed, self._fixed_layouts = fixed, layouts
+        self._bound.clear()
+
+    def _plan(self, inputs: Sequence[Buffer]) -> Plan:
+        device, layouts = self._backend.device, tuple([value.layout for value in inputs])
+        plan = self._plans.get(layouts)
+        if plan is None or plan.device is not device:
+            if len(self._plans) >= _MOST_LAYOUT_VARIANTS or plan is not None:
+                self._plans.clear()
+                self._bound.clear()
+            plan = Plan(device, self._graph, [*self._fixed_layouts, *layouts], len(self._fixed), self._carried)
+            self._plans[layouts] = plan
+        return plan
+
+    def run(self, inputs: Sequence[Buffer]) -> list[Buffer]:
+        plan = self._plan(inputs)
+        if plan not in self._bound:
+            plan.bind(self._constants, self._fixed)
+            self._bound.add(plan)
+        return plan.run(self._constants, inputs)
+
+    async def warm_up(self, inputs: Sequence[Buffer]) -> None:
+        plan = self._plan(inputs)
+        await plan.device.link_async(plan.programs)
+        self.run(inputs)  # drivers finish compiling a program at its first draw
+        await plan.device.finish()
+
+    def sources(self, inputs: Sequence[Buffer]) -> list[str]:
+        return [program.shader.source() for program in dict.fromkeys(self._plan(inputs).run_programs)]

@@ -1,0 +1,39 @@
+"""A value on the GPU."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._errors import ContextLostError
+from ..._primitives import Shape
+from .device import Device, Texture
+from .storage import Layout, ceil_div
+
+
+class Buffer(NamedTuple):
+    """An empty array has neither texture nor layout."""
+
+    texture: Texture | None
+    layout: Layout | None
+    shape: Shape
+    dtype: np.dtype
+
+    def on(self, device: Device) -> Texture:
+        """The texture, if it still exists."""
+        assert self.texture is not None
+        if self.texture.pool is not device.pool:
+            raise ContextLostError(
+                "this array's WebGL context was lost. Make the array again, and reload models' weights"
+            )
+        return self.texture
+
+    @property
+    def rows(self) -> int:
+        assert self.texture is not None and self.layout is not None
+        return ceil_div(self.layout.positions, self.texture.extent.width)
+
+    def decode(self, texels: np.ndarray) -> np.ndarray:
+        """The array that the words read from its `rows` stand for."""
+        assert self.layout is not None
+        words = self.layout.gather(texels[:, : self.layout.positions])
+        return np.ascontiguousarray(words, f"u{self.dtype.itemsize}").view(self.dtype).reshape(self.shape)

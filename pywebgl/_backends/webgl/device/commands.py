@@ -1,0 +1,47 @@
+"""The command stream: 32-bit words that Python writes and player.js carries out."""
+
+import struct
+from collections.abc import Sequence
+
+from ..storage import Extent
+
+_CREATE, _DELETE, _DELETE_PROGRAM, _POISON, _TABLE, _DRAW = range(6)
+
+
+def words(values: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(values)}i", *values)
+
+
+def create(texture: int, extent: Extent) -> bytes:
+    return words((_CREATE, texture, *extent))
+
+
+def delete(texture: int) -> bytes:
+    return words((_DELETE, texture))
+
+
+def delete_program(program: int) -> bytes:
+    return words((_DELETE_PROGRAM, program))
+
+
+def poison(texture: int) -> bytes:
+    return words((_POISON, texture))
+
+
+def table(length: int) -> bytes:
+    """Announce `length` words. Later draws name textures and scalars by their slot among them."""
+    return words((_TABLE, length))
+
+
+def draw(
+    program: int,
+    target: int,
+    page: int,
+    rows: range,
+    samplers: Sequence[int],
+    uniforms: Sequence[int],
+    scalars: Sequence[int],
+) -> bytes:
+    """`target` and `samplers` are slots. `scalars` are pairs: a place in `uniforms`, and a slot."""
+    head = (_DRAW, program, target, page, rows.start, len(rows), len(samplers), len(scalars), len(uniforms))
+    return words((*head, *samplers, *scalars, *uniforms))

@@ -1,0 +1,278 @@
+// Carries out the command stream of commands.py on one WebGL2 context. It decides nothing.
+// Entry points return "" on success, and otherwise what went wrong.
+() => {
+  if (typeof OffscreenCanvas === "undefined") return "this browser has no OffscreenCanvas";
+  const canvas = new OffscreenCanvas(1, 1);
+  let refusal = "the browser gave no WebGL2 context";
+  canvas.addEventListener("webglcontextcreationerror", (event) => (refusal += ` (${event.statusMessage})`));
+  const gl = canvas.getContext("webgl2", {
+    antialias: false,
+    depth: false,
+    powerPreference: "high-performance",
+  });
+  if (!gl) return refusal;
+
+  const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW] = [0, 1, 2, 3, 4, 5];
+  const FORMATS = {
+    1: { internal: gl.RGBA8UI, type: gl.UNSIGNED_BYTE, view: "u8" },
+    2: { internal: gl.RGBA16UI, type: gl.UNSIGNED_SHORT, view: "u16" },
+    4: { internal: gl.RGBA32UI, type: gl.UNSIGNED_INT, view: "u32" },
+  };
+  const textures = new Map();
+  const programs = new Map();
+  const parallel = gl.getExtension("KHR_parallel_shader_compile");
+  const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+
+  function shader(type, source) {
+    const result = gl.createShader(type);
+    gl.shaderSource(result, source);
+    gl.compileShader(result);
+    return result;
+  }
+
+  const coveringTriangle = shader(
+    gl.VERTEX_SHADER,
+    `#version 300 es
+    void main() { gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1); }`,
+  );
+
+  function create(id, width, height, pages, targets, itemsize) {
+    const handle = gl.createTexture();
+    const format = FORMATS[itemsize];
+    gl.bindTexture(gl.TEXTURE_2D_ARRAY, handle);
+    gl.texStorage3D(gl.TEXTURE_2D_ARRAY, 1, format.internal, width, height, pages * targets);
+    gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
+    gl.texParameteri(gl.TEXTURE_2D_ARRAY, gl.TEXTURE_MAG_FILTER, gl.NEAREST);
+    textures.set(id, { handle, format, width, height, pages, targets, framebuffers: [] });
+  }
+
+  function destroy(id) {
+    const texture = textures.get(id);
+    texture.framebuffers.forEach((framebuffer) => gl.deleteFramebuffer(framebuffer));
+    gl.deleteTexture(texture.handle);
+    textures.delete(id);
+  }
+
+  function bindPage(texture, page) {
+    if (texture.framebuffers[page]) return gl.bindFramebuffer(gl.FRAMEBUFFER, texture.framebuffers[page]);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, (texture.framebuffers[page] = gl.createFramebuffer()));
+    const attachments = Array.from({ length: texture.targets }, (_, target) => gl.COLOR_ATTACHMENT0 + target);
+    attachments.forEach((attachment, target) =>
+      gl.framebufferTextureLayer(gl.FRAMEBUFFER, attachment, texture.handle, 0, page * texture.targets + target),
+    );
+    gl.drawBuffers(attachments);
+  }
+
+  function poison(texture) {
+    const ones = new Uint32Array(4).fill(0xffffffff); // NaN, in both float widths
+    for (let page = 0; page < texture.pages; page++) {
+      bindPage(texture, page);
+      for (let target = 0; target < texture.targets; target++) gl.clearBufferuiv(gl.COLOR, target, ones);
+    }
+  }
+
+  function draw(words, at, table) {
+    const program = programs.get(words[at++]);
+    const target = textures.get(table[words[at++]]);
+    bindPage(target, words[at++]);
+    gl.viewport(0, words[at++], target.width, words[at++]);
+    gl.useProgram(program.handle);
+    const [samplers, scalars, uniforms] = [words[at++], words[at++], words[at++]];
+    for (let unit = 0; unit < samplers; unit++) {
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(gl.TEXTURE_2D_ARRAY, textures.get(table[words[at++]]).handle);
+    }
+    const values = words.subarray(at + scalars, at + scalars + uniforms);
+    for (const end = at + scalars; at < end; at += 2) values[words[at]] = table[words[at + 1]];
+    gl.uniform4iv(program.uniforms, values);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    return at + uniforms;
+  }
+
+  // A view of Python's memory dies when the heap grows, so it never outlives one synchronous use.
+  function withView(proxy, type, use) {
+    const buffer = proxy.getBuffer(type);
+    try {
+      return use(buffer.data);
+    } finally {
+      buffer.release();
+    }
+  }
+
+  function play(commands) {
+    const words = new Int32Array(withView(commands, "u8", (bytes) => bytes.slice().buffer));
+    let table;
+    for (let at = 0; at < words.length; ) {
+      const command = words[at++];
+      if (command === DRAW) at = draw(words, at, table);
+      else if (command === TABLE) table = words.subarray(at + 1, (at += words[at] + 1));
+      else if (command === CREATE) create(...words.subarray(at, (at += 6)));
+      else if (command === DELETE) destroy(words[at++]);
+      else if (command === POISON) poison(textures.get(words[at++]));
+      else if (command === DELETE_PROGRAM) {
+        gl.deleteProgram(programs.get(words[at])?.handle ?? null);
+        programs.delete(words[at++]);
+      }
+    }
+  }
+
+  const lost = () => (gl.isContextLost() ? "lost" : "");
+
+  // Asking for errors stalls, so it is done only where the caller waits anyway.
+  function status() {
+    const error = gl.getError();
+    if (error === gl.OUT_OF_MEMORY) return "memory";
+    return lost() || (error ? `WebGL error 0x${error.toString(16)}` : "");
+  }
+
+  function upload({ handle, format, width, height }, data) {
+    gl.bindTexture(gl.TEXTURE_2D_ARRAY, handle);
+    const put = (row, rows, source) => {
+      const [y, page] = [row % height, Math.floor(row / height)];
+      gl.texSubImage3D(gl.TEXTURE_2D_ARRAY, 0, 0, y, page, width, rows, 1, gl.RGBA_INTEGER, format.type, source);
+    };
+    const rowLength = width * 4;
+    const wholeRows = Math.floor(data.length / rowLength);
+    for (let row = 0; row < wholeRows; row += height) {
+      const rows = Math.min(height, wholeRows - row);
+      put(row, rows, data.subarray(row * rowLength, (row + rows) * rowLength));
+    }
+    if (data.length > wholeRows * rowLength) {
+      const last = new data.constructor(rowLength).fill(-1);
+      last.set(data.subarray(wholeRows * rowLength));
+      put(wholeRows, 1, last);
+    }
+  }
+
+  // Requests are pairs: a texture, and how many of its rows. Each layer's rows follow one another.
+  function readInto(requests, destination) {
+    let offset = 0;
+    for (let at = 0; at < requests.length; at += 2) {
+      const [texture, allRows] = [textures.get(requests[at]), requests[at + 1]];
+      for (let target = 0; target < texture.targets; target++) {
+        for (let page = 0; page < texture.pages; page++) {
+          const rows = Math.min(texture.height, allRows - page * texture.height);
+          bindPage(texture, page);
+          gl.readBuffer(gl.COLOR_ATTACHMENT0 + target);
+          const place = destination ? [destination, offset] : [offset * 4];
+          gl.readPixels(0, 0, texture.width, rows, gl.RGBA_INTEGER, gl.UNSIGNED_INT, ...place);
+          offset += texture.width * rows * 4;
+        }
+      }
+    }
+  }
+
+  async function finished() {
+    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
+    gl.flush();
+    while (!lost() && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await nextTask();
+    gl.deleteSync(fence);
+  }
+
+  function startLinking(requests) {
+    for (const [id, source, samplers] of JSON.parse(requests)) {
+      const [handle, fragment] = [gl.createProgram(), shader(gl.FRAGMENT_SHADER, source)];
+      gl.attachShader(handle, coveringTriangle);
+      gl.attachShader(handle, fragment);
+      gl.linkProgram(handle);
+      programs.set(id, { handle, fragment, samplers });
+    }
+  }
+
+  function finishLinking(id) {
+    const program = programs.get(id);
+    if (!gl.getProgramParameter(program.handle, gl.LINK_STATUS)) {
+      return gl.getShaderInfoLog(program.fragment) || gl.getProgramInfoLog(program.handle) || "no log";
+    }
+    gl.useProgram(program.handle);
+    program.samplers.forEach((name, unit) => gl.uniform1i(gl.getUniformLocation(program.handle, name), unit));
+    program.uniforms = gl.getUniformLocation(program.handle, "u");
+    gl.deleteShader(program.fragment);
+    return "";
+  }
+
+  // On a lost context calls may throw, or fail as if for another cause.
+  const guarded =
+    (action) =>
+    (...parameters) => {
+      try {
+        return lost() || action(...parameters) || lost();
+      } catch (error) {
+        return lost() || String(error);
+      }
+    };
+
+  return {
+    gl,
+    describe() {
+      const names = gl.getExtension("WEBGL_debug_renderer_info");
+      return JSON.stringify({
+        renderer: gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER),
+        limits: {
+          texture_side: gl.getParameter(gl.MAX_TEXTURE_SIZE),
+          layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS),
+          targets: Math.min(gl.getParameter(gl.MAX_DRAW_BUFFERS), gl.getParameter(gl.MAX_COLOR_ATTACHMENTS)),
+          samplers: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
+          uniform_vectors: gl.getParameter(gl.MAX_FRAGMENT_UNIFORM_VECTORS),
+        },
+      });
+    },
+    flush: guarded((commands) => {
+      play(commands);
+      gl.flush();
+    }),
+    upload: guarded((commands, id, source) => {
+      play(commands);
+      const texture = textures.get(id);
+      withView(source, texture.format.view, (data) => upload(texture, data));
+    }),
+    read: guarded((commands, requests, destination) => {
+      play(commands);
+      withView(destination, "u32", (data) => readInto(JSON.parse(requests), data));
+      return status();
+    }),
+    async readLater(commands, requests, destination) {
+      const buffer = gl.createBuffer();
+      const withBuffer = guarded((use) => {
+        gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+        try {
+          use();
+        } finally {
+          gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+        }
+      });
+      let failure = withBuffer(() => {
+        play(commands);
+        const bytes = withView(destination, "u32", (data) => data.byteLength);
+        gl.bufferData(gl.PIXEL_PACK_BUFFER, bytes, gl.STREAM_READ);
+        readInto(JSON.parse(requests));
+      });
+      if (!failure) await finished();
+      failure ||= withBuffer(() =>
+        withView(destination, "u32", (data) => gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, data)),
+      );
+      gl.deleteBuffer(buffer);
+      return failure || status();
+    },
+    async finish(commands) {
+      const failure = guarded(play)(commands);
+      if (!failure) await finished();
+      return failure || status();
+    },
+    link: guarded((requests, ids) => {
+      startLinking(requests);
+      for (const id of JSON.parse(ids)) {
+        const log = finishLinking(id);
+        if (log) return lost() || `shader ${id} ${log}`;
+      }
+    }),
+    async startLinking(requests) {
+      const failure = guarded(startLinking)(requests);
+      const handles = failure ? [] : JSON.parse(requests).map(([id]) => programs.get(id).handle);
+      const done = (handle) => gl.getProgramParameter(handle, parallel.COMPLETION_STATUS_KHR);
+      if (!parallel && !failure) await finished();
+      while (parallel && !lost() && !handles.every(done)) await nextTask();
+      return failure;
+    },
+  };
+}

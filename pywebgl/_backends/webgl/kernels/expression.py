@@ -1,0 +1,201 @@
+"""Fused elementwise work, and its GLSL.
+
+An expression called `tail` becomes two functions. `tail_begin(i0, i1, ...)` finds its inputs at a
+position. `tail([core,] t)` is then its value `t` steps further along one chosen axis, so a kernel can walk
+a tile or a sum without working out addresses again, or fetching what does not change on the way.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...._primitives import Elementwise
+from .access import STILL, Access, Value, address
+from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
+
+
+class Scalar(NamedTuple):
+    """A uniform that the graph's constant in this slot fills at each run."""
+
+    slot: int
+
+
+Uniforms = dict[str, "int | Scalar"]
+
+
+class Step(NamedTuple):
+    op: str  # "load", "const", "core", "map", "cast", "bitcast" or "gather"
+    param: Any  # a map's row, or an index into the expression's loads, scalars or tables
+    dtype: np.dtype
+    operands: tuple[int, ...] = ()
+
+
+class Expression(NamedTuple):
+    """The last step is the result. `core` stands for what the kernel around it computes."""
+
+    steps: tuple[Step, ...]
+    loads: tuple[Access, ...] = ()
+    scalars: tuple[int, ...] = ()
+    tables: tuple[Access, ...] = ()  # flat, for gathers
+
+    @staticmethod
+    def load(access: Access) -> Expression:
+        return Expression((Step("load", 0, access.dtype),), (access,))
+
+    @staticmethod
+    def core(dtype: np.dtype) -> Expression:
+        return Expression((Step("core", None, dtype),))
+
+    @property
+    def dtype(self) -> np.dtype:
+        return self.steps[-1].dtype
+
+    def viewed(self, view: Callable[[Access], Access]) -> Expression:
+        return Expression(self.steps, tuple(map(view, self.loads)), self.scalars, self.tables)
+
+    def with_core(self, access: Access) -> Expression:
+        """The same work on a core that was stored first, perhaps in a wider type."""
+        steps = [Step("load", len(self.loads), access.dtype)]
+        for step in self.steps:
+            operands = tuple([operand + 1 for operand in step.operands])
+            steps.append(Step("cast", None, step.dtype, (0,)) if step.op == "core" else step._replace(operands=operands))
+        return Expression(tuple(steps), (*self.loads, access), self.scalars, self.tables)
+
+    def bind(self, name: str, rank: int, lane: int, walk: int | None = None) -> Bound:
+        """Ready for a kernel whose lanes run along the axis `lane`, and whose `t` along `walk`."""
+        inputs: dict[str, Value] = {}
+        uniforms: Uniforms = {}
+        forms = []
+        for index, access in enumerate(self.loads):
+            if access.value is not None:
+                inputs[f"{name}{index}"] = access.value
+            uniforms |= access.uniforms(f"{name}{index}")
+            moves = walk is not None and access.strides[walk] != STILL
+            forms.append(LoadForm(_lane_mode(access, lane), access.tiled, moves))
+        for index, slot in enumerate(self.scalars):
+            uniforms[f"{name}_scalar{index}"] = Scalar(slot)
+        for index, table in enumerate(self.tables):
+            inputs[f"{name}_table{index}"] = table.stored
+            uniforms[f"{name}_table{index}_last"] = table.shape[0] - 1
+        form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
+        return Bound(form, inputs, uniforms, len(self.steps) + 16 * len(inputs))
+
+
+def _lane_mode(access: Access, lane: int) -> str:
+    if access.value is None:
+        return "iota"
+    if access.is_packed(lane):
+        return "texel"
+    return {STILL: "value", (1, 0): "run"}.get(access.strides[lane], "apart")
+
+
+class LoadForm(NamedTuple):
+    mode: str  # how four lanes are fetched
+    tiled: bool
+    moves: bool  # with `t`
+
+
+class Bound(NamedTuple):
+    form: ExpressionForm
+    inputs: dict[str, Value]
+    uniforms: Uniforms
+    cost: int
+
+
+class ExpressionForm(NamedTuple):
+    name: str
+    steps: tuple[Step, ...]
+    loads: tuple[LoadForm, ...]
+    rank: int
+    lane: int
+    walk: int | None
+
+    def glsl(self) -> str:
+        name, coordinates = self.name, names("i", self.rank)
+        functions: dict[str, str] = {}
+        shared, begin, body, core = [], [], [], ""
+        for index, step in enumerate(self.steps):
+            vector = vector_type(step.dtype)
+            if step.op == "core":
+                core = f"{vector} core, "
+            if step.op != "load":
+                value = self._computed(step, functions)
+            else:
+                a, form = f"{name}{step.param}", self.loads[step.param]
+                start = f"ivec2({address(a, coordinates, form.tiled)})"
+                shared.append(f"ivec2 {a}_start;")
+                begin.append(f"{a}_start = {start};")
+                if form.moves:
+                    body.append(f"ivec2 {a}_at = {a}_start + t * {self._stride(a, form, self.walk)};")
+                    value = self._fetched(a, form, f"{a}_at", vector)
+                else:
+                    shared.append(f"{vector} {a}_held;")
+                    begin.append(f"{a}_held = {self._fetched(a, form, f'{a}_start', vector)};")
+                    value = f"{a}_held"
+            body.append(f"{vector} v{index} = {value};")
+        return f"""{lines(functions.values())}
+            {lines(shared)}
+
+            void {name}_begin({parameters(coordinates)}) {{
+              {lines(begin)}
+            }}
+
+            {vector_type(self.steps[-1].dtype)} {name}({core}int t) {{
+              {lines(body)}
+              return v{len(self.steps) - 1};
+            }}"""
+
+    @staticmethod
+    def _stride(a: str, form: LoadForm, axis: int | None) -> str:
+        return f"ivec2({a}_element{axis}, {f'{a}_tile{axis}' if form.tiled else 0})"
+
+    def _fetched(self, a: str, form: LoadForm, at: str, vector: str) -> str:
+        if form.mode == "iota":
+            return f"{at}.x + LANES * {a}_element{self.lane}"
+        if form.mode != "apart":
+            return f"{vector}({a}_{form.mode}({at}.x, {at}.y))"
+        element, tile = f"{a}_element{self.lane}", f"{a}_tile{self.lane}" if form.tiled else "0"
+        lanes = [f"{a}_value({at}.x + {lane} * {element}, {at}.y + {lane} * {tile})" for lane in (1, 2, 3)]
+        return f"{vector}({a}_value({at}.x, {at}.y),\n" + ",\n".join(lanes) + ")"
+
+    def _computed(self, step: Step, functions: dict[str, str]) -> str:
+        operands, vector = [f"v{index}" for index in step.operands], vector_type(step.dtype)
+        sources = [self.steps[index].dtype for index in step.operands]
+        if step.op == "core":
+            return narrowed("core", step.dtype)
+        if step.op == "const":
+            scalar = f"{self.name}_scalar{step.param}"
+            return narrowed(f"vec4(intBitsToFloat({scalar}))", step.dtype) if vector == "vec4" else f"{vector}({scalar})"
+        if step.op == "cast":
+            return converted(operands[0], sources[0], step.dtype)
+        if step.op == "bitcast":
+            return decoded(encoded(operands[0], sources[0]), step.dtype)
+        if step.op == "gather":
+            table = f"{self.name}_table{step.param}"
+            functions[table] = f"""{vector} {table}_gather(ivec4 index) {{
+                ivec4 at = clamp(index, 0, {table}_last);
+                return {vector}({", ".join(f"{table}_value(at.{lane}, 0)" for lane in "xyzw")});
+              }}"""
+            return f"{table}_gather({operands[0]})"
+        # Different rows of one name get different functions.
+        text = _row_function(step.param, sources, step.dtype)
+        function = f"{self.name}_{step.param.name}_{sources[-1].name}"
+        while functions.setdefault(function, text.replace("@", function)) != text.replace("@", function):
+            function += "x"
+        call = f"{function}({', '.join(operands)})"
+        return f"uvec4({call})" if step.param.predicate else narrowed(call, step.dtype)
+
+
+def _row_function(row: Elementwise, operands: list[np.dtype], result: np.dtype) -> str:
+    """The row's GLSL as a function called `@`."""
+    dtype = operands[-1]
+    text = row.glsl_for(dtype.kind)
+    assert text is not None, f"{row.name} has no GLSL for {dtype}"
+    text = re.sub(r"\bBITS\b", str(8 * dtype.itemsize), re.sub(r"\bT\b", vector_type(dtype), text.strip()))
+    arguments = ", ".join(f"{vector_type(operand)} {name}" for operand, name in zip(operands, "abcdef", strict=False))
+    head = f"{'bvec4' if row.predicate else vector_type(result)} @({arguments})"
+    return f"{head} {{\n{text}\n}}" if "return" in text else f"{head} {{ return {text}; }}"

@@ -1,0 +1,95 @@
+"""One run of a kernel over its whole output, and the list that lowering functions add them to."""
+
+from __future__ import annotations
+
+import math
+import struct
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for
+from .access import Value
+from .expression import Bound, Scalar
+from .shader import InputForm, OutputForm, Shader, Template
+
+# Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
+MOST_ROUNDS = 30_000
+
+
+class Launch(NamedTuple):
+    shader: Shader
+    output: Value
+    inputs: tuple[Value, ...]
+    uniforms: tuple[int | Scalar, ...]  # the first is the page's first position, set for each draw
+    cost: int  # of a fragment, in multiply-adds or the like; a fetch counts as 16
+
+
+class Launches:
+    def __init__(self, traits: Traits) -> None:
+        self.traits = traits
+        self.emitted: list[Launch] = []
+        self.copies: dict[Any, Value] = {}
+
+    def extent(self, value: Value) -> Extent:
+        return extent_for(value.layout.positions, value.layout.targets, value.dtype.itemsize, self.traits)
+
+    def tile_width(self, extent: int) -> int:
+        """The number of targets for an axis of this size: many, with few of them past its end."""
+        most = self.traits.targets
+        if extent <= most // 2:
+            return 1 << (extent - 1).bit_length()
+        return 7 if most == 8 and extent % 7 == 0 and extent <= LONGEST_ODD_TILE else most
+
+    def emit(
+        self,
+        template: Template,
+        layout: Layout,
+        dtype: np.dtype,
+        inputs: Mapping[str, Value],
+        uniforms: Mapping[str, int | Scalar],
+        *expressions: Bound,
+        cost: int = 0,
+        sampled: bool = False,
+    ) -> Value:
+        """Add a launch, and return its result. `sampled` suits a kernel that is bound by its fetches."""
+        inputs = dict(inputs)
+        output = Value(layout, dtype)
+        every: dict[str, int | Scalar] = {
+            "output_first": 0,
+            "output_shift": self.extent(output).width.bit_length() - 1,
+            "output_positions": layout.positions,
+            "opaque_zero": 0,
+        }
+        for axis, count in zip(layout.order[1:], layout.counts[1:], strict=True):
+            every[f"output_count{axis}"] = count
+        every |= uniforms
+        for bound in expressions:
+            inputs |= bound.inputs
+            every |= bound.uniforms
+            cost += bound.cost * layout.targets
+        sampled &= self.traits.software
+        forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
+        output.fixed = all(value.fixed for value in inputs.values())
+        shader = Shader(template, forms, OutputForm(dtype, layout.order, layout.tile, layout.targets), tuple(every))
+        self.emitted.append(Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32))
+        return output
+
+    def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
+        layout, extent = value.layout, self.extent(value)
+        uniforms[f"{name}_mask"] = extent.width - 1
+        uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
+        if layout.tile is not None:
+            uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
+        if extent.pages > 1:
+            uniforms[f"{name}_page_shift"] = extent.height.bit_length() - 1
+        elif sampled:
+            uniforms[f"{name}_scale_x"] = _float_bits(1 / extent.width)
+            uniforms[f"{name}_scale_y"] = _float_bits(1 / extent.height)
+        return InputForm(name, value.dtype, layout.targets, extent.pages > 1, sampled)
+
+
+def _float_bits(number: float) -> int:
+    bits: int = struct.unpack("<i", struct.pack("<f", number))[0]
+    return bits

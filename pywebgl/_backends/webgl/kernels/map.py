@@ -1,0 +1,104 @@
+"""Evaluating an expression at every element, and so also copying a view into another layout."""
+
+import math
+from typing import NamedTuple
+
+from ...._primitives import Shape
+from ..storage import Layout
+from .access import Access, Value, address, best_lane, merge_axes
+from .expression import Expression, ExpressionForm
+from .glsl import lines, names, parameters, scalar_type, vector_type
+from .launch import Launches
+
+
+class Map(NamedTuple):
+    body: ExpressionForm
+    targets: int
+
+    def glsl(self) -> str:
+        coordinates = names("i", self.body.rank)
+        return f"""{self.body.glsl()}
+
+            void compute({parameters(coordinates)}) {{
+              body_begin({", ".join(coordinates)});
+              {lines(f"store{t}(body({t}));" for t in range(self.targets))}
+            }}"""
+
+
+def map_into(launches: Launches, expression: Expression, layout: Layout) -> Value:
+    body = expression.bind("body", len(layout.shape), layout.order[-1], layout.tile)
+    return launches.emit(Map(body.form, layout.targets), layout, expression.dtype, {}, {}, body)
+
+
+def map_elements(launches: Launches, expression: Expression, shape: Shape, flat: bool = False) -> Value:
+    """In the layout that suits the inputs, or if asked a flat one."""
+    runs = merge_axes(shape, expression.loads, [None] * len(shape))
+    merged = tuple([math.prod([shape[axis] for axis in run]) for run in runs]) or (1,)
+    if flat and len(merged) > 1 and merged[-1] % 4:
+        merged = (math.prod(shape),)
+    expression = expression.viewed(lambda access: reshaped(launches, access, merged))
+    lane = -1 if flat or len(merged) == 1 else best_lane(merged, expression.loads)
+    return map_into(launches, expression, Layout.packed(merged, lane))
+
+
+def copied(launches: Launches, access: Access, layout: Layout) -> Access:
+    """The view in `layout`, which has its shape. A plan makes each copy once."""
+    key = (access, layout)
+    if key not in launches.copies:
+        launches.copies[key] = map_into(launches, Expression.load(access), layout)
+    return Access.whole(launches.copies[key])
+
+
+def packed(launches: Launches, access: Access, lane: int) -> Access:
+    """The view with its lanes along the axis `lane`, copied only if need be."""
+    return access if access.is_packed(lane) else copied(launches, access, Layout.packed(access.shape, lane))
+
+
+def reshaped(launches: Launches, access: Access, shape: Shape) -> Access:
+    """The view in another shape, copied only if need be."""
+    return access.reshape(shape) or flattened(launches, access).split(shape)
+
+
+def flattened(launches: Launches, access: Access) -> Access:
+    """The view as one row-major line that starts at element 0, copied only if need be."""
+    size = math.prod(access.shape)
+    if access.is_flat():
+        return access.split((size,))
+    if access not in launches.copies:
+        runs = merge_axes(access.shape, [access], [None] * len(access.shape))
+        view = access.split(tuple([math.prod([access.shape[axis] for axis in run]) for run in runs]) or (1,))
+        if len(view.shape) == 1 or view.shape[-1] % 4 == 0:
+            value = map_into(launches, Expression.load(view), Layout.packed(view.shape))
+        else:
+            value = _flatten_ragged(launches, view, size)
+        launches.copies[access] = value
+    return Access.whole(launches.copies[access]).split((size,))
+
+
+class FlattenRagged(NamedTuple):
+    """A copy whose lanes run over the ends of rows, so that each has coordinates of its own."""
+
+    rank: int
+    stored: bool
+    tiled: bool
+    scalar: str
+    vector: str
+
+    def glsl(self) -> str:
+        taken = [f"int c{axis} = take_coordinate(index, size{axis});" for axis in range(self.rank - 1, 0, -1)]
+        at = address("x", ["index", *names("c", self.rank)[1:]], self.tiled)
+        return f"""{self.scalar} element_at(int index) {{
+              {lines(taken)}
+              return {f"x_value({at})" if self.stored else f"ivec2({at}).x"};
+            }}
+
+            void compute(int i) {{
+              store0({self.vector}(element_at(i), element_at(i + 1), element_at(i + 2), element_at(i + 3)));
+            }}"""
+
+
+def _flatten_ragged(launches: Launches, x: Access, size: int) -> Value:
+    template = FlattenRagged(len(x.shape), x.value is not None, x.tiled, scalar_type(x.dtype), vector_type(x.dtype))
+    uniforms = x.uniforms("x") | {f"size{axis}": extent for axis, extent in enumerate(x.shape)}
+    inputs = {} if x.value is None else {"x": x.value}
+    return launches.emit(template, Layout.flat(size), x.dtype, inputs, uniforms, cost=128)

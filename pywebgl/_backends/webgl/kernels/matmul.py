@@ -1,0 +1,114 @@
+"""The matrix product. A fragment computes four columns of several rows, one row to each target."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._primitives import Shape
+from ..storage import Layout, ceil_div
+from .access import Access, Value, address
+from .expression import Expression, ExpressionForm
+from .glsl import lines, names, parameters, vector_type
+from .launch import Launches
+from .map import copied, packed, reshaped
+from .reduce import accumulator, reduce
+
+_LONGEST_SUM = 8192
+_SHORTEST_PART = 256
+_FEW_FRAGMENTS = 64
+
+
+def multiply_add(total: str, columns: str, factors: str, dtype: np.dtype) -> str:
+    """GLSL that adds the vectors `columns`0 to 3, each times its lane of `factors`, to `total`."""
+    if dtype.kind == "f":
+        return f"{total} += mat4({', '.join(names(columns, 4))}) * {factors};"
+    return f"{total} += {' + '.join(f'{columns}{at} * {factors}.{lane}' for at, lane in enumerate('xyzw'))};"
+
+
+class Matmul(NamedTuple):
+    dtype: np.dtype
+    rows: int
+    a_tiled: bool
+    b_tiled: bool
+    b_along_sum: bool  # b's lanes run down its columns, as in x @ w.T
+    ragged: bool  # the sum's length is no multiple of 4
+    in_parts: bool  # the last batch axis counts parts of one long sum
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        batch, vector, rows = names("i", self.tail.rank - 2), vector_type(self.dtype), range(self.rows)
+        b_starts = [("0", f"(column + {j})") for j in range(4)] if self.b_along_sum else [("0", "column")]
+        return f"""{self.tail.glsl()}
+
+            void compute({parameters([*batch, "row", "column"])}) {{
+              {lines(f"ivec2 a_row{t} = a_locate({address('a', [*batch, f'(row + {t})', '0'], self.a_tiled)});" for t in rows)}
+              {lines(f"ivec2 b_start{j} = b_locate({address('b', [*batch, *at], self.b_tiled)});" for j, at in enumerate(b_starts))}
+              {lines(f"{vector} sum{t} = {vector}(0);" for t in rows)}
+              int terms = {f"min(depth, whole_depth - {batch[-1]} * depth)" if self.in_parts else "depth"};
+              int steps = terms >> 2;
+              for (int k = 0; k < steps; k++) {{
+                {self._step(masked=False)}
+              }}
+              {self._last_step() if self.ragged else ""}
+              tail_begin({", ".join([*batch, "row", "column"])});
+              {lines(f"store{t}(tail(sum{t}, {t}));" for t in rows)}
+            }}"""
+
+    def _last_step(self) -> str:
+        return f"""int k = steps;
+            bvec4 used = lessThan(LANES, ivec4(terms & 3));
+            {self._step(masked=True)}"""
+
+    def _step(self, masked: bool) -> str:
+        vector = vector_type(self.dtype)
+        if self.b_along_sum:
+            statements = [f"{vector} down{j} = b_fetch(b_start{j}.x + k, b_start{j}.y);" for j in range(4)]
+            across = [f"{vector}({', '.join(f'down{j}.{lane}' for j in range(4))})" for lane in "xyzw"]
+        else:
+            statements = ["int b_at = b_start0.x + 4 * k * b_step;"]
+            across = [f"b_fetch(b_at + {j} * b_step, b_start0.y)" for j in range(4)]
+        for j, value in enumerate(across):
+            statements.append(f"{vector} b{j} = {f'select(bvec4(used[{j}]), {value}, {vector}(0))' if masked else value};")
+        for t in range(self.rows):
+            value = f"a_fetch(a_row{t}.x + k, a_row{t}.y)"
+            statements.append(f"{vector} a{t} = {f'select(used, {value}, {vector}(0))' if masked else value};")
+            statements.append(multiply_add(f"sum{t}", "b", f"a{t}", self.dtype))
+        return lines(statements)
+
+
+def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Expression) -> Value:
+    *batch, m, n = shape
+    depth = a.shape[-1]
+    a = packed(launches, a, -1).broadcast((*batch, m, depth))
+    if not b.is_packed(-2) and not (b.is_packed(-1) and b.strides[-2][1] == 0):
+        b = copied(launches, b, Layout.packed(b.shape, -2 if b.strides[-2] == (1, 0) or n == 1 else -1))
+    b = b.broadcast((*batch, depth, n))
+    # Two tile heights only, so that a new batch size needs no new program.
+    rows = 1 if m == 1 else launches.traits.targets
+    fragments = math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4)
+    part = _SHORTEST_PART if fragments < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART else _LONGEST_SUM
+    if depth <= part:
+        return _launch(launches, a, b, rows, None, tail.viewed(lambda x: reshaped(launches, x, shape)))
+
+    parts, last = ceil_div(depth, part), len(batch)
+    a = a.narrow(-1, 0, parts * part).split((*batch, m, parts, part)).transpose([*range(last), last + 1, last, last + 2])
+    b = b.narrow(-2, 0, parts * part).split((*batch, parts, part, n))
+    sums = Access.whole(_launch(launches, a, b, rows, depth, Expression.core(accumulator(a.dtype))))
+    return reduce(launches, "sum", Expression.load(sums), sums.shape, [last], tail)
+
+
+def _launch(launches: Launches, a: Access, b: Access, rows: int, whole_depth: int | None, tail: Expression) -> Value:
+    shape, depth = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
+    rank = len(shape)
+    # With the last batch axis inside the rows, attention's heads can be joined again with no copy.
+    order = (*range(rank - 3), rank - 2, *range(rank - 2)[-1:], rank - 1)
+    layout = Layout(shape, order, rank - 2 if rows > 1 else None, rows)
+    after = tail.bind("tail", rank, rank - 1, layout.tile)
+    along_sum = b.is_packed(-2)
+    ragged = (whole_depth or depth) % 4 > 0
+    template = Matmul(a.dtype, rows, a.tiled, b.tiled, along_sum, ragged, whole_depth is not None, after.form)
+    uniforms = a.uniforms("a") | b.uniforms("b")
+    uniforms |= {"depth": depth, "whole_depth": whole_depth or depth, "b_step": b.strides[-2][0] // 4}
+    inputs = {"a": a.stored, "b": b.stored}
+    return launches.emit(template, layout, tail.dtype, inputs, uniforms, after, cost=depth * (8 * rows + 16), sampled=True)

@@ -1,0 +1,145 @@
+"""Reductions, with an expression before and another after.
+
+A fragment folds blocks of `BLOCK` steps along the last reduced axis. Long reductions are cut into parts,
+which a further launch reduces in turn. Float sums carry their rounding error from block to block, so
+that accuracy does not fall with length.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._primitives import Shape
+from ...._primitives.dtypes import FLOAT16, FLOAT32
+from ..storage import Layout, ceil_div
+from .access import Access, Value, best_lane, merge_axes
+from .expression import Expression, ExpressionForm
+from .glsl import combined, identity, lines, names, parameters, vector_type
+from .launch import Launches
+from .map import reshaped
+
+BLOCK = 16
+_BLOCKS_IN_A_PART = 16
+
+
+def accumulator(dtype: np.dtype) -> np.dtype:
+    """The type that partial results are stored in."""
+    return FLOAT32 if dtype == FLOAT16 else dtype
+
+
+class Reduce(NamedTuple):
+    """The head's axes are the kept ones, then the reduced ones. The output's are kept ones, part, 1."""
+
+    kind: str
+    kept: int
+    head: ExpressionForm
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        dtype, last = self.head.steps[-1].dtype, self.head.rank - 1
+        vector, nothing = vector_type(dtype), identity(self.kind, dtype)
+        across_lanes = self.head.lane == last
+        step = 4 if across_lanes else 1
+        kept, reduced = names("i", self.kept), names("r", self.head.rank - self.kept)
+        taken = [f"int r{at} = take_coordinate(index, size{at});" for at in range(len(reduced) - 2, 0, -1)]
+        term = f"select(lessThan(t + LANES, ivec4(left)), head(t), {nothing})" if across_lanes else "head(t)"
+        compensated = self.kind == "sum" and dtype.kind == "f"
+        fold = "add_exactly(total, error, block);" if compensated else f"total = {combined(self.kind, 'total', 'block')};"
+        fold_lanes = [f"total = {combined(self.kind, 'total', f'total.{order}')};" for order in ("zwxy", "yxwz")]
+        return f"""{self.head.glsl()}
+
+            {self.tail.glsl()}
+
+            void compute({parameters([*kept, "part", "unit"])}) {{
+              {vector} total = {nothing};
+              {"vec4 error = vec4(0.0);" if compensated else ""}
+              int end = min(blocks, (part + 1) * blocks_in_part);
+              for (int at = part * blocks_in_part; at < end; at++) {{
+                int index = at;
+                int {reduced[-1]} = {"take_coordinate(index, blocks_in_row)" if len(reduced) > 1 else "index"} * {BLOCK * step};
+                {lines(taken)}
+                {"int r0 = index;" if len(reduced) > 1 else ""}
+                head_begin({", ".join(kept + reduced)});
+                int left = min(row_length - {reduced[-1]}, {BLOCK * step});
+                {vector} block = {nothing};
+                for (int t = 0; t < left; t += {step}) block = {combined(self.kind, "block", term)};
+                {fold}
+              }}
+              {"total = with_error(total, error);" if compensated else ""}
+              {lines(fold_lanes) if across_lanes else ""}
+              tail_begin({", ".join([*kept, "0", "0"])});
+              store0(tail(total, 0));
+            }}"""
+
+
+def reduce(
+    launches: Launches, kind: str, head: Expression, shape: Shape, axes: Sequence[int], tail: Expression
+) -> Value:
+    """`head` has `shape`, and `tail` that shape without `axes`, give or take axes of size 1."""
+    kept_axes = [axis for axis in range(len(shape)) if axis not in axes]
+    kept = tuple([shape[axis] for axis in kept_axes])
+    order = [*kept_axes, *axes]
+    shape = tuple([shape[axis] for axis in order])
+    head = head.viewed(lambda access: access.transpose(order))
+    tail = tail.viewed(lambda access: reshaped(launches, access, kept))
+
+    padding = (1,) * len(axes)
+    accesses = [*head.loads, *(access.split(kept + padding).broadcast(shape) for access in tail.loads)]
+    runs = merge_axes(shape, accesses, [axis < len(kept) for axis in range(len(shape))])
+    sizes = [math.prod([shape[axis] for axis in run]) for run in runs]
+    count = sum(run[0] < len(kept) for run in runs)
+    kept, reduced = tuple(sizes[:count]) or (1,), tuple(sizes[count:]) or (1,)
+    head = head.viewed(lambda access: access.split(kept + reduced))
+    lane = best_lane(kept + reduced, head.loads)
+    if len(kept) <= lane < len(kept + reduced) - 1:  # lanes across a reduced axis need it last
+        order = [*(axis for axis in range(len(kept + reduced)) if axis != lane), lane]
+        head = head.viewed(lambda access: access.transpose(order))
+        reduced, lane = tuple([(kept + reduced)[axis] for axis in order[len(kept) :]]), len(order) - 1
+
+    blocks = _block_count(kept, reduced, lane)
+    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= 256 and math.prod(kept) >= 4096):
+        tail = tail.viewed(lambda access: access.split((*kept, 1, 1)))
+        return _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
+    parts = partial_results(launches, kind, head, kept, reduced, lane, _BLOCKS_IN_A_PART)
+    return reduce(launches, kind, Expression.load(parts), parts.shape, [len(kept)], tail)
+
+
+def partial_results(
+    launches: Launches, kind: str, head: Expression, kept: Shape, reduced: Shape, lane: int, blocks: int
+) -> Access:
+    """Of shape (*kept, parts), each part covering `blocks` blocks."""
+    tail = Expression.core(accumulator(head.dtype))
+    value = _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
+    return Access.whole(value).split(value.layout.shape[:-1])
+
+
+def _block_count(kept: Shape, reduced: Shape, lane: int) -> int:
+    return math.prod(reduced[:-1]) * ceil_div(reduced[-1], BLOCK * (4 if lane >= len(kept) else 1))
+
+
+def _launch(
+    launches: Launches,
+    kind: str,
+    head: Expression,
+    kept: Shape,
+    reduced: Shape,
+    lane: int,
+    blocks_in_part: int,
+    tail: Expression,
+) -> Value:
+    rank, blocks = len(kept + reduced), _block_count(kept, reduced, lane)
+    # When the lanes are folded too, each result gets a texel to itself: the trailing axis of size 1.
+    layout = Layout.packed((*kept, ceil_div(blocks, blocks_in_part), 1), lane if lane < len(kept) else -1)
+    before = head.bind("head", rank, lane, rank - 1)
+    after = tail.bind("tail", len(kept) + 2, layout.order[-1])
+    uniforms = {f"size{at}": size for at, size in enumerate(reduced)} | {
+        "blocks": blocks,
+        "blocks_in_part": blocks_in_part,
+        "blocks_in_row": blocks // math.prod(reduced[:-1]),
+        "row_length": reduced[-1],
+    }
+    template = Reduce(kind, len(kept), before.form, after.form)
+    cost = before.cost * BLOCK * blocks_in_part
+    return launches.emit(template, layout, tail.dtype, {}, uniforms, before, after, cost=cost, sampled=True)

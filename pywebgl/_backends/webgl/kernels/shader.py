@@ -1,0 +1,130 @@
+"""The frame around every kernel: uniforms, input accessors, output coordinates and stores.
+
+A template defines `void compute(int i0, int i1, ...)`, which is called with the coordinates, in the output
+layout's shape, of the fragment's first lane and first target. It calls `store0(value)`, `store1(value)`...
+
+An input named `a` is addressed by an element index and a tile coordinate (see `Access`):
+
+    ivec2 a_locate(int element, int tile)   the position and layer of that element's texel
+    T     a_fetch(int position, int layer)  a texel, decoded; four elements on is the next position
+    T     a_texel(int element, int tile)    the texel that holds an element
+    T     a_run(int element, int tile)      four elements from there on, however aligned
+    t     a_value(int element, int tile)    one element
+
+An address outside the input gives an unspecified value, which must be selected away.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from . import library
+from .glsl import decoded, encoded, indented, lines, names, scalar_type, vector_type
+
+
+class Template(Protocol):
+    def glsl(self) -> str: ...
+
+
+class InputForm(NamedTuple):
+    name: str
+    dtype: np.dtype
+    targets: int
+    paged: bool
+    sampled: bool  # through texture(), which software drivers run faster than texelFetch()
+
+    def accessors(self) -> dict[str, str]:
+        a, vector = self.name, vector_type(self.dtype)
+        if self.paged:
+            fetch = f"""int row = position >> {a}_shift;
+                int page = row >> {a}_page_shift;
+                ivec3 at = ivec3(position & {a}_mask, row - (page << {a}_page_shift), page * {self.targets} + layer);
+                return texelFetch({a}_texture, at, 0);"""
+        elif self.sampled:
+            fetch = f"""vec2 centre = vec2(position & {a}_mask, position >> {a}_shift) + 0.5;
+                vec2 scale = intBitsToFloat(ivec2({a}_scale_x, {a}_scale_y));
+                return texture({a}_texture, vec3(centre * scale, layer));"""
+        else:
+            fetch = f"return texelFetch({a}_texture, ivec3(position & {a}_mask, position >> {a}_shift, layer), 0);"
+        locate = "return ivec2(element >> 2, 0);"
+        if self.targets > 1:
+            if self.targets & (self.targets - 1) == 0:
+                shift = self.targets.bit_length() - 1
+                locate = f"return ivec2((element >> 2) + (tile >> {shift}) * {a}_tile_stride, tile & {self.targets - 1});"
+            else:  # exact for axes up to `storage.LONGEST_ODD_TILE`, and much cheaper than an integer division
+                locate = f"""int block = int((float(tile) + 0.5) * (1.0 / {self.targets}.0));
+                    return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {self.targets});"""
+        located = f"ivec2 at = {a}_locate(element, tile);"
+        run = f"shifted_lanes({a}_bits(at.x, at.y), {a}_bits(at.x + 1, at.y), element)"
+        by_position, by_element = "int position, int layer", "int element, int tile"
+        functions = [
+            ("uvec4", "bits", by_position, fetch),
+            ("ivec2", "locate", by_element, locate),
+            (vector, "fetch", by_position, f"return {decoded(f'{a}_bits(position, layer)', self.dtype)};"),
+            (vector, "texel", by_element, f"{located}\nreturn {a}_fetch(at.x, at.y);"),
+            (vector, "run", by_element, f"{located}\nreturn {decoded(run, self.dtype)};"),
+            (scalar_type(self.dtype), "value", by_element, f"return {a}_texel(element, tile)[element & 3];"),
+        ]
+        return {
+            f"{a}_{name}": f"{result} {a}_{name}({arguments}) {{\n{body}\n}}\n"
+            for result, name, arguments, body in functions
+        }
+
+
+class OutputForm(NamedTuple):
+    dtype: np.dtype
+    order: tuple[int, ...]
+    tile: int | None
+    targets: int
+
+    def stores(self) -> str:
+        vector, bits = vector_type(self.dtype), encoded("value", self.dtype)
+        return lines(
+            f"layout(location = {t}) out uvec4 target{t};\n"
+            f"void store{t}({vector} value) {{ target{t} = {bits}; }}"
+            for t in range(self.targets)
+        )
+
+    def main(self) -> str:
+        def coordinate(axis: int) -> str:
+            count = "index" if axis == self.order[0] else f"take_coordinate(index, output_count{axis})"
+            step = 4 if axis == self.order[-1] else self.targets if axis == self.tile else 1
+            return f"int i{axis} = {count}{f' * {step}' if step > 1 else ''};"
+
+        return f"""void main() {{
+            int index = output_first + (int(gl_FragCoord.y) << output_shift) + int(gl_FragCoord.x);
+            if (index < output_positions) {{
+              {lines(map(coordinate, reversed(self.order)))}
+              compute({", ".join(names("i", len(self.order)))});
+            }}
+          }}"""
+
+
+class Shader(NamedTuple):
+    """All that a program's text depends on, and so its key."""
+
+    template: Template
+    inputs: tuple[InputForm, ...]
+    output: OutputForm
+    uniforms: tuple[str, ...]
+
+    def samplers(self) -> list[str]:
+        return [f"{form.name}_texture" for form in self.inputs]
+
+    def source(self) -> str:
+        local = {name: f"#define {name} u[{at // 4}].{'xyzw'[at % 4]}" for at, name in enumerate(self.uniforms)}
+        local["OPAQUE_ZERO"] = "#define OPAQUE_ZERO uint(opaque_zero)"
+        for form in self.inputs:
+            local |= form.accessors()
+        body = f"{self.output.stores()}\n\n{self.template.glsl()}\n\n{self.output.main()}"
+        return indented(f"""#version 300 es
+            precision highp float;
+            precision highp int;
+            precision highp usampler2DArray;
+
+            uniform ivec4 u[{(len(self.uniforms) + 3) // 4}];
+            {lines(f"uniform usampler2DArray {name};" for name in self.samplers())}
+
+            {library.needed_by(body, local)}
+
+            {body}""")

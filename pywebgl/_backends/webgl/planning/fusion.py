@@ -1,0 +1,186 @@
+"""Deciding which results are stored. Every other one is computed inside the kernel that needs it.
+
+One pass from the outputs backwards. Views always fold into loads. Elementwise work joins the expression
+of its consumers when they agree on one, or when it is cheap enough to repeat. A heavy primitive becomes
+the core of the one expression that uses it, which is then its tail.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...._primitives import MOVEMENTS, Graph, Instruction, Shape
+
+ELEMENTWISE = frozenset({"map", "cast", "bitcast", "gather"})
+TAKE_TAILS = frozenset({"reduce", "matmul", "conv", "pool", "unpool"})
+_SOURCES = frozenset({"input", "const", "iota"})
+
+# A shader has 16 samplers. A reduction's head and tail share them.
+_MOST_LOADS, _MOST_TAIL_LOADS, _MOST_HEAD_LOADS = 12, 7, 8
+_MOST_STEPS = 48
+_CHEAP, _LOAD = 4, 2  # work up to `_CHEAP` is repeated rather than stored, with `_LOAD` for each full load
+_LARGE = 4096
+
+
+class Move(NamedTuple):
+    op: str
+    params: tuple[object, ...]
+    source: Shape
+    shape: Shape
+
+
+Chain = tuple[Move, ...]  # from a result's own shape to that of the expression that uses it
+
+
+class _Body:
+    """The running size of one expression."""
+
+    __slots__ = ("fixed", "has_core", "leaves", "most_leaves", "root", "steps")
+
+    def __init__(self, root: int, fixed: bool, most_leaves: int, has_core: bool = False) -> None:
+        self.root, self.fixed, self.most_leaves, self.has_core = root, fixed, most_leaves, has_core
+        self.leaves: set[tuple[int, Chain]] = set()
+        self.steps = 0
+
+
+Site = tuple[_Body | None, Chain]  # None: the consumer reads textures only
+
+
+class Fusion(NamedTuple):
+    stored: list[bool]
+    fixed: list[bool]  # worth keeping from run to run
+    cores: dict[int, int]  # for the stored result of a tail, its heavy primitive
+
+
+def through(step: Instruction, source: Instruction, chain: Chain) -> Chain:
+    """The chain to an input of a view or of an elementwise step."""
+    if step.op in MOVEMENTS:
+        if step.op == "reshape" and step.shape == source.shape:
+            return chain
+        return (Move(step.op, step.params, source.shape, step.shape), *chain)
+    return chain if source.shape == step.shape else (Move("broadcast", (), source.shape, step.shape), *chain)
+
+
+def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
+    steps = graph.instructions
+    fixed, free = _fixed_steps(steps, fixed_inputs)
+    cheap = _cheap_steps(steps)
+    stored, cores = [False] * len(steps), {}
+    sites: list[dict[Site, None]] = [{} for _ in steps]
+    outputs = set(graph.outputs)
+
+    def pass_on(at: int, body: _Body | None, chain: Chain) -> None:
+        step = steps[at]
+        if body is not None:
+            body.leaves.discard((at, chain))
+            body.steps += step.op in ELEMENTWISE
+        for position, source in enumerate(step.inputs):
+            if steps[source].op == "const" and body is not None and (step.op != "gather" or position):
+                continue
+            if step.op == "gather" and position == 0:
+                assert body is not None
+                sites[source][None, ()] = None
+                body.leaves.add((-1 - at, chain))
+                continue
+            onward = through(step, steps[source], chain)
+            sites[source][body, onward] = None
+            if body is not None:
+                body.leaves.add((source, onward))
+
+    def can_join(at: int, body: _Body | None, chain: Chain) -> bool:
+        if body is None or (fixed[at] and not free[at] and not body.fixed):
+            return False
+        grown = len(body.leaves) + (len(steps[at].inputs) - 1) * len(sites[at])
+        return grown <= body.most_leaves and body.steps < _MOST_STEPS and _passes_work(chain, cheap[at], free[at])
+
+    def as_core(at: int) -> bool:
+        if steps[at].op not in TAKE_TAILS or len(sites[at]) > 1:
+            return False
+        ((body, chain),) = sites[at]
+        if body is None or body.has_core or fixed[at] != body.fixed or len(body.leaves) > _MOST_TAIL_LOADS + 1:
+            return False
+        if not all(move.op == "reshape" and _long(move.source) == _long(move.shape) for move in chain):
+            return False
+        body.leaves.discard((at, chain))
+        body.has_core, body.most_leaves, cores[body.root] = True, _MOST_TAIL_LOADS, at
+        return True
+
+    for at in reversed(range(len(steps))):
+        step, users = steps[at], sites[at]
+        if at not in outputs and not users:
+            continue
+        if step.op in _SOURCES:
+            stored[at] = step.op == "input" or at in outputs or any(body is None for body, _ in users)
+        elif step.op in MOVEMENTS or step.op in ELEMENTWISE:
+            stored[at] = at in outputs or (
+                step.op in ELEMENTWISE
+                and not ((len(users) == 1 or cheap[at]) and all(can_join(at, *site) for site in users))
+            )
+            for site in [(_Body(at, fixed[at], _MOST_LOADS), ())] if stored[at] else users:
+                pass_on(at, *site)
+        else:
+            stored[at] = at in outputs or not as_core(at)
+            head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if step.op == "reduce" else None
+            for source in step.inputs:
+                sites[source][head, ()] = None
+    return Fusion(stored, fixed, cores)
+
+
+def _long(shape: Shape) -> list[int]:
+    return [size for size in shape if size > 1]
+
+
+def _passes_work(chain: Chain, cheap: bool, free: bool) -> bool:
+    """Whether work can be done after these moves, without much more of it and without copying its inputs."""
+    for move in chain:
+        if move.op == "broadcast":
+            if math.prod(move.shape) > math.prod(move.source) and not (cheap and free):
+                return False
+        elif move.op == "slice":
+            if any(new > old for old, new in zip(move.source, move.shape, strict=True)):
+                return False
+        elif move.op == "reshape" and not _only_splits(move.source, move.shape):
+            return False
+    return True
+
+
+def _only_splits(old: Shape, new: Shape) -> bool:
+    boundaries = {math.prod(new[:at]) for at in range(len(new) + 1)}
+    return all(math.prod(old[:at]) in boundaries for at in range(len(old)))
+
+
+def _fixed_steps(steps: Sequence[Instruction], fixed_inputs: int) -> tuple[list[bool], list[bool]]:
+    """Which steps follow from fixed inputs alone, and which from no input at all."""
+    fixed: list[bool] = []
+    free: list[bool] = []
+    for step in steps:
+        if step.op == "input":
+            fixed.append(step.params[0] < fixed_inputs)
+            free.append(False)
+            continue
+        # Narrow weights stay narrow: they are widened on each run.
+        widens = step.op == "cast" and step.dtype.itemsize > steps[step.inputs[0]].dtype.itemsize
+        fixed.append(all([fixed[s] for s in step.inputs]) and not (widens and math.prod(step.shape) > _LARGE))
+        free.append(all([free[s] for s in step.inputs]))
+    return fixed, free
+
+
+def _cheap_steps(steps: Sequence[Instruction]) -> list[bool]:
+    uses = [0] * len(steps)
+    for step in steps:
+        for source in set(step.inputs):
+            uses[source] += 1
+    work: list[int] = []
+    for step in steps:
+        if step.op in MOVEMENTS:
+            total = work[step.inputs[0]]
+        elif step.op in ELEMENTWISE:
+            total = 1 + 4 * _LOAD * (step.op == "gather")
+            for source in set(step.inputs):
+                if steps[source].shape == step.shape:
+                    is_stored = uses[source] > 1 and work[source] > _CHEAP
+                    total += _LOAD if is_stored else work[source]
+        else:  # a tail on a heavy primitive is free, so storing its result beats repeating it
+            total = {"input": _LOAD, "const": 0, "iota": 0}.get(step.op, _CHEAP + 1)
+        work.append(total)
+    return [total <= _CHEAP for total in work]

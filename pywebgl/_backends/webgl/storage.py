@@ -1,0 +1,115 @@
+"""Where an array's elements lie in a texture.
+
+Every array is one 2-D array texture of unsigned integers, four elements to a texel, floats as their bits.
+Such textures can be drawn to on every WebGL2 device, with no extension, and keep every bit.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._primitives import Shape
+
+_MOST_POSITIONS = 2**29  # so that an element's index, padding included, fits an int
+LONGEST_ODD_TILE = 2**16  # of an axis whose number of targets is not a power of two
+
+
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
+class Traits(NamedTuple):
+    """What kernels may count on from a device."""
+
+    side: int
+    layers: int
+    targets: int
+    software: bool
+
+
+class Layout(NamedTuple):
+    """An arrangement of the array, reshaped to `shape`.
+
+    The axes are laid out in `order`, outermost first, and the last of them runs across a texel's four
+    lanes. Neighbours along the `tile` axis go to `targets` different layers at one position, so that a
+    single fragment can write them all. Lanes and layers past the end of an axis hold garbage.
+    """
+
+    shape: Shape
+    order: tuple[int, ...]
+    tile: int | None = None
+    targets: int = 1
+
+    @staticmethod
+    def flat(size: int) -> "Layout":
+        return Layout((size,), (0,))
+
+    @staticmethod
+    def packed(shape: Shape, lane: int = -1, tile: int | None = None, targets: int = 1) -> "Layout":
+        """Row-major, but with the `lane` axis innermost."""
+        lane %= len(shape)
+        order = (*(axis for axis in range(len(shape)) if axis != lane), lane)
+        return Layout(shape, order, tile if targets > 1 else None, targets)
+
+    @property
+    def counts(self) -> Shape:
+        """The number of positions along each axis of `order`."""
+        lane = self.order[-1]
+        return tuple(
+            [
+                ceil_div(self.shape[axis], 4 if axis == lane else self.targets if axis == self.tile else 1)
+                for axis in self.order
+            ]
+        )
+
+    @property
+    def positions(self) -> int:
+        return math.prod(self.counts)
+
+    def gather(self, texels: np.ndarray) -> np.ndarray:
+        """The array of `shape` that (targets, positions, 4) texels hold."""
+        counts = self.counts
+        blocks = texels.reshape(self.targets, *counts[:-1], counts[-1] * 4)
+        if self.tile is None:
+            padded = blocks[0]
+        else:
+            at = self.order.index(self.tile)
+            padded = np.moveaxis(blocks, 0, at + 1).reshape(*counts[:at], -1, *blocks.shape[at + 2 :])
+        cropped = padded[tuple([slice(self.shape[axis]) for axis in self.order])]
+        return cropped.transpose([self.order.index(axis) for axis in range(len(self.order))])
+
+
+class Extent(NamedTuple):
+    """A texture's size. Positions fill a layer row by row, then go on in the next page of layers."""
+
+    width: int  # a power of two
+    height: int  # a power of two, if there are several pages
+    pages: int
+    targets: int
+    itemsize: int
+
+    @property
+    def bytes(self) -> int:
+        return self.width * self.height * self.pages * self.targets * self.itemsize * 4
+
+
+@functools.lru_cache(4096)
+def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> Extent:
+    side, most_pages = traits.side, traits.layers // targets
+    if positions > min(_MOST_POSITIONS, side * side * most_pages):
+        raise MemoryError(f"an array of {positions * targets * 4 * itemsize} bytes is too large for a texture")
+    if positions > side * side:
+        height = max(side // 4, _power_of_two(ceil_div(positions, side * most_pages)))
+        return Extent(side, height, ceil_div(positions, side * height), targets, itemsize)
+    # Tall and narrow, because drivers share a draw among their cores by rows or by square tiles.
+    width = max(_power_of_two(math.isqrt(positions) // 4), _power_of_two(ceil_div(positions, side)))
+    width = max(width, min(8, _power_of_two(math.isqrt(positions))))
+    rows = ceil_div(positions, width)
+    grain = max(1, _power_of_two(rows) // 16)  # few distinct sizes, so that the pool can reuse them
+    return Extent(width, ceil_div(rows, grain) * grain, 1, targets, itemsize)
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << max(0, at_least - 1).bit_length()
