@@ -120,7 +120,9 @@ class _Executable:
             if len(self._plans) >= _MOST_LAYOUT_VARIANTS or plan is not None:
                 self._plans.clear()
                 self._bound.clear()
-            plan = Plan(device, self._graph, [*self._fixed_layouts, *layouts], len(self._fixed), self._carried)
+            plan = Plan(
+                device, self._graph, [*self._fixed_layouts, *layouts], len(self._fixed), self._carried
+            )
             self._plans[layouts] = plan
         return plan
 

@@ -99,7 +99,9 @@ class Extent(NamedTuple):
 def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> Extent:
     side, most_pages = traits.side, traits.layers // targets
     if positions > min(_MOST_POSITIONS, side * side * most_pages):
-        raise MemoryError(f"an array of {positions * targets * 4 * itemsize} bytes is too large for a texture")
+        raise MemoryError(
+            f"an array of {positions * targets * 4 * itemsize} bytes is too large for a texture"
+        )
     if positions > side * side:
         height = max(side // 4, _power_of_two(ceil_div(positions, side * most_pages)))
         return Extent(side, height, ceil_div(positions, side * height), targets, itemsize)

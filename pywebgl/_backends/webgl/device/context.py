@@ -102,7 +102,9 @@ class Device:
         self._check(await self._cross("readLater", self._take_queue(), listing, words))
         return parts
 
-    def _prepare_read(self, requests: Sequence[tuple[Texture, int]]) -> tuple[str, np.ndarray, list[np.ndarray]]:
+    def _prepare_read(
+        self, requests: Sequence[tuple[Texture, int]]
+    ) -> tuple[str, np.ndarray, list[np.ndarray]]:
         sizes = [texture.extent.targets * texture.extent.width * rows * 4 for texture, rows in requests]
         words = np.empty(sum(sizes), np.uint32)
         self.counters["read_bytes"] += words.nbytes

@@ -44,13 +44,17 @@ class Access(NamedTuple):
         strides, step = [STILL] * len(layout.shape), 4
         for axis, count in zip(reversed(layout.order), reversed(layout.counts), strict=True):
             if layout.shape[axis] > 1:
-                strides[axis] = (1, 0) if axis == layout.order[-1] else (0, 1) if axis == layout.tile else (step, 0)
+                strides[axis] = (
+                    (1, 0) if axis == layout.order[-1] else (0, 1) if axis == layout.tile else (step, 0)
+                )
             step *= count
         return Access(value, layout.shape, tuple(strides))
 
     @staticmethod
     def iota(shape: Shape, axis: int) -> Access:
-        return Access(None, shape, tuple([(int(at == axis and size > 1), 0) for at, size in enumerate(shape)]))
+        return Access(
+            None, shape, tuple([(int(at == axis and size > 1), 0) for at, size in enumerate(shape)])
+        )
 
     @property
     def dtype(self) -> np.dtype:
@@ -63,10 +67,14 @@ class Access(NamedTuple):
 
     def transpose(self, order: Sequence[int]) -> Access:
         shape, strides = self.shape, self.strides
-        return Access(self.value, tuple([shape[a] for a in order]), tuple([strides[a] for a in order]), self.origin)
+        return Access(
+            self.value, tuple([shape[a] for a in order]), tuple([strides[a] for a in order]), self.origin
+        )
 
     def broadcast(self, shape: Shape) -> Access:
-        return Access(self.value, shape, (STILL,) * (len(shape) - len(self.shape)) + self.strides, self.origin)
+        return Access(
+            self.value, shape, (STILL,) * (len(shape) - len(self.shape)) + self.strides, self.origin
+        )
 
     def slice(self, starts: Sequence[int], steps: Sequence[int], shape: Shape) -> Access:
         element, tile = self.origin
@@ -165,7 +173,9 @@ def merge_axes(shape: Shape, accesses: Sequence[Access], kinds: Sequence[object]
         if (
             outer is not None
             and kinds[outer] == kinds[axis]
-            and all(a.strides[outer] == (a.strides[axis][0] * size, a.strides[axis][1] * size) for a in accesses)
+            and all(
+                a.strides[outer] == (a.strides[axis][0] * size, a.strides[axis][1] * size) for a in accesses
+            )
         ):
             runs[-1].append(axis)
         else:

@@ -80,7 +80,11 @@ class Conv(NamedTuple):
             spot = f"exact_quotient({spot}, spread{axis})"
         else:
             loop = f"for (int {k} = 0; {k} < size{axis}; {k}++) {{"
-        then = self._find_columns(f"at{axis}") if axis == self._last else f"if (!within(at{axis}, extent{axis})) continue;"
+        then = (
+            self._find_columns(f"at{axis}")
+            if axis == self._last
+            else f"if (!within(at{axis}, extent{axis})) continue;"
+        )
         return f"{loop}\nint at{axis} = {spot};\n{then}"
 
     def _find_columns(self, first: str) -> str:
@@ -105,7 +109,9 @@ class Conv(NamedTuple):
         statements = [f"int x_at = row + {block};", f"int weight_at = weight_row + 4 * {block};"]
         for j in self._offsets:
             value = f"x_fetch(column{j}.x + x_at, column{j}.y)"
-            statements.append(f"{vector} x{j} = {f'select(inside{j}, {value}, {vector}(0))' if self.padded else value};")
+            statements.append(
+                f"{vector} x{j} = {f'select(inside{j}, {value}, {vector}(0))' if self.padded else value};"
+            )
         for k, tap in enumerate(self.taps):
             at = f"weight_at + {k} * weight_step{self._last}" if k else "weight_at"
             statements += [f"{vector} w{k}_{c} = w_fetch({at} + {c}, 0);" for c in range(channels)]
@@ -116,11 +122,15 @@ class Conv(NamedTuple):
                 elif channels == 4:
                     statements.append(multiply_add(f"sum{t}", f"w{k}_", x, self.dtype))
                 else:
-                    statements.append(f"sum{t} += {' + '.join(f'w{k}_{c} * {x}[{c}]' for c in range(channels))};")
+                    statements.append(
+                        f"sum{t} += {' + '.join(f'w{k}_{c} * {x}[{c}]' for c in range(channels))};"
+                    )
         return lines(statements)
 
 
-def conv(launches: Launches, x: Access, w: Access, window: Window, groups: int, shape: Shape, tail: Expression) -> Value:
+def conv(
+    launches: Launches, x: Access, w: Access, window: Window, groups: int, shape: Shape, tail: Expression
+) -> Value:
     batch, channels, *space = x.shape
     depthwise = groups == channels == shape[1] > 1
     groups = 1 if depthwise else groups
@@ -129,10 +139,14 @@ def conv(launches: Launches, x: Access, w: Access, window: Window, groups: int, 
         x = copied(launches, x, Layout.packed(x.shape, 2))
     w = w.split((groups, shape[1] // groups, *w.shape[1:]))
     shape = (batch, groups, shape[1] // groups, *shape[2:])
-    return _grouped(launches, x, w, window, depthwise, shape, tail.viewed(lambda a: reshaped(launches, a, shape)))
+    return _grouped(
+        launches, x, w, window, depthwise, shape, tail.viewed(lambda a: reshaped(launches, a, shape))
+    )
 
 
-def _grouped(launches: Launches, x: Access, w: Access, window: Window, depthwise: bool, shape: Shape, tail: Expression) -> Value:
+def _grouped(
+    launches: Launches, x: Access, w: Access, window: Window, depthwise: bool, shape: Shape, tail: Expression
+) -> Value:
     if math.prod(window.size) * (ceil_div(w.shape[2], 4) + 2) > MOST_ROUNDS:
         core = Expression.core(accumulator(x.dtype))
         parts = [_grouped(launches, *half, depthwise, shape, core) for half in _halves(x, w, window)]
@@ -156,12 +170,17 @@ def _halves(x: Access, w: Access, window: Window) -> list[tuple[Access, Access, 
     channels, axis = w.shape[2], int(np.argmax(window.size))
     if channels > 4 * window.size[axis]:
         middle = ceil_div(channels, 8) * 4
-        return [(x.narrow(2, *cut), w.narrow(2, *cut), window) for cut in ((0, middle), (middle, channels - middle))]
+        return [
+            (x.narrow(2, *cut), w.narrow(2, *cut), window)
+            for cut in ((0, middle), (middle, channels - middle))
+        ]
     halves, middle = [], window.size[axis] // 2
     for start, count in ((0, middle), (middle, window.size[axis] - middle)):
         size, padding = list(window.size), list(window.padding)
         size[axis], padding[axis] = count, padding[axis] - start * window.dilation[axis]
-        halves.append((x, w.narrow(3 + axis, start, count), window._replace(size=tuple(size), padding=tuple(padding))))
+        halves.append(
+            (x, w.narrow(3 + axis, start, count), window._replace(size=tuple(size), padding=tuple(padding)))
+        )
     return halves
 
 
@@ -178,11 +197,18 @@ def _packed_weights(launches: Launches, w: Access) -> Value:
     return copied(launches, ordered, Layout.packed(ordered.shape)).stored
 
 
-def direct(launches: Launches, x: Access, w: Value, window: Window, depthwise: bool, shape: Shape, tail: Expression) -> Value:
+def direct(
+    launches: Launches, x: Access, w: Value, window: Window, depthwise: bool, shape: Shape, tail: Expression
+) -> Value:
     """One launch. `w` is laid out by `weights_in_order`."""
     last, inputs = len(window.size) - 1, w.layout.shape[-2]
     transposed = len(shape) > len(x.shape)
-    width, size, stride, dilation = shape[3 + last], window.size[last], window.stride[last], window.dilation[last]
+    width, size, stride, dilation = (
+        shape[3 + last],
+        window.size[last],
+        window.stride[last],
+        window.dilation[last],
+    )
     columns = launches.tile_width(width)
     taps = tuple(range(0, size * dilation, dilation))
     shares_columns = size <= _WIDEST_UNROLLED and (dilation == 1 or dilation < columns // 2)
@@ -206,18 +232,26 @@ def direct(launches: Launches, x: Access, w: Value, window: Window, depthwise: b
     )
     filter_length = math.prod(window.size) * inputs
     uniforms = x.uniforms("x") | window_uniforms(window, x.shape[3:])
-    uniforms |= {"input_blocks": inputs // 4, "output_blocks": w.layout.shape[1], "filter_length": filter_length}
+    uniforms |= {
+        "input_blocks": inputs // 4,
+        "output_blocks": w.layout.shape[1],
+        "filter_length": filter_length,
+    }
     for axis, spread in enumerate(window.spread):
         uniforms[f"row_step{axis}"] = x.strides[3 + axis][0] // 4
         uniforms[f"weight_step{axis}"] = math.prod(window.size[axis + 1 :]) * inputs
         uniforms[f"spread{axis}"] = spread
         uniforms[f"tap_step{axis}"] = spread // math.gcd(spread, window.dilation[axis])
     cost = filter_length * (6 * columns + 16)
-    return launches.emit(template, layout, tail.dtype, {"x": x.stored, "w": w}, uniforms, after, cost=cost, sampled=True)
+    return launches.emit(
+        template, layout, tail.dtype, {"x": x.stored, "w": w}, uniforms, after, cost=cost, sampled=True
+    )
 
 
 def window_uniforms(window: Window, extents: Shape) -> dict[str, int]:
     """`size0`, `stride0`, `padding0`, `dilation0` and the input's `extent0`, and so on for each axis."""
     fields = {"size": window.size, "stride": window.stride, "padding": window.padding}
     fields |= {"dilation": window.dilation, "extent": extents}
-    return {f"{name}{axis}": number for name, numbers in fields.items() for axis, number in enumerate(numbers)}
+    return {
+        f"{name}{axis}": number for name, numbers in fields.items() for axis, number in enumerate(numbers)
+    }

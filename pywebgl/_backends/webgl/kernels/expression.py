@@ -62,7 +62,11 @@ class Expression(NamedTuple):
         steps = [Step("load", len(self.loads), access.dtype)]
         for step in self.steps:
             operands = tuple([operand + 1 for operand in step.operands])
-            steps.append(Step("cast", None, step.dtype, (0,)) if step.op == "core" else step._replace(operands=operands))
+            steps.append(
+                Step("cast", None, step.dtype, (0,))
+                if step.op == "core"
+                else step._replace(operands=operands)
+            )
         return Expression(tuple(steps), (*self.loads, access), self.scalars, self.tables)
 
     def bind(self, name: str, rank: int, lane: int, walk: int | None = None) -> Bound:
@@ -169,7 +173,11 @@ class ExpressionForm(NamedTuple):
             return narrowed("core", step.dtype)
         if step.op == "const":
             scalar = f"{self.name}_scalar{step.param}"
-            return narrowed(f"vec4(intBitsToFloat({scalar}))", step.dtype) if vector == "vec4" else f"{vector}({scalar})"
+            return (
+                narrowed(f"vec4(intBitsToFloat({scalar}))", step.dtype)
+                if vector == "vec4"
+                else f"{vector}({scalar})"
+            )
         if step.op == "cast":
             return converted(operands[0], sources[0], step.dtype)
         if step.op == "bitcast":
@@ -196,6 +204,8 @@ def _row_function(row: Elementwise, operands: list[np.dtype], result: np.dtype) 
     text = row.glsl_for(dtype.kind)
     assert text is not None, f"{row.name} has no GLSL for {dtype}"
     text = re.sub(r"\bBITS\b", str(8 * dtype.itemsize), re.sub(r"\bT\b", vector_type(dtype), text.strip()))
-    arguments = ", ".join(f"{vector_type(operand)} {name}" for operand, name in zip(operands, "abcdef", strict=False))
+    arguments = ", ".join(
+        f"{vector_type(operand)} {name}" for operand, name in zip(operands, "abcdef", strict=False)
+    )
     head = f"{'bvec4' if row.predicate else vector_type(result)} @({arguments})"
     return f"{head} {{\n{text}\n}}" if "return" in text else f"{head} {{ return {text}; }}"

@@ -24,7 +24,9 @@ def literal(value: Scalar, dtype: np.dtype) -> str:
     if dtype.kind in "ub":
         return f"{int(value)}u"
     if dtype.kind == "i":
-        return "int(0x80000000u)" if value == -(2**31) else f"({int(value)})" if value < 0 else str(int(value))
+        return (
+            "int(0x80000000u)" if value == -(2**31) else f"({int(value)})" if value < 0 else str(int(value))
+        )
     with np.errstate(over="ignore"):
         number = np.array(value, dtype).astype(np.float32)
     bits = int(number.view(np.uint32))
@@ -40,7 +42,9 @@ def narrowed(value: str, dtype: np.dtype) -> str:
     """A vector computed in 32 bits, wrapped or rounded to `dtype`."""
     if dtype.itemsize == 4 or dtype.kind == "b":
         return value
-    return f"decode_half(encode_half({value}))" if dtype.kind == "f" else decoded(encoded(value, dtype), dtype)
+    return (
+        f"decode_half(encode_half({value}))" if dtype.kind == "f" else decoded(encoded(value, dtype), dtype)
+    )
 
 
 def decoded(bits: str, dtype: np.dtype) -> str:
@@ -70,7 +74,9 @@ def converted(value: str, source: np.dtype, target: np.dtype) -> str:
 
 def combined(kind: str, a: str, b: str) -> str:
     """Two vectors under the operation of a reduction."""
-    return {"sum": "{} + {}", "prod": "{} * {}", "max": "greatest({}, {})", "min": "least({}, {})"}[kind].format(a, b)
+    return {"sum": "{} + {}", "prod": "{} * {}", "max": "greatest({}, {})", "min": "least({}, {})"}[
+        kind
+    ].format(a, b)
 
 
 def identity(kind: str, dtype: np.dtype) -> str:

@@ -72,7 +72,9 @@ class Launches:
         sampled &= self.traits.software
         forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
         output.fixed = all(value.fixed for value in inputs.values())
-        shader = Shader(template, forms, OutputForm(dtype, layout.order, layout.tile, layout.targets), tuple(every))
+        shader = Shader(
+            template, forms, OutputForm(dtype, layout.order, layout.tile, layout.targets), tuple(every)
+        )
         self.emitted.append(Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32))
         return output
 

@@ -98,7 +98,9 @@ class FlattenRagged(NamedTuple):
 
 
 def _flatten_ragged(launches: Launches, x: Access, size: int) -> Value:
-    template = FlattenRagged(len(x.shape), x.value is not None, x.tiled, scalar_type(x.dtype), vector_type(x.dtype))
+    template = FlattenRagged(
+        len(x.shape), x.value is not None, x.tiled, scalar_type(x.dtype), vector_type(x.dtype)
+    )
     uniforms = x.uniforms("x") | {f"size{axis}": extent for axis, extent in enumerate(x.shape)}
     inputs = {} if x.value is None else {"x": x.value}
     return launches.emit(template, Layout.flat(size), x.dtype, inputs, uniforms, cost=128)

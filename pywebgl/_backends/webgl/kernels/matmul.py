@@ -69,10 +69,14 @@ class Matmul(NamedTuple):
             statements = ["int b_at = b_start0.x + 4 * k * b_step;"]
             across = [f"b_fetch(b_at + {j} * b_step, b_start0.y)" for j in range(4)]
         for j, value in enumerate(across):
-            statements.append(f"{vector} b{j} = {f'select(bvec4(used[{j}]), {value}, {vector}(0))' if masked else value};")
+            statements.append(
+                f"{vector} b{j} = {f'select(bvec4(used[{j}]), {value}, {vector}(0))' if masked else value};"
+            )
         for t in range(self.rows):
             value = f"a_fetch(a_row{t}.x + k, a_row{t}.y)"
-            statements.append(f"{vector} a{t} = {f'select(used, {value}, {vector}(0))' if masked else value};")
+            statements.append(
+                f"{vector} a{t} = {f'select(used, {value}, {vector}(0))' if masked else value};"
+            )
             statements.append(multiply_add(f"sum{t}", "b", f"a{t}", self.dtype))
         return lines(statements)
 
@@ -92,13 +96,19 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
         return _launch(launches, a, b, rows, None, tail.viewed(lambda x: reshaped(launches, x, shape)))
 
     parts, last = ceil_div(depth, part), len(batch)
-    a = a.narrow(-1, 0, parts * part).split((*batch, m, parts, part)).transpose([*range(last), last + 1, last, last + 2])
+    a = (
+        a.narrow(-1, 0, parts * part)
+        .split((*batch, m, parts, part))
+        .transpose([*range(last), last + 1, last, last + 2])
+    )
     b = b.narrow(-2, 0, parts * part).split((*batch, parts, part, n))
     sums = Access.whole(_launch(launches, a, b, rows, depth, Expression.core(accumulator(a.dtype))))
     return reduce(launches, "sum", Expression.load(sums), sums.shape, [last], tail)
 
 
-def _launch(launches: Launches, a: Access, b: Access, rows: int, whole_depth: int | None, tail: Expression) -> Value:
+def _launch(
+    launches: Launches, a: Access, b: Access, rows: int, whole_depth: int | None, tail: Expression
+) -> Value:
     shape, depth = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
     rank = len(shape)
     # With the last batch axis inside the rows, attention's heads can be joined again with no copy.
@@ -111,4 +121,6 @@ def _launch(launches: Launches, a: Access, b: Access, rows: int, whole_depth: in
     uniforms = a.uniforms("a") | b.uniforms("b")
     uniforms |= {"depth": depth, "whole_depth": whole_depth or depth, "b_step": b.strides[-2][0] // 4}
     inputs = {"a": a.stored, "b": b.stored}
-    return launches.emit(template, layout, tail.dtype, inputs, uniforms, after, cost=depth * (8 * rows + 16), sampled=True)
+    return launches.emit(
+        template, layout, tail.dtype, inputs, uniforms, after, cost=depth * (8 * rows + 16), sampled=True
+    )

@@ -68,10 +68,14 @@ def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape,
     uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:])
     cost = 32 * math.prod(window.size)
     layout = Layout.packed(shape, 1)
-    return launches.emit(template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=True)
+    return launches.emit(
+        template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=True
+    )
 
 
-def _pool_longest_axis(launches: Launches, kind: str, x: Access, window: Window, shape: Shape) -> tuple[Access, Window]:
+def _pool_longest_axis(
+    launches: Launches, kind: str, x: Access, window: Window, shape: Shape
+) -> tuple[Access, Window]:
     """A window too large for one fragment is separable: pool one axis, and return what is left to do."""
     axis = int(np.argmax(window.size))
     if kind == "argmax" or window.size[axis] > MOST_ROUNDS // 2:
@@ -80,7 +84,11 @@ def _pool_longest_axis(launches: Launches, kind: str, x: Access, window: Window,
     def only(keep: bool) -> Window:
         neutral = (1, 1, 0, 1, 1)
         fields = zip(window, neutral, strict=True)
-        return Window(*(tuple(n if (at == axis) == keep else other for at, n in enumerate(f)) for f, other in fields))
+        return Window(
+            *(tuple(n if (at == axis) == keep else other for at, n in enumerate(f)) for f, other in fields)
+        )
 
     partial = (*x.shape[: 2 + axis], shape[2 + axis], *x.shape[3 + axis :])
-    return Access.whole(pool(launches, kind, x, only(True), partial, Expression.core(accumulator(x.dtype)))), only(False)
+    return Access.whole(
+        pool(launches, kind, x, only(True), partial, Expression.core(accumulator(x.dtype)))
+    ), only(False)

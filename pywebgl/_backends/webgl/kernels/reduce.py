@@ -46,8 +46,14 @@ class Reduce(NamedTuple):
         taken = [f"int r{at} = take_coordinate(index, size{at});" for at in range(len(reduced) - 2, 0, -1)]
         term = f"select(lessThan(t + LANES, ivec4(left)), head(t), {nothing})" if across_lanes else "head(t)"
         compensated = self.kind == "sum" and dtype.kind == "f"
-        fold = "add_exactly(total, error, block);" if compensated else f"total = {combined(self.kind, 'total', 'block')};"
-        fold_lanes = [f"total = {combined(self.kind, 'total', f'total.{order}')};" for order in ("zwxy", "yxwz")]
+        fold = (
+            "add_exactly(total, error, block);"
+            if compensated
+            else f"total = {combined(self.kind, 'total', 'block')};"
+        )
+        fold_lanes = [
+            f"total = {combined(self.kind, 'total', f'total.{order}')};" for order in ("zwxy", "yxwz")
+        ]
         return f"""{self.head.glsl()}
 
             {self.tail.glsl()}

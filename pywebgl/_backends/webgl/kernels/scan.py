@@ -68,4 +68,6 @@ def _scan_last(launches: Launches, kind: str, x: Access, lane: int, dtype: np.dt
         inputs, uniforms = {"carries": carries.stored}, carries.uniforms("carries")
     bound = head.bind("head", 3, lane, 2)
     template = Scan(kind, bound.form, bool(inputs))
-    return launches.emit(template, Layout.packed(x.shape, lane), dtype, inputs, uniforms, bound, cost=BLOCK * bound.cost)
+    return launches.emit(
+        template, Layout.packed(x.shape, lane), dtype, inputs, uniforms, bound, cost=BLOCK * bound.cost
+    )

@@ -103,4 +103,6 @@ def scatter(launches: Launches, kind: str, x: Access, index: Access, updates: Ac
     source, inputs, uniforms = reading(min(span, count))
     inputs["x"] = x.stored
     template = Deliver(kind, source, x.tiled)
-    return launches.emit(template, Layout.packed(x.shape), x.dtype, inputs, uniforms | x.uniforms("x"), cost=1024)
+    return launches.emit(
+        template, Layout.packed(x.shape), x.dtype, inputs, uniforms | x.uniforms("x"), cost=1024
+    )

@@ -112,7 +112,9 @@ class Shader(NamedTuple):
         return [f"{form.name}_texture" for form in self.inputs]
 
     def source(self) -> str:
-        local = {name: f"#define {name} u[{at // 4}].{'xyzw'[at % 4]}" for at, name in enumerate(self.uniforms)}
+        local = {
+            name: f"#define {name} u[{at // 4}].{'xyzw'[at % 4]}" for at, name in enumerate(self.uniforms)
+        }
         local["OPAQUE_ZERO"] = "#define OPAQUE_ZERO uint(opaque_zero)"
         for form in self.inputs:
             local |= form.accessors()

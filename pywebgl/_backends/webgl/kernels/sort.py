@@ -99,7 +99,9 @@ def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int)
         uniforms |= {"row_length": total, "run_length": run, "merged_length": merged}
         pairs, rest = divmod(total, 2 * run)
         run, total = merged, pairs * merged + min(rest, merged)
-        records = launches.emit(Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=True)
+        records = launches.emit(
+            Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=True
+        )
     return Access.whole(records).narrow(1, 0, wanted)
 
 

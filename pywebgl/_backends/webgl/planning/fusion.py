@@ -91,13 +91,22 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         if body is None or (fixed[at] and not free[at] and not body.fixed):
             return False
         grown = len(body.leaves) + (len(steps[at].inputs) - 1) * len(sites[at])
-        return grown <= body.most_leaves and body.steps < _MOST_STEPS and _passes_work(chain, cheap[at], free[at])
+        return (
+            grown <= body.most_leaves
+            and body.steps < _MOST_STEPS
+            and _passes_work(chain, cheap[at], free[at])
+        )
 
     def as_core(at: int) -> bool:
         if steps[at].op not in TAKE_TAILS or len(sites[at]) > 1:
             return False
         ((body, chain),) = sites[at]
-        if body is None or body.has_core or fixed[at] != body.fixed or len(body.leaves) > _MOST_TAIL_LOADS + 1:
+        if (
+            body is None
+            or body.has_core
+            or fixed[at] != body.fixed
+            or len(body.leaves) > _MOST_TAIL_LOADS + 1
+        ):
             return False
         if not all(move.op == "reshape" and _long(move.source) == _long(move.shape) for move in chain):
             return False

@@ -43,7 +43,9 @@ class Lowered(NamedTuple):
     outputs: list[Value | None]
 
 
-def lower(graph: Graph, layouts: Sequence[Layout | None], traits: Traits, fixed: int = 0, flat: int = 0) -> Lowered:
+def lower(
+    graph: Graph, layouts: Sequence[Layout | None], traits: Traits, fixed: int = 0, flat: int = 0
+) -> Lowered:
     """The first `fixed` inputs outlast a run, and the first `flat` outputs must have the flat layout."""
     lowering = _Lowering(graph, traits, fixed)
     inputs: list[Value | None] = [None] * len(layouts)

@@ -22,7 +22,12 @@ class Plan:
     """With `fixed` set, launches that need only that many leading inputs run at `bind`, not each time."""
 
     def __init__(
-        self, device: Device, graph: Graph, layouts: Sequence[Layout | None], fixed: int | None = None, carried: int = 0
+        self,
+        device: Device,
+        graph: Graph,
+        layouts: Sequence[Layout | None],
+        fixed: int | None = None,
+        carried: int = 0,
     ) -> None:
         self.device = device
         launches, inputs, outputs = lower(graph, layouts, device.traits, fixed or 0, carried)
@@ -35,14 +40,18 @@ class Plan:
         changing = {value: at for at, value in enumerate(inputs[fixed or 0 :]) if value is not None}
         drawn = {launch.output for launch in late}
         wanted = [*(value for launch in late for value in launch.inputs), *outputs]
-        self._kept = [v for v in dict.fromkeys(wanted) if v is not None and v not in drawn and v not in changing]
+        self._kept = [
+            v for v in dict.fromkeys(wanted) if v is not None and v not in drawn and v not in changing
+        ]
         self._used = list(changing.values())
         results = [value for value in dict.fromkeys(outputs) if value is not None and value in drawn]
         self._stream = Stream(device, late, self._constants, [*self._kept, *changing], results)
 
         place = {value: at for at, value in enumerate([*results, *changing, *self._kept])}
         self._outputs = [
-            (-1, None, step.shape, step.dtype) if value is None else (place[value], value.layout, step.shape, step.dtype)
+            (-1, None, step.shape, step.dtype)
+            if value is None
+            else (place[value], value.layout, step.shape, step.dtype)
             for value, step in zip(outputs, (graph.instructions[at] for at in graph.outputs), strict=True)
         ]
         self._kept_textures: list[Texture] = []
@@ -57,12 +66,22 @@ class Plan:
         return self._stream.programs
 
     def bind(self, constants: bytes, fixed: Sequence[Buffer]) -> None:
-        textures = {v: b.on(self.device) for v, b in zip(self._fixed_inputs, fixed, strict=True) if v is not None}
+        textures = {
+            v: b.on(self.device) for v, b in zip(self._fixed_inputs, fixed, strict=True) if v is not None
+        }
         contents: dict[Value, object] = {value: texture.content for value, texture in textures.items()}
         keys: dict[Value, bytes] = {}
         for launch, program in zip(self._early, self._early_programs, strict=True):
-            uniforms = [constants[4 * u.slot : 4 * u.slot + 4] if isinstance(u, Scalar) else u for u in launch.uniforms]
-            recipe = (self.device.serial, program.name, uniforms, [contents[value] for value in launch.inputs])
+            uniforms = [
+                constants[4 * u.slot : 4 * u.slot + 4] if isinstance(u, Scalar) else u
+                for u in launch.uniforms
+            ]
+            recipe = (
+                self.device.serial,
+                program.name,
+                uniforms,
+                [contents[value] for value in launch.inputs],
+            )
             contents[launch.output] = keys[launch.output] = hashlib.blake2b(repr(recipe).encode()).digest()
 
         needed, missing = set(self._kept), []
@@ -80,7 +99,11 @@ class Plan:
         self._kept_names = commands.words([texture.name for texture in self._kept_textures])
 
     def _derive(
-        self, launches: list[Launch], constants: bytes, textures: dict[Value, Texture], keys: dict[Value, bytes]
+        self,
+        launches: list[Launch],
+        constants: bytes,
+        textures: dict[Value, Texture],
+        keys: dict[Value, bytes],
     ) -> None:
         self.device.link(self.programs)  # all at once, so that a driver can work on several
         results = [value for value in self._kept if value not in textures]

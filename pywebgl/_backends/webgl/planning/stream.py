@@ -31,7 +31,12 @@ class Stream:
     """Its table holds the constants, then the inputs' textures, then those that it draws to."""
 
     def __init__(
-        self, device: Device, launches: Sequence[Launch], constants: int, inputs: Sequence[Value], outputs: Sequence[Value]
+        self,
+        device: Device,
+        launches: Sequence[Launch],
+        constants: int,
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
     ) -> None:
         self._device = device
         self.programs = [device.program(launch.shader) for launch in launches]
@@ -90,5 +95,7 @@ def _draws(launch: Launch, program: Program, extent: Extent, slots: dict[Value, 
         rows = range(min(extent.height, all_rows - page * extent.height))
         for start in rows[::most_rows]:
             band = rows[start : start + most_rows]
-            draws.append(commands.draw(program.name, slots[launch.output], page, band, samplers, uniforms, scalars))
+            draws.append(
+                commands.draw(program.name, slots[launch.output], page, band, samplers, uniforms, scalars)
+            )
     return draws

@@ -5,7 +5,9 @@ import re
 from collections.abc import Mapping
 from importlib import resources
 
-_DEFINITION = re.compile(r"^\w+ (\w+)\([^{;]*\{(?:[^\n]*\}[ \t]*$|.*?^\})|^(?:const \w+|#define) (\w+)[^\n]*", re.M | re.S)
+_DEFINITION = re.compile(
+    r"^\w+ (\w+)\([^{;]*\{(?:[^\n]*\}[ \t]*$|.*?^\})|^(?:const \w+|#define) (\w+)[^\n]*", re.M | re.S
+)
 _COMMENT = re.compile(r"[ \t]*//[^\n]*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
 

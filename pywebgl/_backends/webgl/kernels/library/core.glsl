@@ -71,9 +71,6 @@ vec4 decode_half(uvec4 bits) {
   return uintBitsToFloat(select(lessThan(size, uvec4(0x400u)), subnormal, normal) | ((bits & 0x8000u) << 16));
 }
 
-// Hides a value's origin, so that a compiler cannot simplify (a + b) - a to b.
-vec4 opaque(vec4 x) { return uintBitsToFloat(floatBitsToUint(x) ^ OPAQUE_ZERO); }
-
 // Knuth's two-sum: `error` collects what rounding takes from `total`.
 void add_exactly(inout vec4 total, inout vec4 error, vec4 term) {
   vec4 sum = opaque(total + term);
