@@ -16,7 +16,7 @@ from .indexing import scatter_rows
 from .registry import operator
 
 Ints = Sequence[int]
-_AUTO_PADS = {"auto_pad": ("", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")}
+AUTO_PADS = {"auto_pad": ("", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")}
 
 
 def geometry(
@@ -47,7 +47,7 @@ def with_bias(y: Array, bias: Array | None) -> Array:
     return y if bias is None else y + along(bias, 1, y.ndim)
 
 
-@operator("Conv", choices=_AUTO_PADS)
+@operator("Conv", choices=AUTO_PADS)
 def conv(
     x: Array,
     weight: Array,
@@ -64,7 +64,7 @@ def conv(
     return with_bias(windows.convolve("convolution", x, weight, *path, group), bias)
 
 
-@operator("ConvTranspose", choices=_AUTO_PADS)
+@operator("ConvTranspose", choices=AUTO_PADS)
 def conv_transpose(
     x: Array,
     weight: Array,
@@ -143,7 +143,7 @@ def _pooled(pool: Any, x: Array, size: Ints, *attributes: Any, **options: Any) -
     return pool("pooling", x, size, *geometry(x.shape[2:], size, *attributes), **options)
 
 
-@operator("MaxPool", choices=_AUTO_PADS)
+@operator("MaxPool", choices=AUTO_PADS)
 def max_pool(
     x: Array,
     *,
@@ -167,7 +167,7 @@ def max_pool(
     )
 
 
-@operator("AveragePool", choices=_AUTO_PADS)
+@operator("AveragePool", choices=AUTO_PADS)
 def average_pool(
     x: Array,
     *,
@@ -183,7 +183,7 @@ def average_pool(
     return _pooled(windows.average_pool, x, kernel_shape, strides, pads, dilations, auto_pad, **options)
 
 
-@operator("LpPool", 2, choices=_AUTO_PADS)
+@operator("LpPool", 2, choices=AUTO_PADS)
 @in_float32
 def lp_pool(
     x: Array,

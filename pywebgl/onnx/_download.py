@@ -1,0 +1,98 @@
+"""Fetching a model, and the weight files that it names, from a URL."""
+
+import asyncio
+import sys
+import urllib.parse
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+from ._files import Bytes, ExternalReader, check_size, external_locations, parse
+
+Progress = Callable[[int, int | None], object]
+
+_CHUNK = 1 << 20
+
+
+async def download_model(url: str, progress: Progress | None) -> tuple[Any, ExternalReader]:
+    done = 0
+
+    def report(received: int, size: int | None) -> None:
+        if progress is not None:
+            progress(done + received, None if size is None else done + size)
+
+    data = await _download(url, report)
+    model, done = parse(data, repr(url)), len(data)
+    del data
+    folder = url.partition("#")[0].partition("?")[0].rpartition("/")
+    files = {}
+    for location in external_locations(model):
+        files[location] = await _download("".join(folder[:2]) + urllib.parse.quote(location), report)
+        done += len(files[location])
+        if files[location][:64].lower().startswith((b"version https://git-lfs", b"<!doctype html", b"<html")):
+            raise ValueError(f"the external data file {location!r} is an HTML page or a Git LFS pointer")
+
+    def read(location: str, offset: int, length: int) -> Bytes:
+        return memoryview(files[location])[offset : offset + length]
+
+    return model, read
+
+
+async def _download(url: str, report: Progress) -> bytearray:
+    size, chunks = await (_open_in_browser if sys.platform == "emscripten" else _open_on_host)(url)
+    check_size(size or 0, repr(url))
+    data, received = bytearray(size or 0), 0  # in one piece, because a wasm heap never shrinks
+    async for chunk in chunks:
+        data[received : received + len(chunk)] = chunk
+        received += len(chunk)
+        check_size(received, repr(url))
+        if size is not None and received > size:  # the length was that of a compressed response
+            size = None
+        report(received, size)
+    del data[received:]
+    if size != received:
+        report(received, received)
+    return data
+
+
+async def _open_in_browser(url: str) -> tuple[int | None, AsyncIterator[bytes]]:
+    from pyodide.ffi import JsException
+    from pyodide.http import pyfetch
+
+    try:
+        response = await pyfetch(url)
+    except OSError as error:
+        raise OSError(f"could not fetch {url!r}; check the address and its CORS headers: {error}") from error
+    if not response.ok:
+        raise OSError(f"{url!r} answered with HTTP status {response.status}")
+
+    async def chunks() -> AsyncIterator[bytes]:
+        if not response.js_response.body:
+            return
+        reader = response.js_response.body.getReader()
+        try:
+            while not (part := await reader.read()).done:
+                yield part.value.to_bytes()
+        except JsException as error:
+            raise OSError(f"the download of {url!r} was cut short: {error}") from error
+
+    return _length(response.headers.get("content-length")), chunks()
+
+
+async def _open_on_host(url: str) -> tuple[int | None, AsyncIterator[bytes]]:
+    import urllib.request
+
+    try:
+        response = await asyncio.to_thread(urllib.request.urlopen, url)
+    except OSError as error:
+        raise OSError(f"could not fetch {url!r}: {error}") from error
+
+    async def chunks() -> AsyncIterator[bytes]:
+        with response:
+            while chunk := await asyncio.to_thread(response.read, _CHUNK):
+                yield chunk
+
+    return _length(response.headers.get("content-length")), chunks()
+
+
+def _length(header: str | None) -> int | None:
+    return int(header) if header and header.isdecimal() else None

@@ -1,0 +1,284 @@
+"""From the protobuf message to checked graphs of steps: sorted, with functions inlined and names gone.
+
+A value is known by a number that is unique in the model. 0 stands for an omitted input or output.
+"""
+
+from __future__ import annotations
+
+import graphlib
+import itertools
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from ._files import MAX_NESTING, ExternalReader
+from ._ops import registry
+from ._ops.registry import Operator, Unsupported
+from ._signature import ValueType, read_type
+from ._tensors import read_sparse_tensor, read_tensor
+from ._values import Constant
+
+NEWEST_OPSET = 29
+MAX_NODES = 500_000  # once functions are inlined
+
+_FLOAT, _INT, _STRING, _TENSOR, _GRAPH, _FLOATS, _INTS, _STRINGS, _TENSORS = range(1, 10)
+_SPARSE_TENSOR, _TYPE = 11, 13
+
+
+class Port(NamedTuple):
+    """An input or output of a graph."""
+
+    name: str
+    value: int
+    declared: ValueType
+
+
+class Step(NamedTuple):
+    label: str  # for messages
+    operator: Operator
+    inputs: tuple[int, ...]
+    outputs: tuple[int, ...]
+    attributes: dict[str, Any]
+    bodies: dict[str, Graph]
+
+
+@dataclass
+class Graph:
+    inputs: list[Port] = field(default_factory=list)
+    outputs: list[Port] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+
+
+class _Scope(NamedTuple):
+    names: ChainMap[str, int]
+    opsets: Mapping[str, int]
+    arguments: Mapping[str, tuple[Any, _Scope]]  # a function's attributes, each with the scope that set it
+    depth: int
+
+    def nested(self, **changes: Any) -> _Scope:
+        if self.depth >= MAX_NESTING:
+            raise ValueError(f"the model nests subgraphs and functions deeper than the limit, {MAX_NESTING}")
+        return self._replace(depth=self.depth + 1, **changes)
+
+
+def read_model(proto: Any, external: ExternalReader) -> tuple[Graph, dict[int, Constant]]:
+    """The main graph, and the initializers of every graph."""
+    reader = _Reader(proto, external)
+    if reader.inlined_size(proto.graph.node, ()) > MAX_NODES:
+        raise ValueError(f"the model has more nodes than the limit, {MAX_NODES}")
+    graph = reader.graph(proto.graph, _Scope(ChainMap(), _opsets(proto), {}, 0))
+    if reader.refusals:
+        raise NotImplementedError(
+            f"the model uses what pywebgl does not support: {'; '.join(reader.refusals)}"
+        )
+    return graph, reader.constants
+
+
+def _domain(name: str) -> str:
+    return "" if name == "ai.onnx" else name
+
+
+def _opsets(proto: Any) -> dict[str, int]:
+    return {_domain(entry.domain): entry.version for entry in proto.opset_import}
+
+
+class _Reader:
+    def __init__(self, proto: Any, external: ExternalReader) -> None:
+        self.constants: dict[int, Constant] = {}
+        self.refusals: dict[str, None] = {}
+        self._external = external
+        self._functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
+        self._sizes: dict[int, int] = {}
+        self._numbers = itertools.count(1)
+
+    def _function(self, node: Any) -> Any:
+        return self._functions.get((_domain(node.domain), node.op_type, node.overload))
+
+    def inlined_size(self, nodes: Sequence[Any], callers: tuple[int, ...]) -> int:
+        size = len(nodes)
+        for node in nodes:
+            size += sum(self.inlined_size(graph.node, callers) for graph in _subgraphs(node))
+            if (function := self._function(node)) is not None:
+                if id(function) in callers:
+                    raise ValueError(f"the function {function.name!r} calls itself")
+                if len(callers) >= MAX_NESTING:
+                    raise ValueError(f"the model nests functions deeper than the limit, {MAX_NESTING}")
+                if id(function) not in self._sizes:
+                    self._sizes[id(function)] = self.inlined_size(function.node, (*callers, id(function)))
+                size += self._sizes[id(function)]
+        return size
+
+    def graph(self, proto: Any, outer: _Scope) -> Graph:
+        scope, graph = outer._replace(names=outer.names.new_child()), Graph()
+        for info in proto.input:
+            graph.inputs.append(self._port(info, self._define(info.name, scope)))
+        declared = {port.name: port.value for port in graph.inputs}
+        dense = [(tensor.name, read_tensor, tensor) for tensor in proto.initializer]
+        sparse = [(tensor.values.name, read_sparse_tensor, tensor) for tensor in proto.sparse_initializer]
+        for name, read, tensor in dense + sparse:
+            value = declared.pop(name, 0) or self._define(name, scope)
+            try:
+                self.constants[value] = Constant(read(tensor, self._external))
+            except Unsupported as refusal:
+                self.refusals[str(refusal)] = None
+        self._nodes(proto.node, scope, graph.steps)
+        graph.outputs = [self._port(info, _look_up(info.name, scope, "an output")) for info in proto.output]
+        return graph
+
+    def _port(self, info: Any, value: int) -> Port:
+        try:
+            return Port(info.name, value, read_type(info.type))
+        except Unsupported as refusal:
+            self.refusals[str(refusal)] = None
+            return Port(info.name, value, ValueType(""))
+
+    def _define(self, name: str, scope: _Scope, value: int | None = None) -> int:
+        if not name:
+            return 0
+        if name in scope.names.maps[0]:
+            raise ValueError(f"the graph defines the value {name!r} twice")
+        scope.names[name] = value = next(self._numbers) if value is None else value
+        return value
+
+    def _nodes(self, nodes: Sequence[Any], scope: _Scope, steps: list[Step]) -> None:
+        for node in _in_order(nodes):
+            label = f"the {node.op_type} node {node.name or next(iter(node.output), '')!r}"
+            inputs = [_look_up(name, scope, f"an input of {label}") if name else 0 for name in node.input]
+            attributes = dict(_attributes(node, scope))
+            if (function := self._function(node)) is not None:
+                results = self._inline(function, inputs, attributes, scope, steps)
+                if len(node.output) > len(results):
+                    raise ValueError(f"{label} has more outputs than its function")
+                for name, value in zip(node.output, results, strict=False):
+                    self._define(name, scope, value)
+                continue
+            bodies = {
+                name: self.graph(attribute.g, owner._replace(depth=scope.depth).nested())
+                for name, (attribute, owner) in attributes.items()
+                if attribute.HasField("g")
+            }
+            outputs = [self._define(name, scope) for name in node.output]
+            try:
+                step = self._step(node, label, scope, inputs, outputs, attributes, bodies)
+            except Unsupported as refusal:
+                name = f"{node.domain}.{node.op_type}" if _domain(node.domain) else node.op_type
+                self.refusals[f"{name} with {refusal}" if str(refusal) else name] = None
+                continue
+            if node.op_type == "Constant" and step.outputs:  # some exporters keep every weight in one
+                self.constants[step.outputs[0]] = Constant(step.operator.function(**step.attributes))
+            else:
+                steps.append(step)
+
+    def _inline(
+        self, function: Any, inputs: list[int], attributes: dict[str, Any], caller: _Scope, steps: list[Step]
+    ) -> list[int]:
+        names = dict.fromkeys(function.input, 0) | dict(zip(function.input, inputs, strict=False))
+        defaults = {attribute.name: (attribute, caller) for attribute in function.attribute_proto}
+        opsets = {**caller.opsets, **_opsets(function)}
+        scope = caller.nested(names=ChainMap(names), opsets=opsets, arguments=defaults | attributes)
+        self._nodes(function.node, scope, steps)
+        return [_look_up(name, scope, f"an output of {function.name!r}") for name in function.output]
+
+    def _step(
+        self,
+        node: Any,
+        label: str,
+        scope: _Scope,
+        inputs: list[int],
+        outputs: list[int],
+        protos: Mapping[str, tuple[Any, _Scope]],
+        bodies: dict[str, Graph],
+    ) -> Step:
+        operator, opset = _operator(node, scope)
+        attributes = {name: self._value(proto) for name, (proto, _) in protos.items() if name not in bodies}
+        operator.refuse_unsupported(attributes | bodies)
+        while outputs and not outputs[-1]:
+            outputs.pop()
+        while len(inputs) > operator.required_inputs and not inputs[-1]:
+            inputs.pop()
+        if len(inputs) < operator.required_inputs or (
+            len(inputs) > len(operator.places) and not operator.rest
+        ):
+            raise ValueError(f"{label} cannot have {len(inputs)} inputs at opset {opset}")
+        given = {"outputs": len(outputs), "opset": opset}
+        attributes |= {name: value for name, value in given.items() if name in operator.keywords}
+        if missing := operator.required_keywords - attributes.keys() - bodies.keys():
+            raise ValueError(f"{label} lacks the attribute {min(missing)!r}")
+        return Step(label, operator, tuple(inputs), tuple(outputs), attributes, bodies)
+
+    def _value(self, attribute: Any) -> Any:
+        kind = attribute.type
+        if kind in (_FLOAT, _INT):
+            return attribute.f if kind == _FLOAT else attribute.i
+        if kind in (_FLOATS, _INTS):
+            return tuple(attribute.floats if kind == _FLOATS else attribute.ints)
+        if kind == _STRING:
+            return attribute.s.decode(errors="replace")
+        if kind == _STRINGS:
+            return tuple([text.decode(errors="replace") for text in attribute.strings])
+        if kind == _TENSOR:
+            return read_tensor(attribute.t, self._external)
+        if kind == _TENSORS:
+            return tuple([read_tensor(tensor, self._external) for tensor in attribute.tensors])
+        if kind == _SPARSE_TENSOR:
+            return read_sparse_tensor(attribute.sparse_tensor, self._external)
+        if kind == _TYPE:
+            return read_type(attribute.tp)
+        raise Unsupported(f"the attribute {attribute.name!r} of type {kind}")
+
+
+def _operator(node: Any, scope: _Scope) -> tuple[Operator, int]:
+    domain = _domain(node.domain)
+    if (domain, node.op_type) not in registry.OPERATORS:
+        raise Unsupported()
+    if domain not in scope.opsets:
+        raise ValueError(f"the model uses {node.op_type} but imports no opset of the domain {domain!r}")
+    opset = scope.opsets[domain]
+    operator = registry.find(domain, node.op_type, opset)
+    if operator is None or opset > NEWEST_OPSET:
+        raise Unsupported(f"opset {opset}")
+    return operator, opset
+
+
+def _look_up(name: str, scope: _Scope, role: str) -> int:
+    try:
+        return scope.names[name]
+    except KeyError:
+        raise ValueError(f"nothing defines {name!r}, {role}") from None
+
+
+def _attributes(node: Any, scope: _Scope) -> Iterator[tuple[str, tuple[Any, _Scope]]]:
+    for attribute in node.attribute:
+        if not attribute.ref_attr_name:
+            yield attribute.name, (attribute, scope)
+        elif attribute.ref_attr_name in scope.arguments:
+            yield attribute.name, scope.arguments[attribute.ref_attr_name]
+
+
+def _subgraphs(node: Any) -> list[Any]:
+    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+
+
+def _names_used(node: Any) -> Iterator[str]:
+    """A node's inputs, and what its subgraphs take from around them."""
+    yield from node.input
+    for graph in _subgraphs(node):
+        local = {item.name for item in (*graph.input, *graph.initializer)}
+        local.update(name for inner in graph.node for name in inner.output)
+        used = [name for inner in graph.node for name in _names_used(inner)]
+        yield from {*used, *(info.name for info in graph.output)} - local
+
+
+def _in_order(nodes: Sequence[Any]) -> list[Any]:
+    """Each node after those that it uses. A file's own order is kept if it is such an order."""
+    nodes = list(nodes)
+    makers = {name: at for at, node in enumerate(nodes) for name in node.output if name}
+    needs = {at: {makers[n] for n in _names_used(node) if n in makers} for at, node in enumerate(nodes)}
+    if all(max(earlier, default=-1) < at for at, earlier in needs.items()):
+        return nodes
+    try:
+        return [nodes[at] for at in graphlib.TopologicalSorter(needs).static_order()]
+    except graphlib.CycleError as error:
+        names = [repr(nodes[at].name or nodes[at].output[0]) for at in error.args[1][:8]]
+        raise ValueError(f"the graph has a cycle, through the nodes {' -> '.join(names)}") from None

@@ -1,0 +1,173 @@
+"""Linear quantisation. Integer products accumulate in int32, so they are exact."""
+
+from typing import Any
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._arrays.dtypes import as_dtype
+from ..._arrays.shapes import as_axis
+from ..._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
+from .common import along
+from .convolution import AUTO_PADS, Ints, conv
+from .element_types import element_type
+from .registry import operator
+
+
+def _known_types(*, output_dtype: int = 0, precision: int = 0, **others: Any) -> None:
+    for code in (output_dtype, precision):
+        if code:
+            element_type(code)
+
+
+def _spread(parameter: Array, x: Array, axis: int, block_size: int = 0) -> Array:
+    """A scale or zero point, whether for the tensor, an axis or blocks of it, shaped to broadcast."""
+    if parameter.size == 1:
+        return core.reshape(parameter, ())
+    axis = as_axis("axis", axis, x.ndim)
+    if block_size:
+        return pw.repeat(parameter, block_size, axis=axis)[(*[slice(None)] * axis, slice(x.shape[axis]))]
+    return along(parameter, axis, x.ndim)
+
+
+def _centred(x: Array, zero: Array | None) -> Array:
+    return core.cast(x, INT32) if zero is None else core.cast(x, INT32) - core.cast(zero, INT32)
+
+
+def _saturated(x: Array, zero: Array | None, dtype: np.dtype) -> Array:
+    rounded = pw.round(core.cast(x, FLOAT32))
+    shifted = rounded if zero is None else rounded + core.cast(zero, FLOAT32)
+    return core.cast(pw.clip(shifted, *map(float, INTEGER_RANGES[dtype])), dtype)
+
+
+@operator("QuantizeLinear", 10, check=_known_types)
+def quantize_linear(
+    x: Array,
+    scale: Array,
+    zero: Array | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+    precision: int = 0,
+    saturate: int = 1,  # only for 8-bit floats
+) -> Array:
+    dtype = zero.dtype if zero is not None else element_type(output_dtype) if output_dtype else UINT8
+    working = as_dtype("precision", element_type(precision)) if precision else FLOAT32
+    scaled = core.cast(x, working) / core.cast(_spread(scale, x, axis, block_size), working)
+    return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
+
+
+@operator("DequantizeLinear", 10, check=_known_types)
+def dequantize_linear(
+    x: Array,
+    scale: Array,
+    zero: Array | None = None,
+    *,
+    axis: int = 1,
+    block_size: int = 0,
+    output_dtype: int = 0,
+) -> Array:
+    steps = core.cast(_centred(x, None if zero is None else _spread(zero, x, axis, block_size)), FLOAT32)
+    result = steps * core.cast(_spread(scale, x, axis, block_size), FLOAT32)
+    return core.cast(
+        result, as_dtype("output_dtype", element_type(output_dtype)) if output_dtype else scale.dtype
+    )
+
+
+@operator("DynamicQuantizeLinear", 11)
+def dynamic_quantize_linear(x: Array) -> tuple[Array, Array, Array]:
+    lowest, highest = pw.minimum(pw.min(x), 0.0), pw.maximum(pw.max(x), 0.0)
+    scale = pw.where(highest == lowest, 1.0, (highest - lowest) / 255.0)
+    zero = _saturated(-lowest / scale, None, UINT8)
+    return _saturated(x / scale, zero, UINT8), scale, zero
+
+
+def _for_rows(parameter: Array) -> Array:
+    return (
+        core.reshape(parameter, (parameter.size, 1))
+        if parameter.ndim == 1 and parameter.size > 1
+        else parameter
+    )
+
+
+@operator("MatMulInteger", 10)
+def matmul_integer(a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None) -> Array:
+    return _centred(a, None if a_zero is None else _for_rows(a_zero)) @ _centred(b, b_zero)
+
+
+@operator("QLinearMatMul", 10)
+def qlinear_matmul(
+    a: Array,
+    a_scale: Array,
+    a_zero: Array,
+    b: Array,
+    b_scale: Array,
+    b_zero: Array,
+    scale: Array,
+    zero: Array,
+) -> Array:
+    a_scale, b_scale, scale = (core.cast(x, FLOAT32) for x in (a_scale, b_scale, scale))
+    factor = _for_rows(a_scale) * b_scale / _for_rows(scale)
+    return _saturated(matmul_integer(a, b, a_zero, b_zero) * factor, _for_rows(zero), zero.dtype)
+
+
+@operator("ConvInteger", 10, choices=AUTO_PADS)
+def conv_integer(
+    x: Array,
+    weight: Array,
+    x_zero: Array | None = None,
+    weight_zero: Array | None = None,
+    *,
+    auto_pad: str = "NOTSET",
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Array:
+    return conv(
+        _centred(x, None if x_zero is None else _spread(x_zero, x, 1)),
+        _centred(weight, None if weight_zero is None else _spread(weight_zero, weight, 0)),
+        auto_pad=auto_pad,
+        dilations=dilations,
+        group=group,
+        kernel_shape=kernel_shape,
+        pads=pads,
+        strides=strides,
+    )
+
+
+@operator("QLinearConv", 10, choices=AUTO_PADS)
+def qlinear_conv(
+    x: Array,
+    x_scale: Array,
+    x_zero: Array,
+    weight: Array,
+    weight_scale: Array,
+    weight_zero: Array,
+    scale: Array,
+    zero: Array,
+    bias: Array | None = None,
+    *,
+    auto_pad: str = "NOTSET",
+    dilations: Ints = (),
+    group: int = 1,
+    kernel_shape: Ints = (),
+    pads: Ints = (),
+    strides: Ints = (),
+) -> Array:
+    total = conv_integer(
+        *(x, weight, x_zero, weight_zero),
+        auto_pad=auto_pad,
+        dilations=dilations,
+        group=group,
+        kernel_shape=kernel_shape,
+        pads=pads,
+        strides=strides,
+    )
+    if bias is not None:
+        total = total + along(bias, 1, total.ndim)
+    return _saturated(total * _spread(x_scale * weight_scale / scale, total, 1), zero, zero.dtype)

@@ -1,0 +1,156 @@
+"""Readying a graph to run: dead steps dropped, constants folded, and shape arithmetic told from the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._model import Graph, Port, Step
+from ._ops.registry import HOST, Operator
+from ._values import SMALL, Constant
+
+# These need only their input's shape, which the host always knows.
+_MEASURES = frozenset({"Shape", "Size", "SequenceLength", "OptionalHasElement"})
+# Their results grow with the data's sizes, so they run on the host only on the way to a shape.
+_GROWING = frozenset({"ConstantOfShape", "Expand", "Range", "Tile"})
+
+
+@dataclass(slots=True)
+class Call:
+    """A step, with all that does not change between runs worked out."""
+
+    label: str
+    operator: Operator
+    inputs: tuple[int, ...]
+    places: tuple[str, ...]
+    outputs: tuple[int, ...]
+    attributes: dict[str, Any]
+    bodies: dict[str, Program]
+    may_run_on_host: bool = False
+
+    @property
+    def uses(self) -> list[int]:
+        return [*self.inputs, *(value for body in self.bodies.values() for value in body.captures)]
+
+
+class Program:
+    """The steps that `outputs` need. `constants` holds those of the enclosing graphs too."""
+
+    def __init__(self, graph: Graph, outputs: Sequence[Port], constants: Mapping[int, Constant]) -> None:
+        known = dict(constants)
+        self.inputs = [port for port in graph.inputs if port.value not in known]
+        calls, same = _simplified(_needed(graph.steps, [port.value for port in outputs]), known)
+        self.outputs = [port._replace(value=same.get(port.value, port.value)) for port in outputs]
+        self.calls = calls
+        self.last_use = {value: at for at, call in enumerate(calls) for value in call.uses}
+        self.last_use |= {port.value: len(calls) for port in self.outputs}
+        self.constants = {value: known[value] for value in self.last_use if value in known}
+        made = {0, *(port.value for port in self.inputs), *(v for call in calls for v in call.outputs)}
+        self.captures = [value for value in self.last_use if value not in made and value not in known]
+        # An input that is a shape, or on the way to one, stays on the host.
+        self.shapes = self._plan_shape_arithmetic()
+        self.segments: dict[int, Any] = {}  # the runner's compiled functions, by their first call
+
+    def _plan_shape_arithmetic(self) -> set[int]:
+        """Decide which calls may run on the host, and return the values that something needs there."""
+        possible = {0, *self.captures, *(value for value, known in self.constants.items() if known.is_small)}
+        possible |= {port.value for port in self.inputs if _may_be_small(port)}
+        for call in self.calls:
+            arguments = [v for v, place in zip(call.inputs, call.places, strict=True) if place != HOST]
+            if call.operator.name in _MEASURES or (call.operator.on_host and possible.issuperset(arguments)):
+                possible.update(call.outputs)
+        wanted: set[int] = set()
+        for call in reversed(self.calls):
+            makes_shape = not wanted.isdisjoint(call.outputs)
+            if call.operator.on_host:
+                call.may_run_on_host = makes_shape or call.operator.name not in _GROWING
+                if makes_shape and possible.issuperset(call.outputs):
+                    wanted.update(call.inputs)
+            wanted.update(v for v, place in zip(call.inputs, call.places, strict=True) if place == HOST)
+            for body in call.bodies.values():
+                wanted |= body.shapes
+            wanted.discard(0)
+        return wanted
+
+    def all_constants(self) -> dict[int, Constant]:
+        found = dict(self.constants)
+        for call in self.calls:
+            for body in call.bodies.values():
+                found |= body.all_constants()
+        return found
+
+
+def _may_be_small(port: Port) -> bool:
+    size = port.declared.fixed_size
+    return port.declared.shape is None if size is None else size <= SMALL
+
+
+def _uses(step: Step) -> list[int]:
+    inner = [v for body in step.bodies.values() for s in body.steps for v in _uses(s)]
+    return [*step.inputs, *inner, *(port.value for body in step.bodies.values() for port in body.outputs)]
+
+
+def _needed(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
+    live, needed = set(outputs), []
+    for step in reversed(steps):
+        if any(value in live for value in step.outputs if value):
+            live.update(_uses(step))
+            needed.append(step)
+    return needed[::-1]
+
+
+def _simplified(steps: Sequence[Step], known: dict[int, Constant]) -> tuple[list[Call], dict[int, int]]:
+    """Fold small constants into `known` and compute repeated shape arithmetic once.
+
+    Also returns, for each value that repeats an earlier one, that one.
+    """
+    captured = {value for step in steps if step.bodies for value in _uses(step)}
+    calls: list[Call] = []
+    same: dict[int, int] = {}
+    seen: dict[Any, tuple[int, ...]] = {}
+    for step in steps:
+        operator, inputs = step.operator, tuple([same.get(value, value) for value in step.inputs])
+        key = None
+        if operator.name == "Identity" and inputs[0] in known:  # how exporters share a weight
+            known[step.outputs[0]] = known[inputs[0]]
+            continue
+        if (results := _folded(step, inputs, known)) is not None:
+            known.update(zip(step.outputs, map(Constant, results), strict=False))
+            if len(results) == 1 and results[0].size <= SMALL:
+                key = (results[0].dtype, results[0].shape, results[0].tobytes())
+        elif (operator.on_host or operator.name in _MEASURES) and _are_plain(step.attributes):
+            key = (id(operator), inputs, tuple(map(bool, step.outputs)), repr(step.attributes))
+        if key in seen and captured.isdisjoint(step.outputs):
+            same.update(zip(step.outputs, seen[key], strict=True))
+            continue
+        if key is not None:
+            seen[key] = step.outputs
+        if results is None:
+            places = (*operator.places, *[operator.rest or ""] * len(inputs))[: len(inputs)]
+            bodies = {name: Program(body, body.outputs, known) for name, body in step.bodies.items()}
+            calls.append(Call(step.label, operator, inputs, places, step.outputs, step.attributes, bodies))
+    return calls, same
+
+
+def _are_plain(attributes: Mapping[str, Any]) -> bool:
+    return not any(isinstance(value, np.ndarray) for value in attributes.values())
+
+
+def _folded(step: Step, inputs: Sequence[int], known: Mapping[int, Constant]) -> list[np.ndarray] | None:
+    operator = step.operator
+    if operator.on_host is None or operator.name in _GROWING:
+        return None
+    if not all(not value or (value in known and known[value].is_small) for value in inputs):
+        return None
+    try:
+        with np.errstate(all="ignore"):
+            result = operator.on_host(*[known[v].host if v else None for v in inputs], **step.attributes)
+    except (ArithmeticError, IndexError, TypeError, ValueError):
+        return None  # it may be in a branch that is never taken; if it runs, it raises then
+    results = result if isinstance(result, tuple) else (result,)
+    if len(results) < len(step.outputs) or not all(isinstance(x, (np.ndarray, np.generic)) for x in results):
+        return None
+    return [np.asarray(x) for x in results[: len(step.outputs)]]

@@ -1,0 +1,170 @@
+"""Running a program as compiled segments, with host steps between them where a shape depends on data.
+
+A run is a generator that yields whenever it has to wait, so one piece of code serves `run` and `arun`.
+Inside a trace nothing can wait: a call that yields there ends the segment, and runs outside it.
+"""
+
+from __future__ import annotations
+
+import functools
+import weakref
+from collections.abc import Sequence
+from types import GeneratorType
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array
+from .._arrays.compile import Compiled
+from .._graph import state
+from ._ops.registry import GPU, HOST
+from ._program import Call, Program
+from ._values import arrays_in, freeze, thaw, to_gpu
+from ._waiting import Drain, Link, Read, Waiting
+
+Values = dict[int, Any]
+
+_REPORTED = (IndexError, MemoryError, NotImplementedError, OverflowError, TypeError, ValueError)
+
+
+class Body:
+    """A subgraph with the values that it takes from around it: what If, Loop and Scan are given."""
+
+    def __init__(self, program: Program, outer: Values) -> None:
+        self._program = program
+        self._captured = {value: outer[value] for value in program.captures}
+        self.output_types = [port.declared for port in program.outputs]
+
+    def run(self, inputs: Sequence[Any], keep: int | None = None) -> Waiting[list[Any]]:
+        """The outputs. The input at `keep` is left on the host, if it is there."""
+        ports = self._program.inputs
+        if len(inputs) != len(ports):
+            raise ValueError(f"its subgraph takes {len(ports)} inputs, not {len(inputs)}")
+        values = {
+            port.value: x if at == keep else placed(self._program, port.value, x)
+            for at, (port, x) in enumerate(zip(ports, inputs, strict=True))
+        }
+        return run(self._program, values | self._captured)
+
+
+def placed(program: Program, value: int, x: Any) -> Any:
+    """An input, uploaded unless it is a shape: each value of a host input needs a plan of its own."""
+    return x if value in program.shapes else to_gpu(x)
+
+
+def run(program: Program, values: Values) -> Waiting[list[Any]]:
+    at, calls = 0, program.calls
+    while at < len(calls):
+        if wanted := _unread_shapes(calls[at], values):
+            shapes = yield Read([values[value] for value in wanted])
+            values.update(zip(wanted, map(_widened, shapes), strict=True))
+        stop = at
+        if state.trace is None and not calls[at].operator.dynamic:
+            values = {value: x for value, x in values.items() if program.last_use.get(value, -1) >= at}
+            stop = yield from _replay(program, at, values)
+        if stop == at:
+            yield from _call_and_wait(program, calls[at], values)
+        at = max(stop, at + 1)
+    known = program.constants
+    return [known[p.value].value if p.value in known else values.get(p.value) for p in program.outputs]
+
+
+def _unread_shapes(call: Call, values: Values) -> list[int]:
+    if HOST not in call.places:
+        return []
+    inputs = zip(call.inputs, call.places, strict=True)
+    return [value for value, place in inputs if place == HOST and isinstance(values.get(value), Array)]
+
+
+def _widened(x: np.ndarray) -> np.ndarray:
+    return x.astype(np.int64) if x.dtype == np.int32 else x
+
+
+def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
+    """Run the segment that begins at `start`, and return where it ends."""
+    if start not in program.segments:
+        # Without a cycle, dropping a session frees its textures at once.
+        program.segments[start] = Compiled(functools.partial(_trace, weakref.proxy(program), start))
+    segment = program.segments[start]
+    live = dict(zip(values, freeze(list(values.values())), strict=True))
+    yield Link(functools.partial(segment.warm_up, live))
+    stop, made = segment(live)
+    values.update(zip(made, thaw(list(made.values())), strict=True))
+    return int(stop)
+
+
+def _trace(program: Program, start: int, live: Values) -> tuple[int, Values]:
+    """Go as far as can be gone without waiting. Returns that position, and the new values still needed."""
+    values = dict(zip(live, thaw(list(live.values())), strict=True))
+    stop = start
+    for call in program.calls[start:]:
+        if call.operator.dynamic or _unread_shapes(call, values):
+            break
+        if not call.bodies:
+            _store(call, _apply(program, call, values), values)
+        elif next(_call_and_wait(program, call, values), None) is not None:
+            break
+        stop += 1
+    made = [value for value in values if value not in live and program.last_use.get(value, -1) >= stop]
+    return stop, dict(zip(made, freeze([values[value] for value in made]), strict=True))
+
+
+def _call_and_wait(program: Program, call: Call, values: Values) -> Waiting[None]:
+    if call.operator.dynamic:
+        yield Drain(arrays_in([values.get(value) for value in call.inputs]))
+    result = _apply(program, call, values)
+    if isinstance(result, GeneratorType):
+        try:
+            result = yield from result
+        except _REPORTED as error:
+            raise _blamed(call, error) from error
+    _store(call, result, values)
+
+
+def _apply(program: Program, call: Call, values: Values) -> Any:
+    known = program.constants
+    try:
+        if call.may_run_on_host and (hosted := _host_arguments(program, call, values)) is not None:
+            assert call.operator.on_host is not None
+            with np.errstate(all="ignore"):
+                result = call.operator.on_host(*hosted, **call.attributes)
+            if result is not NotImplemented:
+                return result
+        arguments = []
+        for value, place in zip(call.inputs, call.places, strict=True):
+            if (constant := known.get(value)) is not None:
+                x = constant.array if place == GPU else constant.host if place == HOST else constant.value
+            else:
+                x = to_gpu(values.get(value)) if place == GPU else values.get(value)
+            arguments.append(x)
+        if not call.bodies:
+            return call.operator.function(*arguments, **call.attributes)
+        bodies = {name: Body(body, values) for name, body in call.bodies.items()}
+        return call.operator.function(*arguments, **call.attributes, **bodies)
+    except _REPORTED as error:
+        raise _blamed(call, error) from error
+
+
+def _host_arguments(program: Program, call: Call, values: Values) -> list[Any] | None:
+    arguments = []
+    for value in call.inputs:
+        constant = program.constants.get(value)
+        x = values.get(value) if constant is None else constant.is_small and constant.host
+        if value and not isinstance(x, np.ndarray):
+            return None
+        arguments.append(x)
+    return arguments
+
+
+def _store(call: Call, result: Any, values: Values) -> None:
+    results = result if isinstance(result, tuple) else (result,)
+    if len(results) < len(call.outputs):
+        raise ValueError(f"{call.label} has {len(call.outputs)} outputs, but makes {len(results)}")
+    for value, x in zip(call.outputs, results, strict=False):
+        if value:
+            values[value] = np.asarray(x) if isinstance(x, np.generic) else x
+
+
+def _blamed(call: Call, error: Exception) -> Exception:
+    kind = next(kind for kind in _REPORTED[::-1] if isinstance(error, kind))
+    return kind(f"{call.label}: {error}")

@@ -1,0 +1,243 @@
+"""A loaded model, with the interface of onnxruntime's session."""
+
+import os
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from .._arrays import Array, core
+from .._graph import state
+from . import _files, _runner
+from ._download import Progress, download_model
+from ._model import Graph, Port, read_model
+from ._options import PROVIDERS, RunOptions, SessionOptions
+from ._program import Program
+from ._signature import NodeArg, checked_feed, in_declared_type
+from ._values import arrays_in, map_tensors, to_gpu
+from ._waiting import Read, Waiting, finish, finish_async
+
+_MOST_PROGRAMS = 8  # one for each choice of outputs
+_REPORTED = (
+    FileNotFoundError,
+    OSError,
+    NotImplementedError,
+    OverflowError,
+    ValueError,
+    TypeError,
+    IndexError,
+)
+
+
+@dataclass
+class ModelMetadata:
+    """What `get_modelmeta` returns."""
+
+    producer_name: str
+    graph_name: str
+    graph_description: str
+    domain: str
+    description: str
+    version: int
+    custom_metadata_map: dict[str, str]
+
+
+@contextmanager
+def _errors_start_with(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _REPORTED as error:
+        if type(error) not in _REPORTED:
+            raise
+        raise type(error)(f"{name}: {error}").with_traceback(error.__traceback__) from error.__cause__
+
+
+class InferenceSession:
+    """An ONNX model, from a path or from bytes, with its weights on the current backend.
+
+    `sess_options`, `providers`, `provider_options` and further keywords are onnxruntime's, and are ignored.
+    """
+
+    def __init__(
+        self,
+        path_or_bytes: str | os.PathLike[str] | bytes,
+        sess_options: SessionOptions | None = None,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+        **kwargs: Any,
+    ) -> None:
+        with _errors_start_with("InferenceSession"):
+            self._read(*_open(path_or_bytes), sess_options)
+            self._upload()
+
+    @classmethod
+    async def from_url(
+        cls,
+        url: str,
+        sess_options: SessionOptions | None = None,
+        providers: Sequence[Any] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        progress: Progress | None = None,
+        **kwargs: Any,
+    ) -> Self:
+        """Download a model, and any weight files beside it.
+
+        `progress(received, total)` is called with numbers of bytes. The total is None while it is unknown,
+        and grows when a weight file starts.
+        """
+        session = cls.__new__(cls)
+        with _errors_start_with("from_url"):
+            session._read(*await download_model(url, progress), sess_options)
+            session._upload()
+        return session
+
+    def _read(self, proto: Any, external: _files.ExternalReader, options: SessionOptions | None) -> None:
+        self._options = options or SessionOptions()
+        if self._options.optimized_model_filepath:
+            raise NotImplementedError("optimized_model_filepath is not supported")
+        self._backend = state.backend
+        self._metadata = ModelMetadata(
+            producer_name=proto.producer_name,
+            graph_name=proto.graph.name,
+            graph_description=proto.graph.doc_string,
+            domain=proto.domain,
+            description=proto.doc_string,
+            version=proto.model_version,
+            custom_metadata_map={entry.key: entry.value for entry in proto.metadata_props},
+        )
+        self._graph: Graph
+        self._graph, self._constants = read_model(proto, external)
+        ports = self._graph.inputs
+        self._inputs = {port.name: port for port in ports if port.value not in self._constants}
+        self._overridable = {p.name: p for p in ports if p.value in self._constants and proto.ir_version >= 4}
+        self._outputs = {port.name: port for port in self._graph.outputs}
+        self._programs: OrderedDict[tuple[tuple[str, ...], frozenset[str]], Program] = OrderedDict()
+
+    def _upload(self) -> None:
+        """The message is gone by now, so each weight's bytes are freed as it goes up."""
+        program = self._program(tuple(port.name for port in self._graph.outputs), frozenset())
+        for constant in [
+            *program.all_constants().values(),
+            *map(self._constants.__getitem__, program.captures),
+        ]:
+            constant.offload()
+
+    def get_inputs(self) -> list[NodeArg]:
+        """The inputs that a run must be fed."""
+        return _described(list(self._inputs.values()))
+
+    def get_outputs(self) -> list[NodeArg]:
+        """The outputs, in the order in which `run(None, ...)` returns them."""
+        return _described(self._graph.outputs)
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        """The inputs that have a default."""
+        return _described(list(self._overridable.values()))
+
+    def get_modelmeta(self) -> ModelMetadata:
+        """The model's producer, description and custom metadata."""
+        return self._metadata
+
+    def get_providers(self) -> list[str]:
+        """Where the model runs: "WebGLExecutionProvider" or "NumPyExecutionProvider"."""
+        return [PROVIDERS[self._backend.name]]
+
+    def get_session_options(self) -> SessionOptions:
+        """The options that the session was given."""
+        return self._options
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+        *,
+        device_outputs: bool = False,
+    ) -> list[Any]:
+        """The named outputs, or all of them for None, as NumPy arrays of their declared types.
+
+        Feeds are NumPy or pywebgl arrays. With `device_outputs`, results stay on the GPU as pywebgl arrays.
+        """
+        with _errors_start_with("run"):
+            return finish(self._work(output_names, input_feed, device_outputs), self._backend)
+
+    async def arun(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
+        *,
+        device_outputs: bool = False,
+    ) -> list[Any]:
+        """`run`, leaving the page responsive while shaders compile and the GPU works."""
+        with _errors_start_with("arun"):
+            return await finish_async(self._work(output_names, input_feed, device_outputs), self._backend)
+
+    def _work(self, names: Sequence[str] | None, feed: Mapping[str, Any], stay: bool) -> Waiting[list[Any]]:
+        self._check_names(names, feed)
+        names = tuple(names or [port.name for port in self._graph.outputs])
+        program = self._program(names, frozenset(feed.keys() & self._overridable.keys()))
+        values = {port.value: self._fed(program, port, feed.get(port.name)) for port in program.inputs}
+        values |= {value: self._constants[value].array for value in program.captures}
+        results = yield from _runner.run(program, values)
+        if stay:
+            return list(map_tensors(core.snapshot, to_gpu(results)))
+        read = iter((yield Read(arrays_in(results))))
+        results = map_tensors(lambda x: next(read) if isinstance(x, Array) else x.copy(), results)
+        return [in_declared_type(x, port.declared) for x, port in zip(results, program.outputs, strict=True)]
+
+    def _check_names(self, outputs: Sequence[str] | None, feed: Mapping[str, Any]) -> None:
+        if isinstance(outputs, str) or not isinstance(feed, Mapping):
+            raise TypeError("the arguments are a list of output names or None, and a dict of inputs")
+        if unknown := [name for name in outputs or () if name not in self._outputs]:
+            raise ValueError(f"there is no output {unknown[0]!r}; the outputs are {list(self._outputs)}")
+        if unknown := [name for name in feed if name not in self._inputs and name not in self._overridable]:
+            raise ValueError(f"there is no input {unknown[0]!r}; the inputs are {list(self._inputs)}")
+        required = [name for name, port in self._inputs.items() if port.declared.kind != "optional"]
+        if missing := [name for name in required if feed.get(name) is None]:
+            raise ValueError(f"the feed lacks the inputs {missing}")
+
+    def _fed(self, program: Program, port: Port, value: Any) -> Any:
+        value = checked_feed(port.name, value, port.declared)
+        if any(core.backend_of(x) is not self._backend for x in arrays_in(value)):
+            raise ValueError(f"the input {port.name!r} is not on the session's backend, {self._backend.name}")
+        if port.value in program.shapes:  # a plan may keep it, so the caller must not be able to change it
+            return map_tensors(lambda x: x if isinstance(x, Array) else x.copy(), value)
+        try:
+            return to_gpu(value)
+        except OverflowError as error:
+            raise OverflowError(f"the input {port.name!r} must fit the GPU's 32 bits: {error}") from None
+
+    def _program(self, outputs: tuple[str, ...], overridden: frozenset[str]) -> Program:
+        key = (outputs, overridden)
+        if key not in self._programs:
+            fed = [self._overridable[name] for name in overridden]
+            graph = replace(self._graph, inputs=[*self._inputs.values(), *fed])
+            # What `compile` captures, it folds. An 8-bit weight is an argument instead, and so stays 8-bit.
+            constants = {value: known for value, known in self._constants.items() if not known.is_quantized}
+            for port in fed:
+                constants.pop(port.value, None)
+            self._programs[key] = Program(graph, [self._outputs[name] for name in outputs], constants)
+            if len(self._programs) > _MOST_PROGRAMS:
+                self._programs.popitem(last=False)
+        self._programs.move_to_end(key)
+        return self._programs[key]
+
+
+def _open(source: Any) -> tuple[Any, _files.ExternalReader]:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return _files.parse(source, "the data"), _files.no_external_data
+    if not isinstance(source, (str, os.PathLike)):
+        raise TypeError(f"a model is a path or bytes, not {type(source).__name__}")
+    if str(source).startswith(("http://", "https://")):
+        raise ValueError(f"{source!r} is a URL: use `await InferenceSession.from_url(url)`")
+    path = Path(source)
+    proto = _files.parse(_files.read_file(path), repr(str(path)))
+    return proto, _files.folder_reader(path.parent, path.resolve().parent)
+
+
+def _described(ports: Sequence[Port]) -> list[NodeArg]:
+    return [NodeArg(port.name, port.declared) for port in ports]

@@ -1,0 +1,117 @@
+"""The declared types of inputs and outputs: checking feeds against them, and giving results in them."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._arrays import Array
+from .._arrays.dtypes import as_dtype
+from ._ops.element_types import element_type, type_name
+from ._ops.registry import Unsupported
+
+Size = int | str | None
+
+
+@dataclass(frozen=True)
+class ValueType:
+    kind: str  # "tensor", "seq", "optional", or "" if the model does not say
+    code: int = 0
+    shape: tuple[Size, ...] | None = None
+    item: ValueType | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind or 'tensor'}({self.item or type_name(self.code)})"
+
+    @property
+    def dtype(self) -> np.dtype | None:
+        return element_type(self.code) if self.code else None
+
+    @property
+    def fixed_size(self) -> int | None:
+        sizes = [size for size in self.shape or () if isinstance(size, int)]
+        return math.prod(sizes) if self.shape is not None and len(sizes) == len(self.shape) else None
+
+
+class NodeArg:
+    """An input or output: its `name`, its `type`, such as "tensor(float)", and its `shape`."""
+
+    def __init__(self, name: str, declared: ValueType) -> None:
+        self.name = name
+        self.type = str(declared)
+        self.shape = list(declared.shape or ())
+
+    def __repr__(self) -> str:
+        return f"NodeArg(name={self.name!r}, type={self.type!r}, shape={self.shape})"
+
+
+def read_type(proto: Any) -> ValueType:
+    if proto.HasField("tensor_type"):
+        tensor = proto.tensor_type
+        if tensor.elem_type:
+            element_type(tensor.elem_type)  # refuses strings, 8-bit floats...
+        shape = tuple(map(_size, tensor.shape.dim)) if tensor.HasField("shape") else None
+        return ValueType("tensor", tensor.elem_type, shape)
+    for kind, field in (("seq", "sequence_type"), ("optional", "optional_type")):
+        if proto.HasField(field):
+            return ValueType(kind, item=read_type(getattr(proto, field).elem_type))
+    if proto.HasField("map_type") or proto.HasField("sparse_tensor_type"):
+        raise Unsupported("maps and sparse tensors as inputs or outputs")
+    return ValueType("")
+
+
+def _size(dimension: Any) -> Size:
+    if dimension.HasField("dim_value") and dimension.dim_value >= 0:
+        return int(dimension.dim_value)
+    return dimension.dim_param or None
+
+
+def checked_feed(name: str, value: Any, declared: ValueType) -> Any:
+    """A feed as the runner takes it: an array of either kind, a list of them, or None."""
+    if declared.kind == "optional" and declared.item:
+        return None if value is None else checked_feed(name, value, declared.item)
+    if declared.kind == "seq" and declared.item:
+        if not isinstance(value, (list, tuple)):
+            raise TypeError(f"the input {name!r} is {declared}, so it takes a list of arrays")
+        item = ValueType("tensor", declared.item.code)  # onnxruntime does not check the items' shapes
+        return [checked_feed(name, element, item) for element in value]
+    value = _of_type(name, value, declared)
+    expected = declared.shape
+    if expected is not None and (
+        len(expected) != value.ndim
+        or any(isinstance(size, int) and size != got for size, got in zip(expected, value.shape, strict=True))
+    ):
+        raise ValueError(f"the input {name!r} must have the shape {list(expected)}, not {list(value.shape)}")
+    return value
+
+
+def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
+    dtype = declared.dtype
+    if isinstance(value, Array):
+        fits = dtype is None or value.dtype == as_dtype("run", dtype)
+    elif hasattr(value, "__array__"):
+        value = np.asarray(value)
+        # Under Pyodide, NumPy's default integer is int32.
+        fits = dtype is None or value.dtype == dtype or (value.dtype == np.int32 and dtype == np.int64)
+    else:
+        value = np.asarray(value)
+        fits = dtype is None or value.size == 0 or np.can_cast(value.dtype, dtype, "same_kind")
+        if dtype is not None and dtype.kind in "iu" and value.dtype.kind in "iu":
+            fits = np.array_equal(value, value.astype(dtype))
+    if not fits:
+        raise TypeError(f"the input {name!r} must be {dtype}, not {value.dtype}; convert it with astype")
+    return value if isinstance(value, Array) or dtype is None else value.astype(dtype, copy=False)
+
+
+def in_declared_type(value: Any, declared: ValueType) -> Any:
+    """Host results, with the 64-bit types that the GPU holds in 32 bits restored."""
+    if value is None:
+        return None
+    if declared.kind == "optional" and declared.item:
+        return in_declared_type(value, declared.item)
+    if isinstance(value, list):
+        return [in_declared_type(item, declared.item or ValueType("")) for item in value]
+    return value.astype(declared.dtype or value.dtype, copy=False)
