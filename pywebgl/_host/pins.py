@@ -49,6 +49,16 @@ PINS: dict[str, Pin] = {
 
     # Models and data.
     "resnet18": hugging_face("timm/resnet18.a1_in1k", "491b427b45c94c7fb0e78b5474cc919aff584bbf", "model.safetensors", "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612"),
+    "minilm": hugging_face("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", "onnx/model.onnx", "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e"),
+    "minilm-int8": hugging_face("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", "onnx/model_quantized.onnx", "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1"),
+    "minilm-tokenizer": hugging_face("Xenova/all-MiniLM-L6-v2", "751bff37182d3f1213fa05d7196b954e230abad9", "tokenizer.json", "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"),
+    "piper": hugging_face("rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", "6f52a751e2349abe7a76735eb09dc1875298c77ea2342ffd2fef79ff81b87f22"),
+    "piper-config": hugging_face("rhasspy/piper-voices", "787e2bde51f316fdd6727dbe37b765f37c766413", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx.json", "141d612cc0a95ed7efc1ca936b845c2364967f2e9217c5dbfcf69fc4d6c65860"),
+    "dinov2-config": hugging_face("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "config.json", "1809f83e3bdb1609a501a610ad4a742f4fd8ae44d72ca4aa0df52d1f2ac8628d"),
+    "dinov2": hugging_face("facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056", "model.safetensors", "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"),
+    "distilgpt2-config": hugging_face("distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f47f38aa", "config.json", "4ec5947c1d59fee6212cdf3b0ec1a53eac02092554c5ff0a733488cbd2c64f3a"),
+    "distilgpt2": hugging_face("distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f47f38aa", "model.safetensors", "e1ff18884359fe8beb795a5f414feb85a6ce3d929ad019c0d958c039d2b94a1b"),
+    "distilgpt2-tokenizer": hugging_face("distilbert/distilgpt2", "2290a62682d06624634c1f46a6ad5be0f47f38aa", "tokenizer.json", "8414cab924d8b9b33013f0d221c5862f365ee9be39c5c2bfae8a5a9e970478a6"),
     "imagenet-config": hugging_face("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "config.json", "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e"),
     "fashion-mnist": Pin("http://deb.debian.org/debian/pool/main/d/dataset-fashion-mnist/dataset-fashion-mnist_0.0~git20200523.55506a9-1_all.deb", "39e172fe32dd318ebb3e512220c3beea2fa47d7e20bab348fb4e0922d6beefc0"),
     "scikit-image": pypi("23/4d/a3cc1e96f080e253dad2251bfae7587cf2b7912bcd76fd43fd366ff35a87/scikit_image-0.26.0-cp312-cp312-win_amd64.whl#sha256=abed017474593cd3056ae0fe948d07d0747b27a085e92df5474f4955dd65aec0"),
