@@ -1,0 +1,1 @@
+"""Race pywebgl against other runtimes in one browser: `python -m benchmarks --help`."""

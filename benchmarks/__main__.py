@@ -1,0 +1,97 @@
+"""Race pywebgl against other runtimes in one browser, and print the results as Markdown."""
+
+import argparse
+import fnmatch
+import sys
+from collections.abc import Sequence
+
+import torch
+from playwright.sync_api import Playwright, sync_playwright
+
+from pywebgl._host import chromium
+from pywebgl._host.assets import AssetError
+
+from . import report
+from .contenders import CONTENDERS, PYWEBGL, Contender
+from .job import Job
+from .results import Result
+from .stage import open_stage
+from .timing import time_cold, time_warm
+from .workloads import WORKLOADS, Race, Scaling
+
+
+def _parse() -> argparse.Namespace:
+    listing = "\n".join(f"  {name:15}{workload.title}" for name, workload in WORKLOADS.items())
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks",
+        description=__doc__,
+        epilog=f"workloads:\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("patterns", nargs="*", metavar="WORKLOAD", help="names, or patterns such as 'conv*' (default: all)")
+    add("--driver", action="append", choices=chromium.DRIVERS, help="repeatable (default: all present)")
+    add("--rounds", type=int, default=3, help="interleaved rounds; 0 makes one warm call (default: 3)")
+    field = parser.add_mutually_exclusive_group().add_argument
+    field("--all-peers", action="store_true", help="add jax-js, ONNX Runtime's WebAssembly and NumPy")
+    names = [contender.name for contender in CONTENDERS]
+    field("--only", action="append", choices=names, help="repeatable; '--only pywebgl' is quick, for tuning")
+    options = parser.parse_args()
+    if options.rounds < 0:
+        parser.error("--rounds cannot be negative")
+    options.workloads = {} if options.patterns else WORKLOADS
+    for pattern in options.patterns:
+        if not (matches := fnmatch.filter(WORKLOADS, pattern)):
+            parser.error(f"no workload matches {pattern!r}; there are {', '.join(WORKLOADS)}")
+        options.workloads |= {name: WORKLOADS[name] for name in matches}
+    options.contenders = [
+        contender
+        for contender in CONTENDERS
+        if (contender.name in options.only if options.only else options.all_peers or not contender.optional)
+    ]
+    return options
+
+
+def _run(
+    playwright: Playwright, driver: str, names: Sequence[str], contenders: Sequence[Contender], rounds: int
+) -> bool:
+    """Print one driver's tables, and say whether pywebgl was right throughout."""
+    results: dict[str, list[Result]] = {}
+    with open_stage(playwright, driver) as stage:
+        description = f"Chromium {stage.browser.version} on `{chromium.renderer(stage.browser)}`"
+        for name in names:
+            workload = WORKLOADS[name]
+            if isinstance(workload, Race):
+                job = Job(workload.work)
+                field = [c for c in contenders if c.applies(job.graph, workload.cold)]
+                if workload.cold:
+                    results[name] = [time_cold(playwright, driver, job, contender) for contender in field]
+                else:
+                    results[name] = time_warm(stage, job, field, rounds)
+            elif PYWEBGL in contenders:
+                works = map(workload.work, (1, 10)) if isinstance(workload, Scaling) else [workload.work]
+                results[name] = [time_warm(stage, Job(work), [PYWEBGL], rounds)[0] for work in works]
+            for result in results.get(name, []):
+                print(report.progress(name, result), file=sys.stderr)
+    print(report.render(driver, description, results), flush=True)
+    return all(r.status == "ok" for group in results.values() for r in group if r.contender is PYWEBGL)
+
+
+def main() -> int:
+    """The exit status is 1 if pywebgl failed or was wrong. A missed target shows only in the table."""
+    options = _parse()
+    torch.set_num_threads(1)  # its idle workers spin, on the cores that a software driver needs
+    drivers = options.driver or chromium.present_drivers()
+    with sync_playwright() as playwright:
+        right = [
+            _run(playwright, driver, list(options.workloads), options.contenders, options.rounds)
+            for driver in drivers
+        ]
+    return 0 if all(right) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (AssetError, chromium.DriverError) as error:
+        sys.exit(str(error))

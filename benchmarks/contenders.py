@@ -1,0 +1,43 @@
+"""The runtimes in the race, each once for every setting that may be its fastest."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from .graph import Graph
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    runtime: str  # the table's column, which shows the best of a runtime's settings
+    module: str  # in page/
+    settings: Mapping[str, object] = field(default_factory=dict)
+    rival: bool = True  # a WebGL peer, which the speed-up is measured against
+    optional: bool = False  # runs only with --all-peers
+    # Given the graph and whether the start is cold: whether these settings could make a difference.
+    applies: Callable[[Graph, bool], bool] = lambda graph, cold: True
+
+
+def _convolves(graph: Graph, cold: bool) -> bool:
+    return any(step.op == "conv2d" for step in graph.steps)
+
+
+PYWEBGL = Contender("pywebgl", "pywebgl", "python", {"library": "pywebgl"}, rival=False)
+
+CONTENDERS = (
+    PYWEBGL,
+    Contender("tfjs", "TensorFlow.js", "tfjs"),
+    Contender("tfjs-exp-conv", "TensorFlow.js", "tfjs", {"WEBGL_EXP_CONV": True}, applies=_convolves),
+    Contender(
+        "tfjs-few-shaders",
+        "TensorFlow.js",
+        "tfjs",
+        {"WEBGL_USE_SHAPES_UNIFORMS": True},
+        applies=lambda graph, cold: cold,
+    ),
+    Contender("ort", "ORT WebGL", "ort", {"provider": "webgl", "pack": False}),
+    Contender("ort-packed", "ORT WebGL", "ort", {"provider": "webgl", "pack": True}),
+    Contender("jax-js", "jax-js WebGL", "jax", optional=True),
+    Contender("ort-wasm", "ORT WebAssembly", "ort", {"provider": "wasm"}, rival=False, optional=True),
+    Contender("numpy", "Pyodide NumPy", "python", {"library": "numpy"}, rival=False, optional=True),
+)

@@ -1,0 +1,73 @@
+"""One piece of work made concrete: the files that a page needs for it, and the answers to expect."""
+
+import json
+from functools import cached_property
+
+import numpy as np
+
+from pywebgl._host.assets import asset
+from pywebgl._host.site import Site
+
+from .contenders import PYWEBGL, Contender
+from .graph import Graph
+from .onnx_model import to_onnx
+from .reference import Reference
+from .results import mismatch
+from .workloads import Work
+
+
+def _channels_last(array: np.ndarray) -> np.ndarray:
+    return np.moveaxis(array, 1, -1) if array.ndim >= 4 else array
+
+
+class Job:
+    """TensorFlow.js gets arrays in its own channels-last layout; the reordering is never timed."""
+
+    def __init__(self, work: Work) -> None:
+        self.work = work
+        self.graph = Graph()
+        work.build(self.graph)
+        self._reference = Reference(self.graph, work.mode)
+
+    @cached_property
+    def _model(self) -> bytes | None:
+        return to_onnx(self.graph, self._reference.after(1)) if self.work.mode == "forward" else None
+
+    def files(self, contender: Contender) -> Site | None:
+        """What `contender`'s page loads, or None if the work cannot be put to it."""
+        inputs, weights = self.graph.inputs, self.graph.weights
+        files: Site = {}
+        if contender.module == "ort":
+            if self._model is None:
+                return None
+            files["job/file"], weights = self._model, {}
+        elif contender is PYWEBGL and self.work.checkpoint:
+            files["job/file"], weights = asset(self.work.checkpoint), {}
+        elif contender.module == "tfjs":
+            filters = {s.arguments[1] for s in self.graph.steps if s.op in ("conv2d", "conv3d", "linear")}
+            inputs = {name: _channels_last(x) for name, x in inputs.items()}
+            weights = {
+                name: np.moveaxis(w, (1, 0), (-2, -1)) if name in filters else w
+                for name, w in weights.items()
+            }
+
+        def describe(arrays: dict[str, np.ndarray]) -> list[dict[str, object]]:
+            files.update({f"job/{name}": array.tobytes() for name, array in arrays.items()})
+            return [{"name": name, "dtype": x.dtype.name, "shape": x.shape} for name, x in arrays.items()]
+
+        description = {
+            "steps": self.graph.steps,
+            "mode": self.work.mode,
+            "program": self.work.program,
+            "hasFile": "job/file" in files,
+            "inputs": describe(inputs),
+            "weights": describe(weights),
+        }
+        return files | {"job/job.json": json.dumps(description).encode()}
+
+    def mismatch(self, contender: Contender, outputs: list[np.ndarray], calls: int) -> str | None:
+        """How the outputs of call number `calls` are wrong, or None."""
+        expected = self._reference.after(calls)
+        if contender.module == "tfjs":
+            expected = [_channels_last(array) for array in expected]
+        return mismatch(outputs, expected, self.work.tolerance)

@@ -1,0 +1,1 @@
+"""The side of the benchmark that runs in the browser."""

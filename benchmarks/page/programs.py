@@ -1,0 +1,113 @@
+"""What pywebgl runs, through its public API alone. A program turns a task into a function of the inputs."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pywebgl.nn.functional as F
+
+import pywebgl as pw
+from pywebgl import nn, optim
+
+from ..graph import Ops, evaluate
+from .runner import Task
+
+Program = Callable[..., Any]
+
+
+def _activate(x: pw.Array, activation: str | None) -> pw.Array:
+    return getattr(F, activation)(x) if activation else x
+
+
+def _linear(x: pw.Array, w: pw.Array, b: pw.Array, activation: str | None) -> pw.Array:
+    return _activate(F.linear(x.reshape(x.shape[0], -1), w.reshape(w.shape[0], -1), b), activation)
+
+
+_OPS: Ops = {
+    "add": lambda a, b: a + b,
+    "conv2d": lambda x, w, b, activation, **options: _activate(F.conv2d(x, w, b, **options), activation),
+    "conv3d": lambda x, w, b, activation, **options: _activate(F.conv3d(x, w, b, **options), activation),
+    "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels),
+    "cumsum": lambda x: pw.cumulative_sum(x),
+    "global_mean": lambda x: F.adaptive_avg_pool2d(x, 1).reshape(x.shape[:2]),
+    "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),
+    "linear": _linear,
+    "matmul": lambda a, b: a @ b,
+    "max_pool2d": lambda x, size, **options: F.max_pool2d(x, size, **options),
+    "max_pool3d": lambda x, size, **options: F.max_pool3d(x, size, **options),
+    "multiply": lambda a, b: a * b,
+    "relu": lambda x: F.relu(x),
+    "reshape": lambda x, shape: pw.reshape(x, tuple(shape)),
+    "scatter_add": lambda x, indices, updates: pw.scatter_add(x, indices, updates, axis=0),
+    "softmax": lambda x: F.softmax(x, -1),
+    "sort": lambda x: pw.sort(x),
+    "sum": lambda x: pw.sum(x),
+    "tanh": lambda x: pw.tanh(x),
+    "topk": lambda x, k: pw.topk(x, k),
+    "transpose": lambda x, axes: pw.permute_dims(x, tuple(axes)),
+}
+
+
+class _Network(nn.Module):
+    def __init__(self, task: Task) -> None:
+        super().__init__()
+        self.task = task
+        for name, weight in task.weights.items():
+            setattr(self, name, nn.Parameter(pw.asarray(weight)))
+
+    def forward(self, *inputs: pw.Array) -> Any:
+        arrays = dict(zip(self.task.inputs, inputs, strict=True)) | dict(self.named_parameters())
+        return evaluate(self.task.steps, _OPS, arrays)
+
+
+def forward(task: Task) -> Program:
+    """The graph, compiled."""
+    network = _Network(task)
+    return pw.compile(lambda *inputs: network(*inputs))
+
+
+def gradient(task: Task) -> Program:
+    """The graph's gradient for its first input, compiled."""
+    network = _Network(task)
+    return pw.compile(pw.grad(lambda *inputs: network(*inputs)))
+
+
+def train(task: Task) -> Program:
+    """A compiled Adam step, which gives the loss."""
+    network = _Network(task)
+    adam = optim.Adam(network.parameters(), lr=1e-3)
+
+    @pw.compile
+    def step(*inputs: pw.Array) -> pw.Array:
+        loss, grads = pw.value_and_grad(lambda model: model(*inputs))(network)
+        adam.step(grads)
+        return loss
+
+    return step
+
+
+def resnet18(task: Task) -> Program:
+    """The example's model on the original checkpoint, so folding batch norm is left to pywebgl."""
+    import resnet
+
+    assert task.checkpoint is not None
+    model = resnet.resnet18()
+    model.load_state_dict(pw.load_safetensors(task.checkpoint))
+    return pw.compile(model.eval())
+
+
+def small_ops(task: Task) -> Program:
+    """A plain Python loop with Python scalars."""
+    gain, shift = map(float, task.weights.values())
+
+    def loop(x: pw.Array) -> pw.Array:
+        for _ in range(len(task.steps) // 2):
+            x = x * gain + shift
+        return x
+
+    return loop
+
+
+def one_op(task: Task) -> Program:
+    """A single uncompiled addition."""
+    (shift,) = map(float, task.weights.values())
+    return lambda x: x + shift

@@ -1,0 +1,61 @@
+"""Runs a program of programs.py, and keeps count of what its warm calls cost."""
+
+import gc
+import json
+import time
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..graph import as_tuple
+from . import programs
+from .runner import BaseRunner
+
+
+class Runner(BaseRunner):
+    def __init__(self) -> None:
+        if (backend := pw.info()["backend"]) != "webgl":
+            raise RuntimeError(f"pywebgl is on {backend}, not on WebGL")
+
+    def prepare(self) -> None:
+        """Upload the weights and build the program."""
+        program = getattr(programs, self.task.program or self.task.mode)(self.task)
+        self._stats: list[dict[str, int]] = []  # after each call
+        self._python_seconds: list[float] = []
+
+        def call() -> list[np.ndarray]:
+            inputs = [pw.asarray(x) for x in self.task.inputs.values()]
+            start = time.perf_counter()
+            results = program(*inputs)
+            self._python_seconds.append(time.perf_counter() - start)
+            outputs = [result.numpy() for result in as_tuple(results)]
+            self._stats.append(pw.stats())
+            return outputs
+
+        self.call = call
+
+    def counters(self) -> str:
+        """The last call's work, and what has been added since the first warm call."""
+        if len(self._stats) < 2:
+            return super().counters()
+        (first, second, *_), (*_, previous, last) = self._stats, self._stats
+        if last["draws"] == previous["draws"]:
+            raise RuntimeError("pywebgl drew nothing in a timed call")
+        return json.dumps(
+            {
+                "draws": last["draws"] - previous["draws"],
+                "crossings": last["crossings"] - previous["crossings"],
+                "programs": last["programs"] - first["programs"],
+                "gpu_mb": last["gpu_bytes"] / 1e6,
+                "growth_mb": (last["gpu_bytes"] - second["gpu_bytes"]) / 1e6,
+                "python_ms": 1000 * float(np.median(self._python_seconds[1:])),
+            }
+        )
+
+    def release(self) -> None:
+        """Also empty the texture pool, so that the next job's memory is its own."""
+        super().release()
+        gc.collect()
+        pw.set_memory_limit(0)
+        pw.set_memory_limit(None)

@@ -1,0 +1,74 @@
+"""The right answers, from PyTorch in float64 on the host."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+from .graph import Graph, Ops, as_tuple, evaluate
+
+_ACTIVATIONS: dict[str | None, Callable[..., Any]] = {None: lambda x: x, "relu": F.relu, "relu6": F.relu6}
+
+
+def _conv(function: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, w, b, activation, **options: _ACTIVATIONS[activation](function(x, w, b, **options))
+
+
+_OPS: Ops = {
+    "add": torch.add,
+    "conv2d": _conv(F.conv2d),
+    "conv3d": _conv(F.conv3d),
+    "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels.long()),
+    "cumsum": lambda x: x.cumsum(0),
+    "global_mean": lambda x: x.mean((2, 3)),
+    "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),
+    "linear": lambda x, w, b, activation: _ACTIVATIONS[activation](F.linear(x.flatten(1), w.flatten(1), b)),
+    "matmul": torch.matmul,
+    "max_pool2d": lambda x, size, **options: F.max_pool2d(x, size, **options),
+    "max_pool3d": lambda x, size, **options: F.max_pool3d(x, size, **options),
+    "multiply": torch.mul,
+    "relu": F.relu,
+    "reshape": torch.reshape,
+    "scatter_add": lambda x, indices, updates: x.index_add(0, indices, updates),
+    "softmax": lambda x: x.softmax(-1),
+    "sort": lambda x: x.sort().values,
+    "sum": torch.sum,
+    "tanh": torch.tanh,
+    "topk": torch.topk,
+    "transpose": lambda x, axes: x.permute(axes),
+}
+
+
+class Reference:
+    """What each call of a graph should give. Only training gives something new each time."""
+
+    def __init__(self, graph: Graph, mode: str) -> None:
+        self._graph, self._mode = graph, mode
+        self._arrays = {
+            name: torch.tensor(array, dtype=torch.float64 if array.dtype.kind == "f" else None)
+            for name, array in (graph.inputs | graph.weights).items()
+        }
+        self._results: list[list[np.ndarray]] = []
+        if mode == "train":
+            self._adam = torch.optim.Adam([self._arrays[name].requires_grad_() for name in graph.weights])
+        elif mode == "gradient":
+            self._arrays["x0"].requires_grad_()
+
+    def after(self, calls: int) -> list[np.ndarray]:
+        """The outputs of call number `calls`, counted from 1."""
+        calls = calls if self._mode == "train" else 1
+        while len(self._results) < calls:
+            self._results.append([output.detach().numpy() for output in as_tuple(self._call())])
+        return self._results[calls - 1]
+
+    def _call(self) -> Any:
+        result = evaluate(self._graph.steps, _OPS, self._arrays)
+        if self._mode == "gradient":
+            return torch.autograd.grad(result, self._arrays["x0"])
+        if self._mode == "train":
+            self._adam.zero_grad()
+            result.backward()
+            self._adam.step()
+        return result

@@ -1,0 +1,132 @@
+"""One browser with a tab for each contender, and the server that feeds it."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from playwright.sync_api import Browser, Error, Page, Playwright
+
+from pywebgl._host import chromium, site
+from pywebgl._host.assets import asset
+from pywebgl._host.server import Server
+
+from .contenders import Contender
+from .job import Job
+from .results import Result
+
+ROOT = Path(__file__).parent.parent
+
+_JAX_FILES = ("index.js", "rolldown-runtime-D7D4PA-g.js", "backend-CnjgxpXq.js", "webgl-d1MbwhuX.js")
+_ORT_FILES = ("ort.all.min.js", "ort-wasm-simd-threaded.jsep.mjs", "ort-wasm-simd-threaded.jsep.wasm")
+_LIBRARIES = {
+    "tfjs": ["tfjs/dist/tf.min.js"],
+    "ort": [f"onnxruntime-web/dist/{name}" for name in _ORT_FILES],
+    "jax": [f"jax-js/dist/{name}" for name in _JAX_FILES],
+}
+
+
+@cache
+def _library_files(module: str) -> site.Site:
+    """Fetched when first needed, so a run without a peer does not download it."""
+    if module != "python":
+        return {name: asset(name) for name in _LIBRARIES[module]}
+    sources = io.BytesIO()
+    with zipfile.ZipFile(sources, "w") as archive:
+        for path in (ROOT / "benchmarks").rglob("*.py"):
+            archive.write(path, path.relative_to(ROOT))
+        for path in (ROOT / "examples").glob("*.py"):
+            archive.write(path, path.name)
+    return site.python_files(ROOT) | {"sources.zip": sources.getvalue()}
+
+
+class Stage:
+    """Pyodide's tab lasts, because it is slow to boot. A peer gets a new tab for each job."""
+
+    def __init__(self, browser: Browser, server: Server, files: site.Site, posted: list[bytes]) -> None:
+        self.browser = browser
+        self._server, self._files, self._posted = server, files, posted
+        self._python_tabs: dict[str, Page] = {}
+
+    @contextmanager
+    def enter(self, contender: Contender, job: Job) -> Iterator["Entrant"]:
+        """`contender` with `job`'s arrays in its memory, and nothing yet on the device."""
+        files = job.files(contender)
+        if files is None:
+            yield Entrant(Result(contender, "n/a"), job, None, self._posted)
+            return
+        self._files.update(_library_files(contender.module) | files)
+        tab = self._python_tabs.pop(contender.name, None) or self._open(contender)
+        entrant = Entrant(Result(contender), job, tab, self._posted)
+        entrant.ask("load")
+        yield entrant
+        if contender.module == "python" and entrant.result.status != "fails":
+            tab.evaluate("bench.release()")
+            self._python_tabs[contender.name] = tab
+        else:
+            tab.close()
+
+    def _open(self, contender: Contender) -> Page:
+        tab = self.browser.new_page()
+        tab.goto(self._server.url)
+        tab.evaluate("(options) => bench.open(...options)", [contender.module, dict(contender.settings)])
+        return tab
+
+
+class Entrant:
+    """One contender on one job. Once it has failed or been wrong, it does nothing more."""
+
+    def __init__(self, result: Result, job: Job, tab: Page | None, posted: list[bytes]) -> None:
+        self.result = result
+        self._job, self._tab, self._posted = job, tab, posted
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        """Call a method of page/main.js."""
+        if self._tab is None or self.result.status != "ok":
+            return None
+        try:
+            return self._tab.evaluate("([name, rest]) => bench[name](...rest)", [method, list(arguments)])
+        except Error as error:
+            message = error.message.removeprefix("Page.evaluate: ").split("\n    at ")[0].strip()
+            self.result.status = "n/a" if "Unsupported: " in message else "fails"
+            self.result.reason = message
+            return None
+
+    def start(self) -> None:
+        """Put the weights on the device, make the first call and check it."""
+        self.result.first = self.ask("start")
+        self.check()
+
+    def turn(self, budget: float) -> list[float]:
+        """The times of one call, and of more for as long as `budget` ms last."""
+        return self.ask("turn", budget) or []
+
+    def check(self) -> None:
+        """Compare the latest call's outputs with the reference."""
+        self._posted.clear()
+        if calls := self.ask("postOutputs"):
+            outputs = [np.frombuffer(body, np.float64) for body in self._posted]
+            if reason := self._job.mismatch(self.result.contender, outputs, calls):
+                self.result.status, self.result.reason = "wrong", reason
+        self.result.counters = self.ask("counters") or {}
+
+
+@contextmanager
+def open_stage(playwright: Playwright, driver: str) -> Iterator[Stage]:
+    """A new browser on `driver`, with an empty profile."""
+    files: site.Site = dict(site.folder_files(ROOT / "benchmarks/page"))
+    posted: list[bytes] = []
+
+    def receive(body: bytes) -> bytes:
+        posted.append(body)
+        return b""
+
+    with (
+        Server(files, endpoints={"output": receive}) as server,
+        chromium.launch(playwright, driver) as browser,
+    ):
+        yield Stage(browser, server, files, posted)

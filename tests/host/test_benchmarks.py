@@ -1,0 +1,79 @@
+"""The benchmark's own logic: what counts as right, who is the one to beat, and what the table says."""
+
+import numpy as np
+import onnxruntime
+import pytest
+
+from benchmarks.contenders import CONTENDERS
+from benchmarks.job import Job
+from benchmarks.reference import Reference
+from benchmarks.report import render
+from benchmarks.results import Result, mismatch
+from benchmarks.workloads import WORKLOADS
+
+BY_NAME = {contender.name: contender for contender in CONTENDERS}
+
+
+def result(name, *alone, **fields):
+    return Result(BY_NAME[name], alone=list(alone), **fields)
+
+
+def row(results, title, driver="mesa"):
+    (line,) = [line for line in render(driver, "", results).splitlines() if line.startswith(f"| {title}")]
+    return [cell.strip() for cell in line.split("|")[2:-1]]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "right"),
+    [
+        ([[10, 1.0005], [7, 99999]], True),
+        ([[10, 1.002], [7, 99999]], False),
+        ([[10, np.nan], [7, 99999]], False),
+        ([[0, 0], [0, 0]], False),
+        ([[10, 1], [7, 99998]], False),
+        ([[10], [7, 99999]], False),
+        ([[10, 1]], False),
+    ],
+)
+def test_only_a_right_answer_passes(outputs, right):
+    expected = [np.array([[10.0], [1.0]]), np.array([7, 99999])]
+    assert (mismatch([np.array(x, float) for x in outputs], expected, 1e-4) is None) == right
+
+
+def test_speed_up_is_over_the_fastest_right_webgl_peer():
+    results = [
+        result("pywebgl", 10, 12),
+        result("tfjs", 90),
+        result("tfjs-exp-conv", 50, interleaved=[80]),
+        result("ort", 1, status="wrong", reason="is off by 3"),
+        result("ort-wasm", 2),
+    ]
+    cells = ["10", "50", "wrong", "2", "tfjs-exp-conv", "5.00×"]
+    assert row({"conv3x3": results}, "conv") == [*cells, "4×, met"]
+    assert row({"conv3x3": results}, "conv", "swiftshader") == [*cells, "8×, **missed**"]
+    assert row({"conv3x3": results}, "conv", "gpu") == [*cells, "–"]
+    assert "ort wrong: `is off by 3`" in render("mesa", "", {"conv3x3": results})
+
+
+def test_a_wrong_pywebgl_has_no_speed_up():
+    results = [result("pywebgl", 1, status="wrong", reason="is off by 3"), result("tfjs", 90)]
+    assert row({"conv3x3": results}, "conv") == ["wrong", "90", "tfjs", "–", "4×"]
+
+
+def test_scaling_limits_both_time_and_memory():
+    results = [result("pywebgl", 10, counters={"gpu_mb": 1}), result("pywebgl", 90, counters={"gpu_mb": 25})]
+    assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "25.00×", "20×, **missed**"]
+
+
+@pytest.mark.parametrize("name", ["mobilenet", "encoder", "conv3d", "chain", "topk"])
+def test_the_onnx_model_does_the_same_work_as_the_reference(name):
+    job, ort = Job(WORKLOADS[name].work), BY_NAME["ort"]
+    outputs = onnxruntime.InferenceSession(job.files(ort)["job/file"]).run(None, job.graph.inputs)
+    assert job.mismatch(ort, [output.ravel() for output in outputs], calls=1) is None
+
+
+def test_a_training_step_that_updates_nothing_is_wrong():
+    job = Job(WORKLOADS["train"].work)
+    first_loss = Reference(job.graph, "forward").after(1)
+    assert job.mismatch(BY_NAME["pywebgl"], first_loss, calls=1) is None
+    assert job.mismatch(BY_NAME["pywebgl"], first_loss, calls=2) is not None
