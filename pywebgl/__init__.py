@@ -37,6 +37,7 @@ from ._errors import ShaderError as ShaderError
 from ._errors import WebGLUnavailableError as WebGLUnavailableError
 from ._gradients import *  # noqa: F403
 from ._runtime import *  # noqa: F403
+from ._safetensors import *  # noqa: F403
 
 __array_api_version__ = _inspection.API_VERSIONS[-1]
 __array_namespace_info__ = _inspection.NamespaceInfo

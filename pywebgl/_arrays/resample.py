@@ -16,6 +16,7 @@ from .convert import from_host
 from .elementwise import where
 from .reductions import reduce
 from .shapes import with_size, within_size_limit
+from .tape import with_gradient
 
 _MOST_GATHERED = 2**25  # elements in one pass over the taps, which the NumPy backend does store
 
@@ -29,7 +30,8 @@ def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:
         if count > extent:
             x = core.broadcast(core.reshape(x, (*before, 1, *after)), (*before, count // extent, *after))
         return core.reshape(x, shape)
-    return _gathered(op, x, axis, sources, shape)
+    result = _gathered(op, x, axis, sources, shape)
+    return _differentiable(op, result, x, axis, sources[None], np.ones((1, count)))
 
 
 def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndarray) -> Array:
@@ -41,7 +43,9 @@ def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndar
     weights = weights.astype(np.float32)
     passes = min(-(-math.prod(shape) * len(sources) // _MOST_GATHERED), len(sources)) or 1
     total = None
-    for positions, shares in zip(np.array_split(sources, passes), np.array_split(weights, passes), strict=True):
+    for positions, shares in zip(
+        np.array_split(sources, passes), np.array_split(weights, passes), strict=True
+    ):
         factors = _along(op, shares, x, axis)
         terms = core.cast(_gathered(op, x, axis, positions, (len(positions), *shape)), FLOAT32)
         if x.dtype.kind == "f" and not weights.all():
@@ -49,7 +53,30 @@ def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndar
         part = reduce(op, "sum", terms * factors, 0, keepdims=False)
         total = part if total is None else total + part
     assert total is not None
-    return total
+    return _differentiable(op, total, x, axis, sources, weights)
+
+
+def _differentiable(
+    op: str, result: Array, x: Array, axis: int, sources: np.ndarray, weights: np.ndarray
+) -> Array:
+    """The gradient resamples by the transposed tables, where a gather's own would have to scatter."""
+    extent = x.shape[axis]
+    return with_gradient(
+        result, (x,), lambda grad, *_: (resample(op, grad, axis, *_transposed(sources, weights, extent)),)
+    )
+
+
+def _transposed(sources: np.ndarray, weights: np.ndarray, extent: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each input position, the outputs that use it and their weights."""
+    taps, outputs = np.nonzero(weights)
+    order = np.argsort(sources[taps, outputs], kind="stable")
+    taps, outputs = taps[order], outputs[order]
+    inputs = sources[taps, outputs]
+    turns = np.arange(len(inputs)) - np.searchsorted(inputs, inputs)
+    shape = (turns.max(initial=0) + 1, extent)
+    users, shares = np.zeros(shape, INT32), np.zeros(shape, FLOAT32)
+    users[turns, inputs], shares[turns, inputs] = outputs, weights[taps, outputs]
+    return users, shares
 
 
 def _along(op: str, table: np.ndarray, x: Array, axis: int) -> Array:

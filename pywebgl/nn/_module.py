@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array, from_host
 from .._arrays.placement import assign
+from .._gradients.naming import remember
 from .._graph.node import TRACED
 from .._graph.trace import guarded
 from ._parameter import Parameter
@@ -162,6 +163,7 @@ class Module:
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
         """The parameters with their dotted names. A tied one comes once, under its first name."""
+        remember(self)
         return _distinct(self._named("_parameters", prefix, recurse), remove_duplicate)
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:

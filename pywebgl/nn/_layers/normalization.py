@@ -1,0 +1,189 @@
+"""Normalisation layers."""
+
+import pywebgl as pw
+
+from ..._arrays import Array
+from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.shapes import as_ints
+from ..._arrays.windows import Sizes
+from ..._primitives import Shape
+from .. import functional as F
+from .. import init
+from ..functional._arguments import batched, unbatched
+from .base import Layer
+
+__all__ = [
+    "BatchNorm1d",
+    "BatchNorm2d",
+    "BatchNorm3d",
+    "GroupNorm",
+    "InstanceNorm1d",
+    "InstanceNorm2d",
+    "InstanceNorm3d",
+    "LayerNorm",
+    "RMSNorm",
+]
+
+
+class _Norm(Layer):
+    def _create(self, shape: Shape, **wanted: bool) -> None:
+        for name, present in wanted.items():
+            self.register_parameter(name, self._new_parameter(*shape) if present else None)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        for name, parameter in self._parameters.items():
+            if parameter is not None:
+                init.constant_(parameter, name == "weight")
+
+
+class _ChannelNorm(_Norm):
+    _rank: int
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        *,
+        bias: bool = True,
+    ) -> None:
+        self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self.affine, self.track_running_stats = affine, track_running_stats
+        self.register_buffer("running_mean", pw.zeros(num_features) if track_running_stats else None)
+        self.register_buffer("running_var", pw.ones(num_features) if track_running_stats else None)
+        self.register_buffer("num_batches_tracked", pw.zeros((), pw.int32) if track_running_stats else None)
+        self._create((num_features,), weight=affine, bias=affine and bias)
+
+    def reset_running_stats(self) -> None:
+        if self.running_mean is not None:
+            init.zeros_(self.running_mean)
+            init.ones_(self.running_var)
+            init.zeros_(self.num_batches_tracked)
+
+    def reset_parameters(self) -> None:
+        self.reset_running_stats()
+        super().reset_parameters()
+
+
+class _BatchNorm(_ChannelNorm):
+    def forward(self, input: ArrayLike) -> Array:
+        op = type(self).__name__
+        x = as_array(op, input)
+        if (
+            x.ndim not in ((2, 3) if self._rank == 1 else (self._rank + 2,))
+            or x.shape[1] != self.num_features
+        ):
+            axes = ("[, L]", ", H, W", ", D, H, W")[self._rank - 1]
+            raise ValueError(f"{op}: the input must be (N, {self.num_features}{axes}), not {x.shape}")
+        running = (self.running_mean, self.running_var)
+        if not self.training and self.running_mean is not None:
+            return F.batch_norm(x, *running, self.weight, self.bias, eps=self.eps)
+        if not self.track_running_stats or self.running_mean is None:
+            return F.batch_norm(x, None, None, self.weight, self.bias, True, eps=self.eps)
+        batches = self.num_batches_tracked + 1
+        momentum = 1 / batches if self.momentum is None else self.momentum
+        y = F.batch_norm(x, *running, self.weight, self.bias, True, momentum, self.eps)
+        self.num_batches_tracked[...] = batches
+        return y
+
+
+class BatchNorm1d(_BatchNorm):
+    """Batch normalisation of (N, C) or (N, C, L). With `momentum=None`, all batches count equally."""
+
+    _rank = 1
+
+
+class BatchNorm2d(_BatchNorm):
+    """Batch normalisation of (N, C, H, W). With `momentum=None`, all batches count equally."""
+
+    _rank = 2
+
+
+class BatchNorm3d(_BatchNorm):
+    """Batch normalisation of (N, C, D, H, W). With `momentum=None`, all batches count equally."""
+
+    _rank = 3
+
+
+class _InstanceNorm(_ChannelNorm):
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = False,
+        track_running_stats: bool = False,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(num_features, eps, momentum, affine, track_running_stats, bias=bias)
+
+    def forward(self, input: ArrayLike) -> Array:
+        x, single = batched(type(self).__name__, input, self._rank)
+        own = self.training or not self.track_running_stats
+        state = (self.running_mean, self.running_var, self.weight, self.bias)
+        return unbatched(F.instance_norm(x, *state, own, self.momentum or 0.0, self.eps), single)
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """`F.instance_norm` of (N, C, L)."""
+
+    _rank = 1
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """`F.instance_norm` of (N, C, H, W)."""
+
+    _rank = 2
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """`F.instance_norm` of (N, C, D, H, W)."""
+
+    _rank = 3
+
+
+class GroupNorm(_Norm):
+    """`F.group_norm` with a learned scale and shift for each channel."""
+
+    def __init__(
+        self, num_groups: int, num_channels: int, eps: float = 1e-5, affine: bool = True, *, bias: bool = True
+    ) -> None:
+        if num_groups < 1 or num_channels % num_groups:
+            raise ValueError(f"GroupNorm: {num_channels} channels cannot form {num_groups} groups")
+        self.num_groups, self.num_channels, self.eps, self.affine = num_groups, num_channels, eps, affine
+        self._create((num_channels,), weight=affine, bias=affine and bias)
+
+    def forward(self, input: ArrayLike) -> Array:
+        return F.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
+
+
+class LayerNorm(_Norm):
+    """`F.layer_norm` with a learned scale and shift."""
+
+    def __init__(
+        self, normalized_shape: Sizes, eps: float = 1e-5, elementwise_affine: bool = True, bias: bool = True
+    ) -> None:
+        self.normalized_shape = as_ints(normalized_shape)
+        self.eps, self.elementwise_affine = eps, elementwise_affine
+        self._create(self.normalized_shape, weight=elementwise_affine, bias=elementwise_affine and bias)
+
+    def forward(self, input: ArrayLike) -> Array:
+        return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
+
+
+class RMSNorm(_Norm):
+    """`F.rms_norm` with a learned scale."""
+
+    def __init__(
+        self, normalized_shape: Sizes, eps: float | None = None, elementwise_affine: bool = True
+    ) -> None:
+        self.normalized_shape = as_ints(normalized_shape)
+        self.eps, self.elementwise_affine = eps, elementwise_affine
+        self._create(self.normalized_shape, weight=elementwise_affine)
+
+    def forward(self, input: ArrayLike) -> Array:
+        return F.rms_norm(input, self.normalized_shape, self.weight, self.eps)

@@ -1,0 +1,47 @@
+"""Dropout, of single values and of whole channels."""
+
+from collections.abc import Callable
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._arrays.convert import ArrayLike
+from ..._arrays.elementwise.table import named
+from ..._primitives import Shape
+from ...random import _random_like
+from ._arguments import as_floats, require_probability, written_back
+
+__all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
+
+
+def _dropped(op: str, x: Array, p: float, training: bool, choices: Shape) -> Array:
+    require_probability(op, "p", p)
+    if not training or p == 0:
+        return core.snapshot(x)
+    kept = _random_like(x, choices) >= float(p)
+    return pw.where(kept, x * (1 / (1 - float(p)) if p < 1 else 0), 0)
+
+
+def dropout(input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False) -> Array:
+    """In training, zero each value with probability `p` and scale the others by 1 / (1 - p)."""
+    x = as_floats("dropout", input)
+    return written_back(_dropped("dropout", x, p, training, x.shape), input, inplace)
+
+
+def _channel_dropout(rank: int) -> Callable[..., Array]:
+    op = f"dropout{rank}d"
+
+    def function(input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False) -> Array:
+        """`dropout` of whole channels."""
+        x = as_floats(op, input)
+        # PyTorch's dropout2d alone takes the first two axes for (N, C) whatever the rank.
+        leading = 2 if rank == 2 else x.ndim - rank
+        if leading not in (1, 2) or x.ndim < leading:
+            raise ValueError(f"{op}: the input {x.shape} is not channels of {rank} spatial axes")
+        choices = (*x.shape[:leading], *[1] * (x.ndim - leading))
+        return written_back(_dropped(op, x, p, training, choices), input, inplace)
+
+    return named(function, op, function.__doc__)
+
+
+dropout1d, dropout2d, dropout3d = map(_channel_dropout, (1, 2, 3))

@@ -1,0 +1,139 @@
+"""Resizing, one axis at a time. Coordinates are float32, as PyTorch's are, so the same pixels are chosen."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.resample import resample, select
+from ..._arrays.shapes import within_size_limit
+from ..._arrays.windows import Sizes, per_axis
+from ..._primitives import Shape
+from ..._primitives.dtypes import INTEGER_RANGES
+from ._arguments import require_choice, widened
+from ._pooling import adaptive_average
+
+__all__ = ["interpolate"]
+
+Factors = float | Sequence[float]
+
+_OP = "interpolate"
+_SMOOTH_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "trilinear": 3}
+MODES = ("nearest", "nearest-exact", "area", *_SMOOTH_RANKS)
+
+
+def interpolate(
+    input: ArrayLike,
+    size: Sizes | None = None,
+    scale_factor: Factors | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Array:
+    """Resize the spatial axes of (N, C, ...) to `size`, or by `scale_factor`.
+
+    `mode` is "nearest", "nearest-exact", "area", "linear", "bilinear", "bicubic" or "trilinear". Integers
+    keep their type: they are rounded, and clipped to its range, once at the end.
+    """
+    x = as_array(_OP, input)
+    _check_mode(x, mode, align_corners, antialias)
+    counts, factors = _target(x, size, scale_factor)
+    dtype, extents = x.dtype, x.shape[2:]
+    if mode == "area":
+        x = adaptive_average(_OP, widened(x), counts)
+    # What shrinks most goes first, to leave the least for the others.
+    for at in [] if mode == "area" else sorted(range(len(counts)), key=lambda at: counts[at] / extents[at]):
+        extent, count = extents[at], counts[at]
+        if align_corners:
+            step = np.float32(extent - 1) / np.float32(count - 1) if count > 1 else np.float32(0)
+        elif factors and not recompute_scale_factor:
+            step = np.float32(1 / factors[at])
+        else:
+            step = np.float32(extent) / np.float32(count)
+        if mode not in _SMOOTH_RANKS:
+            x = select(_OP, x, 2 + at, _nearest(extent, count, step, exact=mode == "nearest-exact"))
+        elif count != extent or (mode == "bicubic" and not antialias and step != 1):
+            cubic = mode == "bicubic"
+            taps = (
+                _antialiased_taps(extent, count, step, cubic)
+                if antialias
+                else _taps(extent, count, step, cubic, bool(align_corners))
+            )
+            x = resample(_OP, x, 2 + at, *taps)
+    if x.dtype.kind != dtype.kind:
+        x = pw.clip(pw.floor(x + 0.5), *INTEGER_RANGES[dtype])
+    return core.cast(x, dtype)
+
+
+def _check_mode(x: Array, mode: str, align_corners: bool | None, antialias: bool) -> None:
+    require_choice(_OP, "mode", mode, MODES)
+    if not 3 <= x.ndim <= 5 or 0 in x.shape[2:]:
+        raise ValueError(f"{_OP}: the input must be (N, C) and 1 to 3 non-empty spatial axes, not {x.shape}")
+    if _SMOOTH_RANKS.get(mode, x.ndim - 2) != x.ndim - 2:
+        raise ValueError(f"{_OP}: {mode} needs an input of {_SMOOTH_RANKS[mode] + 2} axes, not {x.shape}")
+    if mode not in _SMOOTH_RANKS and (align_corners is not None or antialias):
+        raise ValueError(f"{_OP}: align_corners and antialias do not apply to the mode {mode!r}")
+    if x.dtype.kind == "b" and not mode.startswith("nearest"):
+        raise TypeError(f"{_OP}: bool cannot be blended; use the mode 'nearest'")
+
+
+def _target(x: Array, size: Sizes | None, scale_factor: Factors | None) -> tuple[Shape, list[float]]:
+    """The output's spatial sizes, and the factors if they were given."""
+    rank, factors = x.ndim - 2, []
+    if (size is None) == (scale_factor is None):
+        raise ValueError(f"{_OP}: give either size or scale_factor")
+    if scale_factor is not None:
+        factors = [float(factor) for factor in np.ravel(scale_factor)]
+        if len(factors) not in (1, rank) or not all(0 < factor < math.inf for factor in factors):
+            raise ValueError(f"{_OP}: scale_factor must be 1 or {rank} positive numbers, not {scale_factor}")
+        factors *= rank // len(factors)
+        size = tuple([math.floor(n * factor) for n, factor in zip(x.shape[2:], factors, strict=True)])
+    counts = per_axis(_OP, "the output size", size, rank)
+    within_size_limit(_OP, (*x.shape[:2], *counts))
+    return counts, factors
+
+
+def _nearest(extent: int, count: int, step: np.float32, exact: bool) -> np.ndarray:
+    spots = (np.arange(count, dtype=np.float32) + np.float32(0.5 * exact)) * step
+    return np.minimum(spots.astype(np.int32), extent - 1)
+
+
+def _filter(distance: np.ndarray, cubic: bool, sharpness: float) -> np.ndarray:
+    """The triangle, or Keys's cubic."""
+    d = np.abs(distance)
+    if not cubic:
+        return np.maximum(1 - d, 0)
+    near = ((sharpness + 2) * d - (sharpness + 3)) * d * d + 1
+    far = (((d - 5) * d + 8) * d - 4) * sharpness
+    return np.where(d < 1, near, np.where(d < 2, far, 0))
+
+
+def _taps(
+    extent: int, count: int, step: np.float32, cubic: bool, align_corners: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Two or four neighbours of each output; beyond the edge, the edge repeats."""
+    outputs = np.arange(count, dtype=np.float64)
+    spots = (outputs * step if align_corners else (outputs + 0.5) * step - 0.5).astype(np.float32)
+    if not cubic:
+        spots = np.maximum(spots, 0)
+    sources = np.floor(spots).astype(np.int32) + np.array([-1, 0, 1, 2] if cubic else [0, 1])[:, None]
+    return np.clip(sources, 0, extent - 1), _filter(sources - spots, cubic, -0.75)
+
+
+def _antialiased_taps(
+    extent: int, count: int, step: np.float32, cubic: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The filter, stretched over all that an output covers and cut off at the edges, as in Pillow."""
+    stretch = max(float(step), 1.0)
+    reach = stretch * (2 if cubic else 1)
+    centres = ((np.arange(count, dtype=np.float64) + 0.5) * step).astype(np.float32).astype(np.float64)
+    starts = np.maximum(centres - reach + 0.5, 0).astype(np.int32)
+    ends = np.minimum(centres + reach + 0.5, extent).astype(np.int32)
+    sources = starts + np.arange((ends - starts).max())[:, None]
+    weights = _filter((sources + 0.5 - centres) / stretch, cubic, -0.5) * (sources < ends)
+    return np.minimum(sources, extent - 1), weights / weights.sum(0)

@@ -1,0 +1,48 @@
+"""Dense layers and look-up tables."""
+
+import pywebgl as pw
+
+from ..._arrays import Array, core
+from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.gathering import gather_block
+from ..._primitives.dtypes import INT32
+from ._arguments import checked_indices, with_shape
+
+__all__ = ["embedding", "linear", "one_hot"]
+
+
+def linear(input: ArrayLike, weight: ArrayLike, bias: ArrayLike = None) -> Array:
+    """`input @ weight.T + bias`."""
+    x = as_array("linear", input, weight if isinstance(weight, Array) else None)
+    matrix = as_array("linear", weight, x)
+    if matrix.ndim != 2 or x.shape[-1:] != matrix.shape[1:]:
+        raise ValueError(f"linear: the input {x.shape} does not match the weight {matrix.shape}")
+    y = x @ core.transpose(matrix, (1, 0))
+    return y if bias is None else y + with_shape("linear", "the bias", bias, matrix.shape[:1], x)
+
+
+def padding_row(op: str, padding_idx: int, rows: int) -> int:
+    if not -rows <= padding_idx < rows:
+        raise ValueError(f"{op}: padding_idx {padding_idx} is not one of the {rows} rows")
+    return padding_idx % rows
+
+
+def embedding(input: ArrayLike, weight: ArrayLike, padding_idx: int | None = None) -> Array:
+    """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
+    table = as_array("embedding", weight)
+    if table.ndim != 2:
+        raise ValueError(f"embedding: the weight must be a matrix, not {table.shape}")
+    indices = checked_indices("embedding", "the input", input, table.shape[0], table)
+    rows = gather_block(table, 0, 1, indices)
+    if padding_idx is None:
+        return rows
+    is_padding = indices[..., None] == padding_row("embedding", padding_idx, table.shape[0])
+    return pw.where(is_padding, pw.stop_gradient(rows), rows)
+
+
+def one_hot(tensor: ArrayLike, num_classes: int = -1) -> Array:
+    """int32 rows with a 1 at each index. Leaving out `num_classes` reads the largest index back."""
+    if num_classes == -1:
+        num_classes = int(pw.max(tensor)) + 1
+    indices = checked_indices("one_hot", "the input", tensor, num_classes, None)
+    return core.cast(indices[..., None] == core.iota((num_classes,), 0, indices), INT32)

@@ -1,0 +1,79 @@
+"""Interpolation and padding against PyTorch."""
+
+import random
+
+import numpy as np
+import pytest
+from against_torch import check, normal, run_in_torch
+
+import pywebgl as pw
+import pywebgl.nn.functional as F
+
+pytestmark = pytest.mark.backends
+
+
+@pytest.mark.parametrize(
+    ("mode", "ranks", "antialias"),
+    [
+        ("nearest", (1, 2, 3), False),
+        ("nearest-exact", (1, 2, 3), False),
+        ("area", (2,), False),
+        ("linear", (1,), False),
+        ("bilinear", (2,), False),
+        ("bilinear", (2,), True),
+        ("bicubic", (2,), False),
+        ("bicubic", (2,), True),
+        ("trilinear", (3,), False),
+    ],
+)
+def test_interpolation_sweep(host, driver, mode, ranks, antialias):
+    rng = random.Random(mode)
+    for _ in range(150 if driver == "numpy" else 2):
+        shape = [rng.randint(3, 23) for _ in range(rng.choice(ranks))]
+        options = {"mode": mode, "antialias": antialias}
+        if mode.endswith(("linear", "cubic")):
+            options["align_corners"] = rng.random() < 0.4
+        if rng.random() < 0.5:
+            options["size"] = [rng.randint(1, 30) for _ in shape]
+        else:
+            options["scale_factor"] = [rng.choice((0.34, 0.5, 0.7, 1.0, 1.5, 2.0, 2.6, 3.0)) for _ in shape]
+            options["recompute_scale_factor"] = rng.random() < 0.3
+        check(host, f"lambda x: F.interpolate(x, **{options})", normal(2, 3, *shape))
+
+
+@pytest.mark.parametrize(
+    "layer", ["nn.Upsample(scale_factor=2)", "nn.PixelShuffle(2)", "nn.PixelUnshuffle(2)"]
+)
+def test_upsampling_layers(host, layer):
+    check(host, layer, normal(2, 8, 4, 6))
+
+
+@pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])
+def test_uint8_is_rounded_and_clipped(host, mode):
+    photo = (normal(61, 83, 3) * 200 + 128).clip(0, 255).astype(np.uint8)
+    options = {"size": (50, 19), "mode": mode, "antialias": mode != "nearest"}
+    floats = photo.transpose(2, 0, 1)[None].astype(np.float32)
+    exact = host(
+        run_in_torch, f"lambda x: F.interpolate(x, **{options})", "lambda f, x: f(x)", [floats], False
+    )
+    resized = F.interpolate(pw.permute_dims(pw.asarray(photo), (2, 0, 1))[None], **options).numpy()
+    assert resized.dtype == np.uint8
+    np.testing.assert_allclose(resized, exact[1][0].clip(0, 255), rtol=0, atol=0.501)
+
+
+@pytest.mark.parametrize("mode", ["constant", "reflect", "replicate", "circular"])
+@pytest.mark.parametrize("amounts", [(2, 3), (1, -2, -1, 3), (1, 0, 2, 2, 0, 3)])
+def test_pad(host, mode, amounts):
+    value = -1.5 if mode == "constant" else None
+    check(
+        host,
+        f"lambda x: F.pad(x, {amounts}, {mode!r}, {value})",
+        normal(2, 3, *(4, 5, 6)[: len(amounts) // 2]),
+    )
+
+
+@pytest.mark.parametrize(
+    "layer", ["nn.ZeroPad2d(1)", "nn.ReflectionPad2d((1, 2, 0, 3))", "nn.ReplicationPad2d(2)"]
+)
+def test_padding_layers(host, layer):
+    check(host, layer, normal(2, 3, 4, 5), gradients=False)
