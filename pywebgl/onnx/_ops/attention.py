@@ -6,6 +6,7 @@ from typing import Any
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.blocks import gather_block
 from .common import along, fold, in_float32, in_range, merge_heads, split_heads, steps, zeros
 from .registry import operator
 
@@ -147,8 +148,8 @@ def rotary_embedding(
     width = heads.shape[3]
     half = (rotary_embedding_dim or width) // 2
     if positions is not None:
-        positions = in_range("RotaryEmbedding", positions, cos.shape[0], from_end=False)
-        cos, sin = pw.take(cos, positions, axis=0), pw.take(sin, positions, axis=0)
+        positions = in_range("RotaryEmbedding", positions, cos.shape[0])
+        cos, sin = gather_block(cos, 0, 1, positions), gather_block(sin, 0, 1, positions)
     if cos.ndim != 3 or cos.shape[2] != half or 2 * half > width:
         raise ValueError(f"angles of shape {cos.shape} do not turn {2 * half} of {width} values")
     # Each pair of values is a complex number, multiplied by cos + i sin.

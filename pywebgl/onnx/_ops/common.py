@@ -10,6 +10,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.gathering import as_index
 from ..._primitives import Shape
 from ..._primitives.dtypes import FLOAT16, FLOAT32
 from .registry import Function
@@ -65,16 +66,9 @@ def ravel(coordinates: Sequence[Any], shape: Sequence[int]) -> Array:
     return flat
 
 
-def in_range(op: str, index: Array, size: int, *, from_end: bool = True) -> Array:
-    """`index` counted from 0. If it is outside the axis, reading the model's outputs raises IndexError."""
-    if index.size == 0:
-        return index
-    if size == 0:
-        raise IndexError("an empty axis cannot be indexed")
-    index = pw.astype(index, pw.int32)
-    if from_end:
-        index = pw.where(index < 0, index + size, index)
-    return core.checked(index, pw.any((index < 0) | (index >= size)), f"{op}: an index is out of range")
+def in_range(op: str, index: Array, size: int) -> Array:
+    """`as_index`, for the operators in which a negative index is an error."""
+    return as_index(op, pw.astype(index, pw.uint32), size, index)
 
 
 def split_heads(x: Array, heads: int | None) -> Array:

@@ -9,10 +9,10 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core, windows
+from ..._arrays.blocks import scatter_rows
 from ..._arrays.shapes import as_shape
 from .activations import swish
 from .common import along, in_float32, in_range, ravel, steps, unravel, zeros
-from .indexing import scatter_rows
 from .registry import operator
 
 Ints = Sequence[int]
@@ -126,7 +126,8 @@ def columns_to_image(
     extents, size = as_shape("Col2Im", image_shape.tolist()), as_shape("Col2Im", block_shape.tolist())
     rank, taps = len(size), math.prod(size)
     axes = zip(extents, size, *geometry(extents, size, strides, pads, dilations), strict=True)
-    tap, counts, blocks, inside = steps(taps, -rank - 1, x), [], [], True
+    tap, counts, blocks = steps(taps, -rank - 1, x), [], []
+    inside: Any = True
     for axis, (extent, side, stride, (before, after), gap) in enumerate(axes):
         counts.append((extent + before + after - (side - 1) * gap - 1) // stride + 1)
         start = steps(extent, axis - rank, x) + before - unravel(tap, size)[axis] * gap
@@ -232,4 +233,4 @@ def max_unpool(
     stride, pairs, _ = geometry(x.shape[2:], kernel_shape, strides, pads, ())
     extents = np.subtract(x.shape[2:], 1) * stride + kernel_shape - np.sum(pairs, 1)
     y = zeros(as_shape("MaxUnpool", (*x.shape[:2], *extents) if output_shape is None else output_shape), x)
-    return scatter_rows(y, in_range("MaxUnpool", indices, y.size, from_end=False), x, 1)
+    return scatter_rows("set", y, 0, y.ndim, in_range("MaxUnpool", indices, y.size), x)

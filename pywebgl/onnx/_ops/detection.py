@@ -8,6 +8,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.blocks import gather_block
 from .common import along, in_float32, in_range, steps, zeros
 from .registry import operator
 from .sampling import weighted_taps
@@ -50,9 +51,7 @@ def roi_align(
     else:
         samples = pw.maximum(pw.ceil(bin_sizes), 0)
         needed = pw.astype(pw.maximum(samples, 1), pw.int32).numpy()
-    planes = along(in_range("RoiAlign", images, x.shape[0], from_end=False), 0, 4) * x.shape[1] + steps(
-        x.shape[1], -3, x
-    )
+    planes = along(in_range("RoiAlign", images, x.shape[0]), 0, 4) * x.shape[1] + steps(x.shape[1], -3, x)
     each = max(_MOST_TERMS // (4 * x.shape[1] * math.prod((*bins, *needed.max(0).tolist()))), 1)
     parts = [slice(first, first + each) for first in range(0, count, each)]
     return pw.concat(
@@ -72,7 +71,9 @@ def _aligned(
 
     The axes are: tap, sample's row, sample's column, region, channel, bin's row, bin's column.
     """
-    positions, wanted, inside = [], True, True
+    positions = []
+    wanted: Any = True
+    inside: Any = True
     for axis, extent in enumerate(x.shape[2:]):
         start, size, count = (along(values[:, axis], 0, 4) for values in (starts, bin_sizes, samples))
         sample = steps(int(most[axis]), axis - 6, x)
@@ -93,7 +94,7 @@ def max_roi_pool(
 ) -> Array:
     scaled = regions[:, 1:] * spatial_scale
     corners = pw.trunc(scaled + pw.copysign(0.5, scaled))  # halves round away from zero
-    y = pw.take(x, in_range("MaxRoiPool", regions[:, 0], x.shape[0], from_end=False), axis=0)
+    y = gather_block(x, 0, 1, in_range("MaxRoiPool", regions[:, 0], x.shape[0]))
     for axis, count in enumerate(pooled_shape):  # each pass pools the last axis but one, and puts it last
         start, end = (along(corners[:, column - axis], 0, 5) for column in (1, 3))
         size, index, at = (

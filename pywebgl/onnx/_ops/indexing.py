@@ -1,6 +1,5 @@
 """Gathering and scattering by index."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,8 +7,10 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.blocks import gather_block, scatter_rows
+from ..._arrays.gathering import as_index
 from ..._arrays.shapes import as_axis
-from .common import along, in_range, ravel, steps, zeros
+from .common import along, in_range, ravel
 from .registry import operator
 
 # ONNX's name, then the scatter primitive's and NumPy's.
@@ -22,51 +23,37 @@ _COMBINATIONS: dict[str, tuple[str, Any]] = {
 }
 
 
-def scatter_rows(x: Array, rows: Array, updates: Array, width: int, reduction: str = "none") -> Array:
-    """`x`, seen as rows of `width` elements, with `updates` combined into the numbered rows."""
-    if updates.size == 0:
-        return x
-    operands = pw.reshape(x, (-1, width)), pw.reshape(rows, (-1,)), pw.reshape(updates, (rows.size, width))
-    kind = _COMBINATIONS[reduction][0]
-    return pw.reshape(core.apply("scatter", operands, (kind,), operands[0].shape, x.dtype), x.shape)
-
-
 def _element_positions(op: str, x: Array, indices: Array, axis: int) -> Array:
     """Flat positions in `x`: `indices` along `axis`, and each index's own coordinates elsewhere."""
     axis = as_axis(op, axis, x.ndim)
     if indices.ndim != x.ndim or any(indices.shape[at] > x.shape[at] for at in range(x.ndim) if at != axis):
         raise ValueError(f"indices of shape {indices.shape} do not fit data of shape {x.shape}")
     coordinates = [core.iota(indices.shape, at, x) for at in range(x.ndim)]
-    coordinates[axis] = in_range(op, indices, x.shape[axis])
+    coordinates[axis] = as_index(op, indices, x.shape[axis], x)
     return ravel(coordinates, x.shape)
 
 
-def _row_positions(op: str, x: Array, indices: Array, batch_dims: int = 0) -> tuple[Array, tuple[int, ...]]:
-    """The rows of `x` that the tuples along the last axis of `indices` name, and the shape of a row."""
+def _row_positions(op: str, x: Array, indices: Array, batch_dims: int = 0) -> tuple[Array, int]:
+    """The rows of `x` that the tuples along the last axis of `indices` name, and how many axes they span."""
     depth = batch_dims + indices.shape[-1]
     if not batch_dims < depth <= x.ndim or indices.shape[:batch_dims] != x.shape[:batch_dims]:
         raise ValueError(f"indices of shape {indices.shape} do not fit data of shape {x.shape}")
     coordinates = [core.iota(indices.shape[:-1], at, x) for at in range(batch_dims)]
     coordinates += [
-        in_range(op, indices[..., at - batch_dims], x.shape[at]) for at in range(batch_dims, depth)
+        as_index(op, indices[..., at - batch_dims], x.shape[at], x) for at in range(batch_dims, depth)
     ]
-    return ravel(coordinates, x.shape[:depth]), x.shape[depth:]
+    return ravel(coordinates, x.shape[:depth]), depth
 
 
 @operator("GatherElements", 11)
 def gather_elements(x: Array, indices: Array, *, axis: int = 0) -> Array:
-    positions = _element_positions("GatherElements", x, indices, axis)
-    return core.gather(x, positions) if positions.size else zeros(positions.shape, x)
+    return core.gather(x, _element_positions("GatherElements", x, indices, axis))
 
 
 @operator("GatherND", 11)
 def gather_nd(x: Array, indices: Array, *, batch_dims: int = 0) -> Array:
-    rows, row = _row_positions("GatherND", x, indices, batch_dims)
-    shape = (*rows.shape, *row)
-    if 0 in shape:
-        return zeros(shape, x)
-    within = [steps(size, axis - len(row), x) for axis, size in enumerate(row)]
-    return core.gather(x, ravel([pw.reshape(rows, (*rows.shape, *[1] * len(row))), *within], (0, *row)))
+    rows, depth = _row_positions("GatherND", x, indices, batch_dims)
+    return gather_block(x, 0, depth, rows)
 
 
 @operator("Scatter", 9)
@@ -76,7 +63,8 @@ def scatter_elements(
 ) -> Array:
     if updates.shape != indices.shape:
         raise ValueError(f"the updates have shape {updates.shape}, but the indices {indices.shape}")
-    return scatter_rows(x, _element_positions("ScatterElements", x, indices, axis), updates, 1, reduction)
+    positions = _element_positions("ScatterElements", x, indices, axis)
+    return scatter_rows(_COMBINATIONS[reduction][0], x, 0, x.ndim, positions, updates)
 
 
 def _host_scatter_nd(
@@ -92,10 +80,10 @@ def _host_scatter_nd(
 
 @operator("ScatterND", 11, on_host=_host_scatter_nd, choices={"reduction": _COMBINATIONS})
 def scatter_nd(x: Array, indices: Array, updates: Array, *, reduction: str = "none") -> Array:
-    rows, row = _row_positions("ScatterND", x, indices)
-    if updates.shape != (*rows.shape, *row):
-        raise ValueError(f"the updates have shape {updates.shape}, not {(*rows.shape, *row)}")
-    return scatter_rows(x, rows, updates, math.prod(row), reduction)
+    rows, depth = _row_positions("ScatterND", x, indices)
+    if updates.shape != (*rows.shape, *x.shape[depth:]):
+        raise ValueError(f"the updates have shape {updates.shape}, not {(*rows.shape, *x.shape[depth:])}")
+    return scatter_rows(_COMBINATIONS[reduction][0], x, 0, depth, rows, updates)
 
 
 @operator("TensorScatter", 24, choices={"mode": ("linear", "circular")})
@@ -111,6 +99,6 @@ def tensor_scatter(
     coordinates = [core.iota(cache.shape, at, cache) for at in range(cache.ndim)]
     if starts is not None:
         if mode == "linear":
-            starts = in_range("TensorScatter", starts, length - count + 1, from_end=False)
+            starts = in_range("TensorScatter", starts, length - count + 1)
         coordinates[axis] = (coordinates[axis] - along(starts, 0, cache.ndim)) % length
     return pw.where(coordinates[axis] < count, core.gather(update, ravel(coordinates, update.shape)), cache)

@@ -3,6 +3,7 @@
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.gathering import gather_along_axis
 from .activations import log_softmax
 from .common import in_float32, in_range
 from .registry import operator
@@ -25,9 +26,9 @@ def negative_log_likelihood(
     counted = (
         target == target if ignore_index is None or abs(ignore_index) >= 2**31 else target != ignore_index
     )
-    target = in_range("NegativeLogLikelihoodLoss", pw.where(counted, target, 0), x.shape[1], from_end=False)
+    target = in_range("NegativeLogLikelihoodLoss", pw.where(counted, target, 0), x.shape[1])
     weights = pw.where(counted, 1.0 if weight is None else core.gather(weight, target), 0.0)
-    losses = pw.where(counted, -pw.take_along_axis(x, target[:, None], axis=1)[:, 0] * weights, 0)
+    losses = pw.where(counted, -gather_along_axis(x, target[:, None], 1)[:, 0] * weights, 0)
     if reduction == "none":
         return losses
     return pw.sum(losses) if reduction == "sum" else pw.sum(losses) / pw.sum(weights)

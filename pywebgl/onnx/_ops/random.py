@@ -47,7 +47,7 @@ def uniform_like(
 def normal_like(
     x: Array, *, dtype: int | None = None, mean: float = 0.0, scale: float = 1.0, seed: float = 0
 ) -> Array:
-    return _typed(pw.random.normal(core.constant(mean, x.shape, pw.float32, x), scale), dtype, x)
+    return _typed(pw.random.normal(core.constant(mean, x.shape, np.dtype(np.float32), x), scale), dtype, x)
 
 
 @operator("Bernoulli", 15, check=_check_type)

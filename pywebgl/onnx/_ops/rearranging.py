@@ -102,5 +102,6 @@ def one_hot(indices: Array, depth: np.ndarray, values: Array, *, axis: int = -1)
 @operator("ReverseSequence", 10)
 def reverse_sequence(x: Array, lengths: Array, *, batch_axis: int = 1, time_axis: int = 0) -> Array:
     ends, at = along(lengths, batch_axis, x.ndim), core.coordinate(x, time_axis)
-    sources = pw.broadcast_to(pw.where(at < ends, ends - 1 - at, at), x.shape)
-    return pw.take_along_axis(x, sources, axis=time_axis)
+    return pw.take_along_axis(
+        x, pw.broadcast_to(pw.where(at < ends, ends - 1 - at, at), x.shape), axis=time_axis
+    )

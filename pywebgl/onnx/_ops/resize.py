@@ -72,7 +72,7 @@ def _targets(extents: list[int], scales: Any, sizes: Any, policy: str) -> tuple[
         if not (np.isfinite(scales) & (scales > 0)).all():
             raise ValueError(f"the scales {scales.tolist()} are not all positive")
         # In float32, as onnxruntime does: 10 * 0.7 is then 7, though the stored 0.7 is a little less.
-        return scales.astype(np.float64), [int(n) for n in scales.astype(np.float32) * np.float32(extents)]
+        return scales.astype(np.float64), [int(n) for n in np.multiply(scales, extents, dtype=np.float32)]
     ratios = sizes / np.maximum(extents, 1)
     if policy == "stretch":
         return ratios, sizes.tolist()
@@ -103,8 +103,9 @@ def resize(
     shape = as_shape("Resize", [new_sizes.get(axis, size) for axis, size in enumerate(x.shape)])
     if x.size == 0 or 0 in shape:
         return zeros(shape, x)
-    cropping = transform == "tf_crop_and_resize" and roi is not None and roi.size > 0
-    crops = np.reshape(roi if cropping else [0] * len(axes) + [1] * len(axes), (2, len(axes))).T
+    cropping = transform == "tf_crop_and_resize"
+    bounds = roi if cropping and roi is not None and roi.size else np.repeat([0, 1], len(axes))
+    crops = bounds.reshape(2, len(axes)).T
     outside = []
     # Shrinking first leaves less for the other axes to do.
     for ratio, axis, crop in sorted(zip(ratios, axes, crops, strict=True), key=lambda entry: entry[0]):

@@ -7,9 +7,8 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.blocks import gather_block, scatter_rows
 from ..._arrays.shapes import as_axis
-from .common import zeros
-from .indexing import scatter_rows
 from .registry import operator
 
 
@@ -44,15 +43,13 @@ def unique(x: Array, *, axis: int | None = None, sorted: int = 1) -> tuple[Array
     rows = pw.reshape(pw.moveaxis(x, axis, 0), (count, math.prod(x.shape) // count))
     for column in reversed(range(rows.shape[1])):  # stable sorts, so the first column ends up deciding
         order = core.gather(order, pw.argsort(core.gather(rows[:, column], order), stable=True))
-    ranked = pw.take(rows, order, axis=0)
+    ranked = gather_block(rows, 0, 1, order)
     begins = pw.any(ranked != pw.roll(ranked, 1, axis=0), axis=1) | (core.coordinate(order, 0) == 0)
     (starts,) = pw.nonzero(begins)
     firsts, counts = core.gather(order, starts), pw.diff(pw.pad(starts, (0, 1), constant_values=count))
-    inverse = scatter_rows(
-        zeros((count,), order), order, pw.cumulative_sum(pw.astype(begins, pw.int32)) - 1, 1
-    )
+    inverse = scatter_rows("set", order, 0, 1, order, pw.cumulative_sum(pw.astype(begins, pw.int32)) - 1)
     if not sorted:
         by_appearance = pw.argsort(firsts)
         firsts, counts = core.gather(firsts, by_appearance), core.gather(counts, by_appearance)
         inverse = core.gather(pw.argsort(by_appearance), inverse)
-    return pw.take(x, firsts, axis=axis), firsts, inverse, counts
+    return gather_block(x, axis, axis + 1, firsts), firsts, inverse, counts

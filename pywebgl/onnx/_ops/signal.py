@@ -152,9 +152,8 @@ def mel_weights(
     output_datatype: int = 1,
 ) -> np.ndarray:
     bins, count = as_shape("MelWeightMatrix", (length.item() // 2 + 1, bands.item()))
-    pitches = np.linspace(
-        *np.log1p(np.array([lowest.item(), highest.item()]) / 700), count + 2, endpoint=False
-    )
+    low, high = math.log1p(lowest.item() / 700), math.log1p(highest.item() / 700)
+    pitches = np.linspace(low, high, count + 2, endpoint=False)
     edges = (length.item() + 1) * 700 * np.expm1(pitches) // rate.item()
     at, left, centre, right = np.arange(bins)[:, None], edges[:-2], edges[1:-1], edges[2:]
     slopes = np.where(at < centre, centre - left, right - centre)

@@ -7,9 +7,9 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array
+from ..._arrays.blocks import scatter_rows
 from ..._arrays.convert import from_host
 from .common import fold, zeros
-from .indexing import scatter_rows
 from .registry import operator
 
 
@@ -38,7 +38,7 @@ def tf_idf(
         for gap in range(1, 2 if n == 1 else min(max_skip_count + 1, length) + 1):
             starts = max(length - (n - 1) * gap, 0)
             matches = [tokens[:, at * gap : at * gap + starts] == table[:, at] for at in range(n)]
-            counts = scatter_rows(counts, places, pw.sum(fold(pw.logical_and, matches), axis=2), batch, "add")
+            counts = scatter_rows("sum", counts, 0, 1, places, pw.sum(fold(pw.logical_and, matches), axis=2))
     y = pw.astype(counts.mT > 0 if mode == "IDF" else counts.mT, pw.float32)
     if mode != "TF" and weights:
         y = y * from_host("TfIdfVectorizer", weights, None, x)
