@@ -169,6 +169,7 @@ def max_pool(
 
 
 @operator("AveragePool", choices=AUTO_PADS)
+@in_float32
 def average_pool(
     x: Array,
     *,
@@ -179,9 +180,16 @@ def average_pool(
     dilations: Ints = (),
     pads: Ints = (),
     strides: Ints = (),
+    opset: int,
 ) -> Array:
-    options = {"ceil_mode": bool(ceil_mode), "count_padding": bool(count_include_pad)}
-    return _pooled(windows.average_pool, x, kernel_shape, strides, pads, dilations, auto_pad, **options)
+    path, ceil = (strides, pads, dilations, auto_pad), bool(ceil_mode)
+    # Is what ceil_mode adds counted as padding? Not by onnxruntime or PyTorch, whose models rely on that. But
+    # it is by the newest version's own test, of a dilated window, which PyTorch cannot export.
+    if count_include_pad and opset >= 22 and max(dilations, default=1) > 1:
+        return _pooled(windows.sum_pool, x, kernel_shape, *path, ceil_mode=ceil) / math.prod(kernel_shape)
+    return _pooled(
+        windows.average_pool, x, kernel_shape, *path, ceil_mode=ceil, count_padding=bool(count_include_pad)
+    )
 
 
 @operator("LpPool", 2, choices=AUTO_PADS)

@@ -13,14 +13,20 @@ from ..._arrays.shapes import as_axis
 from .common import along, in_range, ravel
 from .registry import operator
 
-# ONNX's name, then the scatter primitive's and NumPy's.
-_COMBINATIONS: dict[str, tuple[str, Any]] = {
-    "none": ("set", None),
-    "add": ("sum", np.add),
-    "mul": ("prod", np.multiply),
-    "max": ("max", np.maximum),
-    "min": ("min", np.minimum),
-}
+# The scatter primitive's names for ONNX's.
+_COMBINATIONS = {"none": "set", "add": "sum", "mul": "prod", "max": "max", "min": "min"}
+_REDUCTIONS = {"reduction": (*_COMBINATIONS, "mean")}
+
+
+def _scattered(x: Array, depth: int, rows: Array, updates: Array, reduction: str) -> Array:
+    """`x` with `updates` combined into rows that are numbered flat over its first `depth` axes."""
+    if reduction != "mean":
+        return scatter_rows(_COMBINATIONS[reduction], x, 0, depth, rows, updates)
+    wide = np.dtype(x.dtype.kind + "4")
+    total = scatter_rows("sum", core.cast(x, wide), 0, depth, rows, core.cast(updates, wide))
+    ones = pw.ones((*x.shape[:depth], *[1] * (x.ndim - depth)), dtype=wide, device=x.device)
+    counts = scatter_rows("sum", ones, 0, depth, rows, pw.ones_like(rows, dtype=wide))
+    return core.cast(total / counts if wide.kind == "f" else total // counts, x.dtype)
 
 
 def _element_positions(op: str, x: Array, indices: Array, axis: int) -> Array:
@@ -57,33 +63,32 @@ def gather_nd(x: Array, indices: Array, *, batch_dims: int = 0) -> Array:
 
 
 @operator("Scatter", 9)
-@operator("ScatterElements", 11, choices={"reduction": _COMBINATIONS})
+@operator("ScatterElements", 11, choices=_REDUCTIONS)
 def scatter_elements(
     x: Array, indices: Array, updates: Array, *, axis: int = 0, reduction: str = "none"
 ) -> Array:
     if updates.shape != indices.shape:
         raise ValueError(f"the updates have shape {updates.shape}, but the indices {indices.shape}")
     positions = _element_positions("ScatterElements", x, indices, axis)
-    return scatter_rows(_COMBINATIONS[reduction][0], x, 0, x.ndim, positions, updates)
+    return _scattered(x, x.ndim, positions, updates, reduction)
 
 
 def _host_scatter_nd(
     x: np.ndarray, indices: np.ndarray, updates: np.ndarray, *, reduction: str = "none"
 ) -> Any:
-    result, key = x.copy(), tuple(np.moveaxis(indices, -1, 0))
-    if reduction == "none":
-        result[key] = updates
-    else:
-        _COMBINATIONS[reduction][1].at(result, key, updates)
+    if reduction != "none":
+        return NotImplemented
+    result = x.copy()
+    result[tuple(np.moveaxis(indices, -1, 0))] = updates
     return result
 
 
-@operator("ScatterND", 11, on_host=_host_scatter_nd, choices={"reduction": _COMBINATIONS})
+@operator("ScatterND", 11, on_host=_host_scatter_nd, choices=_REDUCTIONS)
 def scatter_nd(x: Array, indices: Array, updates: Array, *, reduction: str = "none") -> Array:
     rows, depth = _row_positions("ScatterND", x, indices)
     if updates.shape != (*rows.shape, *x.shape[depth:]):
         raise ValueError(f"the updates have shape {updates.shape}, not {(*rows.shape, *x.shape[depth:])}")
-    return scatter_rows(_COMBINATIONS[reduction][0], x, 0, depth, rows, updates)
+    return _scattered(x, depth, rows, updates, reduction)
 
 
 @operator("TensorScatter", 24, choices={"mode": ("linear", "circular")})

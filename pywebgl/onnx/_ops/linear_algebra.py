@@ -25,9 +25,9 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Array:
-    if a.ndim != 2 or b.ndim != 2:
-        raise ValueError(f"the shapes {a.shape} and {b.shape} are not those of matrices")
-    y = _scaled((a.mT if transA else a) @ (b.mT if transB else b), alpha)
+    if b.ndim != 2:
+        raise ValueError(f"B has shape {b.shape}, which is not that of a matrix")
+    y = _scaled((a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB else b), alpha)
     if c is not None and beta:
         y = y + pw.broadcast_to(_scaled(c, beta), y.shape)
     return pw.astype(y, a.dtype)

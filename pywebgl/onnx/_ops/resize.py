@@ -15,9 +15,10 @@ from ..._arrays.shapes import as_axes, as_shape
 from .common import along, zeros
 from .registry import operator
 
+_TIE = 1e-6  # onnxruntime takes a position this near a half for a tie
 _ROUNDINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "round_prefer_floor": lambda at: np.ceil(at - 0.5),
-    "round_prefer_ceil": lambda at: np.floor(at + 0.5),
+    "round_prefer_floor": lambda at: np.ceil(at - 0.5 - _TIE),
+    "round_prefer_ceil": lambda at: np.floor(at + 0.5 + _TIE),
     "floor": np.floor,
     "ceil": np.ceil,
 }
@@ -118,7 +119,9 @@ def resize(
         if cropping:
             outside.append(along(from_host("Resize", (at < 0) | (at > extent - 1), None, x), axis, x.ndim))
         if mode == "nearest":
-            y = select("Resize", y, axis, _ROUNDINGS[nearest_mode](at).clip(0, extent - 1).astype(int))
+            y = select(
+                "Resize", y, axis, _ROUNDINGS[nearest_mode](at.astype(float)).clip(0, extent - 1).astype(int)
+            )
         else:
             stretch = min(ratio, 1.0) if antialias else 1.0
             taps = _taps(at, extent, stretch, cubic_coeff_a if mode == "cubic" else None, exclude_outside)
