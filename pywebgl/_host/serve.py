@@ -16,7 +16,7 @@ _USUAL_PORT = 8000
 
 def main(root: Path) -> None:
     parser = argparse.ArgumentParser(
-        description=f"Serve the demo page on 127.0.0.1. The first start downloads about 70 MB to {cache_dir()}."
+        description=f"Serve the demo page on 127.0.0.1. Downloads (70 MB) are kept in {cache_dir()}."
     )
     parser.add_argument(
         "--port", type=_port, help=f"default: {_USUAL_PORT}, or any free port if that is taken"

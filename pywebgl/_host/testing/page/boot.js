@@ -5,6 +5,7 @@ import { actAsSmallDevice } from "./small_device.js";
 const MODULES = ["__init__", "common", "fixtures", "imports", "link", "main", "session", "wire"];
 const here = (path) => new URL(path, import.meta.url).href;
 const exchange = async (body) => (await fetch(here("next"), { method: "POST", body })).text();
+const reportCrash = (error) => exchange(JSON.stringify({ fatal: `${error}\n${error.stack ?? ""}` }));
 
 globalThis.callHost = (view) => {
   const buffer = view.getBuffer("u8");
@@ -29,6 +30,7 @@ globalThis.callHost = (view) => {
 async function serveJobs() {
   if (new URL(import.meta.url).searchParams.get("profile") === "small") actAsSmallDevice();
   const pyodide = await loadPyodide();
+  pyodide._api.on_fatal = reportCrash; // an abort inside a coroutine rejects no promise
   pyodide.FS.mkdirTree("/harness/pytest_page");
   for (const name of MODULES) {
     const source = await (await fetch(here(`${name}.py`))).text();
@@ -39,4 +41,4 @@ async function serveJobs() {
   for (let result = "{}"; ; ) result = await answer(await exchange(result));
 }
 
-serveJobs().catch((error) => exchange(JSON.stringify({ fatal: `${error}\n${error.stack ?? ""}` })));
+serveJobs().catch(reportCrash);

@@ -1,14 +1,16 @@
 """A real pytest session in the page, which runs one test whenever the host asks."""
 
 import contextlib
+import functools
 import inspect
 import io
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
 from _pytest.config import _prepareconfig
-from _pytest.runner import call_and_report
+from _pytest.runner import call_and_report, collect_one_node
 
 from . import common, fixtures
 
@@ -17,8 +19,8 @@ _ARGUMENTS = "-o addopts= --capture=no --color=no -p no:cacheprovider -p no:faul
 
 class PageSession:
     def __init__(self, driver: str, arguments: list[str]) -> None:
-        self._files: dict[str, list[pytest.Item]] = {}
-        self._collection_error: pytest.CollectReport | None = None
+        # Each node is collected once, because a conftest.py's fixtures belong to its folder's node.
+        self._collect = functools.cache(collect_one_node)
         self._awaited_error: BaseException | None = None
         # The host prints the reports, so this session's reporter is given a stream that nobody reads.
         with contextlib.redirect_stdout(io.StringIO()):
@@ -27,6 +29,7 @@ class PageSession:
             self._config._do_configure()
             self._session = pytest.Session.from_config(self._config)
             self._config.hook.pytest_sessionstart(session=self._session)
+        self._root = pytest.Dir.from_parent(self._session, path=self._config.rootpath)
 
     async def run(self, path: str, function: str, name: str, case: list[int]) -> dict[str, Any]:
         """Run one case, and return its setup, call and teardown reports with what it printed."""
@@ -37,14 +40,17 @@ class PageSession:
 
     def _find(self, path: str, function: str, name: str, index: int, count: int) -> Any:
         """The item, or the report that says why its file could not be collected."""
-        if path not in self._files:
-            self._collection_error = None
-            with contextlib.suppress(pytest.UsageError):
-                self._files[path] = list(self._session.perform_collect([path]))
-            if self._collection_error is not None:
-                self._files.pop(path, None)
-                return self._collection_error
-        cases = [item for item in self._files[path] if item.nodeid.partition("[")[0] == function]
+        node: Any = self._root
+        for part in Path(path).parts:
+            report = self._collect(node)
+            if not report.passed:
+                return report
+            node = next((child for child in report.result if child.name == part), None)
+            if node is None:
+                return pytest.CollectReport(function, "failed", f"{path} is not under page_paths", [])
+        if not (report := self._collect(node)).passed:
+            return report
+        cases = [item for item in self._items(node) if item.nodeid.partition("[")[0] == function]
         # Ids can differ between the two Pythons, so the position decides when no id matches.
         found = [item for item in cases if item.name == name]
         found += [item for item in cases if item.stash[common.CASE] == (index, count)]
@@ -52,6 +58,11 @@ class PageSession:
             return found[0]
         message = f"{function} has {count} cases on the host and {len(cases)} in the page"
         return pytest.CollectReport(function, "failed", message, [])
+
+    def _items(self, node: Any) -> list[pytest.Item]:
+        if isinstance(node, pytest.Item):
+            return [node]
+        return [item for child in self._collect(node).result for item in self._items(child)]
 
     async def _run_item(self, item: Any) -> list[pytest.TestReport]:
         # Wider fixtures stay up until a test from elsewhere arrives.
@@ -94,7 +105,3 @@ class PageSession:
         collected = yield
         common.number_cases(collected)
         return collected
-
-    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if not report.passed:
-            self._collection_error = report
