@@ -121,7 +121,9 @@ class _ResNet18(torch.nn.Module):
 
     def _conv(self, x: torch.Tensor, conv: str, norm: str, stride: int = 1) -> torch.Tensor:
         weight = self.weights[f"{conv}.weight"]
-        statistics = [self.weights[f"{norm}.{key}"] for key in ("running_mean", "running_var", "weight", "bias")]
+        statistics = [
+            self.weights[f"{norm}.{key}"] for key in ("running_mean", "running_var", "weight", "bias")
+        ]
         return F.batch_norm(F.conv2d(x, weight, None, stride, weight.shape[-1] // 2), *statistics)
 
     def forward(self, pixels: torch.Tensor) -> torch.Tensor:
@@ -131,7 +133,9 @@ class _ResNet18(torch.nn.Module):
             y = self._conv(x, f"{block}.conv1", f"{block}.bn1", 1 + shrinks).relu()
             skip = self._conv(x, f"{block}.downsample.0", f"{block}.downsample.1", 2) if shrinks else x
             x = (self._conv(y, f"{block}.conv2", f"{block}.bn2") + skip).relu()
-        return F.linear(F.adaptive_avg_pool2d(x, 1).flatten(1), self.weights["fc.weight"], self.weights["fc.bias"])
+        return F.linear(
+            F.adaptive_avg_pool2d(x, 1).flatten(1), self.weights["fc.weight"], self.weights["fc.bias"]
+        )
 
 
 class _Decoder(torch.nn.Module):

@@ -18,12 +18,14 @@ if not IN_PAGE:
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the tests marked slow")
+    parser.addoption("--models", action="store_true", help="also run the large real models")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not IN_PAGE and not config.getoption("full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    for marker, option in (("slow", "full"), ("models", "models")):
+        if not IN_PAGE and not config.getoption(option):
+            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 def webgl_work():

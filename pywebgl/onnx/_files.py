@@ -15,7 +15,7 @@ Bytes = bytes | bytearray | memoryview
 ExternalReader = Callable[[str, int, int], Bytes]
 
 _LOOKALIKES = {
-    b"version https://git-lfs": "is a Git LFS pointer, not the model: fetch the real file with `git lfs pull`",
+    b"version https://git-lfs": "is a Git LFS pointer, not the model: fetch the file with `git lfs pull`",
     b"<": "is an HTML or XML page, not an ONNX model: check the address that it came from",
     b"{": "is JSON, not an ONNX model: check the address that it came from",
     b"PK\x03\x04": "is a zip archive, such as a PyTorch checkpoint, not an ONNX model",

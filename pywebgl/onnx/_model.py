@@ -162,7 +162,7 @@ class _Reader:
             try:
                 step = self._step(node, label, scope, inputs, outputs, attributes, bodies)
             except Unsupported as refusal:
-                name = f"{node.domain}.{node.op_type}" if _domain(node.domain) else node.op_type
+                name = f"{node.domain}.{node.op_type}" if _domain(node.domain) else str(node.op_type)
                 self.refusals[f"{name} with {refusal}" if str(refusal) else name] = None
                 continue
             if node.op_type == "Constant" and step.outputs:  # some exporters keep every weight in one

@@ -28,8 +28,9 @@ def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
     if raw or tensor.data_location:
         if len(raw) != size * dtype.itemsize:
             raise ValueError(
-                f"the tensor {tensor.name!r} is {dtype} of shape {shape}, which takes {size * dtype.itemsize} "
-                f"bytes, but its {'external ' if tensor.data_location else ''}data has {len(raw)}"
+                f"the tensor {tensor.name!r} is {dtype} of shape {shape}, which takes "
+                f"{size * dtype.itemsize} bytes, but its {'external ' if tensor.data_location else ''}"
+                f"data has {len(raw)}"
             )
         values = np.frombuffer(raw, np.uint8) != 0 if dtype.kind == "b" else np.frombuffer(raw, dtype)
         return (values if values.flags.aligned else values.copy()).reshape(shape)

@@ -1,6 +1,5 @@
 """Loading: bad files, limits, external weights and URLs."""
 
-
 import numpy as np
 import pytest
 from model_text import assert_same, build, normal, parsed
@@ -155,7 +154,9 @@ def test_a_tensor_that_disagrees_with_its_data(fields, message):
     refused(model.SerializeToString(), f"the tensor 'w' .*{message}")
 
 
-@pytest.mark.parametrize("dtype", "bool int8 uint16 int32 uint32 int64 uint64 float16 float32 float64".split())
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "uint16", "int32", "uint32", "int64", "uint64", "float16", "float32", "float64"]
+)
 @pytest.mark.parametrize("raw", [False, True])
 def test_both_encodings_of_each_type(dtype, raw):
     import onnx
@@ -163,7 +164,9 @@ def test_both_encodings_of_each_type(dtype, raw):
     values = np.array([0, 1.5, -3 if dtype[0] in "if" else 200]).astype(dtype)
     code = onnx.helper.np_dtype_to_tensor_dtype(values.dtype)
     model = parsed("g () => (y) { y = Identity(w) }")
-    model.graph.initializer.append(onnx.helper.make_tensor("w", code, [3], values.tobytes() if raw else values, raw))
+    model.graph.initializer.append(
+        onnx.helper.make_tensor("w", code, [3], values.tobytes() if raw else values, raw)
+    )
     assert_same(InferenceSession(model.SerializeToString()).run(None, {}), [values])
 
 
@@ -171,7 +174,9 @@ def test_a_sparse_initializer():
     from onnx.numpy_helper import from_array
 
     model, order = parsed(TEXT), np.arange(W.size)[::-1]
-    model.graph.sparse_initializer.add(values=from_array(W.flat[order], "w"), indices=from_array(order), dims=W.shape)
+    model.graph.sparse_initializer.add(
+        values=from_array(W.flat[order], "w"), indices=from_array(order), dims=W.shape
+    )
     check(InferenceSession(model.SerializeToString()))
 
 
@@ -218,9 +223,9 @@ def test_a_hub_cache_of_links(tmp_path):
 
 def serve_models():
     """The URL of a server that lasts as long as the test run, and lets any page read it."""
+    import gzip
     import threading
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-    import gzip
 
     whole = build(TEXT, w=W)
     files = {
@@ -261,7 +266,9 @@ def url(host):
 @pytest.mark.backends
 async def test_from_url_fetches_weights_and_reports_progress(host, url):
     reports = []
-    check(await InferenceSession.from_url(url + "split.onnx?download=/1", progress=lambda *r: reports.append(r)))
+    check(
+        await InferenceSession.from_url(url + "split.onnx?download=/1", progress=lambda *r: reports.append(r))
+    )
     size = len(host(with_external_weight, "w #1.bin"))
     assert reports == [(size, size), (size + W.nbytes, size + W.nbytes)]
 
@@ -269,7 +276,9 @@ async def test_from_url_fetches_weights_and_reports_progress(host, url):
 @pytest.mark.browser
 async def test_from_url_with_a_compressed_response(url):
     reports = []
-    check(await InferenceSession.from_url(url + "zipped.onnx", progress=lambda *report: reports.append(report)))
+    check(
+        await InferenceSession.from_url(url + "zipped.onnx", progress=lambda *report: reports.append(report))
+    )
     assert all(total is None or received <= total for received, total in reports)
     assert reports[-1][0] == reports[-1][1] > 16383
 

@@ -14,7 +14,9 @@ pytestmark = pytest.mark.backends
 def traces(monkeypatch):
     """Where each traced segment began."""
     starts, trace = [], _runner._trace
-    monkeypatch.setattr(_runner, "_trace", lambda *arguments: starts.append(arguments[1]) or trace(*arguments))
+    monkeypatch.setattr(
+        _runner, "_trace", lambda *arguments: starts.append(arguments[1]) or trace(*arguments)
+    )
     return starts
 
 
@@ -200,7 +202,8 @@ def test_a_float16_model(host):
 
 
 def quantized(*shape):
-    return np.random.default_rng(0).integers(-128, 128, shape, dtype=np.int8)
+    """Seven bits, because with AVX2 onnxruntime's sums of pairs saturate at 16."""
+    return np.random.default_rng(0).integers(-64, 64, shape, dtype=np.int8)
 
 
 DYNAMIC = """
@@ -233,7 +236,7 @@ def test_a_quantised_convolution_with_a_scale_for_each_filter(host):
          float c = {128}, int32[3] bias = {-500, 0, 9000}> {
         y = QLinearConv<pads = [1, 1, 1, 1]>(x, a, zero, w, b, none, c, zero, bias)
     }"""
-    agrees(host, text, {"x": quantized(1, 4, 6, 6).view(np.uint8)}, w=quantized(3, 4, 3, 3) // 2)
+    agrees(host, text, {"x": quantized(1, 4, 6, 6).view(np.uint8)}, w=quantized(3, 4, 3, 3))
 
 
 def test_integer_products_are_exact_past_float32(host):

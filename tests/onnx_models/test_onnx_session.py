@@ -148,7 +148,9 @@ def test_a_bad_feed_is_named_and_harms_nothing(host, model, outputs, change, err
 
 @backends
 def test_a_token_outside_the_vocabulary_raises(host):
-    session = agrees(host, "g (int64[n] i) => (float[n, 8] y) { y = Gather(w, i) }", {"i": int64([-16, 15])}, w=W)
+    session = agrees(
+        host, "g (int64[n] i) => (float[n, 8] y) { y = Gather(w, i) }", {"i": int64([-16, 15])}, w=W
+    )
     with pytest.raises(IndexError, match="range"):
         session.run(None, {"i": int64([3, 16])})
 
@@ -195,7 +197,9 @@ def test_a_new_size_uploads_only_the_feed_and_a_known_one_compiles_nothing(host)
 @pytest.mark.browser
 def test_names_never_reach_a_shader(host):
     name = "*/ #error naïve"
-    session = agrees(host, f'g (float[3] "{name}") => (float[3] y) {{ y = Exp("{name}") }}', {name: normal(3)})
+    session = agrees(
+        host, f'g (float[3] "{name}") => (float[3] y) {{ y = Exp("{name}") }}', {name: normal(3)}
+    )
     (program,) = session._programs.values()
     (source,) = program.segments[0].glsl({program.inputs[0].value: pw.asarray(normal(3))})
     assert "#error" not in source
