@@ -42,8 +42,8 @@ KINKS = np.float32([[-6, -3, -1, 0, 1], [3, 6, 1e-3, -1e-3, 0.5]])
     ],
 )
 def test_activation(host, layer):
-    for x in (np.concatenate([KINKS, normal(6, 5) * 2]), normal(8, 5) * 200):
-        check(host, f"nn.{layer}", x)
+    for spread in (2, 200):
+        check(host, f"nn.{layer}", np.concatenate([KINKS, normal(6, 5) * spread]))
 
 
 @pytest.mark.parametrize("layer", ["ReLU()", "ReLU6()", "LeakyReLU()", "ELU()", "Softplus()"])

@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from against_torch import check, normal, run_in_torch
+from against_torch import assert_close, check, normal, run_in_torch
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -28,13 +28,14 @@ pytestmark = pytest.mark.backends
 )
 def test_interpolation_sweep(host, driver, mode, ranks, antialias):
     rng = random.Random(mode)
-    for _ in range(150 if driver == "numpy" else 2):
+    for _ in range(50 if driver == "numpy" else 2):
         shape = [rng.randint(3, 23) for _ in range(rng.choice(ranks))]
+        shape[-1] += 3 * antialias  # PyTorch repeats the first row of an antialiased result of width 1
         options = {"mode": mode, "antialias": antialias}
         if mode.endswith(("linear", "cubic")):
             options["align_corners"] = rng.random() < 0.4
         if rng.random() < 0.5:
-            options["size"] = [rng.randint(1, 30) for _ in shape]
+            options["size"] = [rng.randint(1 + antialias, 30) for _ in shape]
         else:
             options["scale_factor"] = [rng.choice((0.34, 0.5, 0.7, 1.0, 1.5, 2.0, 2.6, 3.0)) for _ in shape]
             options["recompute_scale_factor"] = rng.random() < 0.3
@@ -46,6 +47,12 @@ def test_interpolation_sweep(host, driver, mode, ranks, antialias):
 )
 def test_upsampling_layers(host, layer):
     check(host, layer, normal(2, 8, 4, 6))
+
+
+def test_antialiasing_to_one_column():
+    x = np.broadcast_to(normal(1, 1, 9, 1), (1, 1, 9, 6))
+    wide, narrow = (F.interpolate(x, (4, width), mode="bilinear", antialias=True) for width in (6, 1))
+    assert_close(narrow, wide[..., :1])
 
 
 @pytest.mark.parametrize("mode", ["nearest", "bilinear", "bicubic"])

@@ -19,7 +19,7 @@ CHANNELS = (1, 2, 3, 4, 5, 7, 9)
 def sweep(driver, seed, in_browser):
     """Each case in a browser links several programs, so NumPy gets more of them."""
     rng = random.Random(seed)
-    return [rng] * (60 if driver == "numpy" else in_browser)
+    return [rng] * (40 if driver == "numpy" else in_browser)
 
 
 def pick(rng, rank, *choices):

@@ -1,0 +1,105 @@
+"""Pretrained ResNet-18 on real photos, against PyTorch and Pillow."""
+
+import gc
+import json
+
+import numpy as np
+import pytest
+from resnet import preprocess, resnet18
+
+import pywebgl as pw
+
+
+def photo_and_tensor(name):
+    """The pixels, and timm's evaluation transform of them."""
+    from PIL import Image
+
+    from pywebgl._host.assets import asset
+
+    image = Image.open(asset(name)).convert("RGB")
+    width, height = (int(235 * extent / min(image.size)) for extent in image.size)
+    left, top = round((width - 224) / 2), round((height - 224) / 2)
+    crop = image.resize((width, height), Image.Resampling.BICUBIC).crop((left, top, left + 224, top + 224))
+    scaled = (np.asarray(crop) / 255 - [0.485, 0.456, 0.406]) / [0.229, 0.224, 0.225]
+    return np.asarray(image), scaled.transpose(2, 0, 1)[None].astype(np.float32)
+
+
+def torch_logits(x):
+    import torch
+    import torch.nn.functional as F
+    from safetensors.torch import load_file
+
+    from pywebgl._host.assets import asset
+
+    weights = load_file(asset("resnet18"))
+
+    def layer(x, conv, norm, stride=1):
+        filters = weights[f"{conv}.weight"]
+        statistics = [weights[f"{norm}.{key}"] for key in ("running_mean", "running_var", "weight", "bias")]
+        return F.batch_norm(F.conv2d(x, filters, None, stride, filters.shape[-1] // 2), *statistics)
+
+    x = F.max_pool2d(layer(torch.from_numpy(x), "conv1", "bn1", 2).relu(), 3, 2, 1)
+    for name in (f"layer{stage}.{block}" for stage in "1234" for block in "01"):
+        halves = f"{name}.downsample.0.weight" in weights
+        y = layer(x, f"{name}.conv1", f"{name}.bn1", 1 + halves).relu()
+        skip = layer(x, f"{name}.downsample.0", f"{name}.downsample.1", 2) if halves else x
+        x = (layer(y, f"{name}.conv2", f"{name}.bn2") + skip).relu()
+    return F.linear(x.mean((2, 3)), weights["fc.weight"], weights["fc.bias"]).numpy()
+
+
+@pytest.fixture
+def model(asset):
+    model = resnet18().eval()
+    model.load_state_dict(pw.load_safetensors(asset("resnet18")))
+    return model
+
+
+@pytest.mark.backends
+@pytest.mark.small_device
+def test_it_names_photos_as_pytorch_does(host, asset, model):
+    names, classify = json.loads(asset("imagenet-config").read_bytes())["id2label"], pw.compile(model)
+    for photo, subject in (("chelsea.png", " cat"), ("coffee.png", "espresso")):
+        pixels, tensor = host(photo_and_tensor, photo)
+        x = preprocess(pw.asarray(pixels))
+        logits = classify(x).numpy()
+        assert subject in names[str(logits.argmax())]
+        np.testing.assert_allclose(logits, host(torch_logits, x.numpy()), rtol=0, atol=1e-3)
+        # Pillow rounds and clips between its two passes, which moves a pixel by a level or so.
+        levels = np.abs(x.numpy() - tensor) * 255 * 0.225
+        assert levels.mean() < 0.25 and np.quantile(levels, 0.999) < 1.1
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("calls", [2, pytest.param(50, marks=pytest.mark.slow)])
+def test_a_warm_call_is_cheap(model, calls):
+    gc.collect()
+    classify, x = pw.compile(model), pw.asarray(np.ones((1, 3, 224, 224), np.float32))
+    classify(x).numpy()
+    classify(x).numpy()
+    warm = before = pw.stats()
+    for _ in range(calls):
+        classify(x).numpy()
+        after = pw.stats()
+        assert after["draws"] - before["draws"] <= 40 and after["crossings"] - before["crossings"] <= 5
+        assert after["programs"] == warm["programs"]
+        assert after["gpu_bytes"] <= warm["gpu_bytes"] < 128e6
+        before = after
+
+
+@pytest.mark.backends
+def test_weights_loaded_after_compiling_take_effect(host, asset):
+    model, x = resnet18().eval(), np.linspace(-2, 2, 3 * 32 * 32, dtype=np.float32).reshape(1, 3, 32, 32)
+    classify = pw.compile(model)
+    untrained = classify(x).numpy()
+    model.load_state_dict(pw.load_safetensors(asset("resnet18")))
+    expected = host(torch_logits, x)
+    assert np.abs(untrained - expected).max() > 1
+    np.testing.assert_allclose(classify(x), expected, rtol=0, atol=1e-3)
+
+
+@pytest.mark.browser
+@pytest.mark.no_draws
+def test_initial_weights_cost_nothing_until_they_are_used():
+    before = pw.stats()
+    resnet18()
+    assert all(pw.stats()[count] == before[count] for count in ("draws", "uploaded_bytes"))
