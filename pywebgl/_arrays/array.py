@@ -252,7 +252,7 @@ class Array(Handle):
     def astype(self, dtype: Any, *, copy: bool = True) -> Array:
         return typeinfo.astype(self, dtype, copy=copy)
 
-    def to_device(self, device: str, /, *, stream: None = None) -> Array:
+    def to_device(self, device: str, /, stream: None = None) -> Array:
         """The array on "webgl" or "numpy". Moving it waits for the GPU."""
         return convert.asarray(self, device=device)
 

@@ -62,25 +62,27 @@ def on_device(device: str | None, default: Array | None = None) -> Array | None:
     return default if device is None else Array(record.constant(False, (), BOOL, backend_named(device)))
 
 
-def holds_arrays(items: Any) -> bool:
-    """Whether `items` is a nested list with one of our arrays in it."""
+def nested_array(items: Any) -> Array | None:
+    """One of our arrays, if `items` is one or is a nested list with one in it."""
     if not isinstance(items, (list, tuple)):
-        return False
-    types = set(map(type, items))
-    if any(issubclass(found, Array) for found in types):
-        return True
-    return any(issubclass(found, (list, tuple)) for found in types) and any(map(holds_arrays, items))
+        return items if isinstance(items, Array) else None
+    if not any(issubclass(found, (Array, list, tuple)) for found in set(map(type, items))):
+        return None
+    return first_array(map(nested_array, items))
 
 
 def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -> Array:
     """Upload `obj` to `like`'s backend, refusing values that a 64-bit type held and ours cannot."""
-    if holds_arrays(obj):
+    if isinstance(obj, (list, tuple)) and (inside := nested_array(obj)) is not None:
         from .joining import stack  # which is itself built on this module
 
-        return stack(obj if dtype is None else [asarray(item, dtype) for item in obj])
+        return stack([_nested(op, item, dtype, inside) for item in obj])
     if hasattr(obj, "to_py"):  # a JavaScript array
         obj = obj.to_py()
-    host = np.asarray(obj)
+    try:
+        host = np.asarray(obj)
+    except ValueError as error:
+        raise ValueError(f"{op}: {error}") from None
     if host.dtype == object and all(isinstance(item, int) for item in host.flat):
         if dtype is None or as_dtype(op, dtype).kind != "f":
             raise OverflowError(f"{op}: an integer does not fit 32 bits")
@@ -103,6 +105,12 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
     if host.ndim == 0:
         return core.constant(host.item(), (), target, like)
     return Array(record.upload(host, core.backend_of(like)))
+
+
+def _nested(op: str, item: Any, dtype: Any, like: Array) -> Array | Scalar:
+    if isinstance(item, Array):
+        return asarray(item, dtype)
+    return item if dtype is None and is_scalar(item) else from_host(op, item, dtype, like)
 
 
 def _check_range(op: str, host: np.ndarray, dtype: np.dtype) -> None:

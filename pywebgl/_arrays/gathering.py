@@ -9,7 +9,7 @@ from .._primitives.dtypes import INT32, UINT32
 from . import core
 from .array import Array
 from .blocks import gather_block
-from .convert import ArrayLike, as_array, first_array, from_host, holds_arrays
+from .convert import ArrayLike, as_array, first_array, from_host, nested_array
 from .elementwise import where
 from .reductions import any as any_true
 from .shapes import as_axis, broadcast_shape, with_size
@@ -19,7 +19,7 @@ __all__ = ["take", "take_along_axis"]
 
 def index_array(op: str, indices: Any, like: Array | None) -> Array | np.ndarray:
     """`indices` as an array, left on the host if it is there, where it can be checked at once."""
-    if isinstance(indices, Array) or holds_arrays(indices):
+    if nested_array(indices) is not None:
         return as_array(op, indices, like)
     host = np.asarray(indices)
     return host.astype(np.int32) if host.size == 0 and not isinstance(indices, np.ndarray) else host

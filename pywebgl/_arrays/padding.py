@@ -7,13 +7,16 @@ from typing import Any
 import numpy as np
 
 from .._primitives import Shape
+from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, holds_arrays
+from .blocks import scatter_rows
+from .convert import ArrayLike, as_array, nested_array
 from .creation import converted
 from .elementwise import maximum, minimum
 from .placement import place
 from .shapes import as_axis, as_shape, with_size
+from .tape import with_gradient
 from .views import broadcast_value
 
 __all__ = ["pad"]
@@ -48,15 +51,24 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
         return _with_constants(x, starts, shape, constant_values)
     if shape == x.shape:
         return core.snapshot(x)
-    flat = core.constant(0, (), np.dtype(np.int32), x)
+    flat, sources = core.constant(0, (), INT32, x), {}
     for axis, size in enumerate(x.shape):
         at = core.coordinate(x, axis, shape[axis])
         if shape[axis] != size:
             if size == 0:
                 raise ValueError(f"pad: axis {axis} of {x.shape} is empty, so only 'constant' can extend it")
-            at = _SOURCES[mode](at - starts[axis], size)
+            at = sources[axis] = _SOURCES[mode](at - starts[axis], size)
         flat = at * math.prod(x.shape[axis + 1 :]) + flat
-    return core.gather(x, flat)
+
+    def gradient(grad: Array, result: Array, source: Array) -> tuple[Array]:
+        # Whole layers, one axis at a time: far fewer indices than the gather's own gradient would scatter.
+        for axis, at in sources.items():
+            zeros = core.constant(0.0, with_size(grad.shape, axis, source.shape[axis]), grad.dtype, grad)
+            grad = scatter_rows("sum", zeros, axis, axis + 1, core.reshape(at, (at.size,)), grad)
+        return (grad,)
+
+    result = core.gather(x, flat)
+    return with_gradient(result, (x,), gradient) if x.dtype.kind == "f" else result
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
@@ -76,7 +88,7 @@ def _widths(pad_width: Any, rank: int) -> list[list[int]]:
 
 
 def _with_constants(x: Array, starts: Shape, shape: Shape, constant_values: ArrayLike) -> Array:
-    if not isinstance(constant_values, Array) and not holds_arrays(constant_values):
+    if nested_array(constant_values) is None:
         constant_values = np.asarray(constant_values)  # so that -1 wraps in an unsigned type, as in NumPy
     values, steps = converted("pad", constant_values, x.dtype, x), (1,) * x.ndim
     if values.size == 1:
@@ -84,7 +96,7 @@ def _with_constants(x: Array, starts: Shape, shape: Shape, constant_values: Arra
     values = broadcast_value("pad", values, (x.ndim, 2))
     for axis, start in enumerate(starts):  # in turn, so that the corners take the last axis's value
         leading = core.coordinate(x, axis, shape[axis]) < start
-        border = core.gather(values[axis], core.cast(~leading, np.dtype(np.int32)))
+        border = core.gather(values[axis], core.cast(~leading, INT32))
         background = core.broadcast(border, with_size(x.shape, axis, shape[axis]))
         x = place(x, with_size((0,) * x.ndim, axis, start), steps, background)
     return core.snapshot(x)
