@@ -88,7 +88,9 @@ def test_array_api_extra(name):
     import array_api_extra as xpx
 
     x = Operand(np.array([[0, 1.5, -2, 3], [1.5, 4, 0.25, 3], [7, 1.5, -2, 0]], np.float32))
-    agree(lambda xp, x: xp.asarray(EXTRAS[name](xpx, x)) if xp is np else EXTRAS[name](xpx, x), x, rounded=True)
+    agree(
+        lambda xp, x: xp.asarray(EXTRAS[name](xpx, x)) if xp is np else EXTRAS[name](xpx, x), x, rounded=True
+    )
 
 
 def test_only_deliberate_names_are_public():

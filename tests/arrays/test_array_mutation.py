@@ -43,7 +43,11 @@ def test_writes_reach_what_they_reach_in_numpy(pick, direction):
             view = step(xp, view) if view.ndim and view.size else view
         earlier = view + 0
         target = view if direction == "through a view" else base
-        target += xp.arange(target.size, dtype=target.dtype.name if target.size < 256 else None).reshape(target.shape).astype(target.dtype)
+        target += (
+            xp.arange(target.size, dtype=target.dtype.name if target.size < 256 else None)
+            .reshape(target.shape)
+            .astype(target.dtype)
+        )
         return base, view, xp.asarray(earlier)
 
     agree(program, Operand(values))

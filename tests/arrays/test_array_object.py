@@ -63,7 +63,14 @@ def test_lists_that_hold_arrays_stay_on_the_device():
 def test_javascript_arrays():
     from pyodide.code import run_js
 
-    kinds = {"Float32": "f4", "Float64": "f4", "Int32": "i4", "Int8": "i1", "Uint16": "u2", "Uint8Clamped": "u1"}
+    kinds = {
+        "Float32": "f4",
+        "Float64": "f4",
+        "Int32": "i4",
+        "Int8": "i1",
+        "Uint16": "u2",
+        "Uint8Clamped": "u1",
+    }
     for kind, dtype in kinds.items():
         source = run_js(f"new {kind}Array([9, 1, 2, 100]).subarray(1)")
         x = pw.asarray(source)
@@ -119,7 +126,12 @@ def test_python_scalars():
     assert (2.5 in x, 1 in x, None in x) == (True, False, False)
     assert [row.tolist() for row in x.T] == [[2.5], [0]]
     assert (len(x), x.ndim, x.size, x.itemsize, x.nbytes, x.mT.shape) == (1, 2, 2, 4, 8, (2, 1))
-    for error, use in [(ValueError, bool), (ValueError, pw.Array.item), (TypeError, float), (TypeError, hash)]:
+    for error, use in [
+        (ValueError, bool),
+        (ValueError, pw.Array.item),
+        (TypeError, float),
+        (TypeError, hash),
+    ]:
         with pytest.raises(error):
             use(x)
     for use in (len, iter, operator.index):
@@ -129,12 +141,43 @@ def test_python_scalars():
 
 def test_methods():
     def program(xp, x):
-        reductions = "sum prod mean var std max min any all argmax argmin cumsum cumprod argsort".split()
+        reductions = [
+            "sum",
+            "prod",
+            "mean",
+            "var",
+            "std",
+            "max",
+            "min",
+            "any",
+            "all",
+            "argmax",
+            "argmin",
+            "cumsum",
+            "cumprod",
+            "argsort",
+        ]
         return [
             *(getattr(x, name)(0) for name in reductions),
-            *(getattr(x, name)() for name in [*reductions, "ravel", "flatten", "nonzero", "transpose", "trace"]),
-            *(x.std(1, ddof=1, keepdims=True), x.reshape(3, 2), x.reshape((6,)), x.transpose(1, 0), x.round(1)),
-            *(x.swapaxes(0, 1), x[None].squeeze(0), x.take([2], 1), x.repeat(2, 0), x.diagonal(1), x.dot(x.T)),
+            *(
+                getattr(x, name)()
+                for name in [*reductions, "ravel", "flatten", "nonzero", "transpose", "trace"]
+            ),
+            *(
+                x.std(1, ddof=1, keepdims=True),
+                x.reshape(3, 2),
+                x.reshape((6,)),
+                x.transpose(1, 0),
+                x.round(1),
+            ),
+            *(
+                x.swapaxes(0, 1),
+                x[None].squeeze(0),
+                x.take([2], 1),
+                x.repeat(2, 0),
+                x.diagonal(1),
+                x.dot(x.T),
+            ),
             *(x.clip(0, 2), x.clip(max=1), x.astype(int), x[1].searchsorted(2, "right")),
         ]
 
@@ -178,7 +221,11 @@ def test_numpy_functions_stay_on_the_device():
         before = pw.stats()["read_bytes"]
         out = xp.zeros_like(x)
         results = [np.sin(x), np.sum(x), np.amax(x, axis=0), np.add.reduce(x), np.multiply.outer(x[0], x[1])]
-        results += [np.concatenate([x, np.ones((1, 3), np.float32)]), np.where(x > 1, x, 0), np.linalg.norm(x)]
+        results += [
+            np.concatenate([x, np.ones((1, 3), np.float32)]),
+            np.where(x > 1, x, 0),
+            np.linalg.norm(x),
+        ]
         results += [np.add(x, 1, out=out), np.clip(out, 0, 2, out=out), np.add.accumulate(x), np.divmod(x, 2)]
         assert (np.shape(x), np.ndim(x), np.size(x), np.size(x, 1)) == ((2, 3), 2, 6, 3)
         assert pw.stats()["read_bytes"] == before
