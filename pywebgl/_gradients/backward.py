@@ -8,6 +8,7 @@ from .._arrays.tape import Tape
 from .._graph.node import Node
 from . import rules, window_rules
 from .step import Step, filled, unbroadcast
+from .total import Total
 
 _RULES = rules.RULES | window_rules.RULES
 
@@ -17,22 +18,30 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
     active = _reached_from(sources, tape)
     seed = filled(1, Array(result))
     seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
-    totals = {result: seed} if result in active else {}
+    totals: dict[Node, Total] = {}
+
+    def total_of(node: Node) -> Total:
+        return totals.get(node) or totals.setdefault(node, Total(node.shape))
+
+    if result in active:
+        total_of(result).add(seed)
     ends = set(sources)
     while tape:
         node, inputs = tape.pop()
         own_rule = tape.own_rules.pop(node, None)
         active.discard(node)
-        if node in ends or (grad := totals.pop(node, None)) is None:
+        if node in ends or node not in totals:
+            continue
+        grad = totals.pop(node).result()
+        if node.op == "slice":
+            total_of(inputs[0]).add(grad, (*node.params, node.shape))
             continue
         step = Step(Array(node), list(map(Array, inputs)), node.params, [x in active for x in inputs])
         parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[node.op](grad, step)
         for source, part, wanted in zip(inputs, parts, step.wanted, strict=True):
             if wanted and part is not None:
-                part = unbroadcast(part, source.shape)
-                part = part if part.dtype == source.dtype else core.cast(part, source.dtype)
-                totals[source] = totals[source] + part if source in totals else part
-    return [core.snapshot(totals[x]) if x in totals else filled(0, Array(x)) for x in sources]
+                total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
+    return [totals[x].result() if x in totals else filled(0, Array(x)) for x in sources]
 
 
 def _reached_from(sources: Sequence[Node], tape: Tape) -> set[Node]:

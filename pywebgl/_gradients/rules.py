@@ -1,4 +1,7 @@
-"""The gradient of each primitive that has no window. A result may keep axes that broadcasting added."""
+"""The gradient of each primitive that has no window, except for slices, which `Total` puts in place.
+
+A result may keep the axes that broadcasting added, and another float type.
+"""
 
 import math
 
@@ -14,11 +17,6 @@ from .step import Gradients, Rule, Step, filled, flipped
 
 def _inverse(order: tuple[int, ...]) -> tuple[int, ...]:
     return tuple([order.index(axis) for axis in range(len(order))])
-
-
-def _slice(grad: Array, step: Step) -> Gradients:
-    starts, strides = step.params
-    return (place(grad, starts, strides, filled(0, step.inputs[0])),)
 
 
 def _map(grad: Array, step: Step) -> Gradients:
@@ -143,7 +141,6 @@ RULES: dict[str, Rule] = {
     "broadcast": lambda grad, step: (grad,),
     "cast": lambda grad, step: (grad,),
     "bitcast": lambda grad, step: (grad,),  # between floats it changes nothing
-    "slice": _slice,
     "map": _map,
     "gather": _gather,
     "reduce": _reduce,
