@@ -25,7 +25,9 @@ def torch_gradients(function, arrays, order):
     outputs = [function(*inputs)]
     for _ in range(order):
         total = sum((y * torch.tensor(probe(y.shape)) * (y + 1 if order > 1 else 1)).sum() for y in outputs)
-        outputs = torch.autograd.grad(total + sum(0 * x.pow(2).sum() for x in inputs), inputs, create_graph=True)
+        outputs = torch.autograd.grad(
+            total + sum(0 * x.pow(2).sum() for x in inputs), inputs, create_graph=True
+        )
     return [y.detach().numpy() for y in outputs]
 
 

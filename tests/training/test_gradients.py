@@ -100,7 +100,7 @@ COMPOSED = {
     "outer": same("outer", V, (3,)),
     "vecdot": differing(pw.vecdot, lambda t, a, b: (a * b).sum(-1), M, V),
     "einsum": shared(lambda xp, a, b: xp.einsum("iij,kj->ki", a, b), (3, 3, 5), (2, 5)),
-    "norm": shared(lambda xp, x: xp.linalg.vector_norm(x, axis=1) + xp.linalg.norm(x), M),
+    "norm": shared(lambda xp, x: xp.linalg.norm(x, None, 1) + xp.linalg.norm(x), M),
     "median": differing(lambda x: pw.median(x, axis=0), lambda t, x: x.quantile(0.5, 0), (4, 3)),
     "reshape": shared(lambda xp, x: xp.ravel(xp.squeeze(x.reshape(5, 1, 6).swapaxes(0, 2)))[None], T),
     "permute_dims": same("permute_dims", T, theirs="permute", args=((1, 2, 0),)),

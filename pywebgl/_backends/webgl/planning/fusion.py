@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...._primitives import MOVEMENTS, Graph, Instruction, Shape
 
 ELEMENTWISE = frozenset({"map", "cast", "bitcast", "gather"})
-TAKE_TAILS = frozenset({"reduce", "matmul", "conv", "pool", "unpool"})
+TAKE_TAILS = frozenset({"reduce", "matmul", "conv", "conv_weight_grad", "pool", "unpool"})
 _SOURCES = frozenset({"input", "const", "iota"})
 
 # A shader has 16 samplers. A reduction's head and tail share them.

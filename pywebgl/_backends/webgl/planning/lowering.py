@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from ...._primitives import MOVEMENTS, Graph, Instruction
 from ..kernels.access import Access, Value
 from ..kernels.conv import conv
+from ..kernels.conv_weight_grad import conv_weight_grad
 from ..kernels.expression import Expression, Step
 from ..kernels.launch import Launch, Launches
 from ..kernels.map import flattened, map_elements, reshaped
@@ -15,6 +16,7 @@ from ..kernels.reduce import reduce
 from ..kernels.scan import scan
 from ..kernels.scatter import scatter
 from ..kernels.sort import argsort
+from ..kernels.unpool import unpool
 from ..storage import Layout, Traits
 from .fusion import ELEMENTWISE, Chain, fuse, through
 
@@ -28,6 +30,10 @@ def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Ex
             return conv(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
         case "pool", (kind, window):
             return pool(launches, kind, inputs[0], window, step.shape, tail)
+        case "conv_weight_grad", (window, groups):
+            return conv_weight_grad(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
+        case "unpool", (window,):
+            return unpool(launches, inputs, window, step.shape, tail)
         case "scan", (kind, axis):
             return scan(launches, kind, inputs[0], axis)
         case "argsort", (descending,):
