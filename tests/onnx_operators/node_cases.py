@@ -12,7 +12,7 @@ import pywebgl as pw
 
 # TensorProto's codes for bool, the 8- to 64-bit integers, float16, float32 and float64.
 ELEMENT_TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 10, 11, 12, 13}
-# These only reshape a value, or make one from sizes or attributes, so they need not draw.
+# These only reshape or choose a value, or make one from sizes or attributes, so they need not draw.
 SHAPE_ONLY = {
     *(
         "Shape",
@@ -25,7 +25,7 @@ SHAPE_ONLY = {
         "Constant",
         "ConstantOfShape",
     ),
-    *("Range", "OptionalGetElement", "OptionalHasElement"),
+    *("If", "Range", "OptionalGetElement", "OptionalHasElement"),
     *("HannWindow", "HammingWindow", "BlackmanWindow", "MelWeightMatrix"),
 }
 

@@ -56,6 +56,7 @@ def integers():
     yield from (node("Pow", 15, i64([3, -3, 7]), exponent) for exponent in (i64([19, 5, 0]), f32([2, 3, 10])))
     yield from (node("Pow", 15, f32([-2, 0, 1.5]), f32(exponent)) for exponent in (0, 2, [[3]], -1))
     yield from (node("ReduceMean", 13, i32([[-7, 2], [7, 2]]), axes=[1]), node("ReduceProd", 13, b))
+    yield node("Pow", 15, f32([-1, -1, -2]), i64([2**24 + 1, 2**24 + 2, -3]))
     yield node("Cast", 13, f32([-1.9, 1.9, 0, 2e9]), to=7)
     yield node("Cast", 13, i64([-1, 0, 256]), to=9)
     yield node("Clip", 13, a.astype(np.int64), i64(-5), i64(2**31 - 1))
@@ -164,7 +165,7 @@ def recurrences():
         weights = floats(ways, gates * 5, 4) / 2, floats(ways, gates * 5, 5) / 2, floats(ways, gates * 10)
         initial = [floats(ways, 3, 5) for _ in range(states)] + [floats(ways, 15)] * (name == "LSTM")
         common = {"hidden_size": 5, "direction": direction, "outputs": 1 + states}
-        yield node(name, 7, floats(6, 3, 4), *weights, i32([6, 2, 4]), *initial, **common)
+        yield node(name, 7, floats(6, 3, 4), *weights, i32([6, 0, 4]), *initial, **common)
         special = {"RNN": {}, "GRU": {"linear_before_reset": 1}, "LSTM": {"input_forget": 1}}[name]
         yield node(name, 14, floats(6, 3, 4), *weights, clip=0.75, **common, **special)
         names = ["HardSigmoid", "Softsign", "Tanh"][: states + (name != "RNN")]
@@ -202,6 +203,33 @@ def algebra():
     yield node("STFT", 17, floats(2, 2000, 1), i64(160), uniform(0, 1, 256), i64(256))
 
 
+def edges():
+    """Empty tensors, infinities, and types other than float32."""
+    none = np.zeros((0, 1), np.int64)
+    yield node("Conv", 11, floats(0, 1, 5, 5), floats(2, 1, 3, 3))
+    yield node("Resize", 13, floats(0, 1, 5, 5), None, f32([1, 1, 2, 2]))
+    yield from (
+        node("Pad", 13, floats(0, 4), i64([0, 0, 2, 0])),
+        node("Pad", 13, floats(3, 4) > 0, i64([1, 0, 2, 0])),
+    )
+    yield from (
+        node("GatherND", 13, floats(3, 2), none),
+        node("ScatterND", 13, floats(3, 2), none, floats(0, 2)),
+    )
+    yield from (node("Unique", 11, floats(0), outputs=4), node("NonZero", 13, f32(3)))
+    yield node("RoiAlign", 16, floats(1, 2, 4, 4), floats(0, 4), i64([]))
+    yield node("RoiAlign", 16, floats(1, 2, 4, 4), f32([[2, 2, 2, 2], [3, 3, 1, 1]]), i64([0, 0]))
+    yield node("NonMaxSuppression", 11, floats(1, 0, 4), floats(1, 2, 0), i64([3]))
+    yield node("Softmax", 13, f32([[-0.03, -1e9, -1e9], [-np.inf, 0, 0]]))
+    yield node("LogSoftmax", 13, f32([[-np.inf, 0, 0]]))
+    yield node("ReduceLogSumExp", 13, f32([[-np.inf, -np.inf], [1000, 1000]]), axes=[1])
+    yield node("Pow", 15, i32([2, 4, 9, -1, 1]), f32([-1, 0.5, 0.5, -3, -2]))
+    yield node("MaxPool", 12, uniform(0, 255, 1, 1, 5, 5).astype(np.uint8), kernel_shape=[2, 2], pads=[1] * 4)
+    yield node(
+        "GridSample", 16, floats(1, 1, 1, 1), floats(1, 2, 2, 2), padding_mode="reflection", align_corners=1
+    )
+
+
 FAMILIES = {
     family.__name__: list(family())
     for family in (
@@ -214,5 +242,6 @@ FAMILIES = {
         recurrences,
         selections,
         algebra,
+        edges,
     )
 }

@@ -98,7 +98,7 @@ def swish(x: Array, *, alpha: float = 1.0) -> Array:
 def gelu(x: Array, *, approximate: str = "none") -> Array:
     if approximate == "tanh":
         return x * pw.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
-    return 0.5 * x * pw.erfc(x * -math.sqrt(0.5))
+    return 0.5 * x * pw.erfc(x * -math.sqrt(0.5))  # 1 + erf would cancel in the negative tail
 
 
 @operator("SwiGLU", 28)

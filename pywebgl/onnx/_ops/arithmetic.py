@@ -109,8 +109,8 @@ def power(x: Array, y: Value) -> Array:
         return pw.reshape(fold(pw.multiply, [x] * int(y.item())), broadcast_shape("Pow", x.shape, y.shape))
     y = as_array("Pow", y, x)
     real = pw.astype(pw.pow(pw.astype(x, pw.float32), pw.astype(y, pw.float32)), x.dtype)
-    if x.dtype.kind == "f":
-        return real
+    if x.dtype.kind == "f":  # float32 forgets whether a large integer was odd
+        return real if y.dtype.kind == "f" else pw.where((y & 1) == 1, pw.copysign(real, x), real)
     # A float32 power is not exact, and truncation would turn its error into a whole unit.
     whole = pw.astype(y, x.dtype)
     return pw.where((y >= 0) & (pw.astype(whole, y.dtype) == y), pw.pow(x, pw.maximum(whole, 0)), real)

@@ -92,7 +92,8 @@ def _unroll(
     if weight.shape != (ways, gates * hidden, width) or recurrence.shape != (ways, gates * hidden, hidden):
         raise ValueError(f"weights of shapes {weight.shape} and {recurrence.shape} do not suit the input")
     biases = _gates(zeros((ways, 2 * gates * hidden), x) if bias is None else bias, 2)
-    sequences, finals = [], []
+    sequences: list[Array] = []
+    finals: list[Sequence[Array]] = []
     for way, backwards in enumerate(_BACKWARDS[direction]):
         layer = _Layer(way, recurrence[way].mT, biases[1][way], activations[way])
         projected = x @ weight[way].mT + biases[0][way]
@@ -109,7 +110,8 @@ def _unroll(
         sequences.append(
             pw.stack([results[t] for t in range(count)]) if count else zeros((0, batch, hidden), x)
         )
-        finals.append(states)
+        # As in onnxruntime, an empty sequence ends in zeros rather than in its initial state.
+        finals.append(states if lengths is None else [pw.where(lengths[:, None] > 0, s, 0) for s in states])
     y = pw.stack(sequences, axis=1)
     return pw.moveaxis(y, 2, 0) if layout else y, *[
         pw.stack(s, axis=layout) for s in zip(*finals, strict=True)
