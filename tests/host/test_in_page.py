@@ -23,7 +23,7 @@ def refuse():
     raise ValueError("not on this host")
 
 
-def test_runs_where_its_id_says(driver, host, request):
+def test_runs_where_its_id_says(driver, host):
     assert (sys.platform == "emscripten") == (driver != "numpy")
     assert host(platform) != "emscripten"
 
@@ -76,3 +76,13 @@ def test_main_thread(host):
     assert js.document.title == "pytest"
     every_byte = bytes(range(256)) * 4096
     assert host(echo, every_byte) == ((every_byte,), {})
+
+
+@pytest.mark.browser
+@pytest.mark.small_device
+def test_profile_follows_the_marker():
+    import js
+
+    gl = js.OffscreenCanvas.new(1, 1).getContext("webgl2")
+    assert (gl.getParameter(gl.MAX_TEXTURE_SIZE) == 2048) == ("profile=small" in js.location.search)
+    gl.getExtension("WEBGL_lose_context").loseContext()
