@@ -115,7 +115,7 @@ class Compiled(Generic[P, R]):
         leaves: list[Any] = []
         structure = flatten((args, kwargs), leaves)
         leaves = [from_host("compile", x) if isinstance(x, np.ndarray) else x for x in leaves]
-        key = (structure, state.backend, *map(_signature, leaves))
+        key = (structure, state.backend.name, *map(_signature, leaves))
         variants = self._plans.get(key, [])
         plan = next((plan for plan in variants if plan.replay.applies()), None)
         if plan is None:
@@ -139,7 +139,7 @@ class _CompiledMethod:
 
 def _signature(leaf: Any) -> Hashable:
     if isinstance(leaf, Array):
-        return leaf._value.shape, leaf._value.dtype, leaf._value.backend
+        return leaf._value.shape, leaf._value.dtype, leaf._value.backend.name
     if not isinstance(leaf, Hashable):
         raise TypeError(f"compile: a {type(leaf).__name__} argument is neither an array nor hashable")
     # As text, so that -0.0 is not 0.0 and NaN is itself.

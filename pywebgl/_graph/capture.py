@@ -33,9 +33,11 @@ class Capture:
         self.constants: list[Scalar] = []
         self.position: dict[Node, int] = {}
         slots = {node: slot for slot, node in enumerate(inputs)}
-        position, instructions = self.position, []
+        position = self.position
+        instructions: list[Instruction] = []
         for node in order:
-            op, params, sources = node.op, node.params, ()
+            op, params = node.op, node.params
+            sources: tuple[int, ...] = ()
             if op == "const" or 0 in node.shape:  # an empty result needs nothing computed
                 self.constants.append(params[0] if op == "const" else 0)
                 op, params = "const", (len(self.constants) - 1,)
@@ -45,7 +47,7 @@ class Capture:
                     self.inputs.append(node)
                 op, params = "input", (slots[node],)
             else:
-                sources = tuple([position[source] for source in node.inputs])  # type: ignore[assignment]
+                sources = tuple([position[source] for source in node.inputs])
             position[node] = len(instructions)
             instructions.append(Instruction(op, params, node.shape, node.dtype, sources))
         self.instructions = tuple(instructions)

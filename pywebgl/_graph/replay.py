@@ -58,7 +58,7 @@ class Replay:
         )
 
     def applies(self) -> bool:
-        return all([getattr(owner, attribute) == value for owner, attribute, value in self.guards])
+        return all(getattr(owner, attribute) == value for owner, attribute, value in self.guards)
 
     def load(self, arguments: Sequence[Node]) -> list[Any]:
         """Bring the fixed inputs up to date, and return the data of the others."""

@@ -8,7 +8,7 @@ UINT8, UINT16, UINT32 = np.dtype(np.uint8), np.dtype(np.uint16), np.dtype(np.uin
 FLOAT16, FLOAT32 = np.dtype(np.float16), np.dtype(np.float32)
 
 DTYPES = (BOOL, INT8, INT16, INT32, UINT8, UINT16, UINT32, FLOAT16, FLOAT32)
-INTEGER_RANGES = {t: (int(np.iinfo(t).min), int(np.iinfo(t).max)) for t in DTYPES if t.kind in "iu"}
+INTEGER_RANGES = {t: (np.iinfo(t.name).min, np.iinfo(t.name).max) for t in DTYPES if t.kind in "iu"}
 
 
 def saturating_cast(x: np.ndarray, dtype: np.dtype) -> np.ndarray:

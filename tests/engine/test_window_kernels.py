@@ -54,3 +54,22 @@ def test_pool(seed):
     if kind == "max":  # an empty window gives the lowest value, which a tolerance would hide
         x = x.astype(np.int8)
     on_both_backends("pool", (x,), (kind, window), (2, 5, *outputs), x.dtype)
+
+
+@pytest.mark.parametrize(("space", "size"), [((18, 9), (3, 3)), ((2, 17, 5), (2, 3, 1))])
+def test_winograd_and_the_kernels_that_read_its_result(space, size):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((2, 33, *space), np.float32)
+    first, second = (
+        rng.standard_normal((outputs, inputs, *size), np.float32) for outputs, inputs in ((38, 33), (3, 38))
+    )
+    ones = (1,) * len(size)
+    window = Window(size, ones, ones, ones, ones)
+
+    def two_layers(device):
+        a, b, c = (pw.asarray(array, device=device) for array in (x, first, second))
+        hidden = pw.maximum(core.apply("conv", (a, b), (window, 1), (2, 38, *space), x.dtype), 0)
+        return core.read([hidden, core.apply("conv", (hidden, c), (window, 1), (2, 3, *space), x.dtype)])
+
+    for actual, expected in zip(two_layers("webgl"), two_layers("numpy"), strict=True):
+        np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())

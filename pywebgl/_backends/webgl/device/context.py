@@ -7,7 +7,7 @@ import json
 import re
 import weakref
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from importlib import resources
 from typing import Any, NoReturn, Protocol
 
@@ -27,8 +27,8 @@ _SOFTWARE = re.compile("swiftshader|llvmpipe|softpipe|software|basic render", re
 _serials = itertools.count()
 
 
-class Shader(Hashable, Protocol):
-    """A small key from which a fragment shader can be written."""
+class Shader(Protocol):
+    """A small, hashable key from which a fragment shader can be written."""
 
     def source(self) -> str: ...
 

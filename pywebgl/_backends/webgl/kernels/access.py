@@ -164,7 +164,7 @@ def address(name: str, coordinates: Sequence[str], tiled: bool) -> str:
 
 
 def merge_axes(shape: Shape, accesses: Sequence[Access], kinds: Sequence[object]) -> list[list[int]]:
-    """Runs of neighbouring axes of one kind that every access can treat as one. Axes of size 1 are dropped."""
+    """Runs of neighbouring axes of one kind that every access can treat as one, less axes of size 1."""
     runs: list[list[int]] = []
     for axis, size in enumerate(shape):
         if size == 1:

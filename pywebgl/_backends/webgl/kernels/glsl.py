@@ -106,7 +106,8 @@ def parameters(coordinates: Iterable[str]) -> str:
 
 def indented(source: str) -> str:
     """`source` with each line indented by the braces around it, and no runs of blank lines."""
-    result, depth = [], 0
+    result: list[str] = []
+    depth = 0
     for line in map(str.strip, textwrap.dedent(source).splitlines()):
         if line or depth == 0 and result and result[-1]:
             result.append("  " * (depth - line.startswith("}")) + line)

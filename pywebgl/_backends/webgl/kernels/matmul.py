@@ -38,12 +38,14 @@ class Matmul(NamedTuple):
 
     def glsl(self) -> str:
         batch, vector, rows = names("i", self.tail.rank - 2), vector_type(self.dtype), range(self.rows)
-        b_starts = [("0", f"(column + {j})") for j in range(4)] if self.b_along_sum else [("0", "column")]
+        a_rows = [address("a", [*batch, f"(row + {t})"], self.a_tiled) for t in rows]
+        columns = range(4 if self.b_along_sum else 1)
+        b_starts = [address("b", [*batch, "0", f"(column + {j})"], self.b_tiled) for j in columns]
         return f"""{self.tail.glsl()}
 
             void compute({parameters([*batch, "row", "column"])}) {{
-              {lines(f"ivec2 a_row{t} = a_locate({address('a', [*batch, f'(row + {t})', '0'], self.a_tiled)});" for t in rows)}
-              {lines(f"ivec2 b_start{j} = b_locate({address('b', [*batch, *at], self.b_tiled)});" for j, at in enumerate(b_starts))}
+              {lines(f"ivec2 a_row{t} = a_locate({a_rows[t]});" for t in rows)}
+              {lines(f"ivec2 b_start{j} = b_locate({b_starts[j]});" for j in columns)}
               {lines(f"{vector} sum{t} = {vector}(0);" for t in rows)}
               int terms = {f"min(depth, whole_depth - {batch[-1]} * depth)" if self.in_parts else "depth"};
               int steps = terms >> 2;

@@ -44,6 +44,7 @@ class Reduce(NamedTuple):
         step = 4 if across_lanes else 1
         kept, reduced = names("i", self.kept), names("r", self.head.rank - self.kept)
         taken = [f"int r{at} = take_coordinate(index, size{at});" for at in range(len(reduced) - 2, 0, -1)]
+        block_in_row = "take_coordinate(index, blocks_in_row)" if len(reduced) > 1 else "index"
         term = f"select(lessThan(t + LANES, ivec4(left)), head(t), {nothing})" if across_lanes else "head(t)"
         compensated = self.kind == "sum" and dtype.kind == "f"
         fold = (
@@ -64,7 +65,7 @@ class Reduce(NamedTuple):
               int end = min(blocks, (part + 1) * blocks_in_part);
               for (int at = part * blocks_in_part; at < end; at++) {{
                 int index = at;
-                int {reduced[-1]} = {"take_coordinate(index, blocks_in_row)" if len(reduced) > 1 else "index"} * {BLOCK * step};
+                int {reduced[-1]} = {block_in_row} * {BLOCK * step};
                 {lines(taken)}
                 {"int r0 = index;" if len(reduced) > 1 else ""}
                 head_begin({", ".join(kept + reduced)});

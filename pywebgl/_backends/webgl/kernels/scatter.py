@@ -64,7 +64,7 @@ class Deliver(NamedTuple):
     x_tiled: bool
 
     def glsl(self) -> str:
-        update = "update_at(low - 1, column)"
+        update, x = "update_at(low - 1, column)", address("x", ["row", "column"], self.x_tiled)
         return f"""{self.source.glsl()}
 
             void compute(int row, int column) {{
@@ -76,7 +76,7 @@ class Deliver(NamedTuple):
                 found = found || key == row;
                 if (key <= row) low = middle + 1; else high = middle;
               }}
-              {vector_type(self.source.dtype)} value = x_texel({address("x", ["row", "column"], self.x_tiled)});
+              {vector_type(self.source.dtype)} value = x_texel({x});
               if (found) value = {update if self.kind == "set" else combined(self.kind, "value", update)};
               store0(value);
             }}"""

@@ -38,22 +38,22 @@ class InputForm(NamedTuple):
         if self.paged:
             fetch = f"""int row = position >> {a}_shift;
                 int page = row >> {a}_page_shift;
-                ivec3 at = ivec3(position & {a}_mask, row - (page << {a}_page_shift), page * {self.targets} + layer);
-                return texelFetch({a}_texture, at, 0);"""
+                ivec2 at = ivec2(position & {a}_mask, row - (page << {a}_page_shift));
+                return texelFetch({a}_texture, ivec3(at, page * {self.targets} + layer), 0);"""
         elif self.sampled:
             fetch = f"""vec2 centre = vec2(position & {a}_mask, position >> {a}_shift) + 0.5;
                 vec2 scale = intBitsToFloat(ivec2({a}_scale_x, {a}_scale_y));
                 return texture({a}_texture, vec3(centre * scale, layer));"""
         else:
-            fetch = f"return texelFetch({a}_texture, ivec3(position & {a}_mask, position >> {a}_shift, layer), 0);"
+            fetch = f"""ivec2 at = ivec2(position & {a}_mask, position >> {a}_shift);
+                return texelFetch({a}_texture, ivec3(at, layer), 0);"""
         locate = "return ivec2(element >> 2, 0);"
         if self.targets > 1:
-            if self.targets & (self.targets - 1) == 0:
-                shift = self.targets.bit_length() - 1
-                locate = f"return ivec2((element >> 2) + (tile >> {shift}) * {a}_tile_stride, tile & {self.targets - 1});"
-            else:  # exact for axes up to `storage.LONGEST_ODD_TILE`, and much cheaper than an integer division
-                locate = f"""int block = int((float(tile) + 0.5) * (1.0 / {self.targets}.0));
-                    return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {self.targets});"""
+            block = f"tile >> {self.targets.bit_length() - 1}"
+            if self.targets.bit_count() > 1:  # exact up to `LONGEST_ODD_TILE`, and cheaper than dividing
+                block = f"int((float(tile) + 0.5) * (1.0 / {self.targets}.0))"
+            locate = f"""int block = {block};
+                return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {self.targets});"""
         located = f"ivec2 at = {a}_locate(element, tile);"
         run = f"shifted_lanes({a}_bits(at.x, at.y), {a}_bits(at.x + 1, at.y), element)"
         by_position, by_element = "int position, int layer", "int element, int tile"

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from ...._primitives import MOVEMENTS, Graph, Instruction
 from ..kernels.access import Access, Value
-from ..kernels.conv import conv
 from ..kernels.conv_weight_grad import conv_weight_grad
+from ..kernels.convolution import conv
 from ..kernels.expression import Expression, Step
 from ..kernels.launch import Launch, Launches
 from ..kernels.map import flattened, map_elements, reshaped

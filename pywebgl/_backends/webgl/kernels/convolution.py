@@ -1,0 +1,73 @@
+"""Choosing how a convolution is computed, and cutting up the ones that no single kernel can take."""
+
+import math
+
+import numpy as np
+
+from ...._primitives import Shape, Window
+from ..storage import Layout, ceil_div
+from . import winograd
+from .access import Access, Value
+from .conv import direct, weights_in_order
+from .expression import Expression
+from .launch import MOST_ROUNDS, Launches
+from .map import copied, map_elements, packed, reshaped
+from .reduce import accumulator
+from .sums import sum_of
+
+
+def conv(
+    launches: Launches, x: Access, w: Access, window: Window, groups: int, shape: Shape, tail: Expression
+) -> Value:
+    batch, channels, *space = x.shape
+    groups = 1 if groups == channels == shape[1] else groups  # depthwise: the lanes run across the groups
+    x = x.split((batch, groups, channels // groups, *space))
+    w = w.split((groups, shape[1] // groups, *w.shape[1:]))
+    shape = (batch, groups, shape[1] // groups, *shape[2:])
+    return _grouped(launches, x, w, window, shape, tail.viewed(lambda a: reshaped(launches, a, shape)))
+
+
+def _grouped(
+    launches: Launches, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
+) -> Value:
+    if math.prod(window.size) * (ceil_div(w.shape[2], 4) + 2) > MOST_ROUNDS:
+        core = Expression.core(accumulator(x.dtype))
+        parts = [_grouped(launches, *half, shape, core) for half in _halves(x, w, window)]
+        total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
+        return map_elements(launches, tail.with_core(total), shape)
+    phases = window.spread[-1]
+    width = ceil_div(shape[-1], phases)
+    columns = launches.tile_width(width)
+    if winograd.applies(launches, x, w, window) and winograd.pays(launches, w, shape):
+        return winograd.conv(launches, x, w, window, columns, shape, tail)
+
+    x, ordered = packed(launches, x, 2), weights_in_order(w)
+    weights = copied(launches, ordered, Layout.packed(ordered.shape)).stored
+    if max(window.spread) == 1:
+        return direct(launches, x, weights, window, columns, shape, tail)
+    by_phase = (*shape[:-1], width, phases)
+    tail = tail.viewed(lambda a: a.narrow(-1, 0, width * phases).split(by_phase))
+    value = direct(launches, x, weights, window, columns, by_phase, tail)
+    if width * phases == shape[-1]:
+        return value
+    cropped = reshaped(launches, Access.whole(value), (*shape[:-1], width * phases)).narrow(-1, 0, shape[-1])
+    return map_elements(launches, Expression.load(cropped), shape)
+
+
+def _halves(x: Access, w: Access, window: Window) -> list[tuple[Access, Access, Window]]:
+    """Two convolutions that add up to this one, cut along its longest sum."""
+    channels, axis = w.shape[2], int(np.argmax(window.size))
+    if channels > 4 * window.size[axis]:
+        middle = ceil_div(channels, 8) * 4
+        return [
+            (x.narrow(2, *cut), w.narrow(2, *cut), window)
+            for cut in ((0, middle), (middle, channels - middle))
+        ]
+    halves, middle = [], window.size[axis] // 2
+    for start, count in ((0, middle), (middle, window.size[axis] - middle)):
+        size, padding = list(window.size), list(window.padding)
+        size[axis], padding[axis] = count, padding[axis] - start * window.dilation[axis]
+        halves.append(
+            (x, w.narrow(3 + axis, start, count), window._replace(size=tuple(size), padding=tuple(padding)))
+        )
+    return halves
