@@ -57,6 +57,7 @@ class Conv(NamedTuple):
         row = self._input_at([*names("at", last), "0"])
         if not self.rows_tiled:
             row = f"ivec2({' + '.join(f'at{axis} * x_step{axis}' for axis in range(last)) or 0}, 0)"
+        weight_row = " + ".join(["weights.x", *(f"k{axis} * w_step{axis}" for axis in looped)])
         return f"""{self.tail.glsl()}
 
             void compute({parameters(coordinates)}) {{
@@ -66,7 +67,7 @@ class Conv(NamedTuple):
               {"" if self.loop_columns else self._find_columns(f"start{last}")}
               {lines(map(self._open_loop, looped))}
                 ivec2 row = {row};
-                int weight_row = weights.x{"".join(f" + k{axis} * w_step{axis}" for axis in looped)};
+                int weight_row = {weight_row};
                 {self._channels()}
               {lines("}" for _ in looped)}
               tail_begin({", ".join(coordinates)});

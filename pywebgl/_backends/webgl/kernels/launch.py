@@ -60,7 +60,7 @@ class Launches:
             "output_first": 0,
             "output_shift": self.extent(output).width.bit_length() - 1,
             "output_positions": layout.positions,
-            "opaque_zero": 0,
+            "opaque_zero": 0,  # fourth, where the library's OPAQUE_ZERO looks for it
         }
         for axis, count in zip(layout.order[1:], layout.counts[1:], strict=True):
             every[f"output_count{axis}"] = count

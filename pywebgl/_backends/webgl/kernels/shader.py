@@ -115,7 +115,6 @@ class Shader(NamedTuple):
         local = {
             name: f"#define {name} u[{at // 4}].{'xyzw'[at % 4]}" for at, name in enumerate(self.uniforms)
         }
-        local["OPAQUE_ZERO"] = "#define OPAQUE_ZERO uint(opaque_zero)"
         for form in self.inputs:
             local |= form.accessors()
         body = f"{self.output.stores()}\n\n{self.template.glsl()}\n\n{self.output.main()}"

@@ -169,7 +169,9 @@ def _fixed_steps(steps: Sequence[Instruction], fixed_inputs: int) -> tuple[list[
             continue
         # Narrow weights stay narrow: they are widened on each run.
         widens = step.op == "cast" and step.dtype.itemsize > steps[step.inputs[0]].dtype.itemsize
-        fixed.append(all(map(fixed.__getitem__, step.inputs)) and not (widens and math.prod(step.shape) > _LARGE))
+        fixed.append(
+            all(map(fixed.__getitem__, step.inputs)) and not (widens and math.prod(step.shape) > _LARGE)
+        )
         free.append(all(map(free.__getitem__, step.inputs)))
     return fixed, free
 

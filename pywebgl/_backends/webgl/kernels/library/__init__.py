@@ -34,14 +34,16 @@ def _words(source: str) -> tuple[str, ...]:
 
 def needed_by(source: str, local: Mapping[str, str]) -> str:
     """The definitions that `source` uses, from `local` or the library, each after those it uses."""
-    shared, seen, found = _shared(), set(), []
+    shared, seen = _shared(), set()
+    # The library comes first, out of reach of local macros that share a name with one of its variables.
+    found: dict[bool, list[str]] = {False: [], True: []}
 
     def include(text: str) -> None:
         for word in _words(text):
             if word not in seen and (definition := local.get(word) or shared.get(word)):
                 seen.add(word)
                 include(definition)
-                found.append(definition)
+                found[word in local].append(definition)
 
     include(source)
-    return "\n".join(found)
+    return "\n".join(found[False] + found[True])

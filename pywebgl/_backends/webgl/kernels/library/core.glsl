@@ -1,3 +1,6 @@
+// Every launch sets this uniform to 0.
+#define OPAQUE_ZERO uint(u[0].w)
+
 // Made from bits that the compiler cannot see, so that it cannot assume them away.
 #define INF uintBitsToFloat(0x7f800000u ^ OPAQUE_ZERO)
 #define NAN uintBitsToFloat(0x7fc00000u ^ OPAQUE_ZERO)
