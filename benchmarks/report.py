@@ -18,7 +18,7 @@ _COUNTERS = {
 }
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines]) if lines else ""
 
@@ -55,7 +55,7 @@ def _races(results: Results, driver: str) -> str:
         speed_up, target = ratio(rival, ours(results[name])), race.targets.get(driver)
         verdict = _verdict(f"{target:g}×", speed_up >= target if speed_up else None) if target else "–"
         rows.append([race.title, *times, rival.contender.name if rival else "–", _times(speed_up), verdict])
-    return _table(["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", "Target"], rows)
+    return table(["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", "Target"], rows)
 
 
 def _counters(results: Results) -> str:
@@ -64,7 +64,7 @@ def _counters(results: Results) -> str:
         for name in results
         if isinstance(WORKLOADS[name], Race) and (result := ours(results[name])) and result.counters
     ]
-    return _table(["A warm pywebgl call", *_COUNTERS.values()], rows)
+    return table(["A warm pywebgl call", *_COUNTERS.values()], rows)
 
 
 def _scaling(results: Results) -> str:
@@ -77,7 +77,7 @@ def _scaling(results: Results) -> str:
             met = max(time, memory) <= scaling.limit if time and memory else None
             cells = [_time([small]), _time([large]), _times(time), _times(memory)]
             rows.append([scaling.title, *cells, _verdict(f"{scaling.limit:g}×", met)])
-    return _table(["Scaling from", "ms", "ms at ten times", "Time", "GPU memory", "Limit"], rows)
+    return table(["Scaling from", "ms", "ms at ten times", "Time", "GPU memory", "Limit"], rows)
 
 
 def _overhead(results: Results) -> str:
@@ -89,7 +89,7 @@ def _overhead(results: Results) -> str:
             limit = overhead.limit
             verdict = _verdict(f"{limit:g}", each <= limit if each else None) if limit else "–"
             rows.append([overhead.title, _number(each) if each else result.status, verdict])
-    return _table(["Small calls", "µs each", "Limit"], rows)
+    return table(["Small calls", "µs each", "Limit"], rows)
 
 
 def _problems(results: Results) -> str:

@@ -31,7 +31,7 @@ _LIBRARIES = {
 
 
 @cache
-def _library_files(module: str) -> site.Site:
+def library_files(module: str) -> site.Site:
     """Fetched when first needed, so a run without a peer does not download it."""
     if module != "python":
         return {name: asset(name) for name in _LIBRARIES[module]}
@@ -59,7 +59,7 @@ class Stage:
         if files is None:
             yield Entrant(Result(contender, "n/a"), job, None, self._posted)
             return
-        self._files.update(_library_files(contender.module) | files)
+        self._files.update(library_files(contender.module) | files)
         tab = self._python_tabs.pop(contender.name, None) or self._open(contender)
         entrant = Entrant(Result(contender), job, tab, self._posted)
         entrant.ask("load")

@@ -2,11 +2,16 @@
 import { loadPyodide } from "./pyodide/pyodide.mjs";
 import { fetchBytes } from "./common.js";
 
-export async function open({ library }) {
+export async function boot() {
   const pyodide = await loadPyodide();
   const wheels = await (await fetch("wheels.json")).json();
   await pyodide.loadPackage(wheels.map((wheel) => new URL(wheel, location.href).href));
   pyodide.unpackArchive(await fetchBytes("sources.zip"), "zip");
+  return pyodide;
+}
+
+export async function open({ library }) {
+  const pyodide = await boot();
   const runner = pyodide.pyimport(`benchmarks.page.${library}_runner`).Runner();
   return {
     load: (job) => runner.load(job),

@@ -113,7 +113,7 @@ def _simplified(steps: Sequence[Step], known: dict[int, Constant]) -> tuple[list
     seen: dict[Any, tuple[int, ...]] = {}
     for step in steps:
         operator, inputs = step.operator, tuple([same.get(value, value) for value in step.inputs])
-        key = None
+        key: Any = None
         if operator.name == "Identity" and inputs[0] in known:  # how exporters share a weight
             known[step.outputs[0]] = known[inputs[0]]
             continue

@@ -130,6 +130,7 @@ def _apply(program: Program, call: Call, values: Values) -> Any:
                 result = call.operator.on_host(*hosted, **call.attributes)
             if result is not NotImplemented:
                 return result
+        x: Any
         arguments = []
         for value, place in zip(call.inputs, call.places, strict=True):
             if (constant := known.get(value)) is not None:

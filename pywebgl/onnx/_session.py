@@ -4,7 +4,7 @@ import os
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -119,10 +119,7 @@ class InferenceSession:
     def _upload(self) -> None:
         """The message is gone by now, so each weight's bytes are freed as it goes up."""
         program = self._program(tuple(port.name for port in self._graph.outputs), frozenset())
-        for constant in [
-            *program.all_constants().values(),
-            *map(self._constants.__getitem__, program.captures),
-        ]:
+        for constant in program.all_constants().values():
             constant.offload()
 
     def get_inputs(self) -> list[NodeArg]:
@@ -181,7 +178,6 @@ class InferenceSession:
         names = tuple(names or [port.name for port in self._graph.outputs])
         program = self._program(names, frozenset(feed.keys() & self._overridable.keys()))
         values = {port.value: self._fed(program, port, feed.get(port.name)) for port in program.inputs}
-        values |= {value: self._constants[value].array for value in program.captures}
         results = yield from _runner.run(program, values)
         if stay:
             return list(map_tensors(core.snapshot, to_gpu(results)))
@@ -214,13 +210,9 @@ class InferenceSession:
     def _program(self, outputs: tuple[str, ...], overridden: frozenset[str]) -> Program:
         key = (outputs, overridden)
         if key not in self._programs:
-            fed = [self._overridable[name] for name in overridden]
-            graph = replace(self._graph, inputs=[*self._inputs.values(), *fed])
-            # What `compile` captures, it folds. An 8-bit weight is an argument instead, and so stays 8-bit.
-            constants = {value: known for value, known in self._constants.items() if not known.is_quantized}
-            for port in fed:
-                constants.pop(port.value, None)
-            self._programs[key] = Program(graph, [self._outputs[name] for name in outputs], constants)
+            fed = {self._overridable[name].value for name in overridden}
+            constants = {value: known for value, known in self._constants.items() if value not in fed}
+            self._programs[key] = Program(self._graph, [self._outputs[name] for name in outputs], constants)
             if len(self._programs) > _MOST_PROGRAMS:
                 self._programs.popitem(last=False)
         self._programs.move_to_end(key)

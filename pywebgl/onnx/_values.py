@@ -38,7 +38,6 @@ class Constant:
 
     def __init__(self, values: np.ndarray) -> None:
         self.is_small = values.size <= SMALL
-        self.is_quantized = not self.is_small and values.ndim > 1 and values.dtype in (np.int8, np.uint8)
         self.dtype = values.dtype
         self._host: np.ndarray | None = values
         self._array: Array | None = None

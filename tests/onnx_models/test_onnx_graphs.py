@@ -1,5 +1,7 @@
 """Shape arithmetic, shapes that depend on data, subgraphs, functions and quantised models."""
 
+import gc
+
 import numpy as np
 import pytest
 from model_text import agrees, assert_same, build, int64, normal, reference
@@ -113,7 +115,7 @@ async def test_branches_on_data_nest_and_hold_shapes_from_data(host):
         y = If(long) <
             then_branch = a () => (float[?] r) {
                 r = If(positive) <
-                    then_branch = c () => (float[?] s) { kept = Greater(x, zero)\n s = Compress(shifted, kept) },
+                    then_branch = c () => (float[?] s) { k = Greater(x, zero)\n s = Compress(shifted, k) },
                     else_branch = d () => (float[?] s) { s = Identity(shifted) }>
             },
             else_branch = b () => (float[?] r) { r = Constant<value = float[2] {7, 8}>() }>
@@ -126,7 +128,8 @@ async def test_branches_on_data_nest_and_hold_shapes_from_data(host):
 def test_a_loop_traces_its_body_once(host, traces):
     text = """
     g (float[4] x, int64 most) => (float[4] y, float[?] sums) <float limit = {1000}, bool go = {1}> {
-        y, sums = Loop(most, go, x) <body = b (int64 i, bool c, float[4] v) => (bool more, float[4] u, float s) {
+        y, sums = Loop(most, go, x)
+        <body = b (int64 i, bool c, float[4] v) => (bool more, float[4] u, float s) {
             round = Cast<to = 1>(i)
             doubled = Add(v, v)
             lifted = Add(doubled, x)
@@ -144,7 +147,8 @@ def test_a_loop_can_slice_by_its_round_and_fill_a_sequence(host):
     g (float[n] x) => (float[?] y, seq(float[?]) parts) <int64[1] zero = {0}, int64[1] one = {1}> {
         count = Size(x)
         empty = SequenceEmpty()
-        parts = Loop(count, "", empty) <body = b (int64 i, bool c, seq(float[?]) s) => (bool d, seq(float[?]) t) {
+        parts = Loop(count, "", empty)
+        <body = b (int64 i, bool c, seq(float[?]) s) => (bool d, seq(float[?]) t) {
             d = Identity(c)
             at = Unsqueeze(i, zero)
             end = Add(at, one)
@@ -161,8 +165,10 @@ def test_scan_follows_axes_and_directions(host):
     g (float[2] start, float[2, n] x) => (float[2] end, float[2, n] y) {
         end, y = Scan<num_scan_inputs = 1, scan_input_axes = [1], scan_input_directions = [1],
                       scan_output_axes = [-1], scan_output_directions = [1],
-                      body = b (float[2] s, float[2] v) => (float[2] t, float[2] u) { t = Sub(v, s)\n u = Abs(t) }
-        >(start, x)
+                      body = b (float[2] s, float[2] v) => (float[2] t, float[2] u) {
+            t = Sub(v, s)
+            u = Abs(t)
+        }>(start, x)
     }"""
     agrees(host, text, {"start": normal(2), "x": normal(2, 5)})
 
@@ -191,7 +197,7 @@ def test_old_forms_of_the_shape_operators(host):
 
 @pytest.mark.parametrize("bounds", [(-9, -99, -1), (9, -99, -2), (1, 9, -1), (-99, 3, 2), (4, 1, -(2**62))])
 def test_slices_clamp_as_onnxruntime_does(host, bounds):
-    text = "g (float[5] x) => (float[?] y) { y = Slice(x, start, end, axis, step) }"
+    text = "g (float[5] x) => (float[?] y, float[5] z) { z = Neg(x)\n y = Slice(z, start, end, axis, step) }"
     start, end, step = (int64([bound]) for bound in bounds)
     agrees(host, text, {"x": normal(5)}, start=start, end=end, step=step, axis=int64([0]))
 
@@ -227,6 +233,21 @@ g (float[n, k] x) => (float[n, k] y) <uint8 zero = {128}, float unit = {0.03125}
 def test_quantised_models(host, text):
     feeds = [{"x": x} for x in (normal(5, 32), np.abs(normal(1, 32)), np.zeros((5, 32), np.float32))]
     agrees(host, text, *feeds, w=quantized(32, 32))
+
+
+@pytest.mark.parametrize("text", [DYNAMIC, QDQ], ids=["dynamic", "qdq"])
+def test_quantised_weights_stay_8_bit(host, text):
+    weight, before = quantized(512, 512), bytes_held()
+    session = agrees(host, text, {"x": normal(5, 512)}, atol=1e-4, w=weight)
+    assert bytes_held() - before < 2.5 * weight.nbytes  # as loaded, and perhaps reordered
+    del session
+
+
+def bytes_held():
+    gc.collect()
+    pw.set_memory_limit(0)  # empties the pool
+    pw.set_memory_limit(None)
+    return pw.stats()["gpu_bytes"]
 
 
 def test_a_quantised_convolution_with_a_scale_for_each_filter(host):

@@ -147,7 +147,7 @@ def _slice(x: Value, starts: Sequence[int], ends: Sequence[int], axes: Sequence[
         size = x.shape[axis]
         # Going backwards from before the start takes element 0, where Python takes none.
         key[axis] = slice(max(start, -size), end, step)
-    return x[(*key, ...)]
+    return x[tuple(key)]
 
 
 @operator("Slice", on_host=True)
@@ -199,7 +199,8 @@ def split_13(
 
 
 def _gather_on_host(x: np.ndarray, indices: np.ndarray, *, axis: int = 0) -> np.ndarray:
-    return x[(*[slice(None)] * as_axis("axis", axis, x.ndim), indices)]
+    key: list[Any] = [slice(None)] * as_axis("axis", axis, x.ndim)
+    return x[(*key, indices)]  # np.take refuses int64 indices on a 32-bit platform
 
 
 @operator("Gather", either=["indices"], on_host=_gather_on_host)
