@@ -36,6 +36,8 @@ from ._errors import ContextLostError as ContextLostError
 from ._errors import ShaderError as ShaderError
 from ._errors import WebGLUnavailableError as WebGLUnavailableError
 from ._gradients import *  # noqa: F403
+from ._images import *  # noqa: F403
+from ._kernel import *  # noqa: F403
 from ._runtime import *  # noqa: F403
 from ._safetensors import *  # noqa: F403
 

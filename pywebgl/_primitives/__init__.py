@@ -25,11 +25,12 @@ those of the result, already validated by the array layer.
 | argsort | x | (descending,) | the first shape[-1] of the last axis's stable order; NaN is the largest |
 | scatter | x, index, updates | (kind,) | x (R, D) with row index[i] combined with updates[i], by "sum", |
 | | | | "prod", "max", "min" or "set" (the last wins); rows outside x are dropped |
-| kernel | inputs, scalars | (description,) | a user's GLSL body |
+| kernel | inputs, scalars | (CustomKernel,) | a user's GLSL body |
 
 Sums of float16 run in float32, and integer arithmetic wraps. No input of a non-empty result is empty.
 """
 
+from .custom import CustomKernel
 from .dtypes import saturating_cast
 from .elementwise import Elementwise
 from .graph import MOVEMENTS, Backend, Executable, Graph, Instruction, Scalar, Shape
@@ -38,6 +39,7 @@ from .window import Window
 __all__ = [
     "MOVEMENTS",
     "Backend",
+    "CustomKernel",
     "Elementwise",
     "Executable",
     "Graph",

@@ -48,7 +48,7 @@ class Program:
 
 class Device:
     def __init__(self, counters: dict[str, int]) -> None:
-        self.player = run_script(resources.files(__package__).joinpath("player.js").read_text("utf-8"))()
+        self.player = _script("player.js")(_script("pictures.js"))
         if isinstance(self.player, str):
             raise WebGLUnavailableError(
                 f'WebGL2 is not available: {self.player}. pw.set_backend("numpy") runs without it, on the CPU'
@@ -86,6 +86,17 @@ class Device:
     def call(self, entry: str, *arguments: Any) -> None:
         """Play the queue and then one entry point of the player, in a single crossing."""
         self._check(self._cross(entry, self._take_queue(), *arguments))
+
+    def attempt(self, entry: str, *arguments: Any) -> str:
+        """`call` an entry point that may refuse its arguments, and return its reason or ""."""
+        status: str = self._cross(entry, self._take_queue(), *arguments)
+        if not status.startswith("refused "):
+            self._check(status)
+        return status.removeprefix("refused ")
+
+    def ask(self, entry: str, *arguments: Any) -> Any:
+        """The answer of an entry point that does not touch the context."""
+        return self._cross(entry, *arguments)
 
     def upload(self, texture: Texture, elements: np.ndarray) -> None:
         self.call("upload", texture.name, elements)
@@ -170,6 +181,10 @@ class Device:
             raise MemoryError("the GPU ran out of memory, and the arrays on it are gone")
         cause = "was lost" if status == "lost" else f"failed ({status})"
         raise ContextLostError(f"the WebGL context {cause}, and its arrays with it. New arrays will work")
+
+
+def _script(name: str) -> Any:
+    return run_script(resources.files(__package__).joinpath(name).read_text("utf-8"))
 
 
 def _raise_shader_error(log: str, source: str) -> NoReturn:

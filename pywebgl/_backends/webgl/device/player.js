@@ -1,6 +1,6 @@
 // Carries out the command stream of commands.py on one WebGL2 context. It decides nothing.
 // Entry points return "" on success, and otherwise what went wrong.
-() => {
+(pictureEntries) => {
   if (typeof OffscreenCanvas === "undefined") return "this browser has no OffscreenCanvas";
   const canvas = new OffscreenCanvas(1, 1);
   let refusal = "the browser gave no WebGL2 context";
@@ -204,6 +204,7 @@
 
   return {
     gl,
+    ...pictureEntries({ gl, textures, programs, bindPage, play, guarded }),
     describe() {
       const names = gl.getExtension("WEBGL_debug_renderer_info");
       return JSON.stringify({

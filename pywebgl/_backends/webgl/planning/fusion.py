@@ -130,9 +130,15 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         else:
             stored[at] = at in outputs or not as_core(at)
             head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if step.op == "reduce" else None
-            for source in step.inputs:
-                sites[source][head, ()] = None
+            for position, source in enumerate(step.inputs):
+                if not is_uniform(step, position, steps[source]):
+                    sites[source][head, ()] = None
     return Fusion(stored, fixed, cores)
+
+
+def is_uniform(step: Instruction, position: int, source: Instruction) -> bool:
+    """Whether an input is a constant parameter of a user's kernel, which needs no texture."""
+    return step.op == "kernel" and position >= len(step.params[0].inputs) and source.op == "const"
 
 
 def _long(shape: Shape) -> list[int]:

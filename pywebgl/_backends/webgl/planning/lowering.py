@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...._primitives import MOVEMENTS, Graph, Instruction
 from ..kernels.access import Access, Value
 from ..kernels.conv_weight_grad import conv_weight_grad
 from ..kernels.convolution import conv
-from ..kernels.expression import Expression, Step
+from ..kernels.custom import custom
+from ..kernels.expression import Expression, Scalar, Step
 from ..kernels.launch import Launch, Launches
 from ..kernels.map import flattened, map_elements, reshaped
 from ..kernels.matmul import matmul
@@ -18,7 +21,7 @@ from ..kernels.scatter import scatter
 from ..kernels.sort import argsort
 from ..kernels.unpool import unpool
 from ..storage import Layout, Traits
-from .fusion import ELEMENTWISE, Chain, fuse, through
+from .fusion import ELEMENTWISE, Chain, fuse, is_uniform, through
 
 
 def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Expression) -> Value:
@@ -85,7 +88,7 @@ class _Lowering:
         core = self.fusion.cores.get(at)
         if core is not None:
             value = self._core(core, self._expression(at, core))
-        elif step.op in MOVEMENTS or step.op in ELEMENTWISE or not step.inputs and step.op != "kernel":
+        elif step.op in MOVEMENTS or step.op in ELEMENTWISE or not step.inputs:
             value = self._renamed(at) or map_elements(self.launches, self._expression(at), step.shape, flat)
         else:
             value = self._core(at, Expression.core(step.dtype))
@@ -103,12 +106,25 @@ class _Lowering:
 
     def _core(self, at: int, tail: Expression) -> Value:
         step = self.steps[at]
+        if step.op == "kernel":
+            return self._custom(step)
         if step.op != "reduce":
             return _heavy(self.launches, step, [self.view(source) for source in step.inputs], tail)
         (source,), (kind, axes) = step.inputs, step.params
         head = _ExpressionBuilder(self, None)
         head.operand(source, ())
         return reduce(self.launches, kind, head.result(), self.steps[source].shape, axes, tail)
+
+    def _custom(self, step: Instruction) -> Value:
+        (kernel,) = step.params
+        inputs = [self.view(source) for source in step.inputs[: len(kernel.inputs)]]
+        params: list[tuple[Access | Scalar, np.dtype]] = []
+        for position in range(len(inputs), len(inputs) + len(kernel.params)):
+            at = step.inputs[position]
+            source = self.steps[at]
+            is_constant = is_uniform(step, position, source)
+            params.append((Scalar(source.params[0]) if is_constant else self.view(at), source.dtype))
+        return custom(self.launches, kernel, inputs, params, step.shape, step.dtype)
 
     def _expression(self, root: int, core: int | None = None) -> Expression:
         builder = _ExpressionBuilder(self, core)

@@ -27,6 +27,10 @@ def _shared() -> dict[str, str]:
     return parse("\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".glsl")))
 
 
+def has(name: str) -> bool:
+    return name in _shared()
+
+
 @functools.lru_cache(1024)
 def _words(source: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_WORD.findall(source)))
