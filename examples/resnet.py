@@ -76,6 +76,9 @@ def preprocess(frame: pw.Array) -> pw.Array:
     frame = pw.asarray(frame)
     if frame.ndim != 3 or frame.shape[2] != 3 or frame.dtype != pw.uint8 or frame.size == 0:
         raise ValueError(f"preprocess: a photo is uint8 (H, W, 3), not {frame.dtype} {frame.shape}")
+    # The ends of a long strip would be cut off anyway, after taking much memory to enlarge.
+    top, left = (max(extent - 4 * min(frame.shape[:2]) - 8, 0) // 2 for extent in frame.shape[:2])
+    frame = frame[top : frame.shape[0] - top, left : frame.shape[1] - left]
     short = int(SIDE / CROP_FRACTION)
     size = [short * extent // min(frame.shape[:2]) for extent in frame.shape[:2]]
     image = F.interpolate(pw.permute_dims(frame, (2, 0, 1))[None], size, mode="bicubic", antialias=True)

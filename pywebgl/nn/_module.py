@@ -10,6 +10,7 @@ from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array, from_host
 from .._arrays.placement import assign
 from .._gradients.naming import remember
+from .._graph import state
 from .._graph.node import TRACED
 from .._graph.trace import guarded
 from ._parameter import Parameter
@@ -35,6 +36,7 @@ class Module:
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
         vars(self).update({kind: {} for kind in _KINDS}, _unsaved=set(), _training=True, _layout=0)
+        self._born = state.trace
         return self
 
     def __init__(self) -> None:
@@ -48,8 +50,12 @@ class Module:
 
     forward: Callable[..., Any] = _no_forward
 
+    def _watched(self, attribute: str) -> Any:
+        """Read an attribute into a trace's signature, unless the traced function itself made the module."""
+        return vars(self)[attribute] if self._born is state.trace else guarded(self, attribute)
+
     def _members(self, kind: str) -> dict[str, Any]:
-        guarded(self, "_layout")
+        self._watched("_layout")
         members: dict[str, Any] = vars(self)[kind]
         return members
 
@@ -91,11 +97,11 @@ class Module:
             raise TypeError(
                 f"{owner}: {name!r} must be a {expected.__name__} or None, not {type(value).__name__}"
             )
-        if not isinstance(name, str) or not name or "." in name or hasattr(Module, name):
+        if not isinstance(name, str) or not name or "." in name or hasattr(type(self), name):
             raise ValueError(f"{owner}: {name!r} cannot name a member: it is empty, has a dot or is taken")
         if name in vars(self)[kind] and vars(self)[kind][name] is value:
             return  # as after `self.count += 1`
-        if isinstance(value, Array) and value._value.depth >= TRACED:
+        if isinstance(value, Array) and value._value.depth >= TRACED and self._born is not state.trace:
             raise RuntimeError(
                 f"{owner}: a compiled function cannot replace {name!r}; write into it with "
                 f"`self.{name}[...] = value`"
@@ -227,11 +233,11 @@ class Module:
     @property
     def training(self) -> bool:
         """Whether dropout and batch norm act as in training. This is part of a compiled signature."""
-        return bool(guarded(self, "_training"))
+        return bool(self._watched("_training"))
 
     @training.setter
     def training(self, mode: bool) -> None:
-        guarded(self, "_training")  # a trace depends on the value that it found, not the one it set
+        self._watched("_training")  # a trace depends on the value that it found, not the one it set
         self._training = bool(mode)
 
     def train(self, mode: bool = True) -> Self:

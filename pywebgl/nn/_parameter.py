@@ -16,8 +16,12 @@ class Parameter(Array):
 
     def __init__(self, data: ArrayLike, requires_grad: bool = True) -> None:
         super().__init__(as_array("Parameter", data)._node)
-        self._requires_grad = False
-        self.requires_grad = requires_grad
+        self._requires_grad = self._allowed(requires_grad)
+
+    def _allowed(self, wanted: bool) -> bool:
+        if wanted and self.dtype.kind != "f":
+            raise TypeError(f"Parameter: {self.dtype} has no gradient; pass floats, or requires_grad=False")
+        return bool(wanted)
 
     @property
     def requires_grad(self) -> bool:
@@ -26,10 +30,8 @@ class Parameter(Array):
 
     @requires_grad.setter
     def requires_grad(self, wanted: bool) -> None:
-        if wanted and self.dtype.kind != "f":
-            raise TypeError(f"Parameter: {self.dtype} has no gradient; pass floats, or requires_grad=False")
         guarded(self, "_requires_grad")  # a trace depends on the value that it found, not the one it set
-        self._requires_grad = bool(wanted)
+        self._requires_grad = self._allowed(wanted)
 
     def requires_grad_(self, requires_grad: bool = True) -> Parameter:
         """Set `requires_grad`, and return the parameter."""

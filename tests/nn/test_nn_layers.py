@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from against_torch import check, labels, normal
+from against_torch import assert_close, check, labels, normal
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -179,3 +179,38 @@ def test_a_label_out_of_range_is_an_error(wrong):
         pw.compile(pw.grad(F.cross_entropy))(scores, target).numpy()
     with pytest.raises(IndexError, match="embedding"):
         nn.Embedding(5, 3)(pw.asarray(target)).numpy()
+
+
+OWN_RULES = [
+    "F.layer_norm(x, (6,))",
+    "F.scaled_dot_product_attention(x, x, x)",
+    "F.interpolate(x, 9, mode='linear')",
+    "F.binary_cross_entropy(F.sigmoid(x), F.sigmoid(x * 0), reduction='none')",
+]
+
+
+def torch_second_gradient(expression, x):
+    import torch
+
+    x = torch.from_numpy(x).requires_grad_()
+    loss = (eval(expression, {"F": torch.nn.functional, "x": x}) ** 3).sum()
+    (slope,) = torch.autograd.grad(loss, x, create_graph=True)
+    return torch.autograd.grad((slope * slope).sum(), x)[0].numpy()
+
+
+@pytest.mark.parametrize("expression", OWN_RULES)
+def test_functions_with_their_own_gradient_differentiate_twice(host, expression):
+    x = normal(2, 3, 6)
+    slope = pw.grad(lambda x: (eval(expression, {"F": F, "x": x}) ** 3).sum())
+    second = pw.grad(lambda x: (slope(x) ** 2).sum())(pw.asarray(x))
+    assert_close(second, host(torch_second_gradient, expression, x))
+
+
+def test_float16_statistics_do_not_overflow():
+    x = (normal(2, 4, 50) * 1000).astype(np.float16)
+    wide = x.astype(np.float32)
+    y = F.layer_norm(pw.asarray(x), 50)
+    assert y.dtype == pw.float16
+    standardized = (wide - wide.mean(2, keepdims=True)) / wide.std(2, keepdims=True)
+    assert_close(y, standardized, tolerance=1e-3)  # float16 has 11 bits
+    np.testing.assert_array_equal(F.avg_pool1d(pw.full((1, 4), 60000, pw.float16), 4), [[60000]])

@@ -3,6 +3,8 @@
 import copy
 import inspect
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -169,6 +171,18 @@ def test_a_function_that_switches_modes_is_traced_once():
     assert len(traces) == 1
 
 
+def test_modules_made_inside_a_compiled_function_do_not_make_it_trace_again():
+    traces = []
+
+    @pw.compile
+    def loss(x, weight):
+        traces.append(1)
+        return nn.NLLLoss(weight, reduction="sum")(nn.Sequential(nn.ReLU(), nn.Dropout()).eval()(x), [1])
+
+    assert [float(loss(pw.ones((1, 2)), pw.full(2, weight))) for weight in (1.0, 2.0)] == [-1, -2]
+    assert len(traces) == 1
+
+
 def test_replacing_a_buffer_under_compile_says_what_to_do():
     model = Tied()
     with pytest.raises(RuntimeError, match=r"self.count\[...\] = value"):
@@ -270,3 +284,13 @@ def test_arguments_have_the_order_and_defaults_of_pytorch():
                 assert mine[key].default == ("relu" if key == "activation" else default), (name, key)
             compared += 1
     assert compared > 120
+
+
+def test_the_manual_runs_and_lists_every_name():
+    page = (Path(__file__).parents[2] / "docs" / "nn.md").read_text(encoding="utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["logits"].numpy().shape == (4, 10)
+    layers = [name for name, item in vars(nn).items() if inspect.isclass(item)]
+    stems = [re.sub(r"\dd$", "", name) for name in [*layers, *nn.init.__all__]]
+    assert [stem for stem in stems if stem not in page] == []

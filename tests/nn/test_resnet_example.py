@@ -69,6 +69,13 @@ def test_it_names_photos_as_pytorch_does(host, asset, model):
         assert levels.mean() < 0.25 and np.quantile(levels, 0.999) < 1.1
 
 
+@pytest.mark.parametrize("shape", [(1, 1), (1, 20_000), (3000, 2)])
+def test_photos_of_any_proportions(shape):
+    x = preprocess(pw.full((*shape, 3), 255, pw.uint8)).numpy()
+    assert x.shape == (1, 3, 224, 224)
+    np.testing.assert_allclose(x[0, 0], (1 - 0.485) / 0.229, rtol=1e-5)
+
+
 @pytest.mark.browser
 @pytest.mark.parametrize("calls", [2, pytest.param(50, marks=pytest.mark.slow)])
 def test_a_warm_call_is_cheap(model, calls):
