@@ -19,7 +19,7 @@ from .._arrays.compile import Compiled
 from .._graph import state
 from ._ops.registry import GPU, HOST
 from ._program import Call, Program
-from ._values import arrays_in, freeze, thaw, to_gpu
+from ._values import SMALL, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]
@@ -49,7 +49,9 @@ class Body:
 
 def placed(program: Program, value: int, x: Any) -> Any:
     """An input, uploaded unless it is a shape: each value of a host input needs a plan of its own."""
-    return x if value in program.shapes else to_gpu(x)
+    if value in program.shapes and isinstance(x, np.ndarray) and x.size <= SMALL:
+        return x.copy()  # a plan may keep it
+    return to_gpu(x)
 
 
 def run(program: Program, values: Values) -> Waiting[list[Any]]:

@@ -200,10 +200,8 @@ class InferenceSession:
         value = checked_feed(port.name, value, port.declared)
         if any(core.backend_of(x) is not self._backend for x in arrays_in(value)):
             raise ValueError(f"the input {port.name!r} is not on the session's backend, {self._backend.name}")
-        if port.value in program.shapes:  # a plan may keep it, so the caller must not be able to change it
-            return map_tensors(lambda x: x if isinstance(x, Array) else x.copy(), value)
         try:
-            return to_gpu(value)
+            return _runner.placed(program, port.value, value)
         except OverflowError as error:
             raise OverflowError(f"the input {port.name!r} must fit the GPU's 32 bits: {error}") from None
 

@@ -38,8 +38,9 @@ class Constant:
 
     def __init__(self, values: np.ndarray) -> None:
         self.is_small = values.size <= SMALL
-        self.dtype = values.dtype
-        self._host: np.ndarray | None = values
+        # The GPU holds no 64-bit type exactly. What stays is copied, or it would keep a whole file alive.
+        self._stays_on_host = self.is_small or values.itemsize == 8
+        self._host: np.ndarray | None = values.copy() if self._stays_on_host else values
         self._array: Array | None = None
 
     @property
@@ -62,8 +63,8 @@ class Constant:
         return array
 
     def offload(self) -> None:
-        """Upload a weight, and let go of the host's copy if the GPU holds it exactly."""
-        if not self.is_small and self.dtype.itemsize < 8:
+        """Upload a weight, and let go of the host's copy."""
+        if not self._stays_on_host:
             self._array, self._host = self.array, None
 
 
