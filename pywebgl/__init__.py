@@ -40,6 +40,7 @@ from ._images import *  # noqa: F403
 from ._kernel import *  # noqa: F403
 from ._runtime import *  # noqa: F403
 from ._safetensors import *  # noqa: F403
+from ._version import __version__ as __version__
 
 __array_api_version__ = _inspection.API_VERSIONS[-1]
 __array_namespace_info__ = _inspection.NamespaceInfo

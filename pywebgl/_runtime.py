@@ -5,10 +5,11 @@ from typing import Any
 
 from ._backends.numpy import NumpyBackend
 from ._backends.webgl import WebGLBackend
+from ._backends.webgl.profiling import Profile
 from ._graph import state
 from ._primitives import Backend
 
-__all__ = ["info", "set_backend", "set_memory_limit", "stats"]
+__all__ = ["export_tuning", "info", "load_tuning", "profile", "set_backend", "set_memory_limit", "stats"]
 
 _webgl = WebGLBackend()
 _BACKENDS: dict[str, Backend] = {"numpy": NumpyBackend(), "webgl": _webgl}
@@ -47,3 +48,22 @@ def stats() -> dict[str, int]:
     count from the start. `gpu_bytes` is the memory held now, the pool of spare textures included.
     """
     return _webgl.stats()
+
+
+def profile() -> Profile:
+    """Measure the kernels that run inside a `with` or `async with` block. Print the result for a table.
+
+    Arrays are lazy, so read the result inside the block. `async with` uses the GPU's own timers where
+    the browser offers them. Otherwise each kernel is waited for, which adds a little to its time.
+    """
+    return Profile(_webgl.device)
+
+
+def export_tuning() -> str:
+    """What `compile(..., tune=True)` has found on this device, as text to store for `load_tuning`."""
+    return _webgl.tuning.export(_webgl.device)
+
+
+def load_tuning(text: str | bytes) -> bool:
+    """Use stored choices. Returns False, and ignores them, if they are for another renderer or version."""
+    return _webgl.tuning.load(_webgl.device, text)

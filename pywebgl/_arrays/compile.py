@@ -24,13 +24,16 @@ R = TypeVar("R")
 
 _MOST_SIGNATURES = 32
 _MOST_VARIANTS = 8  # of one signature, told apart by flags such as `training`
+_TUNING_SECONDS = 10.0
 _ARRAY = object()
 
 
 class _Plan:
     """One trace of the function, and how its results are put back into Python objects."""
 
-    def __init__(self, function: Callable[..., Any], structure: Hashable, leaves: list[Any]) -> None:
+    def __init__(
+        self, function: Callable[..., Any], structure: Hashable, leaves: list[Any], tune: float
+    ) -> None:
         state.trace = trace = Trace()
         try:
             arguments, results = self._trace(function, structure, leaves)
@@ -39,7 +42,7 @@ class _Plan:
                     "compile: the function stored a new array outside itself, which a replay would not do "
                     "again. Return it, or make it beforehand and write into it with `x[...] = value`"
                 )
-            self.replay = Replay(trace, arguments, results)
+            self.replay = Replay(trace, arguments, results, tune)
         finally:
             state.trace = None
             trace.close()
@@ -83,9 +86,9 @@ class _Plan:
 class Compiled(Generic[P, R]):
     """What `compile` returns."""
 
-    def __init__(self, function: Callable[P, R]) -> None:
+    def __init__(self, function: Callable[P, R], tune: bool | float = False) -> None:
         functools.update_wrapper(self, function, updated=())
-        self._function = function
+        self._function, self._tune = function, tuning_seconds("compile", tune)
         self._plans: OrderedDict[Hashable, list[_Plan]] = OrderedDict()
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
@@ -119,7 +122,7 @@ class Compiled(Generic[P, R]):
         variants = self._plans.get(key, [])
         plan = next((plan for plan in variants if plan.replay.applies()), None)
         if plan is None:
-            plan = _Plan(self._function, structure, leaves)
+            plan = _Plan(self._function, structure, leaves, self._tune)
             self._plans[key] = [plan, *variants[: _MOST_VARIANTS - 1]]
             if len(self._plans) > _MOST_SIGNATURES:
                 self._plans.popitem(last=False)
@@ -137,6 +140,12 @@ class _CompiledMethod:
         return self._call(*args, **kwargs)
 
 
+def tuning_seconds(op: str, tune: bool | float) -> float:
+    if not tune >= 0:
+        raise ValueError(f"{op}: tune is True, False or a number of seconds, not {tune}")
+    return _TUNING_SECONDS if tune is True else float(tune)
+
+
 def _signature(leaf: Any) -> Hashable:
     if isinstance(leaf, Array):
         return leaf._value.shape, leaf._value.dtype, leaf._value.backend.name
@@ -146,11 +155,14 @@ def _signature(leaf: Any) -> Hashable:
     return type(leaf), repr(leaf) if isinstance(leaf, (float, np.floating)) else leaf
 
 
-def compile(function: Callable[P, R]) -> Compiled[P, R]:
+def compile(function: Callable[P, R], *, tune: bool | float = False) -> Compiled[P, R]:
     """Make `function` fast: trace it once for each signature, fuse its work, and replay the draws.
 
     The signature is the arrays' shapes and types, the other arguments' values, and modules' `training`
     flags. Arrays that the function reads or writes from outside are looked at on every call, so new
     weights take effect. Other Python values that it captures are frozen at the trace.
+
+    With `tune`, the first call for each signature times several methods for its heaviest kernels on this
+    device, for about that many seconds (True means 10). See `export_tuning`.
     """
-    return Compiled(function)
+    return Compiled(function, tune)

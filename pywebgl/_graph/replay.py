@@ -23,7 +23,7 @@ class Replay:
     the flags of checks.
     """
 
-    def __init__(self, trace: Trace, arguments: Sequence[Node], results: Sequence[Node]) -> None:
+    def __init__(self, trace: Trace, arguments: Sequence[Node], results: Sequence[Node], tune: float) -> None:
         written = [entry for entry in trace.captured.values() if entry.current is not entry.initial]
         values = [*(entry.current for entry in written), *results]
         checks = merge(node.checks for node in values)
@@ -52,7 +52,7 @@ class Replay:
         self._bound_checked = False
         fixed = len(made) + len(read)
         self.executable = (
-            outputs[0].backend.compile(self._graph, capture.constants, fixed, len(written))
+            outputs[0].backend.compile(self._graph, capture.constants, fixed, len(written), tune)
             if outputs
             else None
         )

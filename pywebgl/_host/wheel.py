@@ -6,6 +6,7 @@ It needs only the standard library, because `serve.py` runs before anything is i
 import base64
 import hashlib
 import io
+import runpy
 import tomllib
 import zipfile
 from collections.abc import Mapping
@@ -15,11 +16,12 @@ from pathlib import Path
 def build_wheel(pyproject: Path, sources: Mapping[str, Path]) -> tuple[str, bytes]:
     """The file name and content of a wheel of `sources`. The same sources give the same bytes."""
     project = tomllib.loads(pyproject.read_text(encoding="utf-8"))["project"]
-    stem = f"{project['name']}-{project['version']}"
+    version = runpy.run_path(str(Path(__file__).parent.with_name("_version.py")))["__version__"]
+    stem = f"{project['name']}-{version}"
     metadata = [
         "Metadata-Version: 2.1",
         f"Name: {project['name']}",
-        f"Version: {project['version']}",
+        f"Version: {version}",
         f"Summary: {project['description']}",
         f"Requires-Python: {project['requires-python']}",
         *(f"Requires-Dist: {requirement}" for requirement in project["dependencies"]),

@@ -57,7 +57,12 @@ class Backend(Protocol):
 
     def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Any]) -> list[Any]: ...
 
-    def compile(self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int) -> Executable:
-        """The first `fixed` inputs go to `bind`. The first `carried` outputs will return as inputs."""
+    def compile(
+        self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float
+    ) -> Executable:
+        """The first `fixed` inputs go to `bind`. The first `carried` outputs will return as inputs.
+
+        Before its first run the backend may spend `tune` seconds on finding faster methods.
+        """
 
     def info(self) -> dict[str, Any]: ...

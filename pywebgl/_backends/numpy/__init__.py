@@ -43,7 +43,9 @@ class NumpyBackend:
                         values.pop(source, None)
         return [values[output] for output in graph.outputs]
 
-    def compile(self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int) -> "_Executable":
+    def compile(
+        self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float
+    ) -> "_Executable":
         return _Executable(self, graph, constants)
 
     def info(self) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 import copy
 from collections import OrderedDict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from .device import Device, Texture
 from .planning.plan import Plan
 from .planning.stream import pack_constants
 from .storage import Layout, extent_for
+from .tuning import Tuning
 
 _MOST_PLANS = 256
 _MOST_LAYOUT_VARIANTS = 4
@@ -27,6 +29,7 @@ class WebGLBackend:
     def __init__(self) -> None:
         self._device: Device | None = None
         self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
+        self.tuning = Tuning()
         self._limit: int | None = None
         self._counters = dict.fromkeys(("draws", "programs", "crossings", "uploaded_bytes", "read_bytes"), 0)
 
@@ -67,15 +70,17 @@ class WebGLBackend:
 
     def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Buffer]) -> list[Buffer]:
         device, layouts = self.device, tuple([value.layout for value in inputs])
-        key = (graph, layouts)
-        plan = self._plans.pop(key, None) or Plan(device, graph, layouts)
+        key = (graph, layouts, self.tuning.revision)
+        plan = self._plans.pop(key, None) or Plan(device, graph, layouts, self.tuning.methods)
         self._plans[key] = plan
         if len(self._plans) > _MOST_PLANS:
             self._plans.popitem(last=False)
         return plan.run(pack_constants(graph, constants), inputs)
 
-    def compile(self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int) -> _Executable:
-        return _Executable(self, graph, pack_constants(graph, constants), carried)
+    def compile(
+        self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float
+    ) -> _Executable:
+        return _Executable(self, graph, pack_constants(graph, constants), carried, tune)
 
     def info(self) -> dict[str, Any]:
         return {"backend": self.name, **copy.deepcopy(self.device.description)}
@@ -99,8 +104,12 @@ def _decoded(values: Sequence[Buffer], texels: list[np.ndarray]) -> list[np.ndar
 class _Executable:
     """Keeps a plan for each arrangement in which its inputs have lately come."""
 
-    def __init__(self, backend: WebGLBackend, graph: Graph, constants: bytes, carried: int) -> None:
+    def __init__(
+        self, backend: WebGLBackend, graph: Graph, constants: bytes, carried: int, tune: float
+    ) -> None:
         self._backend, self._graph, self._constants, self._carried = backend, graph, constants, carried
+        self._tuning_budget = tune
+        self._revision = backend.tuning.revision
         self._fixed: Sequence[Buffer] = ()
         self._fixed_layouts: list[Layout | None] = []
         self._plans: dict[tuple[Layout | None, ...], Plan] = {}
@@ -115,18 +124,35 @@ class _Executable:
 
     def _plan(self, inputs: Sequence[Buffer]) -> Plan:
         device, layouts = self._backend.device, tuple([value.layout for value in inputs])
-        plan = self._plans.get(layouts)
-        if plan is None or plan.device is not device:
-            if len(self._plans) >= _MOST_LAYOUT_VARIANTS or plan is not None:
+        tuning, plan = self._backend.tuning, self._plans.get(layouts)
+        if plan is None or plan.device is not device or self._revision != tuning.revision:
+            if (
+                len(self._plans) >= _MOST_LAYOUT_VARIANTS
+                or plan is not None
+                or self._revision != tuning.revision
+            ):
                 self._plans.clear()
                 self._bound.clear()
             plan = Plan(
-                device, self._graph, [*self._fixed_layouts, *layouts], len(self._fixed), self._carried
+                device,
+                self._graph,
+                [*self._fixed_layouts, *layouts],
+                tuning.methods,
+                len(self._fixed),
+                self._carried,
             )
-            self._plans[layouts] = plan
+            self._plans[layouts], self._revision = plan, tuning.revision
         return plan
 
+    def _trials(self, inputs: Sequence[Buffer]) -> Iterator[None]:
+        budget, self._tuning_budget = self._tuning_budget, 0
+        if budget:
+            plan = self._plan(inputs)
+            yield from self._backend.tuning.trials(plan.device, plan.sites, self._constants, budget)
+
     def run(self, inputs: Sequence[Buffer]) -> list[Buffer]:
+        for _ in self._trials(inputs):
+            pass
         plan = self._plan(inputs)
         if plan not in self._bound:
             plan.bind(self._constants, self._fixed)
@@ -134,6 +160,8 @@ class _Executable:
         return plan.run(self._constants, inputs)
 
     async def warm_up(self, inputs: Sequence[Buffer]) -> None:
+        for _ in self._trials(inputs):
+            await asyncio.sleep(0)
         plan = self._plan(inputs)
         await plan.device.link_async(plan.programs)
         self.run(inputs)  # drivers finish compiling a program at its first draw

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..storage import Extent
 
-_CREATE, _DELETE, _DELETE_PROGRAM, _POISON, _TABLE, _DRAW = range(6)
+_CREATE, _DELETE, _DELETE_PROGRAM, _POISON, _TABLE, _DRAW, _START_TIMER, _STOP_TIMER = range(8)
 
 
 def words(values: Sequence[int]) -> bytes:
@@ -31,6 +31,10 @@ def poison(texture: int) -> bytes:
 def table(length: int) -> bytes:
     """Announce `length` words. Later draws name textures and scalars by their slot among them."""
     return words((_TABLE, length))
+
+
+def timed(stream: bytes) -> bytes:
+    return words((_START_TIMER,)) + stream + words((_STOP_TIMER,))
 
 
 def draw(

@@ -5,9 +5,10 @@ from __future__ import annotations
 import itertools
 import json
 import re
+import time
 import weakref
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 from typing import Any, NoReturn, Protocol
 
@@ -64,6 +65,9 @@ class Device:
         self.serial = next(_serials)
         self.counters = counters
         self.failure = ""  # once set, nothing that the context holds can be trusted
+        self.seconds_outside = 0.0  # of Python: in the player, or waiting for it
+        # While profiling, takes each launch with its commands and their number of draws, and queues them.
+        self.stopwatch: Callable[[Any, bytes, int], None] | None = None
         self._queue = bytearray()
         self.pool = Pool(self._queue)
         self._program_names = itertools.count(1)
@@ -80,8 +84,17 @@ class Device:
     def flush(self) -> None:
         self.call("flush")
 
+    def wait(self) -> None:
+        """Block until the GPU has done everything queued."""
+        self.call("wait")
+
     async def finish(self) -> None:
-        self._check(await self._cross("finish", self._take_queue()))
+        self._check(await self._cross_async("finish", self._take_queue()))
+
+    async def timings(self) -> list[float]:
+        """The seconds that each stretch of `commands.timed` took; NaN where the driver lost count."""
+        await self.finish()
+        return [float(number) / 1e9 for number in json.loads(await self._cross_async("timings"))]
 
     def call(self, entry: str, *arguments: Any) -> None:
         """Play the queue and then one entry point of the player, in a single crossing."""
@@ -110,7 +123,7 @@ class Device:
 
     async def read_async(self, requests: Sequence[tuple[Texture, int]]) -> list[np.ndarray]:
         listing, words, parts = self._prepare_read(requests)
-        self._check(await self._cross("readLater", self._take_queue(), listing, words))
+        self._check(await self._cross_async("readLater", self._take_queue(), listing, words))
         return parts
 
     def _prepare_read(
@@ -149,7 +162,7 @@ class Device:
             program.linked = True
 
     async def link_async(self, programs: Sequence[Program]) -> None:
-        self._check(await self._cross("startLinking", self._link_requests(programs)))
+        self._check(await self._cross_async("startLinking", self._link_requests(programs)))
         self.link(programs)
 
     def _link_requests(self, programs: Sequence[Program]) -> str:
@@ -171,7 +184,17 @@ class Device:
     def _cross(self, entry: str, *arguments: Any) -> Any:
         self._check(self.failure)
         self.counters["crossings"] += 1
-        return getattr(self.player, entry)(*arguments)
+        start = time.perf_counter()
+        result = getattr(self.player, entry)(*arguments)
+        self.seconds_outside += time.perf_counter() - start
+        return result
+
+    async def _cross_async(self, entry: str, *arguments: Any) -> Any:
+        promise = self._cross(entry, *arguments)
+        start = time.perf_counter()
+        result = await promise
+        self.seconds_outside += time.perf_counter() - start
+        return result
 
     def _check(self, status: str) -> None:
         if not status:

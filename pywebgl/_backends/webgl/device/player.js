@@ -12,7 +12,7 @@
   });
   if (!gl) return refusal;
 
-  const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW] = [0, 1, 2, 3, 4, 5];
+  const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW, START_TIMER, STOP_TIMER] = Array(8).keys();
   const FORMATS = {
     1: { internal: gl.RGBA8UI, type: gl.UNSIGNED_BYTE, view: "u8" },
     2: { internal: gl.RGBA16UI, type: gl.UNSIGNED_SHORT, view: "u16" },
@@ -21,6 +21,9 @@
   const textures = new Map();
   const programs = new Map();
   const parallel = gl.getExtension("KHR_parallel_shader_compile");
+  const timer = gl.getExtension("EXT_disjoint_timer_query_webgl2");
+  const queries = [];
+  let lastDrawn;
   const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
   function shader(type, source) {
@@ -51,6 +54,7 @@
     texture.framebuffers.forEach((framebuffer) => gl.deleteFramebuffer(framebuffer));
     gl.deleteTexture(texture.handle);
     textures.delete(id);
+    if (texture === lastDrawn) lastDrawn = null;
   }
 
   function bindPage(texture, page) {
@@ -74,7 +78,7 @@
   function draw(words, at, table) {
     const program = programs.get(words[at++]);
     const target = textures.get(table[words[at++]]);
-    bindPage(target, words[at++]);
+    bindPage((lastDrawn = target), words[at++]);
     gl.viewport(0, words[at++], target.width, words[at++]);
     gl.useProgram(program.handle);
     const [samplers, scalars, uniforms] = [words[at++], words[at++], words[at++]];
@@ -109,7 +113,11 @@
       else if (command === CREATE) create(...words.subarray(at, (at += 6)));
       else if (command === DELETE) destroy(words[at++]);
       else if (command === POISON) poison(textures.get(words[at++]));
-      else if (command === DELETE_PROGRAM) {
+      else if (command === STOP_TIMER) gl.endQuery(timer.TIME_ELAPSED_EXT);
+      else if (command === START_TIMER) {
+        queries.push(gl.createQuery());
+        gl.beginQuery(timer.TIME_ELAPSED_EXT, queries.at(-1));
+      } else if (command === DELETE_PROGRAM) {
         gl.deleteProgram(programs.get(words[at])?.handle ?? null);
         programs.delete(words[at++]);
       }
@@ -209,6 +217,7 @@
       const names = gl.getExtension("WEBGL_debug_renderer_info");
       return JSON.stringify({
         renderer: gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER),
+        timer_queries: Boolean(timer),
         limits: {
           texture_side: gl.getParameter(gl.MAX_TEXTURE_SIZE),
           layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS),
@@ -222,6 +231,22 @@
       play(commands);
       gl.flush();
     }),
+    // gl.finish() does not wait in every browser, but reading a texel of the last draw does.
+    wait: guarded((commands) => {
+      play(commands);
+      if (!lastDrawn) return;
+      bindPage(lastDrawn, lastDrawn.pages - 1);
+      gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
+    }),
+    async timings() {
+      const asked = queries.splice(0);
+      const ready = (query) => gl.getQueryParameter(query, gl.QUERY_RESULT_AVAILABLE);
+      while (!lost() && !asked.every(ready)) await nextTask();
+      const spoilt = lost() || gl.getParameter(timer.GPU_DISJOINT_EXT);
+      const nanoseconds = asked.map((query) => (spoilt ? "nan" : gl.getQueryParameter(query, gl.QUERY_RESULT)));
+      asked.forEach((query) => gl.deleteQuery(query));
+      return JSON.stringify(nanoseconds);
+    },
     upload: guarded((commands, id, source) => {
       play(commands);
       const texture = textures.get(id);

@@ -18,10 +18,8 @@ from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, vector_type
-from .launch import Launches
+from .launch import Launches, Method
 from .matmul import multiply_add
-
-_WIDEST_UNROLLED = 7
 
 
 class Conv(NamedTuple):
@@ -143,14 +141,14 @@ def weights_in_order(w: Access) -> Access:
 
 
 def direct(
-    launches: Launches, x: Access, w: Value, window: Window, columns: int, shape: Shape, tail: Expression
+    launches: Launches, x: Access, w: Value, window: Window, method: Method, shape: Shape, tail: Expression
 ) -> Value:
     """One launch. `x` is packed along its channels, and `w` is laid out by `weights_in_order`."""
     last, inputs, weights = len(window.size) - 1, w.layout.shape[-2], Access.whole(w)
-    transposed = len(shape) > len(x.shape)
+    transposed, columns = len(shape) > len(x.shape), method.targets
     size, stride, dilation = window.size[last], window.stride[last], window.dilation[last]
     taps = tuple(range(0, size * dilation, dilation))
-    shares_columns = size <= _WIDEST_UNROLLED and (dilation == 1 or dilation < columns // 2)
+    shares_columns = size <= method.unroll and (dilation == 1 or dilation < columns // 2)
     loop_columns = transposed or (size > 1 and not shares_columns)
     reach = (shape[3 + last] - 1) * stride + taps[-1] - window.padding[last]
     layout = Layout.packed(shape, 2, 3 + last, columns)
@@ -178,9 +176,18 @@ def direct(
         uniforms[f"w_step{axis}"] = weights.strides[2 + axis][0] // 4
         uniforms[f"spread{axis}"] = spread
         uniforms[f"tap_step{axis}"] = spread // math.gcd(spread, window.dilation[axis])
-    cost = math.prod(window.size) * inputs * (6 * columns + 16)
-    operands = {"x": x.stored, "w": w}
-    return launches.emit(template, layout, tail.dtype, operands, uniforms, after, cost=cost, sampled=True)
+    terms = math.prod(window.size) * inputs // math.prod(window.spread)
+    return launches.emit(
+        template,
+        layout,
+        tail.dtype,
+        {"x": x.stored, "w": w},
+        uniforms,
+        after,
+        cost=terms * (6 * columns + 16),
+        multiply_adds=math.prod(shape) * terms,
+        sampled=method.sampled,
+    )
 
 
 def window_uniforms(window: Window, extents: Shape) -> dict[str, int]:

@@ -156,6 +156,7 @@ def conv_weight_grad(
         {"x": x.stored, "grad": grad.stored},
         uniforms,
         cost=terms * (4 * targets + 16 * (1 + (slide or 2))),
-        sampled=True,
+        multiply_adds=math.prod(grad.shape) * math.prod(shape[1:]),
+        sampled=None,
     )
     return reduce(launches, "sum", Expression.load(Access.whole(sums)), sums.layout.shape, [0], tail)

@@ -10,10 +10,12 @@ from . import winograd
 from .access import Access, Value
 from .conv import direct, weights_in_order
 from .expression import Expression
-from .launch import MOST_ROUNDS, Launches
+from .launch import MOST_ROUNDS, Launches, Method
 from .map import copied, map_elements, packed, reshaped
 from .reduce import accumulator
 from .sums import sum_of
+
+_WIDEST_UNROLLED = 7
 
 
 def conv(
@@ -35,19 +37,37 @@ def _grouped(
         parts = [_grouped(launches, *half, shape, core) for half in _halves(x, w, window)]
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
-    phases = window.spread[-1]
-    width = ceil_div(shape[-1], phases)
-    columns = launches.tile_width(width)
-    if winograd.applies(launches, x, w, window) and winograd.pays(launches, w, shape):
-        return winograd.conv(launches, x, w, window, columns, shape, tail)
+    key = f"conv {x.dtype} {x.shape} {w.shape} {shape} {tuple(window)}"
+    methods = _methods(launches, x, w, window, shape)
+    return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 
+
+def _methods(launches: Launches, x: Access, w: Access, window: Window, shape: Shape) -> list[Method]:
+    columns = launches.tile_width(ceil_div(shape[-1], window.spread[-1]))
+    methods = [Method("direct", columns, _WIDEST_UNROLLED, launches.traits.software)]
+    if winograd.applies(launches, x, w, window):
+        methods.insert(
+            0 if winograd.pays(launches, w, shape) else 1, methods[0]._replace(algorithm="winograd")
+        )
+    usual = methods[0]
+    methods += [usual._replace(targets=ceil_div(columns, 2)), usual._replace(sampled=not usual.sampled)]
+    return [*methods, usual._replace(unroll=1)] if window.size[-1] > 1 else methods
+
+
+def _lower(
+    launches: Launches, method: Method, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
+) -> Value:
+    if method.algorithm == "winograd":
+        return winograd.conv(launches, x, w, window, method, shape, tail)
     x, ordered = packed(launches, x, 2), weights_in_order(w)
     weights = copied(launches, ordered, Layout.packed(ordered.shape)).stored
     if max(window.spread) == 1:
-        return direct(launches, x, weights, window, columns, shape, tail)
+        return direct(launches, x, weights, window, method, shape, tail)
+    phases = window.spread[-1]
+    width = ceil_div(shape[-1], phases)
     by_phase = (*shape[:-1], width, phases)
     tail = tail.viewed(lambda a: a.narrow(-1, 0, width * phases).split(by_phase))
-    value = direct(launches, x, weights, window, columns, by_phase, tail)
+    value = direct(launches, x, weights, window, method, by_phase, tail)
     if width * phases == shape[-1]:
         return value
     cropped = reshaped(launches, Access.whole(value), (*shape[:-1], width * phases)).narrow(-1, 0, shape[-1])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,11 +24,30 @@ class Launch(NamedTuple):
     inputs: tuple[Value, ...]
     uniforms: tuple[int | Scalar, ...]  # the first is the page's first position, set for each draw
     cost: int  # of a fragment, in multiply-adds or the like; a fetch counts as 16
+    multiply_adds: int  # that the operation calls for, however it is done
+
+
+class Method(NamedTuple):
+    """One way to compute a heavy primitive. All give its result; which is fastest depends on the device."""
+
+    algorithm: str
+    targets: int
+    unroll: int
+    sampled: bool
+
+
+class Site(NamedTuple):
+    """A place where a method was chosen, and the means to try the others."""
+
+    methods: Sequence[Method]
+    lower: Callable[[Launches, Method], Value]
+    cost: int
 
 
 class Launches:
-    def __init__(self, traits: Traits) -> None:
-        self.traits = traits
+    def __init__(self, traits: Traits, tuned: Mapping[str, Method]) -> None:
+        self.traits, self._tuned = traits, tuned
+        self.sites: dict[str, Site] = {}
         self.emitted: list[Launch] = []
         self.copies: dict[Any, Value] = {}
 
@@ -42,6 +61,17 @@ class Launches:
             return 1 << (extent - 1).bit_length()
         return 7 if most == 8 and extent % 7 == 0 and extent <= LONGEST_ODD_TILE else most
 
+    def choose(
+        self, key: str, methods: Sequence[Method], lower: Callable[[Launches, Method], Value]
+    ) -> Value:
+        """Lower by the method that tuning found for `key`, or else by the first. Likelier ones come first."""
+        first, tuned = len(self.emitted), self._tuned.get(key)
+        value = lower(self, _permitted(tuned, methods))
+        if key not in self.sites:
+            cost = sum(launch.cost * launch.output.layout.positions for launch in self.emitted[first:])
+            self.sites[key] = Site(list(dict.fromkeys(methods)), lower, cost)
+        return value
+
     def emit(
         self,
         template: Template,
@@ -51,9 +81,13 @@ class Launches:
         uniforms: Mapping[str, int | Scalar],
         *expressions: Bound,
         cost: int = 0,
-        sampled: bool = False,
+        multiply_adds: int = 0,
+        sampled: bool | None = False,
     ) -> Value:
-        """Add a launch, and return its result. `sampled` suits a kernel that is bound by its fetches."""
+        """Add a launch, and return its result.
+
+        `sampled` is as in `InputForm`. None leaves it to the device, for a kernel bound by its fetches.
+        """
         inputs = dict(inputs)
         output = Value(layout, dtype)
         every: dict[str, int | Scalar] = {
@@ -69,13 +103,15 @@ class Launches:
             inputs |= bound.inputs
             every |= bound.uniforms
             cost += bound.cost * layout.targets
-        sampled &= self.traits.software
+        sampled = self.traits.software if sampled is None else sampled
         forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
         output.fixed = all(value.fixed for value in inputs.values())
         shader = Shader(
             template, forms, OutputForm(dtype, layout.order, layout.tile, layout.targets), tuple(every)
         )
-        self.emitted.append(Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32))
+        self.emitted.append(
+            Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32, multiply_adds)
+        )
         return output
 
     def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
@@ -90,6 +126,19 @@ class Launches:
             uniforms[f"{name}_scale_x"] = _float_bits(1 / extent.width)
             uniforms[f"{name}_scale_y"] = _float_bits(1 / extent.height)
         return InputForm(name, value.dtype, layout.targets, extent.pages > 1, sampled)
+
+
+def _permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:
+    """Stored choices come from outside, so each field is taken from the methods on offer, or not at all."""
+    if tuned is None:
+        return methods[0]
+    offers = zip(*methods, strict=True)
+    return Method(
+        *(
+            offer[offer.index(field) if field in offer else 0]
+            for field, offer in zip(tuned, offers, strict=True)
+        )
+    )
 
 
 def _float_bits(number: float) -> int:

@@ -10,7 +10,7 @@ from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, vector_type
-from .launch import Launches
+from .launch import Launches, Method
 from .map import copied, packed, reshaped
 from .reduce import accumulator, reduce
 
@@ -29,6 +29,7 @@ def multiply_add(total: str, columns: str, factors: str, dtype: np.dtype) -> str
 class Matmul(NamedTuple):
     dtype: np.dtype
     rows: int
+    unroll: int
     a_tiled: bool
     b_tiled: bool
     b_along_sum: bool  # b's lanes run down its columns, as in x @ w.T
@@ -41,6 +42,8 @@ class Matmul(NamedTuple):
         a_rows = [address("a", [*batch, f"(row + {t})"], self.a_tiled) for t in rows]
         columns = range(4 if self.b_along_sum else 1)
         b_starts = [address("b", [*batch, "0", f"(column + {j})"], self.b_tiled) for j in columns]
+        step = self._step(masked=False)
+        body = step if self.unroll == 1 else "\nk++;\n".join([f"{{\n{step}\n}}"] * self.unroll)
         return f"""{self.tail.glsl()}
 
             void compute({parameters([*batch, "row", "column"])}) {{
@@ -50,7 +53,7 @@ class Matmul(NamedTuple):
               int terms = {f"min(depth, whole_depth - {batch[-1]} * depth)" if self.in_parts else "depth"};
               int steps = terms >> 2;
               for (int k = 0; k < steps; k++) {{
-                {self._step(masked=False)}
+                {body}
               }}
               {self._last_step() if self.ragged else ""}
               tail_begin({", ".join([*batch, "row", "column"])});
@@ -87,42 +90,95 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     *batch, m, n = shape
     depth = a.shape[-1]
     a = packed(launches, a, -1).broadcast((*batch, m, depth))
-    if not b.is_packed(-2) and not (b.is_packed(-1) and b.strides[-2][1] == 0):
-        b = copied(launches, b, Layout.packed(b.shape, -2 if b.strides[-2] == (1, 0) or n == 1 else -1))
-    b = b.broadcast((*batch, depth, n))
     # Two tile heights only, so that a new batch size needs no new program.
     rows = 1 if m == 1 else launches.traits.targets
-    fragments = math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4)
-    part = _SHORTEST_PART if fragments < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART else _LONGEST_SUM
+    few = (
+        math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART
+    )
+    usual = Method("split" if few else "direct", rows, 1, launches.traits.software)
+    methods = [
+        usual,
+        usual._replace(algorithm="reordered"),
+        usual._replace(unroll=4),
+        usual._replace(algorithm="direct" if few or depth <= _SHORTEST_PART else "split"),
+        usual._replace(targets=ceil_div(rows, 2)),
+        usual._replace(sampled=not usual.sampled),
+    ]
+    key = f"matmul {a.dtype} {a.shape} {b.shape}{' transposed' * b.is_packed(-2)}"
+    return launches.choose(key, methods, lambda into, method: _lower(into, method, a, b, tail))
+
+
+def _lower(launches: Launches, method: Method, a: Access, b: Access, tail: Expression) -> Value:
+    *batch, m, depth = a.shape
+    n = b.shape[-1]
+    if method.algorithm == "reordered":
+        b, along_sum = _in_order_of_use(launches, b), False
+    else:
+        if not b.is_packed(-2) and not (b.is_packed(-1) and b.strides[-2][1] == 0):
+            b = copied(launches, b, Layout.packed(b.shape, -2 if b.strides[-2] == (1, 0) or n == 1 else -1))
+        along_sum = b.is_packed(-2)
+    b = b.broadcast((*batch, depth, n))
+    part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM
     if depth <= part:
-        return _launch(launches, a, b, rows, None, tail.viewed(lambda x: reshaped(launches, x, shape)))
+        tail = tail.viewed(lambda access: reshaped(launches, access, (*batch, m, n)))
+        return _launch(launches, method, a, b, along_sum, None, tail)
 
     parts, last = ceil_div(depth, part), len(batch)
-    a = (
-        a.narrow(-1, 0, parts * part)
-        .split((*batch, m, parts, part))
-        .transpose([*range(last), last + 1, last, last + 2])
-    )
+    a = a.narrow(-1, 0, parts * part).split((*batch, m, parts, part))
+    a = a.transpose([*range(last), last + 1, last, last + 2])
     b = b.narrow(-2, 0, parts * part).split((*batch, parts, part, n))
-    sums = Access.whole(_launch(launches, a, b, rows, depth, Expression.core(accumulator(a.dtype))))
+    sums = Access.whole(
+        _launch(launches, method, a, b, along_sum, depth, Expression.core(accumulator(a.dtype)))
+    )
     return reduce(launches, "sum", Expression.load(sums), sums.shape, [last], tail)
 
 
+def _in_order_of_use(launches: Launches, b: Access) -> Access:
+    """A copy in which a fragment's texels are consecutive. Its strides hold for every fourth column only."""
+    *batch, depth, n = b.shape
+    last, blocks = len(batch), ceil_div(n, 4)
+    view = b.narrow(-1, 0, 4 * blocks).split((*batch, depth, blocks, 4))
+    view = view.transpose([*range(last), last + 1, last, last + 2])
+    copy = copied(launches, view, Layout.packed(view.shape))
+    return Access(copy.value, b.shape, (*copy.strides[:last], (4, 0), (depth, 0)))
+
+
 def _launch(
-    launches: Launches, a: Access, b: Access, rows: int, whole_depth: int | None, tail: Expression
+    launches: Launches,
+    method: Method,
+    a: Access,
+    b: Access,
+    along_sum: bool,
+    whole_depth: int | None,
+    tail: Expression,
 ) -> Value:
     shape, depth = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
-    rank = len(shape)
+    rank, rows = len(shape), method.targets
     # With the last batch axis inside the rows, attention's heads can be joined again with no copy.
     order = (*range(rank - 3), rank - 2, *range(rank - 2)[-1:], rank - 1)
     layout = Layout(shape, order, rank - 2 if rows > 1 else None, rows)
     after = tail.bind("tail", rank, rank - 1, layout.tile)
-    along_sum = b.is_packed(-2)
-    ragged = (whole_depth or depth) % 4 > 0
-    template = Matmul(a.dtype, rows, a.tiled, b.tiled, along_sum, ragged, whole_depth is not None, after.form)
+    template = Matmul(
+        dtype=a.dtype,
+        rows=rows,
+        unroll=method.unroll if (whole_depth or depth) % (4 * method.unroll) == 0 else 1,
+        a_tiled=a.tiled,
+        b_tiled=b.tiled,
+        b_along_sum=along_sum,
+        ragged=(whole_depth or depth) % 4 > 0,
+        in_parts=whole_depth is not None,
+        tail=after.form,
+    )
     uniforms = a.uniforms("a") | b.uniforms("b")
     uniforms |= {"depth": depth, "whole_depth": whole_depth or depth, "b_step": b.strides[-2][0] // 4}
-    inputs = {"a": a.stored, "b": b.stored}
     return launches.emit(
-        template, layout, tail.dtype, inputs, uniforms, after, cost=depth * (8 * rows + 16), sampled=True
+        template,
+        layout,
+        tail.dtype,
+        {"a": a.stored, "b": b.stored},
+        uniforms,
+        after,
+        cost=depth * (8 * rows + 16),
+        multiply_adds=math.prod(shape) * depth,
+        sampled=method.sampled,
     )

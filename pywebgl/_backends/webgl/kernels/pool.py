@@ -69,7 +69,7 @@ def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape,
     cost = 32 * math.prod(window.size)
     layout = Layout.packed(shape, 1)
     return launches.emit(
-        template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=True
+        template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=None
     )
 
 

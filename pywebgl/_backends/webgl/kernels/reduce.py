@@ -149,4 +149,4 @@ def _launch(
     }
     template = Reduce(kind, len(kept), before.form, after.form)
     cost = before.cost * BLOCK * blocks_in_part
-    return launches.emit(template, layout, tail.dtype, {}, uniforms, before, after, cost=cost, sampled=True)
+    return launches.emit(template, layout, tail.dtype, {}, uniforms, before, after, cost=cost, sampled=None)

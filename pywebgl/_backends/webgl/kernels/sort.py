@@ -100,7 +100,7 @@ def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int)
         pairs, rest = divmod(total, 2 * run)
         run, total = merged, pairs * merged + min(rest, merged)
         records = launches.emit(
-            Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=True
+            Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=None
         )
     return Access.whole(records).narrow(1, 0, wanted)
 

@@ -115,4 +115,4 @@ def unpool(launches: Launches, inputs: list[Access], window: Window, shape: Shap
         uniforms |= view.uniforms(name)
     stored = {name: view.stored for name, view in views.items()}
     cost = 40 * windows * columns
-    return launches.emit(template, layout, tail.dtype, stored, uniforms, after, cost=cost, sampled=True)
+    return launches.emit(template, layout, tail.dtype, stored, uniforms, after, cost=cost, sampled=None)

@@ -15,7 +15,7 @@ from .access import Access, Value
 from .conv import direct, weights_in_order
 from .expression import Expression, ExpressionForm
 from .glsl import lines, literal, names, parameters
-from .launch import Launches
+from .launch import Launches, Method
 
 Matrix = tuple[tuple[float, ...], ...]
 
@@ -95,7 +95,7 @@ def pays(launches: Launches, w: Access, shape: Shape) -> bool:
 
 
 def conv(
-    launches: Launches, x: Access, w: Access, window: Window, columns: int, shape: Shape, tail: Expression
+    launches: Launches, x: Access, w: Access, window: Window, method: Method, shape: Shape, tail: Expression
 ) -> Value:
     row = len(shape) - 2
     tiles = ceil_div(shape[row], _ROWS)
@@ -121,7 +121,7 @@ def conv(
         size=(*window.size[:-2], 1, window.size[-1]), padding=(*window.padding[:-2], 0, window.padding[-1])
     )
     mixed = (shape[0], _PLANES, *shape[2:row], tiles, shape[-1])
-    sums = Access.whole(direct(launches, Access.whole(planes), weights, flat, columns, mixed, plain))
+    sums = Access.whole(direct(launches, Access.whole(planes), weights, flat, method, mixed, plain))
     return _mix(launches, _MIX_OUTPUTS, sums, 1, Layout.packed(shape, 2, row, _ROWS), tail, {})
 
 

@@ -1,6 +1,6 @@
 """From a fused graph to launches."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from ..kernels.conv_weight_grad import conv_weight_grad
 from ..kernels.convolution import conv
 from ..kernels.custom import custom
 from ..kernels.expression import Expression, Scalar, Step
-from ..kernels.launch import Launch, Launches
+from ..kernels.launch import Launch, Launches, Method, Site
 from ..kernels.map import flattened, map_elements, reshaped
 from ..kernels.matmul import matmul
 from ..kernels.pool import pool
@@ -50,13 +50,19 @@ class Lowered(NamedTuple):
     launches: list[Launch]
     inputs: list[Value | None]  # None for an input that is empty or unused
     outputs: list[Value | None]
+    sites: dict[str, Site]
 
 
 def lower(
-    graph: Graph, layouts: Sequence[Layout | None], traits: Traits, fixed: int = 0, flat: int = 0
+    graph: Graph,
+    layouts: Sequence[Layout | None],
+    traits: Traits,
+    tuned: Mapping[str, Method],
+    fixed: int,
+    flat: int,
 ) -> Lowered:
     """The first `fixed` inputs outlast a run, and the first `flat` outputs must have the flat layout."""
-    lowering = _Lowering(graph, traits, fixed)
+    lowering = _Lowering(graph, Launches(traits, tuned), fixed)
     inputs: list[Value | None] = [None] * len(layouts)
     flat_outputs = set(graph.outputs[:flat])
     for at, step in enumerate(graph.instructions):
@@ -73,14 +79,14 @@ def lower(
     for position, value in enumerate(outputs[:flat]):
         if value is not None:
             outputs[position] = flattened(lowering.launches, Access.whole(value)).stored
-    return Lowered(lowering.launches.emitted, inputs, outputs)
+    return Lowered(lowering.launches.emitted, inputs, outputs, lowering.launches.sites)
 
 
 class _Lowering:
-    def __init__(self, graph: Graph, traits: Traits, fixed: int) -> None:
+    def __init__(self, graph: Graph, launches: Launches, fixed: int) -> None:
         self.steps = graph.instructions
         self.fusion = fuse(graph, fixed)
-        self.launches = Launches(traits)
+        self.launches = launches
         self.values: dict[int, Value] = {}
 
     def store(self, at: int, flat: bool) -> None:

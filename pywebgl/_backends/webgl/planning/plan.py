@@ -2,14 +2,14 @@
 
 import hashlib
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ...._primitives import Graph
 from ..buffer import Buffer
 from ..device import Device, Program, Texture, commands
 from ..kernels.access import Value
 from ..kernels.expression import Scalar
-from ..kernels.launch import Launch
+from ..kernels.launch import Launch, Method
 from ..storage import Layout
 from .lowering import lower
 from .stream import Stream
@@ -26,11 +26,14 @@ class Plan:
         device: Device,
         graph: Graph,
         layouts: Sequence[Layout | None],
+        tuned: Mapping[str, Method],
         fixed: int | None = None,
         carried: int = 0,
     ) -> None:
         self.device = device
-        launches, inputs, outputs = lower(graph, layouts, device.traits, fixed or 0, carried)
+        launches, inputs, outputs, self.sites = lower(
+            graph, layouts, device.traits, tuned, fixed or 0, carried
+        )
         self._constants = sum(step.op == "const" for step in graph.instructions)
         self._early = [] if fixed is None else [launch for launch in launches if launch.output.fixed]
         self._early_programs = [device.program(launch.shader) for launch in self._early]

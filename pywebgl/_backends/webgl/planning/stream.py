@@ -47,7 +47,8 @@ class Stream:
         last_use = {value: at for at, launch in enumerate(launches) for value in launch.inputs}
         last_use |= dict.fromkeys([*inputs, *outputs], -1)
         spare: dict[Extent, list[int]] = {}
-        draws: list[bytes] = []
+        self._launches = launches
+        self._draws: list[list[bytes]] = []
         for at, (launch, program) in enumerate(zip(launches, self.programs, strict=True)):
             layout = launch.output.layout
             extent = extent_for(layout.positions, layout.targets, launch.output.dtype.itemsize, device.traits)
@@ -56,11 +57,12 @@ class Stream:
             else:
                 slots[launch.output] = first + len(self._extents)
                 self._extents.append(extent)
-            draws += _draws(launch, program, extent, slots)
+            self._draws.append(_draws(launch, program, extent, slots))
             for value in dict.fromkeys(launch.inputs):
                 if last_use[value] == at:
                     spare.setdefault(self._extents[slots[value] - first], []).append(slots[value])
-        self._words, self._draws = b"".join(draws), len(draws)
+        self._words = b"".join(draw for draws in self._draws for draw in draws)
+        self._draw_count = sum(map(len, self._draws))
         self._header = commands.table(first + len(self._extents))
         self._bytes = sum(extent.bytes for extent in self._extents)
         self._outputs = [slots[value] - first for value in outputs]
@@ -75,7 +77,12 @@ class Stream:
         names = pool.take(extents, self._bytes)
         results = [Texture(pool, names[at], extents[at]) for at in self._outputs]
         pool.returned += [(names[at], extents[at]) for at in self._scratch]
-        device.enqueue(self._header + table + commands.words(names) + self._words, self._draws)
+        table = self._header + table + commands.words(names)
+        if device.stopwatch is None:
+            device.enqueue(table + self._words, self._draw_count)
+        else:
+            for launch, draws in zip(self._launches, self._draws, strict=True):
+                device.stopwatch(launch, table + b"".join(draws), len(draws))
         return results
 
 
