@@ -61,7 +61,7 @@ class Conv(NamedTuple):
             void compute({parameters(coordinates)}) {{
               {lines(f"{vector} sum{t} = {vector}(0);" for t in tile)}
               ivec2 weights = w_locate({address("w", ["group", "(channel >> 2)"], self.w_tiled)});
-              {lines(f"int start{axis} = {at} * stride{axis} - padding{axis};" for axis, at in enumerate(starts))}
+              {lines(f"int start{d} = {at} * stride{d} - padding{d};" for d, at in enumerate(starts))}
               {"" if self.loop_columns else self._find_columns(f"start{last}")}
               {lines(map(self._open_loop, looped))}
                 ivec2 row = {row};

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...._primitives import Shape
 from ..storage import Layout, ceil_div
-from .access import Access, Value, address
+from .access import STILL, Access, Value, address
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, vector_type
 from .launch import Launches, Method
@@ -33,7 +33,7 @@ class Matmul(NamedTuple):
     a_tiled: bool
     b_tiled: bool
     b_along_sum: bool  # b's lanes run down its columns, as in x @ w.T
-    ragged: bool  # the sum's length is no multiple of 4
+    ragged: bool  # the sum's length may be no multiple of 4
     in_parts: bool  # the last batch axis counts parts of one long sum
     tail: ExpressionForm
 
@@ -61,9 +61,11 @@ class Matmul(NamedTuple):
             }}"""
 
     def _last_step(self) -> str:
-        return f"""int k = steps;
+        return f"""if ((terms & 3) != 0) {{
+            int k = steps;
             bvec4 used = lessThan(LANES, ivec4(terms & 3));
-            {self._step(masked=True)}"""
+            {self._step(masked=True)}
+            }}"""
 
     def _step(self, masked: bool) -> str:
         vector = vector_type(self.dtype)
@@ -165,7 +167,8 @@ def _launch(
         a_tiled=a.tiled,
         b_tiled=b.tiled,
         b_along_sum=along_sum,
-        ragged=(whole_depth or depth) % 4 > 0,
+        # Attention sums over a length that keeps changing, and one program should serve them all.
+        ragged=(whole_depth or depth) % 4 > 0 or any(stride != STILL for stride in b.strides[:-2]),
         in_parts=whole_depth is not None,
         tail=after.form,
     )
