@@ -98,7 +98,8 @@ def test_loops_shapes_and_a_header():
 
 def test_any_name_may_be_used():
     clash = pw.kernel(
-        "int output_first = 1; float LANES = compute(select); return u(index + output_first) + LANES + within(0);",
+        """int output_first = 1; float LANES = compute(select);
+        return u(index + output_first) + LANES + within(0);""",
         header="float compute(float main) { return main * 2.0; }\n#define i0 0\n#define kernel_lane 0",
         index="index",
         inputs="u, within",

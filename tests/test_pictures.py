@@ -106,7 +106,8 @@ async def test_image_elements_and_exif(host):
     image = await in_js(LOAD_IMAGE, host(as_png, pixels))
     image.width = 100
     assert_same(pw.from_image(image, channels=4), pixels)
-    drawing = b'<svg xmlns="http://www.w3.org/2000/svg" width="4" height="2"><path d="M2 0h2v2H2" fill="red"/></svg>'
+    drawing = b"""<svg xmlns="http://www.w3.org/2000/svg" width="4" height="2">
+        <path d="M2 0h2v2H2" fill="red"/></svg>"""
     image = await in_js(LOAD_IMAGE, drawing, "image/svg+xml")
     image.width, image.height = 40, 20
     assert_same(pw.from_image(image)[..., 0], np.uint8([[0, 0, 255, 255]] * 2))
@@ -125,7 +126,10 @@ async def test_canvas_and_video_elements():
     play = """(video, canvas) => { video.muted = true; video.srcObject = canvas.captureStream();
         canvas.getContext("2d").drawImage(canvas, 0, 0); return video.play() }"""
     await in_js(play, video, canvas)
-    np.testing.assert_allclose(pw.from_image(video).numpy().astype(int), pixels[..., :3], atol=4)
+    frame = pw.from_image(video).numpy().astype(int)
+    assert frame.shape == (32, 48, 3)
+    # Video keeps colour at half the resolution, which blurs the blocks' edges.
+    np.testing.assert_allclose(frame[8::16, 8::16], pixels[8::16, 8::16, :3], atol=4)
     video.pause()
 
 

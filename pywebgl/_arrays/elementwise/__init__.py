@@ -3,7 +3,7 @@
 GLSL leaves many results to the driver, so most rows call a function of the WebGL backend's library.
 """
 
-from typing import TYPE_CHECKING as _TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 from . import arithmetic, bits, comparisons, exponentials, floats, logic, powers, selection, trigonometry
 from .arithmetic import *  # noqa: F403
@@ -16,7 +16,7 @@ from .powers import *  # noqa: F403
 from .selection import *  # noqa: F403
 from .trigonometry import *  # noqa: F403
 
-if not _TYPE_CHECKING:  # a type checker would take a computed list to be empty
+if not TYPE_CHECKING:  # a type checker would take a computed list to be empty
     __all__ = (
         arithmetic.__all__
         + bits.__all__

@@ -40,7 +40,11 @@ multiply = binary(
 )
 divide = binary("divide", "x1 / x2.", np.divide, {"f": "a / b"}, lambda g, y, a, b: (g / b, -g * y / b))
 reciprocal = unary(
-    "reciprocal", "1 / x, as a float.", np.reciprocal, {"f": "1.0 / a"}, lambda g, y, a: (-g * y * y,)
+    "reciprocal",
+    "1 / x.\n\nDiffers: integers give floats, where NumPy truncates.",
+    np.reciprocal,
+    {"f": "1.0 / a"},
+    lambda g, y, a: (-g * y * y,),
 )
 floor_divide = binary(
     "floor_divide",

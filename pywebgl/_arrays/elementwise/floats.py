@@ -139,7 +139,10 @@ def _round_integers(x: Array, unit: int) -> Array:
 def nan_to_num(
     x: ArrayLike, /, *, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Array:
-    """x with NaN and the infinities replaced: by default with 0 and the type's extreme finite values."""
+    """x with NaN and the infinities replaced: by default with 0 and the type's extreme finite values.
+
+    Differs: the result is always a copy, and there is no `copy` argument.
+    """
     x = as_array("nan_to_num", x)
     if x.dtype.kind != "f":
         return core.snapshot(x)

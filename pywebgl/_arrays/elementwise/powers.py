@@ -63,8 +63,8 @@ _SHORTCUTS: dict[float, Callable[[Array], Array]] = {
 def pow(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """x1 ** x2.
 
-    An integer to a negative power raises ValueError. Where the exponents are on the GPU and cannot be
-    checked, the result is truncated instead, to 0 unless the base is 1 or -1.
+    Differs: an integer to a negative power raises ValueError only if the exponents are on the host. On
+    the GPU the result is truncated, to 0 unless the base is 1 or -1.
     """
     (base, exponent), dtype, _ = common_type("pow", (x1, x2))
     if dtype.kind != "f" and not isinstance(x2, Array) and np.any(np.asarray(x2) < 0):

@@ -63,7 +63,8 @@ _SHOW = _FixedShader(
       int width = u[0].z;
       int position = (bottom_left.y - int(gl_FragCoord.y)) * width + bottom_left.x + int(gl_FragCoord.x);
       int row = position / extent.x;
-      vec4 colour = vec4(texelFetch(pixels, ivec3(position % extent.x, row % extent.y, row / extent.y), 0)) / 255.0;
+      ivec3 at = ivec3(position % extent.x, row % extent.y, row / extent.y);
+      vec4 colour = vec4(texelFetch(pixels, at, 0)) / 255.0;
       target = vec4(colour.rgb * colour.a, colour.a);  // as the drawing buffer holds it
     }""",
 )
@@ -74,8 +75,8 @@ def measure(device: Device, source: Any) -> tuple[int, int]:
     size = json.loads(device.ask("measurePicture", source))
     if not size:
         raise TypeError(
-            "from_image: the source must be an image or video element, a canvas, an ImageBitmap, an ImageData "
-            "or a VideoFrame. Decode a file first: await js.createImageBitmap(blob)"
+            "from_image: the source must be an image or video element, a canvas, an ImageBitmap, an "
+            "ImageData or a VideoFrame. Decode a file first: await js.createImageBitmap(blob)"
         )
     if 0 in size:
         raise ValueError("from_image: the source has no pixels: it is empty, closed, broken or still loading")
