@@ -33,12 +33,12 @@ function showResult({ labels, milliseconds, draws, gpu_bytes }) {
   const rows = labels.map(([names, probability]) => {
     const row = $("label").content.cloneNode(true);
     Object.assign(row.querySelector(".name"), { textContent: names.split(",")[0], title: names });
-    row.querySelector(".percent").textContent = `${(100 * probability).toFixed(1)}%`;
+    row.querySelector(".percent").textContent = probability < 0.001 ? "<0.1%" : `${(100 * probability).toFixed(1)}%`;
     row.querySelector(".bar span").style.width = `${100 * probability}%`;
     return row;
   });
   $("labels").replaceChildren(...rows);
-  $("time").textContent = `${Math.round(milliseconds).toLocaleString("en")} ms`;
+  $("time").textContent = milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
   $("draws").textContent = draws;
   $("memory").textContent = `${Math.round(gpu_bytes / 1e6)} MB`;
   showFinished(`Best guess: ${labels[0][0].split(",")[0]}`);
@@ -101,7 +101,7 @@ const handlers = {
   ready({ renderer, shaders }) {
     $("renderer").textContent = renderer;
     $("software").hidden = !/swiftshader|llvmpipe|software|basic render/i.test(renderer);
-    const named = shaders.map((source, i) => [`Shader ${i + 1} of ${shaders.length}`, source]);
+    const named = shaders.map((source, i) => [`${i + 1} of ${shaders.length}`, source]);
     showSources($("glsl"), $("glsl-choice"), "glsl", named);
     whenAnswered(() => showFinished("Ready"));
   },

@@ -33,10 +33,10 @@ async def classify(photo):
     }
 
 
-async def warm_up():
+async def warm_up(photo):
     """Some drivers finish a shader only at its first draw."""
-    blank = pw.zeros((1, 3, 224, 224))
-    await predict.warm_up(blank)
-    await predict(blank).numpy_async()
-    shaders = predict.glsl(blank)
+    batch = preprocess(pw.from_image(photo))
+    await predict.warm_up(batch)
+    await predict(batch).numpy_async()
+    shaders = predict.glsl(batch)
     return {"renderer": pw.info()["renderer"], "shaders": shaders}

@@ -47,7 +47,7 @@ async function start() {
   const [pyodide, weights, labels] = await Promise.all([
     startPython(),
     download("models/resnet18.safetensors", (received, total) => {
-      const text = `Downloading weights, ${megabytes(received)} of ${megabytes(total)} MB`;
+      const text = `Loading Python and weights, ${megabytes(received)} of ${megabytes(total)} MB`;
       tell("progress", { text: received < total ? text : "Starting Python", fraction: (0.4 * received) / total });
     }),
     get("models/labels.json").then((response) => response.text()),
@@ -66,7 +66,7 @@ async function start() {
   };
 
   tell("progress", { text: "Compiling shaders", fraction: 0.8 });
-  const ready = await call("warm_up");
+  const ready = await call("warm_up", await createImageBitmap(new ImageData(451, 300)));
   onmessage = async ({ data: bitmap }) => {
     try {
       tell("result", await call("classify", bitmap));
