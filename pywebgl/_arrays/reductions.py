@@ -7,7 +7,8 @@ from . import core
 from .array import Array
 from .convert import ArrayLike, as_array
 from .dtypes import as_dtype, fit_scalar
-from .elementwise import isnan, where
+from .elementwise import where
+from .ordering import order_key
 from .shapes import Axes, as_axes, as_axis
 
 __all__ = ["all", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "sum"]
@@ -90,9 +91,9 @@ def _first_extreme(op: str, kind: str, x: ArrayLike, axis: int | None, keepdims:
         position = _first_extreme(op, kind, core.reshape(x, (x.size,)), 0, False)
         return core.reshape(position, (1,) * x.ndim if keepdims else ())
     axis = as_axis(op, axis, x.ndim)
-    found = x == reduce(op, kind, x, axis, True)
-    if x.dtype.kind == "f":
-        found = found | isnan(x)
+    # Floats could be computed again by the second shader, rounded another way, and so never be found.
+    keys = order_key(x, nan_largest=kind == "max")
+    found = keys == reduce(op, kind, keys, axis, True)
     return reduce(op, "min", where(found, core.iota(x.shape, axis, x), x.shape[axis]), axis, keepdims)
 
 

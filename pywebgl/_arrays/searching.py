@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._graph import state
-from .._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
+from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array, from_host, promoted
@@ -14,20 +14,9 @@ from .cumulative import cumsum
 from .elementwise import minimum, where
 from .gathering import as_index
 from .joining import stack
+from .ordering import order_key
 
 __all__ = ["argwhere", "flatnonzero", "nonzero", "searchsorted"]
-
-_MAGNITUDE_BITS = 0x7FFFFFFF
-_INFINITY_BITS = 0x7F800000
-
-
-def order_key(x: Array) -> Array:
-    """Integers that compare as `sort` orders `x`: both zeros are one value, and all NaNs are the largest."""
-    if x.dtype.kind != "f":
-        return x
-    bits = core.bitcast(core.cast(x, FLOAT32), INT32)
-    magnitude = bits & _MAGNITUDE_BITS
-    return where(magnitude > _INFINITY_BITS, _MAGNITUDE_BITS, where(bits < 0, -magnitude, magnitude))
 
 
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:

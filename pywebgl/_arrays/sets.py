@@ -9,7 +9,8 @@ from .blocks import scatter_rows
 from .convert import ArrayLike, as_array
 from .cumulative import cumsum, diff
 from .elementwise import isnan
-from .searching import bisect, comparable, order_key, true_positions
+from .ordering import order_key
+from .searching import bisect, comparable, true_positions
 from .sorting import argsort, sort
 
 __all__ = ["isin", "unique", "unique_all", "unique_counts", "unique_inverse", "unique_values"]

@@ -189,3 +189,14 @@ def test_bad_keys(key):
     for use in (lambda x: x[key], lambda x: assign(x, key)):
         with pytest.raises(IndexError, match=r"^index: "):
             use(pw.zeros((2, 3)))
+
+
+@pytest.mark.backends
+@pytest.mark.parametrize(
+    "move", [lambda xp, x: x[:, [2, 0, 2]], lambda xp, x: xp.pad(x, ((3, 1), (0, 4)), "reflect")]
+)
+def test_gradients_that_scatter_whole_rows(move):
+    sources = move(np, np.arange(6).reshape(2, 3))
+    weights = np.arange(sources.size, dtype=np.float32).reshape(sources.shape)
+    gradient = pw.grad(lambda x: (move(pw, x) * weights).sum())(pw.ones((2, 3)))
+    assert_values(gradient, np.bincount(sources.ravel(), weights.ravel(), 6).reshape(2, 3))

@@ -141,22 +141,8 @@ def test_python_scalars():
 
 def test_methods():
     def program(xp, x):
-        reductions = [
-            "sum",
-            "prod",
-            "mean",
-            "var",
-            "std",
-            "max",
-            "min",
-            "any",
-            "all",
-            "argmax",
-            "argmin",
-            "cumsum",
-            "cumprod",
-            "argsort",
-        ]
+        reductions = ["sum", "prod", "mean", "var", "std", "max", "min", "any", "all", "argmax", "argmin"]
+        reductions += ["cumsum", "cumprod", "argsort"]
         return [
             *(getattr(x, name)(0) for name in reductions),
             *(

@@ -151,3 +151,11 @@ def test_ten_million_floats_sum_as_well_as_in_numpy():
 def test_variance_far_from_zero():
     x = (10000 + np.random.default_rng(0).standard_normal(5000)).astype(np.float32)
     np.testing.assert_allclose(pw.var(x).item(), x.var(dtype=np.float64), rtol=1e-5)
+
+
+@pytest.mark.backends
+def test_positions_among_computed_and_subnormal_values():
+    x = np.random.default_rng(0).standard_normal((200, 9)).astype(np.float32)
+    assert_values((pw.asarray(x) * 0.3 + 0.7).argmax(1), x.argmax(1))
+    tiny = pw.asarray(np.float32([0, 1e-42, 3e-42, -1e-44]))
+    assert (tiny.argmax().item(), tiny.argmin().item()) == (2, 3)
