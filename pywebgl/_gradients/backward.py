@@ -34,7 +34,8 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
             continue
         grad = totals.pop(node).result()
         if node.op == "slice":
-            total_of(inputs[0]).add(grad, (*node.params, node.shape))
+            starts, steps = node.params
+            total_of(inputs[0]).add(grad, (starts, steps, node.shape))
             continue
         step = Step(Array(node), list(map(Array, inputs)), node.params, [x in active for x in inputs])
         parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[node.op](grad, step)

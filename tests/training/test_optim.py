@@ -158,27 +158,6 @@ def test_a_new_rate_traces_and_compiles_nothing():
     assert_close(model, expected)
 
 
-@pytest.mark.browser
-@pytest.mark.parametrize(
-    ("wrap", "steps"), [(pw.compile, 1000), (lambda step: step, 60)], ids=["compiled", "lazy"]
-)
-def test_memory_and_programs_stay_flat(wrap, steps):
-    model = Net()
-    opt = optim.Adam(model.parameters(), lr=0.01)
-    scheduler, step = optim.lr_scheduler.CosineAnnealingLR(opt, 2000), wrap(stepper(model, opt))
-
-    def after(count):
-        for _ in range(count):
-            step()
-            scheduler.step()
-        assert np.isfinite(model.bias.numpy()).all()
-        return pw.stats()
-
-    early, late = after(steps // 2), after(steps)
-    assert late["programs"] == early["programs"]
-    assert late["gpu_bytes"] <= early["gpu_bytes"]
-
-
 def test_other_settings_and_new_groups_reach_a_compiled_step():
     results = []
     for wrap in (pw.compile, lambda step: step):

@@ -1,0 +1,78 @@
+"""Forward, backward, update, batch-norm statistics and dropout, as one replay."""
+
+import numpy as np
+import pytest
+
+import pywebgl as pw
+import pywebgl.nn.functional as F
+from pywebgl import nn, optim
+
+X = np.random.default_rng(0).normal(size=(8, 4)).astype(np.float32)
+LABELS = np.arange(8, dtype=np.int32) % 3
+
+
+def training(wrap):
+    pw.random.seed(0)
+    model = nn.Sequential(nn.Linear(4, 8, bias=False), nn.BatchNorm1d(8), nn.Dropout(0.3), nn.Linear(8, 3))
+    opt = optim.Adam(model.parameters(), lr=0.01)
+    schedule, traces = optim.lr_scheduler.CosineAnnealingLR(opt, 2000), []
+
+    @wrap
+    def step(x, labels):
+        traces.append(1)
+        loss, grads = pw.value_and_grad(lambda m: F.cross_entropy(m(x), labels))(model)
+        opt.step(grads)
+        return loss
+
+    def run(count, labels=LABELS):
+        for _ in range(count):
+            loss = step(pw.asarray(X), pw.asarray(labels))
+            schedule.step()
+        return loss
+
+    return model, run, traces
+
+
+@pytest.mark.backends
+def test_a_replay_equals_plain_steps():
+    states = []
+    for wrap, calls in [(pw.compile, 1), (lambda step: step, 4)]:
+        model, run, traces = training(wrap)
+        run(4)
+        assert len(traces) == calls
+        states.append({name: x.numpy() for name, x in model.state_dict().items()})
+    assert states[0]["1.num_batches_tracked"] == 4
+    for name, value in states[0].items():
+        np.testing.assert_allclose(value, states[1][name], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize(
+    ("wrap", "settling", "steps"),
+    [
+        pytest.param(pw.compile, 50, 200, id="compiled"),
+        pytest.param(pw.compile, 50, 1000, id="thousand", marks=pytest.mark.slow),
+        # Statistics that nothing reads stay lazy for up to 100 steps, and only then need their programs.
+        pytest.param(lambda step: step, 200, 300, id="plain", marks=pytest.mark.slow),
+    ],
+)
+def test_memory_and_programs_stay_flat(wrap, settling, steps):
+    _, run, _ = training(wrap)
+
+    def after(count):
+        assert np.isfinite(run(count).numpy())
+        return pw.stats()
+
+    early, late = after(settling), after(steps)
+    assert late["programs"] == early["programs"]
+    # For the same reason plain steps hold a varying amount. A leak would take at least 4 bytes a step.
+    assert late["gpu_bytes"] - early["gpu_bytes"] <= (0 if wrap is pw.compile else steps)
+
+
+@pytest.mark.backends
+def test_a_bad_label_is_reported_by_the_weights_it_spoilt():
+    model, run, _ = training(pw.compile)
+    run(1, LABELS + 1)
+    run(2)
+    with pytest.raises(IndexError, match="cross_entropy"):
+        model[0].weight.numpy()
