@@ -27,6 +27,7 @@ BINARY_INTEGER += COMPARISONS + LOGICAL + EXTREMES
 _BY_DEFINITION = {
     "erf": np.vectorize(math.erf, otypes=[float]),
     "erfc": np.vectorize(math.erfc, otypes=[float]),
+    "acosh": lambda x: np.where(x < 1, np.nan, np.arccosh(x)),  # under Pyodide, NumPy's is not always NaN
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "nextafter": lambda a, b: np.where(a == b, b, np.nextafter(a, b)),  # the standard's rule for two zeros
 }

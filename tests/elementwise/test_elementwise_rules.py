@@ -18,7 +18,7 @@ def assert_same(got, want):
     np.testing.assert_array_equal(got.numpy(), want, strict=True)
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.product(TYPES, TYPES))
+@pytest.mark.parametrize(("first", "second"), list(itertools.product(TYPES, TYPES)))
 def test_promotion_is_numpys_narrowed_to_32_bits(first, second):
     a, b = np.array([0, 1, 100]).astype(first), np.array([1, 1, 3]).astype(second)
     want = a + b

@@ -32,13 +32,21 @@ negative = unary(
     refuse_bool=True,
 )
 add = binary("add", "x1 + x2.", np.add, {"fiu": "a + b", "b": "a | b"}, lambda g, y, a, b: (g, g))
+# Without `opaque`, compilers take x - x to be 0 and x / x to be 1, even for an infinity or NaN.
 subtract = binary(
-    "subtract", "x1 - x2.", np.subtract, {"fiu": "a - b"}, lambda g, y, a, b: (g, -g), refuse_bool=True
+    "subtract",
+    "x1 - x2.",
+    np.subtract,
+    {"f": "a - opaque(b)", "iu": "a - b"},
+    lambda g, y, a, b: (g, -g),
+    refuse_bool=True,
 )
 multiply = binary(
     "multiply", "x1 * x2.", np.multiply, {"fiu": "a * b", "b": "a & b"}, lambda g, y, a, b: (g * b, g * a)
 )
-divide = binary("divide", "x1 / x2.", np.divide, {"f": "a / b"}, lambda g, y, a, b: (g / b, -g * y / b))
+divide = binary(
+    "divide", "x1 / x2.", np.divide, {"f": "a / opaque(b)"}, lambda g, y, a, b: (g / b, -g * y / b)
+)
 reciprocal = unary(
     "reciprocal",
     "1 / x.\n\nDiffers: integers give floats, where NumPy truncates.",

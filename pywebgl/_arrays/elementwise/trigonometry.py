@@ -95,7 +95,7 @@ asinh = unary(
 acosh = unary(
     "acosh",
     "The inverse hyperbolic cosine.",
-    np.arccosh,
+    lambda x: np.arccosh(np.maximum(x, 0)),  # Pyodide's C library gives numbers for some negative x
     {"f": "acosh_of(a)"},
     lambda g, y, a: (g / (sqrt(a - 1) * sqrt(a + 1)),),
 )

@@ -44,10 +44,11 @@ _IMPORT = _FixedShader(
       vec2 scale = vec2(textureSize(picture, 0)) / vec2(size);
       vec4 colour = texelFetch(picture, ivec2((vec2(at) + 0.5) * scale), 0) * 255.0;
       if (sources == 2) {
-        // Where the two disagree by more than the canvas's rounding, the bitmap was premultiplied.
+        // Where the two disagree by more than the canvas's rounding (half a level, and a little
+        // more on a GPU), the bitmap was premultiplied.
         vec4 straight = texelFetch(through_canvas, at, 0);
         vec3 error = colour.rgb * straight.a - round(straight.rgb * straight.a * 255.0);
-        if (any(greaterThan(abs(error), vec3(0.51)))) colour = straight * 255.0;
+        if (any(greaterThan(abs(error), vec3(0.8)))) colour = straight * 255.0;
       }
       target = uvec4(colour + 0.5);
     }""",
@@ -99,7 +100,7 @@ def show(device: Device, rgba: Buffer, canvas: Any) -> None:
     """Put a uint8 (H, W, 4) value on the canvas."""
     height, width, _ = rgba.shape
     graph = Graph((Instruction("input", (0,), rgba.shape, UINT8, ()),), (0,))
-    (flat,) = Plan(device, graph, [rgba.layout], carried=1).run(b"", [rgba])
+    (flat,) = Plan(device, graph, [rgba.layout], {}, carried=1).run(b"", [rgba])
     tiles = _tiles(height, width, min(device.traits.side, _MOST_SHOWN_AT_ONCE))
     texture = flat.on(device).name
     refusal = device.attempt(
