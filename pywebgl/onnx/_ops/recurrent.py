@@ -16,13 +16,22 @@ from .registry import Unsupported, operator
 Activation = Callable[[Array], Array]
 States = tuple[Array, ...]
 
+
+def _affine(x: Array, alpha: float = 1.0, beta: float = 0.0) -> Array:
+    return alpha * x + beta
+
+
+def _scaled_tanh(x: Array, alpha: float = 1.0, beta: float = 1.0) -> Array:
+    return alpha * pw.tanh(beta * x)
+
+
 _ACTIVATIONS: dict[str, Callable[..., Array]] = {
-    "affine": lambda x, alpha=1.0, beta=0.0: alpha * x + beta,
+    "affine": _affine,
     "elu": functions.elu,
     "hardsigmoid": functions.hard_sigmoid,
     "leakyrelu": functions.leaky_relu,
     "relu": functions.relu,
-    "scaledtanh": lambda x, alpha=1.0, beta=1.0: alpha * pw.tanh(beta * x),
+    "scaledtanh": _scaled_tanh,
     "sigmoid": functions.sigmoid,
     "softplus": functions.softplus,
     "softsign": functions.softsign,
