@@ -39,10 +39,13 @@ class Call:
 class Program:
     """The steps that `outputs` need. `constants` holds those of the enclosing graphs too."""
 
-    def __init__(self, graph: Graph, outputs: Sequence[Port], constants: Mapping[int, Constant]) -> None:
+    def __init__(
+        self, graph: Graph, outputs: Sequence[Port], constants: Mapping[int, Constant], tune: float
+    ) -> None:
+        self.tune = tune
         known = dict(constants)
         self.inputs = [port for port in graph.inputs if port.value not in known]
-        calls, same = _simplified(_needed(graph.steps, [port.value for port in outputs]), known)
+        calls, same = _simplified(_needed(graph.steps, [port.value for port in outputs]), known, tune)
         self.outputs = [port._replace(value=same.get(port.value, port.value)) for port in outputs]
         self.calls = calls
         self.last_use = {value: at for at, call in enumerate(calls) for value in call.uses}
@@ -102,7 +105,9 @@ def _needed(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:
     return needed[::-1]
 
 
-def _simplified(steps: Sequence[Step], known: dict[int, Constant]) -> tuple[list[Call], dict[int, int]]:
+def _simplified(
+    steps: Sequence[Step], known: dict[int, Constant], tune: float
+) -> tuple[list[Call], dict[int, int]]:
     """Fold small constants into `known` and compute repeated shape arithmetic once.
 
     Also returns, for each value that repeats an earlier one, that one.
@@ -130,7 +135,7 @@ def _simplified(steps: Sequence[Step], known: dict[int, Constant]) -> tuple[list
             seen[key] = step.outputs
         if results is None:
             places = (*operator.places, *[operator.rest or ""] * len(inputs))[: len(inputs)]
-            bodies = {name: Program(body, body.outputs, known) for name, body in step.bodies.items()}
+            bodies = {name: Program(body, body.outputs, known, tune) for name, body in step.bodies.items()}
             calls.append(Call(step.label, operator, inputs, places, step.outputs, step.attributes, bodies))
     return calls, same
 

@@ -86,7 +86,9 @@ def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
     """Run the segment that begins at `start`, and return where it ends."""
     if start not in program.segments:
         # Without a cycle, dropping a session frees its textures at once.
-        program.segments[start] = Compiled(functools.partial(_trace, weakref.proxy(program), start))
+        program.segments[start] = Compiled(
+            functools.partial(_trace, weakref.proxy(program), start), program.tune
+        )
     segment = program.segments[start]
     live = dict(zip(values, freeze(list(values.values())), strict=True))
     yield Link(functools.partial(segment.warm_up, live))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from .._arrays import Array, core
+from .._arrays.compile import tuning_seconds
 from .._graph import state
 from . import _files, _runner
 from ._download import Progress, download_model
@@ -58,6 +59,7 @@ class InferenceSession:
     """An ONNX model, from a path or from bytes, with its weights on the current backend.
 
     `sess_options`, `providers`, `provider_options` and further keywords are onnxruntime's, and are ignored.
+    `tune` is as in `pw.compile`.
     """
 
     def __init__(
@@ -66,8 +68,11 @@ class InferenceSession:
         sess_options: SessionOptions | None = None,
         providers: Sequence[Any] | None = None,
         provider_options: Sequence[Mapping[str, Any]] | None = None,
+        *,
+        tune: bool | float = False,
         **kwargs: Any,
     ) -> None:
+        self._tune = tuning_seconds("InferenceSession", tune)
         with _errors_start_with("InferenceSession"):
             self._read(*_open(path_or_bytes), sess_options)
             self._upload()
@@ -81,6 +86,7 @@ class InferenceSession:
         provider_options: Sequence[Mapping[str, Any]] | None = None,
         *,
         progress: Progress | None = None,
+        tune: bool | float = False,
         **kwargs: Any,
     ) -> Self:
         """Download a model, and any weight files beside it.
@@ -89,6 +95,7 @@ class InferenceSession:
         and grows when a weight file starts.
         """
         session = cls.__new__(cls)
+        session._tune = tuning_seconds("from_url", tune)
         with _errors_start_with("from_url"):
             session._read(*await download_model(url, progress), sess_options)
             session._upload()
@@ -210,7 +217,9 @@ class InferenceSession:
         if key not in self._programs:
             fed = {self._overridable[name].value for name in overridden}
             constants = {value: known for value, known in self._constants.items() if value not in fed}
-            self._programs[key] = Program(self._graph, [self._outputs[name] for name in outputs], constants)
+            self._programs[key] = Program(
+                self._graph, [self._outputs[name] for name in outputs], constants, self._tune
+            )
             if len(self._programs) > _MOST_PROGRAMS:
                 self._programs.popitem(last=False)
         self._programs.move_to_end(key)

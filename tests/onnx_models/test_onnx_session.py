@@ -203,3 +203,13 @@ def test_names_never_reach_a_shader(host):
     (program,) = session._programs.values()
     (source,) = program.segments[0].glsl({program.inputs[0].value: pw.asarray(normal(3))})
     assert "#error" not in source
+
+
+@pytest.mark.browser
+def test_tuning_tries_other_methods_and_keeps_the_answer(host):
+    weight, x, before = normal(72, 40), normal(24, 72), pw.export_tuning()
+    model = host(build, "g (float[n, 72] x) => (float[n, 40] y) { y = MatMul(x, w) }", w=weight)
+    assert_same(ort.InferenceSession(model, tune=0.5).run(None, {"x": x}), [x @ weight])
+    assert pw.export_tuning() != before
+    with pytest.raises(ValueError, match="InferenceSession: tune"):
+        ort.InferenceSession(model, tune=-1)
