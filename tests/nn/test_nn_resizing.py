@@ -49,6 +49,38 @@ def test_upsampling_layers(host, layer):
     check(host, layer, normal(2, 8, 4, 6))
 
 
+@pytest.mark.parametrize("options", ["mode='bilinear'", "mode='bicubic'", "mode='bicubic', antialias=True"])
+def test_a_factor_that_leaves_the_size_as_it_is(host, options):
+    """Values only: here PyTorch's gradient is not that of its own result."""
+    source = f"lambda x: F.interpolate(x, scale_factor=(2, 1.04), {options})"
+    check(host, source, normal(2, 3, 7, 9), gradients=False)
+
+
+@pytest.mark.slow
+@pytest.mark.small_device
+def test_shrinking_a_12_megapixel_photo(host):
+    photo = large_photo()
+    image = pw.permute_dims(pw.asarray(photo), (2, 0, 1))[None]
+    resized = F.interpolate(image, (235, 313), mode="bicubic", antialias=True).numpy()
+    np.testing.assert_allclose(resized, host(torch_shrunk_photo), rtol=0, atol=0.501)
+
+
+def large_photo():
+    blocks = np.random.default_rng(0).integers(0, 256, (375, 500, 3), np.uint8)
+    return blocks.repeat(8, 0).repeat(8, 1)
+
+
+def torch_shrunk_photo():
+    import torch
+
+    image = torch.from_numpy(large_photo()).permute(2, 0, 1)[None].float()
+    return (
+        torch.nn.functional.interpolate(image, (235, 313), mode="bicubic", antialias=True)
+        .clip(0, 255)
+        .numpy()
+    )
+
+
 def test_antialiasing_to_one_column():
     x = np.broadcast_to(normal(1, 1, 9, 1), (1, 1, 9, 6))
     wide, narrow = (F.interpolate(x, (4, width), mode="bilinear", antialias=True) for width in (6, 1))

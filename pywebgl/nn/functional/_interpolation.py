@@ -45,9 +45,9 @@ def interpolate(
     counts, factors = _target(x, size, scale_factor)
     dtype, extents = x.dtype, x.shape[2:]
     if mode == "area":
-        x = adaptive_average(_OP, widened(x), counts)
-    # What shrinks most goes first, to leave the least for the others.
-    for at in [] if mode == "area" else sorted(range(len(counts)), key=lambda at: counts[at] / extents[at]):
+        return _as_type(adaptive_average(_OP, widened(x), counts), dtype)
+    # What shrinks most goes first. Among near equals the outer axis does, whose taps read whole rows.
+    for at in sorted(range(len(counts)), key=lambda at: int(math.log2(counts[at] / extents[at]))):
         extent, count = extents[at], counts[at]
         if align_corners:
             step = np.float32(extent - 1) / np.float32(count - 1) if count > 1 else np.float32(0)
@@ -65,6 +65,10 @@ def interpolate(
                 else _taps(extent, count, step, cubic, bool(align_corners))
             )
             x = resample(_OP, x, 2 + at, *taps)
+    return _as_type(x, dtype)
+
+
+def _as_type(x: Array, dtype: np.dtype) -> Array:
     if x.dtype.kind != dtype.kind:
         x = pw.clip(pw.floor(x + 0.5), *INTEGER_RANGES[dtype])
     return core.cast(x, dtype)
