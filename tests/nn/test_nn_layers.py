@@ -198,6 +198,7 @@ def torch_second_gradient(expression, x):
     return torch.autograd.grad((slope * slope).sum(), x)[0].numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("expression", OWN_RULES)
 def test_functions_with_their_own_gradient_differentiate_twice(host, expression):
     x = normal(2, 3, 6)

@@ -65,6 +65,7 @@ def test_transformer_encoder(host):
     check(host, source, normal(2, 7, 6), PADDING, call=call, compiled=True)
 
 
+@pytest.mark.slow
 def test_transformer_decoder(host):
     source = (
         "nn.TransformerDecoder(nn.TransformerDecoderLayer(6, 2, 10, activation='gelu', norm_first=True), 1)"

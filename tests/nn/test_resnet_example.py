@@ -8,6 +8,7 @@ import pytest
 from resnet import preprocess, resnet18
 
 import pywebgl as pw
+from pywebgl._backends.webgl.testing import current_device
 
 
 def photo_and_tensor(name):
@@ -47,8 +48,7 @@ def torch_logits(x):
     return F.linear(x.mean((2, 3)), weights["fc.weight"], weights["fc.bias"]).numpy()
 
 
-@pytest.fixture
-def model(asset):
+def pretrained(asset):
     model = resnet18().eval()
     model.load_state_dict(pw.load_safetensors(asset("resnet18")))
     return model
@@ -56,8 +56,9 @@ def model(asset):
 
 @pytest.mark.backends
 @pytest.mark.small_device
-def test_it_names_photos_as_pytorch_does(host, asset, model):
-    names, classify = json.loads(asset("imagenet-config").read_bytes())["id2label"], pw.compile(model)
+def test_it_names_photos_as_pytorch_does(host, asset):
+    names = json.loads(asset("imagenet-config").read_bytes())["id2label"]
+    classify = pw.compile(pretrained(asset))
     for photo, subject in (("chelsea.png", " cat"), ("coffee.png", "espresso")):
         pixels, tensor = host(photo_and_tensor, photo)
         x = preprocess(pw.asarray(pixels))
@@ -78,9 +79,11 @@ def test_photos_of_any_proportions(shape):
 
 @pytest.mark.browser
 @pytest.mark.parametrize("calls", [2, pytest.param(50, marks=pytest.mark.slow)])
-def test_a_warm_call_is_cheap(model, calls):
+def test_a_warm_call_is_cheap(asset, calls):
     gc.collect()
-    classify, x = pw.compile(model), pw.asarray(np.ones((1, 3, 224, 224), np.float32))
+    current_device().pool.empty()
+    held_by_other_tests = pw.stats()["gpu_bytes"]
+    classify, x = pw.compile(pretrained(asset)), pw.asarray(np.ones((1, 3, 224, 224), np.float32))
     classify(x).numpy()
     classify(x).numpy()
     warm = before = pw.stats()
@@ -89,7 +92,7 @@ def test_a_warm_call_is_cheap(model, calls):
         after = pw.stats()
         assert after["draws"] - before["draws"] <= 40 and after["crossings"] - before["crossings"] <= 5
         assert after["programs"] == warm["programs"]
-        assert after["gpu_bytes"] <= warm["gpu_bytes"] < 128e6
+        assert after["gpu_bytes"] <= warm["gpu_bytes"] < held_by_other_tests + 128e6
         before = after
 
 
