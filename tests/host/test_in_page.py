@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -47,6 +48,14 @@ async def test_async_with_unpicklable_parameters(function, expected, capsys):
     await asyncio.sleep(0.001)
     print(function())
     assert capsys.readouterr().out == f"{expected}\n"
+
+
+@pytest.mark.filterwarnings("error")
+async def test_warning_filters_and_assertion_diffs():
+    with pytest.raises(UserWarning):
+        warnings.warn("careful", stacklevel=1)
+    with pytest.raises(AssertionError, match="At index 1 diff"):
+        assert [1, 2] == [1, 3]
 
 
 def test_assets_and_temporary_files(asset, tmp_path, monkeypatch):

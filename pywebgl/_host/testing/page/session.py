@@ -4,7 +4,7 @@ import contextlib
 import functools
 import inspect
 import io
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -69,12 +69,13 @@ class PageSession:
         self._session._setupstate.teardown_exact(item)
         if not item._request:
             item._initrequest()
-        reports = [call_and_report(item, "setup", log=False)]
-        if reports[0].passed:
-            if inspect.iscoroutinefunction(item.obj):
-                await self._await_body(item)
-            reports.append(call_and_report(item, "call", log=False))
-        reports.append(call_and_report(item, "teardown", log=False, nextitem=item.parent))
+        with _protocol_wrappers(item):
+            reports = [call_and_report(item, "setup", log=False)]
+            if reports[0].passed:
+                if inspect.iscoroutinefunction(item.obj):
+                    await self._await_body(item)
+                reports.append(call_and_report(item, "call", log=False))
+            reports.append(call_and_report(item, "teardown", log=False, nextitem=item.parent))
         item._request, item.funcargs = False, None
         return reports
 
@@ -105,3 +106,15 @@ class PageSession:
         collected = yield
         common.number_cases(collected)
         return collected
+
+
+@contextlib.contextmanager
+def _protocol_wrappers(item: pytest.Item) -> Iterator[None]:
+    """What plugins put around a test, such as warning filters and assertion diffs. Hooks cannot await."""
+    arguments = {"item": item, "nextitem": None}
+    with contextlib.ExitStack() as stack:
+        for hook in reversed(item.ihook.pytest_runtest_protocol.get_hookimpls()):
+            if hook.wrapper:
+                wrapper: Any = hook.function
+                stack.enter_context(contextlib.contextmanager(wrapper)(*map(arguments.get, hook.argnames)))
+        yield
