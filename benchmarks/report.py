@@ -111,6 +111,6 @@ def progress(name: str, result: Result) -> str:
     """One contender's figures in full, for the log."""
     label = f"{name:14} {result.contender.name:17}"
     if result.status != "ok":
-        return f"{label} {result.status} {result.reason}"
+        return f"{label} {result.status} {result.reason if result.status != 'n/a' else ''}"
     alone, interleaved = (_number(min(times, default=None)) for times in (result.alone, result.interleaved))
     return f"{label} first {_number(result.first):>7}  alone {alone:>7}  interleaved {interleaved:>7} ms"

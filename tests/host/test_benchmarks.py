@@ -65,7 +65,7 @@ def test_scaling_limits_both_time_and_memory():
     assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "25.00×", "20×, **missed**"]
 
 
-@pytest.mark.parametrize("name", ["mobilenet", "encoder", "conv3d", "chain", "topk"])
+@pytest.mark.parametrize("name", ["resnet18", "mobilenet", "encoder", "conv3d", "chain", "topk"])
 def test_the_onnx_model_does_the_same_work_as_the_reference(name):
     job, ort = Job(WORKLOADS[name].work), BY_NAME["ort"]
     outputs = onnxruntime.InferenceSession(job.files(ort)["job/file"]).run(None, job.graph.inputs)
