@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import pywebgl.nn.functional as F
-
 import pywebgl as pw
+import pywebgl.nn.functional as F
 from pywebgl import nn, optim
 
 from ..graph import Ops, evaluate
