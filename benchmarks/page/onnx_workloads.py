@@ -5,6 +5,7 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -84,12 +85,15 @@ async def minilm(cases: list[Case]) -> Rows:
     kept.result[0].numpy()
     yield "bytes read before the output", str(kept.counts["read_bytes"]), "0"
     for case in cases[1:]:
-        unseen, again = run(session, case), best([run(session, case) for _ in range(2)])
+        planned = cost_of(partial(session.run, None, case.feed, device_outputs=True))
+        read = cost_of(planned.result[0].numpy)
+        np.testing.assert_allclose(read.result, case.expected, rtol=0, atol=1e-3 * np.ptp(case.expected))
+        ms, again = planned.ms + read.ms, best([run(session, case) for _ in range(2)])
         yield (
             f"unseen length {case.expected.shape[1]}",
-            f"{unseen.counts['programs']} programs, {unseen.ms:.0f} ms, "
-            f"{unseen.ms / again.ms:.2f}× its warm call",
-            "at most 5 programs" if unseen.counts["programs"] else "at most 1.5×",
+            f"{planned.counts['programs']} programs, {ms:.0f} ms ({planned.ms:.0f} in Python), "
+            f"{ms / again.ms:.2f}× its warm call",
+            "at most 5 programs" if planned.counts["programs"] else "at most 1.5×",
         )
 
 
@@ -115,7 +119,7 @@ async def distilgpt2(cases: list[Case]) -> Rows:
     session, ((feed, expected),) = await InferenceSession.from_url("model.onnx"), cases
     queued, waits = [], []
     for token in expected:
-        queued.append(cost_of(lambda feed=feed: session.run(None, feed, device_outputs=True)))
+        queued.append(cost_of(partial(session.run, None, feed, device_outputs=True)))
         logits, *cache = queued[-1].result
         queued[-1].result.clear()
         waits.append(cost_of(lambda logits=logits: int(logits.argmax())))
