@@ -84,15 +84,14 @@ def _widened(x: np.ndarray) -> np.ndarray:
 
 def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
     """Run the segment that begins at `start`, and return where it ends."""
+    live = dict(zip(values, freeze(list(values.values())), strict=True))
     if start not in program.segments:
         # Without a cycle, dropping a session frees its textures at once.
-        program.segments[start] = Compiled(
-            functools.partial(_trace, weakref.proxy(program), start), program.tune
-        )
-    segment = program.segments[start]
-    live = dict(zip(values, freeze(list(values.values())), strict=True))
-    yield Link(functools.partial(segment.warm_up, live))
-    stop, made = segment(live)
+        segment = Compiled(functools.partial(_trace, weakref.proxy(program), start), program.tune)
+        # Only the first time: warming up costs a run, and other shapes need few new programs.
+        yield Link(functools.partial(segment.warm_up, live))
+        program.segments[start] = segment
+    stop, made = program.segments[start](live)
     values.update(zip(made, thaw(list(made.values())), strict=True))
     return int(stop)
 

@@ -213,3 +213,14 @@ def test_tuning_tries_other_methods_and_keeps_the_answer(host):
     assert pw.export_tuning() != before
     with pytest.raises(ValueError, match="InferenceSession: tune"):
         ort.InferenceSession(model, tune=-1)
+
+
+@pytest.mark.browser
+async def test_an_awaited_run_draws_no_more_than_a_blocking_one(model):
+    session = ort.InferenceSession(model)
+    await session.arun(None, feed())
+    before = pw.stats()["draws"]
+    session.run(None, feed())
+    between = pw.stats()["draws"]
+    await session.arun(None, feed())
+    assert pw.stats()["draws"] - between == between - before
