@@ -163,6 +163,8 @@ class _Executable:
         for _ in self._trials(inputs):
             await asyncio.sleep(0)
         plan = self._plan(inputs)
+        if all(program.linked for program in plan.programs):
+            return
         await plan.device.link_async(plan.programs)
         self.run(inputs)  # drivers finish compiling a program at its first draw
         await plan.device.finish()

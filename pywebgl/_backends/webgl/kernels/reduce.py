@@ -106,7 +106,7 @@ def reduce(
         reduced, lane = tuple([(kept + reduced)[axis] for axis in order[len(kept) :]]), len(order) - 1
 
     blocks = _block_count(kept, reduced, lane)
-    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= 256 and math.prod(kept) >= 4096):
+    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= 4 * _BLOCKS_IN_A_PART and math.prod(kept) >= 4096):
         tail = tail.viewed(lambda access: access.split((*kept, 1, 1)))
         return _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
     parts = partial_results(launches, kind, head, kept, reduced, lane, _BLOCKS_IN_A_PART)
