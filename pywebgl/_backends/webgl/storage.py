@@ -110,7 +110,9 @@ def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> E
     width = max(width, min(8, _power_of_two(math.isqrt(positions))))
     rows = ceil_div(positions, width)
     grain = max(1, _power_of_two(rows) // 16)  # few distinct sizes, so that the pool can reuse them
-    return Extent(width, ceil_div(rows, grain) * grain, 1, targets, itemsize)
+    height = max(3, ceil_div(rows, grain) * grain)
+    # Mesa compiles a program again when the height of one of its inputs turns into a power of two.
+    return Extent(width, min(side, height + (height.bit_count() == 1)), 1, targets, itemsize)
 
 
 def _power_of_two(at_least: int) -> int:
