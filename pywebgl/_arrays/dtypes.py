@@ -8,7 +8,11 @@ import numpy as np
 from .._primitives import Scalar
 from .._primitives.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
 
-_NARROWED = {np.dtype(np.int64): INT32, np.dtype(np.uint64): UINT32, np.dtype(np.float64): FLOAT32}
+_NARROWED: dict[np.dtype, np.dtype] = {
+    np.dtype(np.int64): INT32,
+    np.dtype(np.uint64): UINT32,
+    np.dtype(np.float64): FLOAT32,
+}
 _NARROWED |= {dtype: dtype for dtype in DTYPES}
 
 

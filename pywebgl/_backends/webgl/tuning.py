@@ -75,8 +75,8 @@ def _origin(device: Device) -> dict[str, object]:
 
 def _with_changes(best: Method, usual: Method, alternative: Method) -> Method:
     """`best`, changed in the way that `alternative` differs from `usual`."""
-    return Method(
-        *(new if new != old else kept for kept, old, new in zip(best, usual, alternative, strict=True))
+    return Method._make(
+        kept if new == old else new for kept, old, new in zip(best, usual, alternative, strict=True)
     )
 
 
