@@ -44,11 +44,10 @@ _IMPORT = _FixedShader(
       vec2 scale = vec2(textureSize(picture, 0)) / vec2(size);
       vec4 colour = texelFetch(picture, ivec2((vec2(at) + 0.5) * scale), 0) * 255.0;
       if (sources == 2) {
-        // Where the two disagree by more than the canvas's rounding (half a level, and a little
-        // more on a GPU), the bitmap was premultiplied.
+        // A canvas rounds colour times alpha, there and back. Past that, the bitmap was premultiplied.
         vec4 straight = texelFetch(through_canvas, at, 0);
-        vec3 error = colour.rgb * straight.a - round(straight.rgb * straight.a * 255.0);
-        if (any(greaterThan(abs(error), vec3(0.8)))) colour = straight * 255.0;
+        vec3 error = abs(colour.rgb - straight.rgb * 255.0) * straight.a;
+        if (any(greaterThan(error, vec3(1)))) colour = straight * 255.0;
       }
       target = uvec4(colour + 0.5);
     }""",
