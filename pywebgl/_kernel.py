@@ -54,9 +54,9 @@ class Kernel:
             raise TypeError("kernel: with no inputs, the call needs shape=")
         shape = arrays[0].shape if shape is None else as_shape("kernel", shape)
         dtype = as_dtype("kernel", dtype) if dtype is not None else arrays[0].dtype if arrays else FLOAT32
-        if len(shape) != len(description.index):
+        if len(shape) != len(description.coordinates):
             raise ValueError(
-                f"kernel: the index {', '.join(description.index)!r} does not fit the shape {shape}"
+                f"kernel: the index {', '.join(description.coordinates)!r} does not fit the shape {shape}"
             )
         if 0 not in shape and any(x.size == 0 for x in arrays):
             raise ValueError(f"kernel: an input is empty, but the result's shape is {shape}")
@@ -128,7 +128,7 @@ def _listed(what: str, items: str | Sequence[str]) -> list[str]:
 
 
 def _check_names(description: CustomKernel) -> None:
-    chosen = [*description.index, *description.inputs, *description.params]
+    chosen = [*description.coordinates, *description.inputs, *description.params]
     for name in chosen:
         if not _NAME.fullmatch(name):
             raise ValueError(f"kernel: {name!r} is not a GLSL name")

@@ -69,7 +69,7 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
         return indexing.update_at(f"{name}.at", _KINDS[name], *inputs)
     if name in _METHODS.get(method, ()):
         return _delivered(name, outs[0], getattr(like, _METHODS[method][name])(**{"axis": 0, **kwargs}))
-    known = name in elementwise.__all__ or name in ("matmul", "vecdot")
+    known = name in vars(elementwise)["__all__"] or name in ("matmul", "vecdot")
     if not known or method not in ("__call__", "outer") or len(outs) > 1 or set(kwargs) - {"dtype", "axis"}:
         _refuse(
             f"numpy.{name}"

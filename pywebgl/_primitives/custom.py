@@ -8,7 +8,7 @@ class CustomKernel(NamedTuple):
 
     body: str
     header: str
-    index: tuple[str, ...]
+    coordinates: tuple[str, ...]
     inputs: tuple[str, ...]
     params: tuple[str, ...]
     boundary: str  # "edge", "wrap" or "constant"

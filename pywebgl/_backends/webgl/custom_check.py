@@ -45,8 +45,8 @@ def check(
         ):
             declare(text, f"line {number} of the {part}:\n    {original.strip()}")
 
-    if kernel.index:
-        declare(f"int shape[{len(kernel.index)}];", "the name `shape`")
+    if kernel.coordinates:
+        declare(f"int shape[{len(kernel.coordinates)}];", "the name `shape`")
     given = []
     for name, (kind, rank) in zip(kernel.inputs, inputs, strict=True):
         given.append(f"{value_type(kind)} {name}({parameters(names('at', rank))})")

@@ -40,7 +40,7 @@ def set_apart(code: str) -> str:
 
 def signature(kernel: CustomKernel, result: np.dtype, params: Sequence[np.dtype], name: str) -> str:
     declared = [f"{value_type(dtype)} {param}" for param, dtype in zip(kernel.params, params, strict=True)]
-    return f"{value_type(result)} {name}({', '.join([*(f'int {i}' for i in kernel.index), *declared])})"
+    return f"{value_type(result)} {name}({', '.join([*(f'int {i}' for i in kernel.coordinates), *declared])})"
 
 
 class Operand(NamedTuple):
@@ -59,7 +59,7 @@ class Custom(NamedTuple):
 
     def glsl(self) -> str:
         kernel, vector = self.kernel, vector_type(self.dtype)
-        rank = len(kernel.index)
+        rank = len(kernel.coordinates)
         coordinates = names("kernel_i", max(rank, 1))
         own_lane = [f"{at} + kernel_lane" if axis == self.lane else at for axis, at in enumerate(coordinates)]
         arguments = [*own_lane[:rank], *(self._param(at) for at in range(len(self.params)))]
