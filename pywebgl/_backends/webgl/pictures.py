@@ -47,7 +47,9 @@ _IMPORT = _FixedShader(
         // A canvas rounds colour times alpha, there and back. Past that, the bitmap was premultiplied.
         vec4 straight = texelFetch(through_canvas, at, 0);
         vec3 error = abs(colour.rgb - straight.rgb * 255.0) * straight.a;
-        if (any(greaterThan(error, vec3(1)))) colour = straight * 255.0;
+        vec3 product = round(straight.rgb * straight.a * 255.0);
+        bool only_product_fits = round(colour.rgb) == product && round(colour.rgb * straight.a) != product;
+        if (only_product_fits || any(greaterThan(error, vec3(1)))) colour = straight * 255.0;
       }
       target = uvec4(colour + 0.5);
     }""",
