@@ -6,9 +6,10 @@ from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.elementwise import where
 from .._arrays.placement import place
+from .._arrays.windows import transposed_filters
 from .._primitives import Shape, Window
 from .._primitives.dtypes import INT32
-from .step import Gradients, Rule, Step, filled, flipped
+from .step import Gradients, Rule, Step, filled
 
 
 def _mirrored(window: Window) -> Window:
@@ -18,27 +19,15 @@ def _mirrored(window: Window) -> Window:
     return Window(window.size, window.spread, padding, window.dilation, window.stride)
 
 
-def _mirrored_weight(weight: Array, groups: int) -> Array:
-    """The weight for the mirrored window: taps reversed, and each group's inputs and outputs exchanged."""
-    outputs, inputs, *size = weight.shape
-    order = (1, 0, *range(2, weight.ndim))
-    weight = flipped(weight, order[2:])
-    if groups == 1:
-        return core.transpose(weight, order)
-    grouped = core.reshape(weight, (groups, outputs // groups, inputs, *size))
-    exchanged = core.transpose(grouped, (0, *[axis + 1 for axis in order]))
-    return core.reshape(exchanged, (groups * inputs, outputs // groups, *size))
-
-
 def _by_input(grad: Array, weight: Array, window: Window, groups: int, shape: Shape) -> Array:
-    inputs = (grad, _mirrored_weight(weight, groups))
+    inputs = (grad, transposed_filters(weight, groups))
     return core.apply("conv", inputs, (_mirrored(window), groups), shape, grad.dtype)
 
 
 def _by_weight(x: Array, grad: Array, window: Window, groups: int) -> Array:
     if max(window.spread) > 1:  # the primitive takes no spread
         if max(window.stride) == 1:
-            return _mirrored_weight(_by_weight(grad, x, _mirrored(window), groups), groups)
+            return transposed_filters(_by_weight(grad, x, _mirrored(window), groups), groups)
         steps = (1, 1, *window.spread)
         spaced = tuple([size * step for size, step in zip(x.shape, steps, strict=True)])
         x = place(x, (0,) * x.ndim, steps, filled(0, x, spaced))
