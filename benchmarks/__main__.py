@@ -12,7 +12,7 @@ from pywebgl._host import chromium
 from pywebgl._host.assets import AssetError
 
 from . import report
-from .contenders import CONTENDERS, PYWEBGL, Contender
+from .contenders import CONTENDERS, OURS, PYWEBGL, TUNED, Contender
 from .job import Job
 from .results import Result
 from .stage import open_stage
@@ -64,17 +64,18 @@ def _run(
             if isinstance(workload, Race):
                 job = Job(workload.work)
                 field = [c for c in contenders if c.applies(job.graph, workload.cold)]
+                field = [c for c in field if workload.tuned or c is not TUNED]
                 if workload.cold:
                     results[name] = [time_cold(playwright, driver, job, contender) for contender in field]
                 else:
-                    results[name] = time_warm(stage, job, field, rounds)
+                    results[name] = time_warm(stage, job, field, rounds, workload.profiled)
             elif PYWEBGL in contenders:
                 works = map(workload.work, (1, 10)) if isinstance(workload, Scaling) else [workload.work]
                 results[name] = [time_warm(stage, Job(work), [PYWEBGL], rounds)[0] for work in works]
             for result in results.get(name, []):
                 print(report.progress(name, result), file=sys.stderr)
-    print(report.render(driver, description, results), flush=True)
-    return all(r.status == "ok" for group in results.values() for r in group if r.contender is PYWEBGL)
+    print(report.render(driver, description, results, stage.import_times), flush=True)
+    return all(r.status == "ok" for group in results.values() for r in group if r.contender in OURS)
 
 
 def main() -> int:

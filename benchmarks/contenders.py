@@ -23,9 +23,14 @@ def _convolves(graph: Graph, cold: bool) -> bool:
 
 
 PYWEBGL = Contender("pywebgl", "pywebgl", "python", {"library": "pywebgl"}, rival=False)
+# Like every contender it has a tab of its own, so the methods that it finds cannot reach PYWEBGL.
+TUNED = Contender(
+    "pywebgl-tuned", "pywebgl tuned", "python", {"library": "pywebgl", "tune": True}, rival=False
+)
+OURS = (PYWEBGL, TUNED)
 
 CONTENDERS = (
-    PYWEBGL,
+    *OURS,
     Contender("tfjs", "TensorFlow.js", "tfjs"),
     Contender("tfjs-exp-conv", "TensorFlow.js", "tfjs", {"WEBGL_EXP_CONV": True}, applies=_convolves),
     Contender(

@@ -8,7 +8,7 @@ import numpy as np
 from pywebgl._host.assets import asset
 from pywebgl._host.site import Site
 
-from .contenders import PYWEBGL, Contender
+from .contenders import OURS, Contender
 from .graph import Graph
 from .onnx_model import to_onnx
 from .reference import Reference
@@ -41,7 +41,7 @@ class Job:
             if self._model is None:
                 return None
             files["job/file"], weights = self._model, {}
-        elif contender is PYWEBGL and self.work.checkpoint:
+        elif contender in OURS and self.work.checkpoint:
             files["job/file"], weights = asset(self.work.checkpoint), {}
         elif contender.module == "tfjs":
             filters = {s.arguments[1] for s in self.graph.steps if s.op in ("conv2d", "conv3d", "linear")}
@@ -59,6 +59,7 @@ class Job:
             "steps": self.graph.steps,
             "mode": self.work.mode,
             "program": self.work.program,
+            "tune": contender.settings.get("tune", False),
             "hasFile": "job/file" in files,
             "inputs": describe(inputs),
             "weights": describe(weights),

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .contenders import CONTENDERS
+from .contenders import CONTENDERS, TUNED
 from .results import Result, fastest, fastest_rival, ours, ratio
 from .workloads import WORKLOADS, Overhead, Race, Scaling
 
 Results = Mapping[str, Sequence[Result]]  # by workload
 
+_HEAVY = 0.02  # of the time in a call's kernels
 _COUNTERS = {
     "draws": "Draws",
     "crossings": "Crossings",
@@ -48,14 +49,41 @@ def _races(results: Results, driver: str) -> str:
     races = {name: race for name in results if isinstance(race := WORKLOADS[name], Race)}
     present = {result.contender.runtime for name in races for result in results[name]}
     runtimes = [runtime for runtime in dict.fromkeys(c.runtime for c in CONTENDERS) if runtime in present]
+    tuned = TUNED.runtime in present
     rows = []
     for name, race in races.items():
         times = [_time([r for r in results[name] if r.contender.runtime == runtime]) for runtime in runtimes]
         rival = fastest_rival(results[name])
         speed_up, target = ratio(rival, ours(results[name])), race.targets.get(driver)
         verdict = _verdict(f"{target:g}×", speed_up >= target if speed_up else None) if target else "–"
-        rows.append([race.title, *times, rival.contender.name if rival else "–", _times(speed_up), verdict])
-    return table(["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", "Target"], rows)
+        speed_ups = [speed_up, *[ratio(rival, ours(results[name], TUNED))] * tuned]
+        rows.append(
+            [race.title, *times, rival.contender.name if rival else "–", *map(_times, speed_ups), verdict]
+        )
+    return table(
+        ["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", *["Tuned"] * tuned, "Target"], rows
+    )
+
+
+def _kernels(results: Results) -> str:
+    rows = []
+    for name in results:
+        if not (result := ours(results[name])) or result.status != "ok":
+            continue
+        total = sum(kernel.seconds for kernel in result.kernels)
+        for kernel in result.kernels:
+            if kernel.multiply_adds and kernel.seconds > _HEAVY * total:
+                rate = kernel.multiply_adds / kernel.seconds
+                times = [
+                    str(kernel.launches),
+                    _number(1000 * kernel.seconds),
+                    f"{kernel.seconds / total:.0%}",
+                ]
+                rates = [f"{rate / 1e9:.2f}", f"{result.ceiling / 1e9:.2f}", f"{rate / result.ceiling:.0%}"]
+                rows.append([f"{name}: {kernel.name}", *times, *rates])
+    return table(
+        ["Heavy kernel", "Launches", "ms", "Of all kernels", "GMAC/s", "Ceiling", "Of the ceiling"], rows
+    )
 
 
 def _counters(results: Results) -> str:
@@ -101,9 +129,19 @@ def _problems(results: Results) -> str:
     )
 
 
-def render(driver: str, description: str, results: Results) -> str:
+def render(
+    driver: str, description: str, results: Results, import_times: Mapping[str, float] | None = None
+) -> str:
     """The tables for one driver."""
-    tables = [_races(results, driver), _counters(results), _scaling(results), _overhead(results)]
+    tables = [
+        _races(results, driver),
+        _kernels(results),
+        _counters(results),
+        _scaling(results),
+        _overhead(results),
+    ]
+    imports = [[f"`import {module}`", _number(time)] for module, time in (import_times or {}).items()]
+    tables.append(table(["In a new page, in this order", "ms"], imports))
     return "\n\n".join(filter(None, [f"## {driver}", description, *tables, _problems(results)])) + "\n"
 
 

@@ -2,11 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .contenders import PYWEBGL, Contender
+
+
+class Kernel(NamedTuple):
+    """One shader at one size, over all its launches in a call."""
+
+    name: str
+    launches: int
+    seconds: float
+    multiply_adds: int
 
 
 @dataclass
@@ -18,6 +27,8 @@ class Result:
     alone: list[float] = field(default_factory=list)  # ms
     interleaved: list[float] = field(default_factory=list)
     counters: dict[str, float] = field(default_factory=dict)  # pywebgl's own, for a warm call
+    kernels: list[Kernel] = field(default_factory=list)
+    ceiling: float = 0  # the driver's multiply-adds a second, measured in turn with `kernels`
 
     @property
     def time(self) -> float | None:
@@ -48,9 +59,9 @@ def fastest_rival(results: Iterable[Result]) -> Result | None:
     return fastest(result for result in results if result.contender.rival)
 
 
-def ours(results: Iterable[Result]) -> Result | None:
+def ours(results: Iterable[Result], contender: Contender = PYWEBGL) -> Result | None:
     """pywebgl's result, if it took part."""
-    return next((result for result in results if result.contender is PYWEBGL), None)
+    return next((result for result in results if result.contender is contender), None)
 
 
 def ratio(top: Result | None, bottom: Result | None) -> float | None:

@@ -15,9 +15,9 @@ from pywebgl._host import chromium, site
 from pywebgl._host.assets import asset
 from pywebgl._host.server import Server
 
-from .contenders import Contender
+from .contenders import PYWEBGL, Contender
 from .job import Job
-from .results import Result
+from .results import Kernel, Result
 
 ROOT = Path(__file__).parent.parent
 
@@ -51,6 +51,7 @@ class Stage:
         self.browser = browser
         self._server, self._files, self._posted = server, files, posted
         self._python_tabs: dict[str, Page] = {}
+        self.import_times: dict[str, float] = {}  # ms, by module, in pywebgl's tab
 
     @contextmanager
     def enter(self, contender: Contender, job: Job) -> Iterator["Entrant"]:
@@ -74,6 +75,8 @@ class Stage:
         tab = self.browser.new_page()
         tab.goto(self._server.url)
         tab.evaluate("(options) => bench.open(...options)", [contender.module, dict(contender.settings)])
+        if contender is PYWEBGL:
+            self.import_times = tab.evaluate("bench.importTimes()")
         return tab
 
 
@@ -113,6 +116,12 @@ class Entrant:
             if reason := self._job.mismatch(self.result.contender, outputs, calls):
                 self.result.status, self.result.reason = "wrong", reason
         self.result.counters = self.ask("counters") or {}
+
+    def profile(self) -> None:
+        """Time pywebgl's kernels one by one, and the driver's ceiling."""
+        if found := self.ask("profile"):
+            self.result.kernels = [Kernel(*kernel) for kernel in found["kernels"]]
+            self.result.ceiling = found["ceiling"]
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from playwright.sync_api import Playwright
 
-from .contenders import Contender
+from .contenders import PYWEBGL, Contender
 from .job import Job
 from .results import Result, fastest_rival
 from .stage import Stage, open_stage
@@ -17,7 +17,9 @@ _SLOW_CALL_MS = 1500  # a call this long averages out the machine's noise by its
 _OUT_OF_REACH = 1.5  # a peer this much slower than the fastest cannot become the one to beat
 
 
-def time_warm(stage: Stage, job: Job, contenders: Sequence[Contender], rounds: int) -> list[Result]:
+def time_warm(
+    stage: Stage, job: Job, contenders: Sequence[Contender], rounds: int, profiled: bool = False
+) -> list[Result]:
     """Each contender by itself and then, for `rounds` rounds, all of them in turn."""
     with ExitStack() as stack:
         entrants = []
@@ -39,6 +41,8 @@ def time_warm(stage: Stage, job: Job, contenders: Sequence[Contender], rounds: i
                     entrant.result.interleaved += entrant.turn(_TURN_MS)
         for entrant in racing:
             entrant.check()
+            if profiled and entrant.result.contender is PYWEBGL:
+                entrant.profile()
     return [entrant.result for entrant in entrants]
 
 

@@ -31,6 +31,8 @@ class Race:
     work: Work
     targets: Mapping[str, float] = field(default_factory=dict)
     cold: bool = False  # time the first answer in a new browser, not warm calls
+    tuned: bool = False  # pywebgl also runs with `tune=True`
+    profiled: bool = False  # its heavy kernels are set against the driver's ceiling
 
 
 @dataclass(frozen=True)
@@ -101,21 +103,32 @@ _RESNET = Work(networks.resnet18, program="resnet18", checkpoint="resnet18")
 _MAP = (1, 64, 56, 56)
 
 WORKLOADS: dict[str, Race | Scaling | Overhead] = {
-    "resnet18": Race("ResNet-18, 224×224", _RESNET, _targets(8, 3)),
+    "resnet18": Race("ResNet-18, 224×224", _RESNET, _targets(8, 3), tuned=True, profiled=True),
     "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2), _targets(4, 2)),
-    "conv3x3": Race("conv 3×3, 56×56×64→64", _conv_work(_MAP, 64, 3), _targets(8, 4)),
-    "conv1x1": Race("conv 1×1, 28×28×256→256", _conv_work((1, 256, 28, 28), 256, 1), _targets(3, 1.5)),
-    "conv5x5": Race("conv 5×5, 56×56×32→32", _conv_work((1, 32, 56, 56), 32, 5), _targets(3, 1.5)),
-    "depthwise": Race(
-        "depthwise 3×3, 56×56×144", _conv_work((1, 144, 56, 56), 144, 3, depthwise=True), _targets(3, 1.5)
+    "conv3x3": Race(
+        "conv 3×3, 56×56×64→64", _conv_work(_MAP, 64, 3), _targets(8, 4), tuned=True, profiled=True
     ),
-    "matmul512": Race("matmul 512³", _matmul(512), _targets(3.5, 2)),
-    "matmul1024": Race("matmul 1024³", _matmul(1024), _targets(3.5, 2)),
+    "conv1x1": Race(
+        "conv 1×1, 28×28×256→256", _conv_work((1, 256, 28, 28), 256, 1), _targets(3, 1.5), profiled=True
+    ),
+    "conv5x5": Race(
+        "conv 5×5, 56×56×32→32", _conv_work((1, 32, 56, 56), 32, 5), _targets(3, 1.5), profiled=True
+    ),
+    "depthwise": Race(
+        "depthwise 3×3, 56×56×144",
+        _conv_work((1, 144, 56, 56), 144, 3, depthwise=True),
+        _targets(3, 1.5),
+        profiled=True,
+    ),
+    "matmul512": Race("matmul 512³", _matmul(512), _targets(3.5, 2), tuned=True, profiled=True),
+    "matmul1024": Race("matmul 1024³", _matmul(1024), _targets(3.5, 2), profiled=True),
     "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer), _targets(3, 1.5)),
     "train": Race(
         "CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3), _targets(5, 2)
     ),
-    "conv3d": Race("conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), _targets(2, 2)),
+    "conv3d": Race(
+        "conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), _targets(2, 2), profiled=True
+    ),
     "maxpool3d": Race(
         "3-D max pool and gradient, 2×32³×16", Work(_pooled_energy, "gradient"), _targets(2, 2)
     ),

@@ -50,6 +50,8 @@ globalThis.bench = {
     return calls;
   },
 
+  profile: () => runtime.profile(),
+  importTimes: () => runtime.importTimes,
   counters: () => runtime.counters?.(),
 
   release() {

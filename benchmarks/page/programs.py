@@ -61,7 +61,7 @@ class _Network(nn.Module):
 def forward(task: Task) -> Program:
     """The graph, compiled."""
     network = _Network(task)
-    return pw.compile(lambda *inputs: network(*inputs))
+    return pw.compile(lambda *inputs: network(*inputs), tune=task.tune)
 
 
 def gradient(task: Task) -> Program:
@@ -91,7 +91,7 @@ def resnet18(task: Task) -> Program:
     assert task.checkpoint is not None
     model = resnet.resnet18()
     model.load_state_dict(pw.load_safetensors(task.checkpoint))
-    return pw.compile(model.eval())
+    return pw.compile(model.eval(), tune=task.tune)
 
 
 def small_ops(task: Task) -> Program:

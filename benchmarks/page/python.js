@@ -12,8 +12,15 @@ export async function boot() {
 
 export async function open({ library }) {
   const pyodide = await boot();
+  const importTimes = {};
+  for (const module of new Set(["numpy", library])) {
+    const start = performance.now();
+    pyodide.pyimport(module);
+    importTimes[module] = performance.now() - start;
+  }
   const runner = pyodide.pyimport(`benchmarks.page.${library}_runner`).Runner();
   return {
+    importTimes,
     load: (job) => runner.load(job),
     prepare() {
       runner.prepare();
@@ -21,6 +28,7 @@ export async function open({ library }) {
     },
     outputs: () => runner.outputs(),
     counters: () => JSON.parse(runner.counters()),
+    profile: () => JSON.parse(runner.profile()),
     release: () => runner.release(),
   };
 }

@@ -9,8 +9,10 @@ import numpy as np
 import pywebgl as pw
 
 from ..graph import as_tuple
-from . import programs
+from . import ceiling, programs
 from .runner import BaseRunner
+
+_PROFILES = 3
 
 
 class Runner(BaseRunner):
@@ -52,6 +54,22 @@ class Runner(BaseRunner):
                 "python_ms": 1000 * float(np.median(self._python_seconds[1:])),
             }
         )
+
+    def profile(self) -> str:
+        """Each kernel's best time and the best ceiling, as JSON. Turns are taken, as the load may change."""
+        best: dict[object, tuple[str, int, float, int]] = {}
+        rates = []
+        for _ in range(_PROFILES):
+            rates.append(ceiling.multiply_adds_per_second())
+            with pw.profile() as profile:
+                outputs = self.call()
+            if not all(map(np.array_equal, outputs, self._outputs)):
+                raise RuntimeError("a profiled call differs from the one that was checked")
+            for k in profile.kernels:
+                key = (k.glsl, k.shape, k.multiply_adds)
+                row = (f"{k.name} {'×'.join(map(str, k.shape))}", k.calls, k.seconds, k.multiply_adds)
+                best[key] = min(row, best.get(key, row))
+        return json.dumps({"kernels": list(best.values()), "ceiling": max(rates)})
 
     def release(self) -> None:
         """Also empty the texture pool, so that the next job's memory is its own."""

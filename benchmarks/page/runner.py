@@ -19,6 +19,7 @@ class Task:
     weights: dict[str, np.ndarray]
     program: str | None
     checkpoint: bytes | None
+    tune: bool
 
 
 class BaseRunner:
@@ -36,7 +37,13 @@ class BaseRunner:
             step.options.update({key: None for key, value in step.options.items() if value is jsnull})
         checkpoint = job.file.to_bytes() if job.hasFile else None
         self.task = Task(
-            steps, job.mode, arrays(job.inputs), arrays(job.weights), job.program or None, checkpoint
+            steps,
+            job.mode,
+            arrays(job.inputs),
+            arrays(job.weights),
+            job.program or None,
+            checkpoint,
+            job.tune,
         )
 
     def run(self) -> None:

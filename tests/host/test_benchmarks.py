@@ -8,7 +8,7 @@ from benchmarks.contenders import CONTENDERS
 from benchmarks.job import Job
 from benchmarks.reference import Reference
 from benchmarks.report import render
-from benchmarks.results import Result, mismatch
+from benchmarks.results import Kernel, Result, mismatch
 from benchmarks.workloads import WORKLOADS
 
 BY_NAME = {contender.name: contender for contender in CONTENDERS}
@@ -58,6 +58,17 @@ def test_speed_up_is_over_the_fastest_right_webgl_peer():
 def test_a_wrong_pywebgl_has_no_speed_up():
     results = [result("pywebgl", 1, status="wrong", reason="is off by 3"), result("tfjs", 90)]
     assert row({"conv3x3": results}, "conv") == ["wrong", "90", "tfjs", "–", "4×"]
+
+
+def test_tuning_has_its_own_speed_up_and_meets_no_target():
+    results = [result("pywebgl", 10), result("pywebgl-tuned", 5), result("tfjs", 30)]
+    assert row({"conv3x3": results}, "conv") == ["10", "5", "30", "tfjs", "3.00×", "6.00×", "4×, **missed**"]
+
+
+def test_heavy_kernels_are_set_against_the_ceiling():
+    kernels = [Kernel("Conv", 2, 0.05, 10**8), Kernel("Map", 1, 0.049, 0), Kernel("Matmul", 1, 0.001, 10**6)]
+    results = {"resnet18": [result("pywebgl", 100, kernels=kernels, ceiling=8e9)]}
+    assert row(results, "resnet18: ") == ["2", "50", "50%", "2.00", "8.00", "25%"]
 
 
 def test_scaling_limits_both_time_and_memory():
