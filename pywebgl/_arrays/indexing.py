@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._primitives import Shape
+from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
 from .blocks import gather_block
@@ -60,31 +61,34 @@ def _select(x: Array, key: tuple[Any, ...]) -> _Selection:
 
 
 def _check_mask(mask: Array | np.ndarray, shape: Shape) -> None:
-    if mask.shape != shape:
+    if any(own not in (0, size) for own, size in zip(mask.shape, shape, strict=True)):
         raise IndexError(f"index: a mask of shape {mask.shape} does not match axes of sizes {shape}")
 
 
 def _flat_index(selection: _Selection) -> Array:
     """The selected positions among the covered axes, in row-major order."""
     view, axis = selection.view, selection.first
-    flat = None
+    parts = []  # each index, its extent, and whether it is known to be in range
     for item in selection.indices:
-        sizes = view.shape[axis : axis + (item.ndim if item.dtype.kind == "b" else 1)]
+        is_mask = item.dtype.kind == "b"
+        sizes = view.shape[axis : axis + (item.ndim if is_mask else 1)]
         axis += len(sizes)
-        if item.dtype.kind != "b":
-            index = as_index("index", item, sizes[0], view)
-        else:
+        if is_mask:
             _check_mask(item, sizes)
-            on_host = isinstance(item, np.ndarray)
-            index = (
-                as_array("index", np.flatnonzero(item), view) if on_host else true_positions("index", item)
-            )
-        if flat is not None:
-            try:
-                broadcast_shape("index", flat.shape, index.shape)
-            except ValueError as error:
-                raise IndexError(str(error)) from None
-        flat = index if flat is None else flat * math.prod(sizes) + index
+            item = np.flatnonzero(item) if isinstance(item, np.ndarray) else true_positions("index", item)
+        elif item.dtype.kind not in "iu":
+            raise IndexError(f"index: indices must be integers, not {item.dtype}")
+        parts.append((item, math.prod(sizes), is_mask))
+    try:
+        shape = broadcast_shape("index", *[item.shape for item, _, _ in parts])
+    except ValueError as error:
+        raise IndexError(str(error)) from None
+    if 0 in shape:  # as in NumPy, indices that select nothing are not checked
+        return core.constant(0, shape, INT32, view)
+    flat = None
+    for item, extent, in_range in parts:
+        index = as_array("index", item, view) if in_range else as_index("index", item, extent, view)
+        flat = index if flat is None else flat * extent + index
     assert flat is not None
     return flat
 
@@ -110,7 +114,7 @@ def set_item(x: Array, key: Any, value: ArrayLike) -> None:
     view, first, end, indices = selection
     after = view.shape[end:]
     same_for_all = value.ndim <= len(after) or value.shape[-len(after) - 1] == 1
-    if len(indices) == 1 and indices[0].dtype.kind == "b" and same_for_all:
+    if len(indices) == 1 and indices[0].dtype.kind == "b" and indices[0].size and same_for_all:
         # No need to count the mask, so nothing is read back.
         _check_mask(indices[0], view.shape[first:end])
         mask = core.reshape(as_array("index", indices[0], x), (*indices[0].shape, *[1] * len(after)))

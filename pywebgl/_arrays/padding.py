@@ -72,6 +72,8 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:
+    if type(pad_width) is int and pad_width >= 0:
+        return [[pad_width, pad_width]] * rank
     if isinstance(pad_width, dict):
         named = {as_axis("pad", axis, rank): np.broadcast_to(pair, 2) for axis, pair in pad_width.items()}
         pad_width = [named.get(axis, (0, 0)) for axis in range(rank)]

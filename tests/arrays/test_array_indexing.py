@@ -200,3 +200,10 @@ def test_gradients_that_scatter_whole_rows(move):
     weights = np.arange(sources.size, dtype=np.float32).reshape(sources.shape)
     gradient = pw.grad(lambda x: (move(pw, x) * weights).sum())(pw.ones((2, 3)))
     assert_values(gradient, np.bincount(sources.ravel(), weights.ravel(), 6).reshape(2, 3))
+
+
+@pytest.mark.backends
+def test_indices_that_select_nothing_are_not_checked():
+    x, nothing = Operand(np.ones((2, 3), np.float32)), Operand(np.zeros(0, bool))
+    for key in [(nothing,), (nothing, [7]), (False, [7])]:
+        agree(lambda xp, x, key: (x[key], assign(x, key)), x, key)
