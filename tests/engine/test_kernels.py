@@ -121,3 +121,12 @@ def test_scatter_add(rows, count, width):
     result = pw.scatter_add(pw.asarray(x), pw.asarray(index), pw.asarray(updates))
     np.add.at(x, index, updates)
     assert_close(result, x)
+
+
+def test_fused_float_work_rounds_at_every_step():
+    a, b, c = (noise(64, seed=seed) for seed in range(3))
+    x, y, z = map(pw.asarray, (a, b, c))
+    fused = x * y + z
+    np.testing.assert_array_equal((fused == fused.max()).numpy(), a * b + c == (a * b + c).max())
+    np.testing.assert_array_equal((x * y + z).numpy(), a * b + c)
+    np.testing.assert_array_equal(((x + 1e4) - 1e4).numpy(), (a + 1e4) - 1e4)

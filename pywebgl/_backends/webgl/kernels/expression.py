@@ -195,6 +195,10 @@ class ExpressionForm(NamedTuple):
         while functions.setdefault(function, text.replace("@", function)) != text.replace("@", function):
             function += "x"
         call = f"{function}({', '.join(operands)})"
+        if step.dtype == np.float32:
+            # No compiler may merge this op's rounding with the next one's. Work is sometimes repeated in
+            # two shaders, and `y == y.max()` needs the same y in both.
+            return f"opaque({call})"
         return f"uvec4({call})" if step.param.predicate else narrowed(call, step.dtype)
 
 

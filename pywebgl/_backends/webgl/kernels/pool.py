@@ -1,6 +1,7 @@
 """Pooling in any number of dimensions. A fragment folds one window of four channels."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,47 +16,74 @@ from .launch import MOST_ROUNDS, Launches
 from .map import packed, reshaped
 from .reduce import accumulator
 
+_MOST_UNROLLED = 27
+
 
 class Pool(NamedTuple):
     kind: str
     dtype: np.dtype
+    unrolled: Shape | None  # the window's size, if it is small
+    overhangs: bool  # some window reaches outside the input
     x_tiled: bool
     tail: ExpressionForm
 
     def glsl(self) -> str:
-        axes, vector = range(self.tail.rank - 2), vector_type(self.dtype)
+        axes = range(self.tail.rank - 2)
         coordinates = ["n", "channel", *names("o", len(axes))]
-        loops = [
-            f"""for (int k{axis} = 0; k{axis} < size{axis}; k{axis}++) {{
-              int at{axis} = o{axis} * stride{axis} + k{axis} * dilation{axis} - padding{axis};
-              if (!within(at{axis}, extent{axis})) continue;"""
-            for axis in axes
-        ]
-        argmax = self.kind == "argmax"
+        if self.unrolled is None:
+            loops = [f"for (int k{axis} = 0; k{axis} < size{axis}; k{axis}++) {{" for axis in axes]
+            taps = lines([*loops, self._tap(names("k", len(axes))), *["}"] * len(axes)])
+        else:
+            taps = lines(f"{{\n{self._tap(tap)}\n}}" for tap in np.ndindex(*self.unrolled))
+        start, _, result = self._folding()
+        corner = address("x", ["n", "channel", *names("start", len(axes))], self.x_tiled)
         return f"""{self.tail.glsl()}
 
             void compute({parameters(coordinates)}) {{
-              {vector} total = {identity("max" if argmax else self.kind, self.dtype)};
-              {"ivec4 found = ivec4(-1);" if argmax else ""}
-              {lines(loops)}
-                {vector} x = x_texel({address("x", ["n", "channel", *names("at", len(axes))], self.x_tiled)});
-                {self._keep_winner() if argmax else f"total = {combined(self.kind, 'total', 'x')};"}
-              {lines("}" for _ in axes)}
+              {lines(f"int start{axis} = o{axis} * stride{axis} - padding{axis};" for axis in axes)}
+              ivec2 corner = ivec2({corner});
+              {start}
+              {taps}
               tail_begin({", ".join(coordinates)});
-              store0(tail({"found" if argmax else "total"}, 0));
+              store0(tail({result}, 0));
             }}"""
 
-    def _keep_winner(self) -> str:
-        """As in PyTorch: the first of equal maxima wins, but the last NaN."""
-        index = "at0"
-        for axis in range(1, self.tail.rank - 2):
-            index = f"({index}) * extent{axis} + at{axis}"
-        wins = "greaterThan(x, total)"
-        if self.dtype.kind == "f":
-            wins = f"either(is_nan(x), both({wins}, not(is_nan(total))))"
-        return f"""bvec4 wins = either({wins}, lessThan(found, ivec4(0)));
-            total = select(wins, x, total);
-            found = select(wins, ivec4({index}), found);"""
+    def _tap(self, tap: Sequence[object]) -> str:
+        axes = range(len(tap))
+        element, tile = (
+            " + ".join(f"d{axis} * x_{part}{2 + axis}" for axis in axes) for part in ("element", "tile")
+        )
+        inside = " && ".join(f"within(start{axis} + d{axis}, extent{axis})" for axis in axes)
+        at = f"corner.x + {element}, corner.y + {tile if self.x_tiled else 0}"
+        index = "start0 + d0"
+        for axis in axes[1:]:
+            index = f"({index}) * extent{axis} + start{axis} + d{axis}"
+        return f"""{lines(f"int d{axis} = {k} * dilation{axis};" for axis, k in enumerate(tap))}
+            {f"if ({inside}) {{" if self.overhangs else ""}
+            {vector_type(self.dtype)} x = x_texel({at});
+            {self._folding()[1].replace("@index", index)}
+            {"}" if self.overhangs else ""}"""
+
+    def _folding(self) -> tuple[str, str, str]:
+        """The GLSL that starts a window, takes in one `x`, and names the result."""
+        kind = "max" if self.kind == "argmax" else self.kind
+        start = f"{vector_type(self.dtype)} total = {identity(kind, self.dtype)};"
+        if self.kind == "argmax" and self.dtype.kind == "f":
+            # As in PyTorch, the first of equal maxima wins, but the last NaN: `best` stays below its key.
+            fold = """ivec4 key = float_keys(x);
+                found = select(greaterThan(key, best), ivec4(@index), found);
+                best = max(best, min(key, 0x7ffffffe));"""
+            return "ivec4 best = ivec4(-0x7fffffff), found = ivec4(-1);", fold, "found"
+        if self.kind == "argmax":
+            fold = """bvec4 wins = either(greaterThan(x, total), lessThan(found, ivec4(0)));
+                found = select(wins, ivec4(@index), found);
+                total = max(total, x);"""
+            return f"{start}\nivec4 found = ivec4(-1);", fold, "found"
+        if self.kind == "max" and self.dtype.kind == "f":
+            # A NaN has the largest bits, so one test at the end finds any.
+            fold = "total = max(total, x);\nlargest = max(largest, floatBitsToInt(x) & 0x7fffffff);"
+            return f"{start}\nivec4 largest = ivec4(0);", fold, "keep_any_nan(total, largest)"
+        return start, f"total = {combined(kind, 'total', 'x')};", "total"
 
 
 def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape, tail: Expression) -> Value:
@@ -64,7 +92,14 @@ def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape,
         return pool(launches, kind, x, window, shape, tail)
     x = packed(launches, x, 1)
     after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind("tail", len(shape), 1)
-    template = Pool(kind, x.dtype, x.tiled, after.form)
+    overhangs = any(
+        padding > 0 or (count - 1) * stride + (size - 1) * dilation - padding >= extent
+        for size, stride, padding, dilation, _, count, extent in zip(
+            *window, shape[2:], x.shape[2:], strict=True
+        )
+    )
+    unrolled = window.size if math.prod(window.size) <= _MOST_UNROLLED else None
+    template = Pool(kind, x.dtype, unrolled, overhangs, x.tiled, after.form)
     uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:])
     cost = 32 * math.prod(window.size)
     layout = Layout.packed(shape, 1)

@@ -28,7 +28,9 @@ class SortTiles(NamedTuple):
 
     def glsl(self) -> str:
         value = f"x_value({address('x', ['row', 'at'], self.x_tiled)})"
-        key = {"f": f"float_key({value})", "i": value}.get(self.dtype.kind, f"int({value} ^ 0x80000000u)")
+        key = {"f": f"float_keys(vec4({value})).x", "i": value}.get(
+            self.dtype.kind, f"int({value} ^ 0x80000000u)"
+        )
         pairs = [t for turn in range(self.width) for t in range(turn % 2, self.width - 1, 2)]
         return f"""ivec2 record_at(int row, int at) {{
               return at < row_length ? ivec2({"~" * self.descending}{key}, at) : LAST_RECORD;

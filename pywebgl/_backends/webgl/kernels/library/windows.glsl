@@ -8,3 +8,15 @@ int first_tap(int start, int dilation, int spread, int period, int none) {
   }
   return none;
 }
+
+// Ints that order as the floats do, with both zeros equal and every NaN the largest.
+ivec4 float_keys(vec4 x) {
+  ivec4 bits = floatBitsToInt(x);
+  ivec4 size = bits & 0x7fffffff;
+  ivec4 negative = bits >> 31;
+  return select(greaterThan(size, ivec4(0x7f800000)), ivec4(0x7fffffff), (size ^ negative) - negative);
+}
+
+vec4 keep_any_nan(vec4 x, ivec4 largest_bits) {
+  return mix(x, intBitsToFloat(largest_bits), greaterThan(largest_bits, ivec4(0x7f800000)));
+}
