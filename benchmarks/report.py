@@ -71,7 +71,7 @@ def _kernels(results: Results) -> str:
         if not (result := ours(results[name])) or result.status != "ok":
             continue
         total = sum(kernel.seconds for kernel in result.kernels)
-        for kernel in result.kernels:
+        for kernel in sorted(result.kernels, key=lambda kernel: -kernel.seconds):
             if kernel.multiply_adds and kernel.seconds > _HEAVY * total:
                 rate = kernel.multiply_adds / kernel.seconds
                 times = [
