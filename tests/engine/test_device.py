@@ -9,6 +9,7 @@ import pytest
 import pywebgl as pw
 from pywebgl._arrays.elementwise.table import unary
 from pywebgl._backends.webgl.kernels.glsl import literal
+from pywebgl._backends.webgl.testing import current_device
 
 pytestmark = pytest.mark.browser
 
@@ -153,3 +154,22 @@ def test_arrays_larger_than_a_layer():
     shifted = pw.asarray(x) + 1
     np.testing.assert_array_equal(shifted.numpy(), x + 1)
     assert shifted.max().item() == x.size
+
+
+def lose_context():
+    current_device().player.gl.getExtension("WEBGL_lose_context").loseContext()
+
+
+async def test_after_a_lost_context_old_arrays_raise_and_new_ones_work():
+    weights = pw.asarray([1.0, 2.0])
+    scale = pw.compile(lambda x: x * pw.sqrt(weights))
+    before = scale(pw.asarray([3.0, 4.0]))
+    lose_context()
+    with pytest.raises(pw.ContextLostError):
+        await before.numpy_async()
+    for use in (before.numpy, (weights + 1).numpy, lambda: scale(pw.asarray([3.0, 4.0])).numpy()):
+        with pytest.raises(pw.ContextLostError):
+            use()
+    lose_context()  # this time an upload is the first to notice
+    weights[...] = pw.asarray([4.0, 9.0])
+    assert scale(pw.asarray([3.0, 4.0])).numpy().tolist() == [6, 12]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from .device import Device, commands
 from .kernels.launch import Launch
-from .storage import extent_for
 
 
 @dataclass
@@ -20,7 +19,7 @@ class KernelProfile:
     calls: int = 0
     draws: int = 0
     seconds: float = 0.0
-    bytes: int = 0  # of the textures read and written
+    bytes: int = 0  # of the arrays read and written
     multiply_adds: int = 0  # counted for convolutions and matrix products
 
     @property
@@ -81,7 +80,6 @@ class Profile:
 
     def _summarise(self) -> None:
         kernels: dict[object, KernelProfile] = {}
-        traits = self._device.traits
         for (launch, draws), seconds in zip(self._launches, self._times, strict=True):
             shader, shape = launch.shader, launch.output.layout.shape
             key = (shader, shape, launch.multiply_adds)
@@ -94,9 +92,7 @@ class Profile:
             kernel.multiply_adds += launch.multiply_adds
             for value in {launch.output, *launch.inputs}:
                 layout = value.layout
-                kernel.bytes += extent_for(
-                    layout.positions, layout.targets, value.dtype.itemsize, traits
-                ).bytes
+                kernel.bytes += layout.positions * layout.targets * 4 * value.dtype.itemsize
         self.kernels = sorted(kernels.values(), key=lambda kernel: -kernel.seconds)
         self._launches, self._times = [], []
 
