@@ -4,7 +4,7 @@ import functools
 import types
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
 
@@ -40,7 +40,8 @@ class _Plan:
             if trace.has_escaped_arrays():
                 raise RuntimeError(
                     "compile: the function stored a new array outside itself, which a replay would not do "
-                    "again. Return it, or make it beforehand and write into it with `x[...] = value`"
+                    "again. Return it, alone or in tuples, lists and dicts, or make it beforehand and write "
+                    "into it with `x[...] = value`"
                 )
             self.replay = Replay(trace, arguments, results, tune)
         finally:
@@ -155,7 +156,11 @@ def _signature(leaf: Any) -> Hashable:
     return type(leaf), repr(leaf) if isinstance(leaf, (float, np.floating)) else leaf
 
 
-def compile(function: Callable[P, R], *, tune: bool | float = False) -> Compiled[P, R]:
+@overload
+def compile(function: Callable[P, R], *, tune: bool | float = False) -> Compiled[P, R]: ...
+@overload
+def compile(*, tune: bool | float = False) -> Callable[[Callable[P, R]], Compiled[P, R]]: ...
+def compile(function: Callable[P, R] | None = None, *, tune: bool | float = False) -> Any:
     """Make `function` fast: trace it once for each signature, fuse its work, and replay the draws.
 
     The signature is the arrays' shapes and types, the other arguments' values, and modules' `training`
@@ -165,4 +170,4 @@ def compile(function: Callable[P, R], *, tune: bool | float = False) -> Compiled
     With `tune`, the first call for each signature times several methods for its heaviest kernels on this
     device, for about that many seconds (True means 10). See `export_tuning`.
     """
-    return Compiled(function, tune)
+    return functools.partial(Compiled, tune=tune) if function is None else Compiled(function, tune)

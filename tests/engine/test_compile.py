@@ -42,7 +42,7 @@ def test_what_was_derived_from_a_captured_array_follows_it():
 def test_writes_reach_captured_arrays_and_arguments():
     total, x = pw.zeros((2, 3)), pw.asarray([1.0, 2.0, 3.0])
 
-    @pw.compile
+    @pw.compile(tune=False)
     def accumulate(step):
         total[1] += step
         step *= 2

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
 from pywebgl._arrays import core
 from pywebgl._primitives import Window
 
@@ -73,3 +74,18 @@ def test_winograd_and_the_kernels_that_read_its_result(space, size):
 
     for actual, expected in zip(two_layers("webgl"), two_layers("numpy"), strict=True):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())
+
+
+def large_conv_in_torch():
+    import torch
+
+    generator = torch.Generator().manual_seed(0)
+    x, w = (torch.randn(shape, generator=generator) for shape in [(1, 64, 512, 512), (64, 64, 3, 3)])
+    return x.numpy(), w.numpy(), torch.nn.functional.conv2d(x, w, padding=1).numpy()
+
+
+@pytest.mark.slow
+def test_a_convolution_that_fills_a_small_devices_texture(host):
+    x, w, expected = host(large_conv_in_torch)
+    error = F.conv2d(pw.asarray(x), pw.asarray(w), padding=1).numpy() - expected
+    assert np.abs(error).max() < 1e-5 * np.abs(expected).max()
