@@ -56,13 +56,7 @@ class Layout(NamedTuple):
     @property
     def counts(self) -> Shape:
         """The number of positions along each axis of `order`."""
-        lane = self.order[-1]
-        return tuple(
-            [
-                ceil_div(self.shape[axis], 4 if axis == lane else self.targets if axis == self.tile else 1)
-                for axis in self.order
-            ]
-        )
+        return _counts(self)
 
     @property
     def positions(self) -> int:
@@ -79,6 +73,12 @@ class Layout(NamedTuple):
             padded = np.moveaxis(blocks, 0, at + 1).reshape(*counts[:at], -1, *blocks.shape[at + 2 :])
         cropped = padded[tuple([slice(self.shape[axis]) for axis in self.order])]
         return cropped.transpose([self.order.index(axis) for axis in range(len(self.order))])
+
+
+@functools.lru_cache(4096)
+def _counts(layout: Layout) -> Shape:
+    together = {layout.tile: layout.targets, layout.order[-1]: 4}
+    return tuple([ceil_div(layout.shape[axis], together.get(axis, 1)) for axis in layout.order])
 
 
 class Extent(NamedTuple):

@@ -37,7 +37,7 @@ def _grouped(
         parts = [_grouped(launches, *half, shape, core) for half in _halves(x, w, window)]
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
-    key = f"conv {x.dtype} {x.shape} {w.shape} {shape} {tuple(window)}"
+    key = f"conv {x.dtype.str[1:]} {x.shape} {w.shape} {shape} {tuple(window)}"
     methods = _methods(launches, x, w, window, shape)
     return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 

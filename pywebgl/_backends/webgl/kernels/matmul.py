@@ -106,7 +106,7 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
         usual._replace(targets=ceil_div(rows, 2)),
         usual._replace(sampled=not usual.sampled),
     ]
-    key = f"matmul {a.dtype} {a.shape} {b.shape}{' transposed' * b.is_packed(-2)}"
+    key = f"matmul {a.dtype.str[1:]} {a.shape} {b.shape}{' transposed' * b.is_packed(-2)}"
     return launches.choose(key, methods, lambda into, method: _lower(into, method, a, b, tail))
 
 
