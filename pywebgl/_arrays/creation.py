@@ -110,7 +110,10 @@ def arange(
     *,
     device: str | None = None,
 ) -> Array:
-    """Values from `start` up to but not including `stop`, `step` apart."""
+    """Values from `start` up to but not including `stop`, `step` apart.
+
+    Differs: fractional steps are worked out on the host and uploaded, so that they round as NumPy's do.
+    """
     start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
         raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
@@ -140,7 +143,7 @@ def linspace(
 ) -> Array:
     """`num` evenly spaced values from `start` to `stop`.
 
-    Differs: the ends are scalars.
+    Differs: the ends are scalars. For Python numbers the values are worked out on the host and uploaded.
     """
     like = on_device(device, first_array((start, stop)))
     (num,) = as_shape("linspace", operator.index(num))
