@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from .._primitives import Shape
+from .._primitives.shapes import inverse_order
 from . import core
 from .array import Array
 from .elementwise import where
@@ -60,8 +61,7 @@ def assign(target: Array, value: Array) -> None:
         if step.op == "reshape":
             value = core.reshape(value, source.shape)
         elif step.op == "transpose":
-            order = step.params[0]
-            value = core.transpose(value, tuple([order.index(axis) for axis in range(len(order))]))
+            value = core.transpose(value, inverse_order(step.params[0]))
         elif step.op == "broadcast":
             raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
         else:

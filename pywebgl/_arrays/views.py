@@ -1,12 +1,12 @@
 """Functions whose result shares its elements with the argument: a write to one reaches the other."""
 
-import itertools
 import math
 import operator
 from collections.abc import Sequence
 from typing import Any
 
 from .._primitives import Shape
+from .._primitives.shapes import only_splits
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array
@@ -45,7 +45,7 @@ def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = 
     if math.prod(sizes) != x.size or (sizes and min(sizes) < 0):
         raise ValueError(f"reshape: cannot reshape {x.shape} into {as_ints(shape)}")
     sizes = as_shape("reshape", sizes)
-    if not copy and (_is_contiguous(x) or _only_splits(x.shape, sizes)):
+    if not copy and (_is_contiguous(x) or only_splits(x.shape, sizes)):
         return reshaped_view(x, sizes)
     if copy is False:
         raise ValueError(f"reshape: {sizes} cannot be a view of this array")
@@ -71,10 +71,6 @@ def _is_contiguous(x: Array) -> bool:
                 return False
         shape = step.shape
     return True
-
-
-def _only_splits(old: Shape, new: Shape) -> bool:
-    return set(itertools.accumulate(old, operator.mul)) <= {1, *itertools.accumulate(new, operator.mul)}
 
 
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:

@@ -12,11 +12,8 @@ from .._arrays.placement import place
 from .._arrays.reductions import reduce
 from .._arrays.shapes import with_size
 from .._primitives.dtypes import INT32
+from .._primitives.shapes import inverse_order
 from .step import Gradients, Rule, Step, filled, flipped
-
-
-def _inverse(order: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple([order.index(axis) for axis in range(len(order))])
 
 
 def _map(grad: Array, step: Step) -> Gradients:
@@ -58,7 +55,7 @@ def _product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
     rows = core.reshape(moved, (x.size // length, length))
     before = _shifted(_scanned("prod", rows, 1), 1, 1, fill=1)
     after = flipped(_shifted(_scanned("prod", flipped(rows, [1]), 1), 1, 1, fill=1), [1])
-    return core.transpose(core.reshape(before * after, moved.shape), _inverse(order))
+    return core.transpose(core.reshape(before * after, moved.shape), inverse_order(order))
 
 
 def _scan(grad: Array, step: Step) -> Gradients:
@@ -137,7 +134,7 @@ def _scattered(kind: str, x: Array, index: Array, updates: Array) -> Array:
 
 RULES: dict[str, Rule] = {
     "reshape": lambda grad, step: (core.reshape(grad, step.inputs[0].shape),),
-    "transpose": lambda grad, step: (core.transpose(grad, _inverse(step.params[0])),),
+    "transpose": lambda grad, step: (core.transpose(grad, inverse_order(step.params[0])),),
     "broadcast": lambda grad, step: (grad,),
     "cast": lambda grad, step: (grad,),
     "bitcast": lambda grad, step: (grad,),  # between floats it changes nothing

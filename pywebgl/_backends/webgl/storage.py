@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._primitives import Shape
+from ..._primitives.shapes import inverse_order
 
 _MOST_POSITIONS = 2**29  # so that an element's index, padding included, fits an int
 LONGEST_ODD_TILE = 2**16  # of an axis whose number of targets is not a power of two
@@ -72,7 +73,7 @@ class Layout(NamedTuple):
             at = self.order.index(self.tile)
             padded = np.moveaxis(blocks, 0, at + 1).reshape(*counts[:at], -1, *blocks.shape[at + 2 :])
         cropped = padded[tuple([slice(self.shape[axis]) for axis in self.order])]
-        return cropped.transpose([self.order.index(axis) for axis in range(len(self.order))])
+        return cropped.transpose(inverse_order(self.order))
 
 
 @functools.lru_cache(4096)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...._primitives import MOVEMENTS, Graph, Instruction, Shape
+from ...._primitives.shapes import only_splits
 
 ELEMENTWISE = frozenset({"map", "cast", "bitcast", "gather"})
 TAKE_TAILS = frozenset({"reduce", "matmul", "conv", "conv_weight_grad", "pool", "unpool"})
@@ -154,14 +155,9 @@ def _passes_work(chain: Chain, cheap: bool, free: bool) -> bool:
         elif move.op == "slice":
             if any(new > old for old, new in zip(move.source, move.shape, strict=True)):
                 return False
-        elif move.op == "reshape" and not _only_splits(move.source, move.shape):
+        elif move.op == "reshape" and not only_splits(move.source, move.shape):
             return False
     return True
-
-
-def _only_splits(old: Shape, new: Shape) -> bool:
-    boundaries = {math.prod(new[:at]) for at in range(len(new) + 1)}
-    return all(math.prod(old[:at]) in boundaries for at in range(len(old)))
 
 
 def _fixed_steps(steps: Sequence[Instruction], fixed_inputs: int) -> tuple[list[bool], list[bool]]:
