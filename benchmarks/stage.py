@@ -39,7 +39,7 @@ def library_files(module: str) -> site.Site:
     with zipfile.ZipFile(sources, "w") as archive:
         for path in (ROOT / "benchmarks").rglob("*.py"):
             archive.write(path, path.relative_to(ROOT))
-        for path in (ROOT / "examples").glob("*.py"):
+        for path in [*(ROOT / "examples").glob("*.py"), site.DEMO / "python/resnet.py"]:
             archive.write(path, path.name)
     return site.python_files(ROOT) | {"sources.zip": sources.getvalue()}
 

@@ -7,7 +7,7 @@ from fashion_mnist import FILES
 
 from pywebgl._host.assets import asset
 from pywebgl._host.server import Server
-from pywebgl._host.site import Site, folder_files, python_files
+from pywebgl._host.site import DEMO, Site, folder_files, python_files
 
 EXAMPLES = Path(__file__).resolve().parent
 DATA = [*FILES, "resnet18", "chelsea.png", "coffee.png", "rocket.jpg"]
@@ -18,6 +18,7 @@ def site() -> Site:
         **python_files(EXAMPLES.parent),
         **folder_files(EXAMPLES),
         **{f"data/{name}": asset(name) for name in DATA},
+        "resnet.py": DEMO / "python/resnet.py",
         "index.html": EXAMPLES / "training.html",
     }
 

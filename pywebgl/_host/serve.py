@@ -25,7 +25,7 @@ def main(root: Path) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a download in progress is cleaned up
     with contextlib.suppress(KeyboardInterrupt):
         try:
-            server = _listen(demo_site(root), port)
+            server = _listen(demo_site(), port)
         except (AssetError, OSError) as error:
             sys.exit(f"serve: {error}")
         print(f"Open {server.url} in a browser. Ctrl+C stops the server.", flush=True)

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
 
+from .site import Content, read
+
 Endpoint = Callable[[bytes], bytes]
 
 # Python's built-in table, not the system's, which on Windows may call JavaScript text/plain.
@@ -22,7 +24,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 64
 
     def __init__(
-        self, site: Mapping[str, Path | bytes], port: int = 0, endpoints: Mapping[str, Endpoint] | None = None
+        self, site: Mapping[str, Content], port: int = 0, endpoints: Mapping[str, Endpoint] | None = None
     ) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.site = site
@@ -59,8 +61,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         try:
-            content = self.server.site[self.key]
-            body = content if isinstance(content, bytes) else content.read_bytes()
+            body = read(self.server.site[self.key])
         except (KeyError, FileNotFoundError):
             self.send_error(HTTPStatus.NOT_FOUND)
         else:

@@ -1,13 +1,17 @@
 """A site is a table from URL path to content. Whatever is not in the table cannot be served."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from .assets import asset
 from .wheel import build_wheel
 
-Site = dict[str, Path | bytes]
+Content = Path | bytes | Callable[[], Path | bytes]  # a function puts off a download until it is needed
+Site = dict[str, Content]
 
+DEMO = Path(__file__).parent / "demo"
 _SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
 _PYODIDE_FILES = (
     "pyodide.mjs",
@@ -16,6 +20,12 @@ _PYODIDE_FILES = (
     "python_stdlib.zip",
     "pyodide-lock.json",
 )
+
+
+def read(content: Content) -> bytes:
+    """The bytes of one row of a site. It may download them, or raise `AssetError`."""
+    found = content() if callable(content) else content
+    return found if isinstance(found, bytes) else found.read_bytes()
 
 
 def folder_files(folder: Path, prefix: str = "") -> dict[str, Path]:
@@ -35,21 +45,24 @@ def runtime_files() -> Site:
     return {f"pyodide/{name}": asset(f"pyodide/{name}") for name in _PYODIDE_FILES}
 
 
-def python_files(root: Path) -> Site:
+def python_files(root: Path = Path(__file__).parents[2]) -> Site:
     """Pyodide, and the wheels of NumPy and of the pywebgl checkout at `root`, which `wheels.json` lists."""
     name, wheel = build_wheel(root / "pyproject.toml", folder_files(root / "pywebgl", "pywebgl/"))
     wheels: Site = {f"wheels/{asset('numpy').name}": asset("numpy"), f"wheels/{name}": wheel}
     return runtime_files() | wheels | {"wheels.json": json.dumps(list(wheels)).encode()}
 
 
-def demo_site(root: Path) -> Site:
-    """The demo page of the checkout at `root`, with everything that it loads."""
-    names = json.loads(asset("imagenet-config").read_bytes())["id2label"]
+def demo_site() -> Site:
+    """The demo page with everything that it loads. What is under `models/` is downloaded when first read."""
     return {
-        **python_files(root),
-        **folder_files(root / "web"),
+        **python_files(),
+        **folder_files(DEMO),
         **{f"samples/{name}": asset(name) for name in _SAMPLES},
-        "resnet.py": root / "examples" / "resnet.py",
-        "models/resnet18.safetensors": asset("resnet18"),
-        "models/labels.json": json.dumps([names[str(index)] for index in range(len(names))]).encode(),
+        "models/resnet18.safetensors": partial(asset, "resnet18"),
+        "models/labels.json": _imagenet_labels,
     }
+
+
+def _imagenet_labels() -> bytes:
+    names = json.loads(asset("imagenet-config").read_bytes())["id2label"]
+    return json.dumps([names[str(index)] for index in range(len(names))]).encode()

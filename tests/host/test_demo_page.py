@@ -19,7 +19,7 @@ MARKUP = "<img src=x onerror=document.title='hacked'>"
 
 @pytest.fixture(scope="module")
 def site():
-    return demo_site(ROOT)
+    return demo_site()
 
 
 def expect_guess(page, name, label):
@@ -73,7 +73,7 @@ def test_a_visit(page, site, driver, asset):
     assert driver_of(page.inner_text("#renderer")) == driver
     assert int(page.inner_text("#draws")) > 20
     assert re.fullmatch(r"[\d.]+ m?s", page.inner_text("#time"))
-    assert page.text_content("#python") == (ROOT / "web/classify.py").read_text()
+    assert page.text_content("#python") == (ROOT / "pywebgl/_host/demo/python/classify.py").read_text()
     page.get_by_label("Shader", exact=True).select_option(index=1)
     assert page.text_content("#glsl").startswith("#version 300 es")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -17,7 +17,7 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from pywebgl._host.server import Server
-from pywebgl._host.site import demo_site, folder_files, python_files
+from pywebgl._host.site import demo_site, folder_files, python_files, read
 
 ROOT = Path(__file__).parents[2]
 
@@ -102,10 +102,10 @@ def serve_offline(folder, *arguments, **variables):
 
 
 def test_second_start_needs_no_network_and_no_numpy(tmp_path):
-    demo_site(ROOT)  # what a first start fetches
+    read(demo_site()["models/labels.json"])  # what a first visit fetches
     with serve_offline(tmp_path, "--port", "0") as process:
         url = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
-        assert urlopen(url).read() == (ROOT / "web/index.html").read_bytes()
+        assert urlopen(url).read() == (ROOT / "pywebgl/_host/demo/index.html").read_bytes()
         assert json.load(urlopen(f"{url}models/labels.json"))[967] == "espresso"
     assert process.returncode == 0
 
@@ -118,7 +118,7 @@ def test_first_start_without_a_network_says_so(tmp_path):
 
 
 def test_taken_port_is_explained(tmp_path, server):
-    demo_site(ROOT)
+    demo_site()
     with serve_offline(tmp_path, "--port", str(server.server_port)) as process:
         assert f"cannot listen on port {server.server_port}" in process.communicate()[0]
     assert process.returncode == 1

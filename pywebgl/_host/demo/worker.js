@@ -39,7 +39,7 @@ async function startPython() {
 
 async function start() {
   const files = {};
-  for (const name of ["classify.py", "resnet.py"]) files[name] = await (await get(name)).text();
+  for (const name of ["classify.py", "resnet.py"]) files[name] = await (await get(`python/${name}`)).text();
   tell("python", { files });
   if (!hasWebGL2()) return tell("noWebGL");
 
