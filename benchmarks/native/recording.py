@@ -38,6 +38,9 @@ class _Recorder:
     def describe(self) -> str:
         return json.dumps(self._description)
 
+    def check(self, targets: int) -> str:
+        return ""
+
     def flush(self, commands: bytes) -> None:
         self.events.append(("play", commands))
 
@@ -80,7 +83,7 @@ def record(case: Case, description: Mapping[str, Any], method: Method | None = N
     recorder, backend = _Recorder(description), _Backend()
     backend.tuning = tuning = _Imposed(method)
     with (
-        patch.object(context, "_script", lambda name: lambda pictures: recorder),
+        patch.object(context, "_script", lambda name: lambda *scripts: recorder),
         patch.object(state, "backend", backend),
     ):
         x, weights = pw.asarray(case.x), pw.asarray(case.weights)

@@ -5,11 +5,11 @@ import contextlib
 
 import numpy as np
 import pytest
+from gl_faults import lose_context
 
 import pywebgl as pw
 from pywebgl._arrays.elementwise.table import unary
 from pywebgl._backends.webgl.kernels.glsl import literal
-from pywebgl._backends.webgl.testing import current_device
 
 pytestmark = pytest.mark.browser
 
@@ -154,10 +154,6 @@ def test_arrays_larger_than_a_layer():
     shifted = pw.asarray(x) + 1
     np.testing.assert_array_equal(shifted.numpy(), x + 1)
     assert shifted.max().item() == x.size
-
-
-def lose_context():
-    current_device().player.gl.getExtension("WEBGL_lose_context").loseContext()
 
 
 async def test_after_a_lost_context_old_arrays_raise_and_new_ones_work():

@@ -22,7 +22,7 @@ from .textures import Pool, Texture
 
 _MOST_PROGRAMS = 512  # besides those that live plans hold
 _MOST_QUEUED_BYTES = 2**16
-_MOST_TARGETS = 8
+_TARGET_COUNTS = (8, 4, 2, 1)
 _MOST_SIDE = 8192
 _SOFTWARE = re.compile("swiftshader|llvmpipe|softpipe|software|basic render", re.IGNORECASE)
 _serials = itertools.count()
@@ -49,17 +49,16 @@ class Program:
 
 class Device:
     def __init__(self, counters: dict[str, int]) -> None:
-        self.player = _script("player.js")(_script("pictures.js"))
+        self.player = _script("player.js")(_script("pictures.js"), _script("self_check.js"))
         if isinstance(self.player, str):
-            raise WebGLUnavailableError(
-                f'WebGL2 is not available: {self.player}. pw.set_backend("numpy") runs without it, on the CPU'
-            )
+            _raise_unavailable(self.player)
         self.description = json.loads(self.player.describe())
         limits = self.description["limits"]
+        limits["targets"] = self._proven_targets(limits["targets"] or 1)
         self.traits = Traits(
             side=min(_MOST_SIDE, 1 << limits["texture_side"].bit_length() - 1),
             layers=limits["layers"],
-            targets=min(_MOST_TARGETS, limits["targets"]),
+            targets=limits["targets"],
             software=bool(_SOFTWARE.search(self.description["renderer"])),
         )
         self.serial = next(_serials)
@@ -74,6 +73,16 @@ class Device:
         self._programs: weakref.WeakValueDictionary[Shader, Program] = weakref.WeakValueDictionary()
         self._recent_programs: OrderedDict[int, Program] = OrderedDict()
         self._dropped_programs: list[int] = []
+
+    def _proven_targets(self, claimed: int) -> int:
+        """The most render targets with which a real draw gives the right answer."""
+        for targets in (count for count in _TARGET_COUNTS if count <= claimed):
+            if not (fault := self.player.check(targets)):
+                return targets
+        self.player.close()
+        if fault == "lost":
+            self._check(fault)
+        _raise_unavailable(f"{self.description['renderer']} failed the self-check: {fault}")
 
     def enqueue(self, stream: bytes, draws: int) -> None:
         self._queue += stream
@@ -208,6 +217,12 @@ class Device:
 
 def _script(name: str) -> Any:
     return run_script(resources.files(__package__).joinpath(name).read_text("utf-8"))
+
+
+def _raise_unavailable(cause: str) -> NoReturn:
+    raise WebGLUnavailableError(
+        f'WebGL2 is not available: {cause}. pw.set_backend("numpy") runs without it, on the CPU'
+    )
 
 
 def _raise_shader_error(log: str, source: str) -> NoReturn:

@@ -1,6 +1,6 @@
 // Carries out the command stream of commands.py on one WebGL2 context. It decides nothing.
 // Entry points return "" on success, and otherwise what went wrong.
-(pictureEntries) => {
+(pictureEntries, selfCheck) => {
   if (typeof OffscreenCanvas === "undefined") return "this browser has no OffscreenCanvas";
   const canvas = new OffscreenCanvas(1, 1);
   let refusal = "the browser gave no WebGL2 context";
@@ -213,6 +213,9 @@
   return {
     gl,
     ...pictureEntries({ gl, textures, programs, bindPage, play, guarded }),
+    check: (targets) =>
+      selfCheck({ gl, textures, programs, create, destroy, upload, bindPage, readInto, startLinking, finishLinking }, targets),
+    close: () => gl.getExtension("WEBGL_lose_context")?.loseContext(),
     describe() {
       const names = gl.getExtension("WEBGL_debug_renderer_info");
       return JSON.stringify({

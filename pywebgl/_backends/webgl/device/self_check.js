@@ -1,0 +1,62 @@
+// Proves, with one tiny draw, that this many render targets work and that arithmetic keeps all 32 bits.
+// Drivers have called a framebuffer complete and then drawn nothing to it, so limits are not taken on trust.
+// Returns "" or what went wrong.
+({ gl, textures, programs, create, destroy, upload, bindPage, readInto, startLinking, finishLinking }, targets) => {
+  const [SIDE, INPUT, OUTPUT, PROGRAM, START] = [2, -1, -2, -1, 3];
+  const range = (count) => [...Array(count).keys()];
+  const bits = (number) => new Uint32Array(Float32Array.of(number).buffer)[0];
+  const factors = (texel) => [4093 + texel, 4091 * 2 ** 60]; // their product is exact, in 24 bits
+  const integers = (texel) => [2147483629 - texel, 0xffc12345 + texel]; // the second is a NaN's bits
+
+  const source = `#version 300 es
+    precision highp float;
+    precision highp int;
+    uniform highp usampler2DArray given;
+    uniform ivec4 u[1];
+    ${range(targets).map((t) => `layout(location = ${t}) out uvec4 target${t};`).join("\n")}
+    void main() {
+      uvec4 x = texelFetch(given, ivec3(gl_FragCoord.xy, 0), 0);
+      vec2 f = uintBitsToFloat(x.xy);
+      uvec4 y = uvec4(floatBitsToUint(f.x * f.y + f.y), int(x.z) / u[0].x, x.z * x.w, x.w);
+      ${range(targets).map((t) => `target${t} = y + ${t}u;`).join("\n")}
+    }`;
+  const SUBJECTS = ["float32 arithmetic", "int32 division", "uint32 multiplication", "copying 32 bits"];
+  function expected(texel) {
+    const [[a, b], [c, d]] = [factors(texel), integers(texel)];
+    return [bits(a * b + b), Math.trunc(c / START), Math.imul(c, d), d];
+  }
+
+  function attempt() {
+    startLinking(JSON.stringify([[PROGRAM, source, ["given"]]]));
+    create(OUTPUT, SIDE, SIDE, 1, targets, 4);
+    create(INPUT, SIDE, SIDE, 1, 1, 4);
+    const given = range(SIDE * SIDE).flatMap((texel) => [...factors(texel).map(bits), ...integers(texel)]);
+    gl.activeTexture(gl.TEXTURE0);
+    upload(textures.get(INPUT), Uint32Array.from(given));
+    const log = finishLinking(PROGRAM);
+    if (log) return `a shader was refused: ${log}`;
+    bindPage(textures.get(OUTPUT), 0);
+    gl.viewport(0, 0, SIDE, SIDE);
+    gl.uniform4iv(programs.get(PROGRAM).uniforms, [START, 0, 0, 0]);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    const found = new Uint32Array(targets * given.length);
+    readInto([OUTPUT, SIDE], found);
+    if (!found.some(Boolean)) return "a draw left no result";
+    const wanted = range(targets).flatMap((t) => range(SIDE * SIDE).flatMap(expected).map((word) => word + t));
+    const wrong = Uint32Array.from(wanted).findIndex((word, at) => word !== found[at]);
+    return wrong < 0 ? "" : `${SUBJECTS[wrong % 4]} gave a wrong result`;
+  }
+
+  let fault;
+  try {
+    fault = attempt();
+  } catch (error) {
+    fault = String(error);
+  }
+  [INPUT, OUTPUT].filter((id) => textures.has(id)).forEach(destroy);
+  gl.deleteProgram(programs.get(PROGRAM)?.handle ?? null);
+  programs.delete(PROGRAM);
+  // Each kind of error has a flag of its own, and one left set would be blamed on later work.
+  for (let error; (error = gl.getError()) && !gl.isContextLost(); ) fault ||= `WebGL error 0x${error.toString(16)}`;
+  return gl.isContextLost() ? "lost" : fault;
+}
