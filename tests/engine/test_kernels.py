@@ -5,7 +5,7 @@ import pytest
 
 import pywebgl as pw
 
-pytestmark = [pytest.mark.backends, pytest.mark.small_device]
+pytestmark = [pytest.mark.backends, pytest.mark.small_device, pytest.mark.one_target]
 
 
 def noise(*shape, seed=0):

@@ -8,7 +8,7 @@ import pywebgl.nn.functional as F
 from pywebgl._arrays import core
 from pywebgl._primitives import Window
 
-pytestmark = [pytest.mark.browser, pytest.mark.small_device]
+pytestmark = [pytest.mark.browser, pytest.mark.small_device, pytest.mark.one_target]
 
 
 def on_both_backends(op, inputs, params, shape, dtype=np.float32):

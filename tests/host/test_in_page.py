@@ -89,9 +89,10 @@ def test_main_thread(host):
 
 @pytest.mark.browser
 @pytest.mark.small_device
+@pytest.mark.one_target
 def test_profile_follows_the_marker():
     import js
 
     gl = js.OffscreenCanvas.new(1, 1).getContext("webgl2")
-    assert (gl.getParameter(gl.MAX_TEXTURE_SIZE) == 2048) == ("profile=small" in js.location.search)
+    assert (gl.getParameter(gl.MAX_TEXTURE_SIZE) == 2048) == ("profile=native" not in js.location.search)
     gl.getExtension("WEBGL_lose_context").loseContext()

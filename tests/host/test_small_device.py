@@ -67,7 +67,7 @@ def test_reports_the_floors(run):
         "MAX_FRAGMENT_UNIFORM_VECTORS": 224,
     }
     assert {name: run(f"return gl.getParameter(gl.{name})") for name in floors} == floors
-    for name in ("EXT_float_blend", "KHR_parallel_shader_compile"):
+    for name in ("EXT_color_buffer_float", "EXT_float_blend", "KHR_parallel_shader_compile"):
         assert run(f"return gl.getExtension('{name}')") is None
         assert name not in run("return gl.getSupportedExtensions()")
 
@@ -77,3 +77,13 @@ def test_allows_each_limit_and_throws_past_it(run):
         attempt = f"try {{ {code}; return gl.getError(); }} catch (error) {{ return error.message; }}"
         assert run(attempt, limit) == 0, code
         assert run(attempt, limit + 1).endswith(f"over {limit}"), code
+
+
+def test_cannot_draw_to_floats(run):
+    status = """gl.bindTexture(gl.TEXTURE_2D, gl.createTexture());
+        gl.getExtension("EXT_color_buffer_float");
+        gl.texStorage2D(gl.TEXTURE_2D, 1, gl[n], 1, 1);
+        const made = gl.getParameter(gl.TEXTURE_BINDING_2D);
+        gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, made, 0);
+        return gl.checkFramebufferStatus(gl.FRAMEBUFFER) === gl.FRAMEBUFFER_COMPLETE;"""
+    assert [run(status, name) for name in ("RGBA32UI", "RGBA32F", "RGBA16F")] == [True, False, False]

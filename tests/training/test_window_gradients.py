@@ -84,6 +84,7 @@ LAYERS = {
 
 @pytest.mark.backends
 @pytest.mark.small_device
+@pytest.mark.one_target
 @pytest.mark.parametrize("layer", LAYERS)
 def test_usual_layers(host, layer):
     check(host, *LAYERS[layer])

@@ -8,6 +8,8 @@ from _pytest.python import CallSpec
 
 from .page import common
 
+PROFILES = ("native", "small", "one-target")
+
 
 class Place(NamedTuple):
     """Where a test runs. Tests in the same place share a boot."""
@@ -30,9 +32,10 @@ def spread(case: pytest.Function) -> list[pytest.Function]:
         return [_copy(case, Place(driver)) for driver in drivers] if drives_a_page else [case]
     profiles = {option.profile, *["small"] * bool(marked("small_device") and not option.quick)}
     thread = "main" if marked("main_thread") else "worker"
-    items = [
-        _copy(case, Place(driver, profile, thread)) for driver in drivers for profile in sorted(profiles)
-    ]
+    places = {Place(driver, profile, thread) for driver in drivers for profile in profiles}
+    if marked("one_target") and not option.quick:
+        places |= {Place(driver, "one-target", thread) for driver in drivers[-1:]}
+    items = [_copy(case, place) for place in sorted(places)]
     for item in items:
         item.stash[PAGE_JOB] = {
             "path": case.path.relative_to(case.config.rootpath).as_posix(),
@@ -47,7 +50,7 @@ def spread(case: pytest.Function) -> list[pytest.Function]:
 
 def _copy(case: pytest.Function, place: Place) -> pytest.Function:
     callspec = getattr(case, "callspec", CallSpec())
-    ids = [place.driver, *["small"] * (place.profile == "small"), *callspec._idlist]
+    ids = [place.driver, *[place.profile] * (place.profile != "native"), *callspec._idlist]
     callspec = dataclasses.replace(callspec, _idlist=ids)
     item = pytest.Function.from_parent(
         case.parent,

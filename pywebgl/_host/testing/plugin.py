@@ -14,7 +14,7 @@ from ..chromium import DRIVERS, DriverError, present_drivers
 from . import fixtures
 from .browsers import BROWSERS, Browsers
 from .page import common
-from .places import PAGE_JOB, place_of, spread
+from .places import PAGE_JOB, PROFILES, place_of, spread
 from .runner import PageError
 
 _NOTE = pytest.StashKey[str]()
@@ -25,7 +25,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     common.pytest_addoption(parser)
     add = parser.getgroup("pywebgl", "tests in the browser").addoption
     add("--driver", action="append", choices=_PLACES, help="where to run; repeatable (default: all present)")
-    add("--profile", choices=("native", "small"), default="native", help="device limits for browser tests")
+    add("--profile", choices=PROFILES, default="native", help="device limits for browser tests")
     add("--quick", action="store_true", help="NumPy and one driver, without the added small-device runs")
 
 

@@ -28,7 +28,8 @@ globalThis.callHost = (view) => {
 };
 
 async function serveJobs() {
-  if (new URL(import.meta.url).searchParams.get("profile") === "small") actAsSmallDevice();
+  const profile = new URL(import.meta.url).searchParams.get("profile");
+  if (profile === "small" || profile === "one-target") actAsSmallDevice({ oneTarget: profile === "one-target" });
   const pyodide = await loadPyodide();
   pyodide._api.on_fatal = reportCrash; // an abort inside a coroutine rejects no promise
   pyodide.FS.mkdirTree("/harness/pytest_page");

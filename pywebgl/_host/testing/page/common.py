@@ -7,6 +7,7 @@ MARKERS = (
     "browser: run in the browser on each driver",
     "main_thread: run Python on the page's main thread, not in a worker",
     "small_device: run on the small-device profile as well",
+    "one_target: run on the one-target profile as well, on one driver",
     "page_timeout(seconds): how long the browser may take over this test",
 )
 

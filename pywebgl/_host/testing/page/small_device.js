@@ -17,21 +17,27 @@ const FLOORS = {
   MAX_FRAGMENT_UNIFORM_COMPONENTS: 4 * UNIFORM_VECTORS,
   MAX_UNIFORM_BLOCK_SIZE: BLOCK_BYTES,
 };
-const MISSING_EXTENSIONS = ["ext_float_blend", "khr_parallel_shader_compile"];
+const MISSING_EXTENSIONS = [
+  "ext_color_buffer_float",
+  "ext_color_buffer_half_float",
+  "ext_float_blend",
+  "khr_parallel_shader_compile",
+];
 
-export function actAsSmallDevice() {
+// With `oneTarget` it still reports four render targets, but a draw to several does nothing and gives no error.
+export function actAsSmallDevice({ oneTarget = false } = {}) {
   const restricted = new WeakSet();
   for (const Canvas of [OffscreenCanvas, globalThis.HTMLCanvasElement].filter(Boolean)) {
     const getContext = Canvas.prototype.getContext;
     Canvas.prototype.getContext = function (kind, ...options) {
       const gl = getContext.call(this, kind, ...options);
-      if (gl && kind === "webgl2" && !restricted.has(gl)) restricted.add(restrict(gl));
+      if (gl && kind === "webgl2" && !restricted.has(gl)) restricted.add(restrict(gl, oneTarget));
       return gl;
     };
   }
 }
 
-function restrict(gl) {
+function restrict(gl, oneTarget) {
   const wrap = (name, wrapper) => {
     const real = gl[name].bind(gl);
     gl[name] = (...args) => wrapper(real, ...args);
@@ -70,7 +76,8 @@ function restrict(gl) {
     if (program && !measured.has(program)) measured.set(program, programNeeds(gl, program));
     return measured.get(program) ?? [];
   });
-  guard("enable", (capability) => [["blending stages", +(capability === gl.BLEND && drawsToFloats(gl)), 0]]);
+  const hasSeveralTargets = () => gl.getParameter(gl.DRAW_BUFFER1) === gl.COLOR_ATTACHMENT1;
+  if (oneTarget) wrap("drawArrays", (real, ...args) => void (hasSeveralTargets() || real(...args)));
   return gl;
 }
 
@@ -82,12 +89,6 @@ const pictureSize = (source) => [
 function outputCount(source) {
   const outputs = source.matchAll(/location\s*=\s*(\d+)\s*\)\s*out\b[^;[]*(?:\[(\d+)\])?/g);
   return Math.max(0, ...Array.from(outputs, ([, location, length]) => +location + +(length ?? 1)));
-}
-
-function drawsToFloats(gl) {
-  const ask = (name) => gl.getFramebufferAttachmentParameter(gl.DRAW_FRAMEBUFFER, gl.COLOR_ATTACHMENT0, name);
-  return Boolean(gl.getParameter(gl.DRAW_FRAMEBUFFER_BINDING)) &&
-    ask(gl.FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE) === gl.FLOAT && ask(gl.FRAMEBUFFER_ATTACHMENT_RED_SIZE) === 32;
 }
 
 // Uniforms are counted unpacked, one vector each, as the least capable drivers count them.
