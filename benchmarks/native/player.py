@@ -151,11 +151,11 @@ class Player:
             triangle.release()
 
     def _draw(self, words: Iterator[int], table: Sequence[int]) -> None:
-        program, slot, page, first_row, rows, *counts = islice(words, 8)
+        program, slot, page, x, y, width, height, _, *counts = islice(words, 11)
         samplers, scalars, values = (list(islice(words, count)) for count in counts)
         target, triangle = self._textures[table[slot]], self._triangles[program]
         self._context.bind(target.framebuffers[page])
-        self._context.viewport(0, first_row, target.extent.width, rows)
+        self._context.viewport(x, y, width, height)
         for unit, sampler in enumerate(samplers):
             self._textures[table[sampler]].array.use(unit)
         for place, scalar in zip(scalars[::2], scalars[1::2], strict=True):

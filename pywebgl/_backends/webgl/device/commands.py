@@ -41,11 +41,17 @@ def draw(
     program: int,
     target: int,
     page: int,
+    columns: range,
     rows: range,
+    submit: bool,
     samplers: Sequence[int],
     uniforms: Sequence[int],
     scalars: Sequence[int],
 ) -> bytes:
-    """`target` and `samplers` are slots. `scalars` are pairs: a place in `uniforms`, and a slot."""
-    head = (_DRAW, program, target, page, rows.start, len(rows), len(samplers), len(scalars), len(uniforms))
+    """`target` and `samplers` are slots. `scalars` are pairs: a place in `uniforms`, and a slot.
+
+    With `submit` the draw goes to the GPU at once. A phone would merge it with the next into one long job.
+    """
+    area = (columns.start, rows.start, len(columns), len(rows))
+    head = (_DRAW, program, target, page, *area, submit, len(samplers), len(scalars), len(uniforms))
     return words((*head, *samplers, *scalars, *uniforms))

@@ -79,7 +79,8 @@
     const program = programs.get(words[at++]);
     const target = textures.get(table[words[at++]]);
     bindPage((lastDrawn = target), words[at++]);
-    gl.viewport(0, words[at++], target.width, words[at++]);
+    gl.viewport(words[at++], words[at++], words[at++], words[at++]);
+    const submit = words[at++];
     gl.useProgram(program.handle);
     const [samplers, scalars, uniforms] = [words[at++], words[at++], words[at++]];
     for (let unit = 0; unit < samplers; unit++) {
@@ -90,6 +91,7 @@
     for (const end = at + scalars; at < end; at += 2) values[words[at]] = table[words[at + 1]];
     gl.uniform4iv(program.uniforms, values);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
+    if (submit) gl.flush();
     return at + uniforms;
   }
 

@@ -10,10 +10,8 @@ from ..device import Device, Program, Texture, commands
 from ..kernels import expression
 from ..kernels.access import Value
 from ..kernels.launch import Launch
+from ..kernels.work import rectangles
 from ..storage import Extent, ceil_div, extent_for
-
-# Systems reset a GPU whose draw takes about two seconds. This much is a small part of that on a phone.
-_MOST_COST_IN_A_DRAW = 2**29
 
 
 def pack_constants(graph: Graph, constants: Sequence[Scalar]) -> bytes:
@@ -95,14 +93,13 @@ def _draws(launch: Launch, program: Program, extent: Extent, slots: dict[Value, 
             uniforms[at] = uniform
     samplers = [slots[value] for value in launch.inputs]
     all_rows = ceil_div(launch.output.layout.positions, extent.width)
-    most_rows = max(2, _MOST_COST_IN_A_DRAW // (launch.cost * extent.width) & ~1)
     draws = []
     for page in range(extent.pages):
         uniforms[0] = page * extent.width * extent.height
-        rows = range(min(extent.height, all_rows - page * extent.height))
-        for start in rows[::most_rows]:
-            band = rows[start : start + most_rows]
-            draws.append(
-                commands.draw(program.name, slots[launch.output], page, band, samplers, uniforms, scalars)
-            )
+        areas = rectangles(extent.width, min(extent.height, all_rows - page * extent.height), launch.cost)
+        target, submit = slots[launch.output], len(areas) > 1 or extent.pages > 1
+        draws += [
+            commands.draw(program.name, target, page, *area, submit, samplers, uniforms, scalars)
+            for area in areas
+        ]
     return draws
