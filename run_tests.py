@@ -4,7 +4,6 @@ It keeps its packages in .venv. `--setup` stops before the tests. See docs/testi
 """
 
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -12,6 +11,8 @@ import tempfile
 import tomllib
 import venv
 from pathlib import Path
+
+from serve import host_module
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
@@ -32,10 +33,10 @@ def make_environment() -> None:
 
 
 def install_browser() -> None:
-    chromium = runpy.run_path(str(ROOT / "pywebgl" / "_host" / "chromium.py"))
-    if sys.platform == "linux" and not chromium["has_mesa"]() and not apt_install(MESA_PACKAGES):
+    chromium = host_module("chromium")
+    if sys.platform == "linux" and not chromium.has_mesa() and not apt_install(MESA_PACKAGES):
         print(f"Mesa is missing, so its runs are left out. Its Debian packages: {' '.join(MESA_PACKAGES)}")
-    if not chromium["find_chromium"]() and not apt_install(["chromium"]):
+    if not chromium.find_chromium() and not apt_install(["chromium"]):
         subprocess.run([PYTHON, "-m", "playwright", "install", "chromium"], check=True)
 
 

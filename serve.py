@@ -5,12 +5,15 @@ import sys
 import types
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent
+
+def host_module(name: str) -> types.ModuleType:
+    """Importing pywebgl needs NumPy, and its host tools do not: load them as a package of their own."""
+    package = sys.modules.setdefault("pywebgl_host", types.ModuleType("pywebgl_host"))
+    package.__path__ = [str(Path(__file__).resolve().parent / "pywebgl" / "_host")]
+    return importlib.import_module(f"pywebgl_host.{name}")
+
 
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("serve: Python 3.11 or later is needed")
-    # Importing pywebgl needs NumPy, and its host tools do not: load them as a package of their own.
-    package = sys.modules["pywebgl_host"] = types.ModuleType("pywebgl_host")
-    package.__path__ = [str(ROOT / "pywebgl" / "_host")]
-    importlib.import_module("pywebgl_host.serve").main(ROOT)
+    host_module("serve").main()

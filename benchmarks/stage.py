@@ -41,7 +41,7 @@ def library_files(module: str) -> site.Site:
             archive.write(path, path.relative_to(ROOT))
         for path in [*(ROOT / "examples").glob("*.py"), site.DEMO / "python/resnet.py"]:
             archive.write(path, path.name)
-    return site.python_files(ROOT) | {"sources.zip": sources.getvalue()}
+    return site.python_files() | {"sources.zip": sources.getvalue()}
 
 
 class Stage:

@@ -15,7 +15,7 @@ DATA = [*FILES, "resnet18", "chelsea.png", "coffee.png", "rocket.jpg"]
 
 def site() -> Site:
     return {
-        **python_files(EXAMPLES.parent),
+        **python_files(),
         **folder_files(EXAMPLES),
         **{f"data/{name}": asset(name) for name in DATA},
         "resnet.py": DEMO / "python/resnet.py",

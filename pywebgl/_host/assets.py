@@ -19,10 +19,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from .errors import HostError
 from .pins import ALIASES, PINS, Pin
 
 
-class AssetError(RuntimeError):
+class AssetError(HostError):
     """A pinned file could not be fetched, or is not the file that was pinned."""
 
 

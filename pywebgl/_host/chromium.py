@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes.util
+import importlib.metadata
 import os
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from .errors import HostError
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Playwright
 
 DRIVERS = ("swiftshader", "mesa", "gpu")
+BEST_FIRST = DRIVERS[::-1]
 
 _QUIET = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
@@ -26,6 +32,14 @@ _FLAGS = {
     "mesa": [_EGL],
     "gpu": [_EGL, f"--use-angle=vulkan {_SYSTEM}"] if sys.platform == "linux" else [_SYSTEM],
 }
+_COMMANDS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+)
 _MESA_VENDOR_FILE = Path("/usr/share/glvnd/egl_vendor.d/50_mesa.json")
 _RENDERER = """() => {
     const gl = new OffscreenCanvas(1, 1).getContext("webgl2");
@@ -33,14 +47,46 @@ _RENDERER = """() => {
 }"""
 
 
-class DriverError(RuntimeError):
+class DriverError(HostError):
     """Chromium is missing, or cannot run WebGL2 on the driver asked for."""
 
 
+def playwright_version() -> str:
+    """The installed version, or an error that says how to install it."""
+    try:
+        return importlib.metadata.version("playwright")
+    except importlib.metadata.PackageNotFoundError:
+        raise HostError(
+            "launch: Playwright is not installed. It comes with pywebgl's `host` extra: "
+            'in a clone of pywebgl, run `pip install ".[host]"`'
+        ) from None
+
+
+@contextlib.contextmanager
+def playwright_session() -> Iterator[Playwright]:
+    playwright_version()
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright
+
+
 def find_chromium() -> str | None:
-    """`$PYWEBGL_CHROMIUM`, or a Chromium on PATH. None leaves the choice to Playwright."""
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-    return os.environ.get("PYWEBGL_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+    """`$PYWEBGL_CHROMIUM`, or an installed Chromium or Chrome. None leaves the choice to Playwright."""
+    return os.environ.get("PYWEBGL_CHROMIUM") or next(filter(None, map(shutil.which, _COMMANDS)), None)
+
+
+def executable(playwright: Playwright) -> str:
+    """The path of the Chromium to start, or an error that says how to get one."""
+    chosen = find_chromium()
+    if found := shutil.which(chosen or playwright.chromium.executable_path):
+        return found
+    if chosen:
+        raise DriverError(f"launch: PYWEBGL_CHROMIUM is {chosen!r}, which is not a program")
+    raise DriverError(
+        "launch: Chromium was not found. Install your system's Chromium or Chrome, or run "
+        "`python -m playwright install chromium`, or put the path of one in PYWEBGL_CHROMIUM"
+    )
 
 
 def has_mesa() -> bool:
@@ -50,6 +96,15 @@ def has_mesa() -> bool:
 def present_drivers() -> list[str]:
     """The drivers that this machine can run. A browser starts only if there may be a GPU."""
     return ["swiftshader", *["mesa"] * has_mesa(), *["gpu"] * _has_gpu()]
+
+
+def launch_best(playwright: Playwright) -> tuple[str, Browser]:
+    """The fastest driver that works, and a browser on it."""
+    for driver, may_work in (("gpu", _may_have_gpu), ("mesa", has_mesa)):
+        if may_work():
+            with contextlib.suppress(DriverError):
+                return driver, launch(playwright, driver)
+    return "swiftshader", launch(playwright, "swiftshader")
 
 
 def launch(playwright: Playwright, driver: str, *, headless: bool = True) -> Browser:
@@ -64,11 +119,15 @@ def launch(playwright: Playwright, driver: str, *, headless: bool = True) -> Bro
     for flags in _FLAGS[driver]:
         try:
             browser = playwright.chromium.launch(
-                executable_path=find_chromium(), args=f"{_QUIET} {flags}".split(), env=env, headless=headless
+                executable_path=executable(playwright),
+                args=f"{_QUIET} {flags}".split(),
+                env=env,
+                headless=headless,
+                handle_sigint=False,  # what Ctrl+C means is for the caller to say
             )
         except Error as error:
             raise DriverError(
-                f"launch: no Chromium starts; install one or set PYWEBGL_CHROMIUM\n{error}"
+                f"launch: {executable(playwright)} does not start; PYWEBGL_CHROMIUM can name another\n{error}"
             ) from None
         found = renderer(browser)
         if found and driver_of(found) == driver:
@@ -96,15 +155,15 @@ def driver_of(renderer: str) -> str:
     return next((name for name, pattern in patterns.items() if re.search(pattern, renderer, re.I)), "gpu")
 
 
-def _has_gpu() -> bool:
-    if sys.platform == "linux" and not [
-        *Path("/dev").glob("dri/renderD*"),
-        *Path("/dev").glob("nvidia[0-9]"),
-    ]:
-        return False
-    from playwright.sync_api import sync_playwright
+def _may_have_gpu() -> bool:
+    devices = ("dri/renderD*", "nvidia[0-9]")
+    return sys.platform != "linux" or any(any(Path("/dev").glob(pattern)) for pattern in devices)
 
-    with sync_playwright() as playwright:
+
+def _has_gpu() -> bool:
+    if not _may_have_gpu():
+        return False
+    with playwright_session() as playwright:
         try:
             launch(playwright, "gpu").close()
         except DriverError:

@@ -1,44 +1,67 @@
-"""The command that serves the demo page."""
+"""`pywebgl serve`, which is also all that `serve.py` does."""
 
 import argparse
 import contextlib
 import errno
-import signal
-import sys
 from pathlib import Path
+from urllib.parse import quote
 
-from .assets import AssetError, cache_dir
+from .assets import cache_dir
+from .errors import HostError, reported_plainly
+from .own_page import OwnPage
 from .server import Server
-from .site import Site, demo_site
+from .site import Content, demo_site
 
 _USUAL_PORT = 8000
+SUMMARY = "serve the demo, or a page of your own, on this machine"
 
 
-def main(root: Path) -> None:
-    parser = argparse.ArgumentParser(
-        description=f"Serve the demo page on 127.0.0.1. Downloads (70 MB) are kept in {cache_dir()}."
+def describe(parser: argparse.ArgumentParser) -> None:
+    parser.description = (
+        "Serve the demo, or a page of your own with Python and pywebgl beside it, on 127.0.0.1. "
+        f"Downloads are kept in {cache_dir()}."
+    )
+    parser.add_argument(
+        "page",
+        nargs="?",
+        type=Path,
+        metavar="PAGE",
+        help="your own HTML file or folder, to serve beside pyodide/, wheels/ and wheels.json",
     )
     parser.add_argument(
         "--port", type=_port, help=f"default: {_USUAL_PORT}, or any free port if that is taken"
     )
-    port = parser.parse_args().port
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a download in progress is cleaned up
+
+
+def execute(options: argparse.Namespace) -> int:
+    page = OwnPage("serve", options.page) if options.page else None
+    server = _listen(page.live_site() if page else demo_site(), options.port)
     with contextlib.suppress(KeyboardInterrupt):
-        try:
-            server = _listen(demo_site(), port)
-        except (AssetError, OSError) as error:
-            sys.exit(f"serve: {error}")
-        print(f"Open {server.url} in a browser. Ctrl+C stops the server.", flush=True)
+        url = server.url + (quote(page.entry) if page else "")
+        print(f"Open {url} in a browser. Ctrl+C stops the server.", flush=True)
         server.serve_forever()
+    return 0
 
 
-def _listen(site: Site, port: int | None) -> Server:
+def parser() -> argparse.ArgumentParser:
+    """The parser of `serve.py`."""
+    alone = argparse.ArgumentParser()
+    describe(alone)
+    return alone
+
+
+def main() -> None:
+    with reported_plainly():
+        execute(parser().parse_args())
+
+
+def _listen(site: dict[str, Content], port: int | None) -> Server:
     try:
         return Server(site, _USUAL_PORT if port is None else port)
     except OSError as error:
         if port is None and error.errno == errno.EADDRINUSE:
             return Server(site)
-        raise OSError(f"cannot listen on port {port or _USUAL_PORT}: {error.strerror}") from None
+        raise HostError(f"serve: cannot listen on port {port or _USUAL_PORT}: {error.strerror}") from None
 
 
 def _port(text: str) -> int:

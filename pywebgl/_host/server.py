@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.parse import unquote
 
+from .errors import HostError
 from .site import Content, read
 
 Endpoint = Callable[[bytes], bytes]
@@ -56,7 +57,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return False
-        self.key = unquote(self.path.partition("?")[0]).removeprefix("/") or "index.html"
+        self.key = unquote(self.path.partition("?")[0]).removeprefix("/")
+        if not self.key or self.key.endswith("/"):
+            self.key += "index.html"
         return True
 
     def do_GET(self) -> None:
@@ -64,6 +67,9 @@ class _Handler(BaseHTTPRequestHandler):
             body = read(self.server.site[self.key])
         except (KeyError, FileNotFoundError):
             self.send_error(HTTPStatus.NOT_FOUND)
+        except HostError as error:  # a download that was put off has failed
+            print(f"pywebgl: {error}", file=sys.stderr)
+            self._send(str(error).encode(), HTTPStatus.BAD_GATEWAY, "text/plain; charset=utf-8")
         else:
             self._send(body)
 
@@ -75,9 +81,10 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
-    def _send(self, body: bytes) -> None:
-        self.send_response(HTTPStatus.OK)
-        self.send_header("Content-Type", _TYPES.get(Path(self.key).suffix, "application/octet-stream"))
+    def _send(self, body: bytes, status: HTTPStatus = HTTPStatus.OK, kind: str | None = None) -> None:
+        kind = kind or _TYPES.get(Path(self.key).suffix.lower(), "application/octet-stream")
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-cache")
         self.end_headers()

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from .assets import asset
-from .wheel import build_wheel
+from .wheel import page_wheel
 
 Content = Path | bytes | Callable[[], Path | bytes]  # a function puts off a download until it is needed
 Site = dict[str, Content]
@@ -45,11 +45,17 @@ def runtime_files() -> Site:
     return {f"pyodide/{name}": asset(f"pyodide/{name}") for name in _PYODIDE_FILES}
 
 
-def python_files(root: Path = Path(__file__).parents[2]) -> Site:
-    """Pyodide, and the wheels of NumPy and of the pywebgl checkout at `root`, which `wheels.json` lists."""
-    name, wheel = build_wheel(root / "pyproject.toml", folder_files(root / "pywebgl", "pywebgl/"))
-    wheels: Site = {f"wheels/{asset('numpy').name}": asset("numpy"), f"wheels/{name}": wheel}
-    return runtime_files() | wheels | {"wheels.json": json.dumps(list(wheels)).encode()}
+def python_files() -> Site:
+    """Pyodide and wheels. `wheels.json` lists NumPy and pywebgl, and `onnx-wheels.json` what ONNX adds."""
+    numpy, protobuf = asset("numpy"), asset("protobuf")
+    name, wheel = page_wheel()
+    core: Site = {f"wheels/{numpy.name}": numpy, f"wheels/{name}": wheel}
+    onnx: Site = {f"wheels/{protobuf.name}": protobuf}
+    lists: Site = {
+        "wheels.json": json.dumps([*core]).encode(),
+        "onnx-wheels.json": json.dumps([*onnx]).encode(),
+    }
+    return runtime_files() | core | onnx | lists
 
 
 def demo_site() -> Site:

@@ -1,4 +1,4 @@
-"""Build the wheel that pages load: pywebgl without its host tools.
+"""Build the wheel that pages load, pywebgl without its host tools, from a checkout or an installation.
 
 It needs only the standard library, because `serve.py` runs before anything is installed.
 """
@@ -7,49 +7,51 @@ import base64
 import hashlib
 import io
 import runpy
-import tomllib
 import zipfile
-from collections.abc import Mapping
 from pathlib import Path
 
+_PACKAGE = Path(__file__).absolute().parent.parent
+_HOST_ONLY = {"_host", "__main__.py", "__pycache__"}
+VERSION: str = runpy.run_path(str(_PACKAGE / "_version.py"))["__version__"]
 
-def build_wheel(pyproject: Path, sources: Mapping[str, Path]) -> tuple[str, bytes]:
-    """The file name and content of a wheel of `sources`. The same sources give the same bytes."""
-    project = tomllib.loads(pyproject.read_text(encoding="utf-8"))["project"]
-    version = runpy.run_path(str(Path(__file__).parent.with_name("_version.py")))["__version__"]
-    stem = f"{project['name']}-{version}"
-    metadata = [
-        "Metadata-Version: 2.1",
-        f"Name: {project['name']}",
-        f"Version: {version}",
-        f"Summary: {project['description']}",
-        f"Requires-Python: {project['requires-python']}",
-        *(f"Requires-Dist: {requirement}" for requirement in project["dependencies"]),
-    ]
-    for extra, requirements in project["optional-dependencies"].items():
-        if extra != "host":
-            metadata.append(f"Provides-Extra: {extra}")
-            metadata += [f'Requires-Dist: {requirement}; extra == "{extra}"' for requirement in requirements]
+# An installation has no pyproject.toml. A test holds these lines to it.
+_METADATA = f"""\
+Metadata-Version: 2.4
+Name: pywebgl
+Version: {VERSION}
+Summary: GPU arrays, neural networks and ONNX models for Python in the browser, on WebGL2
+License-Expression: MIT
+License-File: LICENSE
+Requires-Python: >=3.11
+Requires-Dist: numpy>=2.0
+Provides-Extra: onnx
+Requires-Dist: protobuf; extra == 'onnx'
+"""
 
-    files = {name: path.read_bytes() for name, path in sources.items() if "/_host/" not in name}
-    files[f"{stem}.dist-info/METADATA"] = _lines(metadata)
-    files[f"{stem}.dist-info/WHEEL"] = _lines(
-        ["Wheel-Version: 1.0", "Root-Is-Purelib: true", "Tag: py3-none-any"]
-    )
-    record = f"{stem}.dist-info/RECORD"
-    files[record] = _lines(
-        [*(f"{name},sha256={_digest(data)},{len(data)}" for name, data in files.items()), f"{record},,"]
-    )
+
+def page_wheel() -> tuple[str, bytes]:
+    """The wheel's file name and content. The same sources give the same bytes."""
+    info = f"pywebgl-{VERSION}.dist-info"
+    files = {
+        path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes()
+        for path in sorted(_PACKAGE.rglob("*"))
+        if not any(part in _HOST_ONLY or part.startswith(".") for part in path.relative_to(_PACKAGE).parts)
+        and path.is_file()
+    }
+    installed = _PACKAGE.parent / info / "licenses"
+    files[f"{info}/licenses/LICENSE"] = (
+        (installed if installed.is_dir() else _PACKAGE.parent) / "LICENSE"
+    ).read_bytes()
+    files[f"{info}/METADATA"] = _METADATA.encode()
+    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
+    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as wheel:
         for name, data in files.items():
-            wheel.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
-    return f"{stem}-py3-none-any.whl", buffer.getvalue()
-
-
-def _lines(lines: list[str]) -> bytes:
-    return "".join(f"{line}\n" for line in lines).encode()
+            wheel.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=9)
+    return f"pywebgl-{VERSION}-py3-none-any.whl", buffer.getvalue()
 
 
 def _digest(data: bytes) -> str:

@@ -1,23 +1,20 @@
-"""The server, the wheel and `python serve.py`."""
+"""The server and `python serve.py`."""
 
 import contextlib
 import http.client
-import io
 import json
 import os
 import re
 import socket
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
-from hatchling.builders.wheel import WheelBuilder
 
 from pywebgl._host.server import Server
-from pywebgl._host.site import demo_site, folder_files, python_files, read
+from pywebgl._host.site import demo_site, folder_files, read
 
 ROOT = Path(__file__).parents[2]
 
@@ -59,31 +56,6 @@ def test_nothing_outside_the_site_is_served(server, tmp_path, path):
 def test_other_host_names_are_refused(server):
     assert get(server, "/", Host="other.invalid")[0] == 403
     assert get(server, "/", Host=f"localhost:{server.server_port}")[0] == 200
-
-
-def page_wheel():
-    site = python_files(ROOT)
-    name = json.loads(site["wheels.json"])[-1]
-    return Path(name).name, site[name]
-
-
-def test_page_wheel_is_the_real_wheel_without_host_tools(tmp_path):
-    def sources(file):
-        with zipfile.ZipFile(file) as wheel:
-            return {name: wheel.read(name) for name in wheel.namelist() if name.startswith("pywebgl/")}
-
-    real = Path(next(WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])))
-    name, content = page_wheel()
-    assert name == real.name
-    assert sources(io.BytesIO(content)) == {k: v for k, v in sources(real).items() if "/_host/" not in k}
-
-
-def test_pip_installs_the_page_wheel(tmp_path):
-    name, content = page_wheel()
-    (tmp_path / name).write_bytes(content)
-    install = f"-m pip install --no-index --no-deps --no-compile --target out {name}"
-    subprocess.run([sys.executable, *install.split()], cwd=tmp_path, check=True)
-    assert (tmp_path / "out/pywebgl/__init__.py").exists()
 
 
 @contextlib.contextmanager

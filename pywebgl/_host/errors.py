@@ -1,0 +1,22 @@
+"""What the host tools raise when the user can put it right."""
+
+import contextlib
+import signal
+import sys
+from collections.abc import Iterator
+
+
+class HostError(RuntimeError):
+    """Its message starts with the step that failed, and is all that the user needs to see."""
+
+
+@contextlib.contextmanager
+def reported_plainly() -> Iterator[None]:
+    """Around a whole command: such an error or Ctrl+C ends it with a status, and without a traceback."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a download in progress is cleaned up
+    try:
+        yield
+    except (HostError, OSError) as error:
+        sys.exit(f"pywebgl: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

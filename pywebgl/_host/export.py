@@ -1,0 +1,90 @@
+"""Write a site to a folder without harming what else is there.
+
+A record in the folder has the hash of each file written. A file that still has that hash is ours to replace
+or remove, and any other is the user's.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from pathlib import Path
+
+from .assets import atomic_write
+from .errors import HostError
+from .site import Site, read
+
+_RECORD = ".pywebgl-build.json"
+
+
+def export(site: Site, folder: Path) -> int:
+    """Make `folder` hold `site`, and return its size in bytes. On a conflict, nothing is written."""
+    wanted = {name: hashlib.sha256(read(content)).hexdigest() for name, content in site.items()}
+    recorded = _read_record(folder)
+    found = {name: _digest(folder / name) for name in {*wanted, *recorded}}
+    ours = {name for name, digest in recorded.items() if found[name] == digest and _inside(folder, name)}
+    changed = [name for name in wanted if found[name] != wanted[name]]
+
+    if conflicts := sorted(
+        {path for name in changed if name not in ours and (path := _obstacle(folder, name))}
+    ):
+        listed = "".join(f"\n  {path}" for path in conflicts)
+        raise HostError(
+            f"build: nothing was written, because that would replace files of yours. "
+            f"Move them, or choose another folder:{listed}"
+        )
+
+    written = {name: recorded[name] for name in ours}
+    try:
+        for name in changed:
+            with atomic_write(folder / name) as file:
+                file.write(read(site[name]))
+            written[name] = wanted[name]
+        for name in ours - wanted.keys():
+            _remove(folder, name)
+            del written[name]
+    finally:  # after Ctrl+C or a full disk too, so that the next build knows its own files
+        with atomic_write(folder / _RECORD) as file:
+            file.write(json.dumps(written, indent=1, sort_keys=True).encode())
+    return sum((folder / name).stat().st_size for name in site)
+
+
+def exported_names(folder: Path) -> set[str]:
+    """The files that earlier builds put in `folder`, and that nobody has changed since."""
+    return {name for name, digest in _read_record(folder).items() if _digest(folder / name) == digest}
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / _RECORD).read_bytes()))
+    except FileNotFoundError:
+        return {}
+    except (ValueError, TypeError):
+        raise HostError(f"build: {folder / _RECORD} is damaged; delete it and build again") from None
+
+
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _inside(folder: Path, name: str) -> bool:
+    """Whether `name` is reached without a link or a step upwards."""
+    return (folder / name).resolve().parts == (*folder.resolve().parts, *name.split("/"))
+
+
+def _obstacle(folder: Path, name: str) -> Path | None:
+    """What is in the way of a new file: something of that name, or a file or link in place of its folder."""
+    if os.path.lexists(folder / name):
+        return folder / name
+    parents = [folder / parent for parent in Path(name).parents[:-1]]
+    return next((path for path in parents if path.is_symlink() or path.is_file()), None)
+
+
+def _remove(folder: Path, name: str) -> None:
+    (folder / name).unlink()
+    with contextlib.suppress(OSError):  # stops at the first folder that still holds something
+        for parent in Path(name).parents[:-1]:
+            (folder / parent).rmdir()

@@ -1,0 +1,50 @@
+"""A user's own page as a site, with Python beside it."""
+
+from pathlib import Path
+
+from .errors import HostError
+from .site import Site, folder_files, python_files
+
+
+class OwnPage:
+    """An HTML file with the rest of its folder, or a folder that has an `index.html`."""
+
+    def __init__(self, command: str, path: Path) -> None:
+        self.folder, self.entry = (path, "") if path.is_dir() else (path.parent, path.name)
+        page = self.folder / (self.entry or "index.html")
+        if not page.is_file():
+            raise HostError(f"{command}: there is no file {page}")
+        if page.suffix.lower() not in (".html", ".htm"):
+            raise HostError(f"{command}: {page} is not an HTML file. For a script, use `pywebgl run`")
+        if _public_file(self.folder, page.name) is None:
+            raise HostError(f"{command}: {page} is hidden, or is a link that leads out of its folder")
+
+    def files(self) -> dict[str, Path]:
+        return folder_files(self.folder)
+
+    def live_site(self) -> Site:
+        return LiveFolder(python_files(), self.folder)
+
+
+class LiveFolder(Site):
+    """`site`, and for any other address under `prefix` the file that `folder` has at that moment."""
+
+    def __init__(self, site: Site, folder: Path, prefix: str = "") -> None:
+        super().__init__({prefix + name: content for name, content in site.items()})
+        self._folder, self._prefix = folder.resolve(), prefix
+
+    def __missing__(self, key: str) -> Path:
+        name = key.removeprefix(self._prefix)
+        if key.startswith(self._prefix) and (path := _public_file(self._folder, name)):
+            return path
+        raise KeyError(key)
+
+
+def _public_file(folder: Path, name: str) -> Path | None:
+    """The file of that name, unless it is hidden or lies outside `folder`."""
+    path = folder / name
+    try:
+        inside = path.is_file() and path.resolve().is_relative_to(folder.resolve())
+    except OSError:  # such as a name that is too long
+        return None
+    return path if inside and not any(part.startswith(".") for part in Path(name).parts) else None
