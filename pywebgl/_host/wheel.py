@@ -11,7 +11,7 @@ import zipfile
 from pathlib import Path
 
 _PACKAGE = Path(__file__).absolute().parent.parent
-_HOST_ONLY = {"_host", "__main__.py", "__pycache__"}
+_HOST_ONLY = {"_host", "__main__.py", "pytest_plugin.py", "__pycache__"}
 VERSION: str = runpy.run_path(str(_PACKAGE / "_version.py"))["__version__"]
 
 # An installation has no pyproject.toml. A test holds these lines to it.

@@ -38,7 +38,7 @@ def test_page_wheel_is_the_real_wheel_without_host_tools(real):
     assert {k: v for k, v in members(content).items() if k.startswith("pywebgl/")} == {
         k: v
         for k, v in members(real.read_bytes()).items()
-        if k.startswith("pywebgl/") and not k.startswith(("pywebgl/_host/", "pywebgl/__main__.py"))
+        if k.startswith("pywebgl/") and k.split("/")[1] not in ("_host", "__main__.py", "pytest_plugin.py")
     }
 
 
