@@ -10,10 +10,9 @@ from ._arrays import Array, core
 from ._arrays.convert import ArrayLike, as_array
 from ._arrays.elementwise import clip, isnan, rint, where
 from ._arrays.shapes import within_size_limit
-from ._backends.webgl import WebGLBackend, pictures
 from ._graph import state
 from ._graph.node import held
-from ._primitives import Backend
+from ._primitives import Backend, Graphics, has_graphics
 from ._primitives.dtypes import FLOAT32, INT32, UINT8
 
 __all__ = ["draw", "from_image"]
@@ -39,9 +38,9 @@ def from_image(source: Any, *, channels: int = 3) -> Array:
     if channels not in (3, 4):
         raise ValueError(f"from_image: channels is 3 for RGB or 4 for RGBA, not {channels!r}")
     backend = _webgl("from_image", state.backend)
-    shape = (*pictures.measure(backend.device, source), int(channels))
+    shape = (*backend.measure_picture(source), int(channels))
     within_size_limit("from_image", shape)
-    return Array(held(pictures.import_picture(backend.device, source, shape), shape, UINT8, backend))
+    return Array(held(backend.import_picture(source, shape), shape, UINT8, backend))
 
 
 def draw(
@@ -73,13 +72,13 @@ def draw(
     else:
         raise ValueError(f"draw: a colour map needs one value for each pixel, not {channels}")
     core.compute([rgba])
-    pictures.show(backend.device, rgba._node.data, canvas)
+    backend.show_picture(rgba._node.data, canvas)
 
 
-def _webgl(op: str, backend: Backend) -> WebGLBackend:
+def _webgl(op: str, backend: Backend) -> Graphics:
     if state.trace is not None:
         raise RuntimeError(f"{op}: a replay would not do this again; call it outside pw.compile")
-    if not isinstance(backend, WebGLBackend):
+    if not has_graphics(backend):
         raise ValueError(f"{op}: pictures need the webgl backend, not {backend.name}")
     return backend
 

@@ -12,9 +12,8 @@ from ._arrays.convert import ArrayLike, as_array, as_type
 from ._arrays.dtypes import as_dtype
 from ._arrays.shapes import as_shape
 from ._arrays.tape import with_gradient
-from ._backends.webgl import WebGLBackend, custom_check
-from ._backends.webgl.kernels.custom import without_comments
-from ._primitives import CustomKernel
+from ._primitives import CustomKernel, has_graphics
+from ._primitives.custom import without_comments
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 
 __all__ = ["kernel"]
@@ -47,7 +46,7 @@ class Kernel:
             )
         like = next((x for x in (*inputs, *params.values()) if isinstance(x, Array)), None)
         backend = core.backend_of(like)
-        if not isinstance(backend, WebGLBackend):
+        if not has_graphics(backend):
             raise ValueError(f"kernel: GLSL runs on the webgl backend only, not {backend.name}")
         arrays = [as_array("kernel", x, like) for x in inputs]
         if shape is None and not arrays:
@@ -69,7 +68,7 @@ class Kernel:
 
         forms = tuple([(x.dtype, x.ndim) for x in arrays])
         if (forms, dtype) not in self._compiles_for:
-            custom_check.check(backend.device, description, forms, self._param_types, dtype)
+            backend.check_kernel(description, forms, self._param_types, dtype)
             self._compiles_for.add((forms, dtype))
         operands = [*arrays, *scalars] or [core.constant(0, (), INT32)]  # a primitive has at least one
         result = core.apply("kernel", operands, (description,), shape, dtype)

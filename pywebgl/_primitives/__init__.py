@@ -34,6 +34,7 @@ from .custom import CustomKernel
 from .dtypes import saturating_cast
 from .elementwise import Elementwise
 from .graph import MOVEMENTS, Backend, Executable, Graph, Instruction, Scalar, Shape
+from .graphics import Graphics, has_graphics
 from .window import Window
 
 __all__ = [
@@ -43,9 +44,11 @@ __all__ = [
     "Elementwise",
     "Executable",
     "Graph",
+    "Graphics",
     "Instruction",
     "Scalar",
     "Shape",
     "Window",
+    "has_graphics",
     "saturating_cast",
 ]

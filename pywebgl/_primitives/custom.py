@@ -1,6 +1,9 @@
 """The description of a user's own kernel."""
 
+import re
 from typing import NamedTuple
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
 class CustomKernel(NamedTuple):
@@ -12,3 +15,8 @@ class CustomKernel(NamedTuple):
     inputs: tuple[str, ...]
     params: tuple[str, ...]
     boundary: str  # "edge", "wrap" or "constant"
+
+
+def without_comments(code: str) -> str:
+    """Lines keep their numbers."""
+    return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), code)

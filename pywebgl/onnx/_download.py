@@ -6,6 +6,7 @@ import urllib.parse
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
+from .. import _browser
 from ._files import Bytes, ExternalReader, check_size, external_locations, parse
 
 Progress = Callable[[int, int | None], object]
@@ -38,7 +39,8 @@ async def download_model(url: str, progress: Progress | None) -> tuple[Any, Exte
 
 
 async def _download(url: str, report: Progress) -> bytearray:
-    size, chunks = await (_open_in_browser if sys.platform == "emscripten" else _open_on_host)(url)
+    length, chunks = await (_browser.open_url if sys.platform == "emscripten" else _open_on_host)(url)
+    size = int(length) if length and length.isdecimal() else None
     check_size(size or 0, repr(url))
     data, received = bytearray(size or 0), 0  # in one piece, because a wasm heap never shrinks
     async for chunk in chunks:
@@ -54,31 +56,7 @@ async def _download(url: str, report: Progress) -> bytearray:
     return data
 
 
-async def _open_in_browser(url: str) -> tuple[int | None, AsyncIterator[bytes]]:
-    from pyodide.ffi import JsException
-    from pyodide.http import pyfetch
-
-    try:
-        response = await pyfetch(url)
-    except OSError as error:
-        raise OSError(f"could not fetch {url!r}; check the address and its CORS headers: {error}") from error
-    if not response.ok:
-        raise OSError(f"{url!r} answered with HTTP status {response.status}")
-
-    async def chunks() -> AsyncIterator[bytes]:
-        if not response.js_response.body:
-            return
-        reader = response.js_response.body.getReader()
-        try:
-            while not (part := await reader.read()).done:
-                yield part.value.to_bytes()
-        except JsException as error:
-            raise OSError(f"the download of {url!r} was cut short: {error}") from error
-
-    return _length(response.headers.get("content-length")), chunks()
-
-
-async def _open_on_host(url: str) -> tuple[int | None, AsyncIterator[bytes]]:
+async def _open_on_host(url: str) -> tuple[str | None, AsyncIterator[bytes]]:
     import urllib.request
 
     try:
@@ -91,8 +69,4 @@ async def _open_on_host(url: str) -> tuple[int | None, AsyncIterator[bytes]]:
             while chunk := await asyncio.to_thread(response.read, _CHUNK):
                 yield chunk
 
-    return _length(response.headers.get("content-length")), chunks()
-
-
-def _length(header: str | None) -> int | None:
-    return int(header) if header and header.isdecimal() else None
+    return response.headers.get("content-length"), chunks()

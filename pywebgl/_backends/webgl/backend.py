@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..._errors import ContextLostError
-from ..._primitives import Graph, Scalar
+from ..._primitives import CustomKernel, Graph, Scalar
+from . import custom_check, pictures
 from .buffer import Buffer
 from .device import Device, Texture
 from .planning.plan import Plan
@@ -81,6 +82,24 @@ class WebGLBackend:
         self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float
     ) -> _Executable:
         return _Executable(self, graph, pack_constants(graph, constants), carried, tune)
+
+    def check_kernel(
+        self,
+        kernel: CustomKernel,
+        inputs: Sequence[tuple[np.dtype, int]],
+        params: Sequence[np.dtype],
+        dtype: np.dtype,
+    ) -> None:
+        custom_check.check(self.device, kernel, inputs, params, dtype)
+
+    def measure_picture(self, source: Any) -> tuple[int, int]:
+        return pictures.measure(self.device, source)
+
+    def import_picture(self, source: Any, shape: tuple[int, int, int]) -> Buffer:
+        return pictures.import_picture(self.device, source, shape)
+
+    def show_picture(self, rgba: Buffer, canvas: Any) -> None:
+        pictures.show(self.device, rgba, canvas)
 
     def info(self) -> dict[str, Any]:
         return {"backend": self.name, **copy.deepcopy(self.device.description)}

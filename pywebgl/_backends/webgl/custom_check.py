@@ -8,8 +8,9 @@ import numpy as np
 
 from ..._errors import ShaderError
 from ..._primitives import CustomKernel
+from ..._primitives.custom import without_comments
 from .device import Device
-from .kernels.custom import set_apart, signature, value_type, without_comments
+from .kernels.custom import set_apart, signature, value_type
 from .kernels.glsl import names, parameters
 
 _LOG_LINE = re.compile(r"^ERROR: \d+:(\d+): (.*)", re.MULTILINE)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._primitives import CustomKernel, Shape
+from ...._primitives.custom import without_comments
 from ..storage import Layout
 from . import library
 from .access import Access, Value, address, best_lane
@@ -14,7 +15,6 @@ from .expression import Scalar
 from .glsl import lines, names, narrowed, parameters, scalar_type, vector_type
 from .launch import Launches
 
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
 _FRAME_NAME = re.compile(r"(?:kernel|output|user)_\w*|u|main|compute|store0|target0|opaque_zero|OPAQUE_ZERO")
 _LOOP = re.compile(r"\b(?:for|while)\b")
@@ -24,11 +24,6 @@ _ROUNDS_ASSUMED = 200  # of a loop, when sharing the work among draws
 def value_type(dtype: np.dtype) -> str:
     """The type in which a user sees an element."""
     return "bool" if dtype.kind == "b" else scalar_type(dtype)
-
-
-def without_comments(code: str) -> str:
-    """Lines keep their numbers."""
-    return _COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), code)
 
 
 def set_apart(code: str) -> str:
