@@ -55,18 +55,22 @@ class Array(Handle):
 
     @property
     def shape(self) -> Shape:
+        """The size of each axis."""
         return self._value.shape
 
     @property
     def dtype(self) -> np.dtype:
+        """The elements' NumPy type, at most 32 bits wide."""
         return self._value.dtype
 
     @property
     def ndim(self) -> int:
+        """The number of axes."""
         return len(self._value.shape)
 
     @property
     def size(self) -> int:
+        """The number of elements."""
         return math.prod(self._value.shape)
 
     @property
@@ -76,10 +80,12 @@ class Array(Handle):
 
     @property
     def itemsize(self) -> int:
+        """The bytes in one element."""
         return self.dtype.itemsize
 
     @property
     def nbytes(self) -> int:
+        """The bytes in all elements. A texture may take more, and a view or constant none."""
         return self.size * self.itemsize
 
     @property
@@ -247,9 +253,11 @@ class Array(Handle):
         )
 
     def copy(self) -> Array:
+        """A copy. It costs nothing until one of the two is written to."""
         return Array(self._node)
 
     def astype(self, dtype: Any, *, copy: bool = True) -> Array:
+        """The array converted to `dtype`, as by `pw.astype`."""
         return typeinfo.astype(self, dtype, copy=copy)
 
     def to_device(self, device: str, /, stream: None = None) -> Array:
@@ -257,9 +265,11 @@ class Array(Handle):
         return convert.asarray(self, device=device)
 
     def reshape(self, *shape: int | Sequence[int], copy: bool | None = None) -> Array:
+        """The same elements in another shape, given as a tuple or as separate sizes. One may be -1."""
         return views.reshape(self, _one_or_many(shape), copy=copy)
 
     def transpose(self, *axes: int | Sequence[int] | None) -> Array:
+        """A view with the axes in the given order, by default reversed."""
         return views.transpose(self, _one_or_many(axes) if axes else None)
 
     def flatten(self) -> Array:
@@ -275,81 +285,107 @@ class Array(Handle):
         self[...] = sorting.sort(self, operator.index(axis), kind)
 
     def clip(self, min: Any = None, max: Any = None) -> Array:
+        """The elements limited to the range from `min` to `max`."""
         return elementwise.clip(self, min, max)
 
     def round(self, decimals: int = 0) -> Array:
+        """The elements rounded to `decimals` places, halves to even."""
         return elementwise.round(self, decimals)
 
     def ravel(self) -> Array:
+        """The elements along one axis, as by `pw.ravel`."""
         return views.ravel(self)
 
     def squeeze(self, axis: Axes = None) -> Array:
+        """A view without the given axes of size 1, by default without any."""
         return views.squeeze(self, axis)
 
     def swapaxes(self, axis1: int, axis2: int) -> Array:
+        """A view with two axes exchanged."""
         return views.swapaxes(self, axis1, axis2)
 
     def take(self, indices: Any, axis: int | None = None) -> Array:
+        """The elements at `indices` along `axis`, as by `pw.take`."""
         return gathering.take(self, indices, axis)
 
     def repeat(self, repeats: Any, axis: int | None = None) -> Array:
+        """Each element `repeats` times, as by `pw.repeat`."""
         return repeating.repeat(self, repeats, axis)
 
     def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
+        """A copy of the diagonal across two axes."""
         return diagonals.diagonal(self, offset, axis1, axis2)
 
     def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
+        """The sum of the diagonal across two axes."""
         return diagonals.trace(self, offset, axis1, axis2, dtype)
 
     def dot(self, other: Any) -> Array:
+        """The product with `other`, as by `pw.dot`."""
         return products.dot(self, other)
 
     def sum(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        """The sum along `axis`, by default of everything."""
         return reductions.sum(self, axis, dtype, keepdims=keepdims)
 
     def prod(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        """The product along `axis`, by default of everything."""
         return reductions.prod(self, axis, dtype, keepdims=keepdims)
 
     def mean(self, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+        """The mean along `axis`, by default of everything."""
         return statistics.mean(self, axis, dtype, keepdims=keepdims)
 
     def var(self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+        """The variance along `axis`, dividing by the count less `ddof`."""
         return statistics.var(self, axis, dtype, ddof=ddof, keepdims=keepdims)
 
     def std(self, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False) -> Array:
+        """The square root of `var`."""
         return statistics.std(self, axis, dtype, ddof=ddof, keepdims=keepdims)
 
     def max(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        """The largest element along `axis`, by default of all."""
         return reductions.max(self, axis, keepdims=keepdims)
 
     def min(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        """The smallest element along `axis`, by default of all."""
         return reductions.min(self, axis, keepdims=keepdims)
 
     def any(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        """Whether any element along `axis` is true."""
         return reductions.any(self, axis, keepdims=keepdims)
 
     def all(self, axis: Axes = None, *, keepdims: bool = False) -> Array:
+        """Whether every element along `axis` is true."""
         return reductions.all(self, axis, keepdims=keepdims)
 
     def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        """The index of the first largest element along `axis`, or in the flattened array."""
         return reductions.argmax(self, axis, keepdims=keepdims)
 
     def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Array:
+        """The index of the first smallest element along `axis`, or in the flattened array."""
         return reductions.argmin(self, axis, keepdims=keepdims)
 
     def cumsum(self, axis: int | None = None, dtype: Any = None) -> Array:
+        """The running sum along `axis`, or of the flattened array."""
         return cumulative.cumsum(self, axis, dtype)
 
     def cumprod(self, axis: int | None = None, dtype: Any = None) -> Array:
+        """The running product along `axis`, or of the flattened array."""
         return cumulative.cumprod(self, axis, dtype)
 
     def argsort(self, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = True) -> Array:
+        """The indices that sort the array along `axis`. The order is always stable."""
         return sorting.argsort(self, axis, kind)
 
     def searchsorted(self, v: Any, side: str = "left", sorter: Any = None) -> Array:
+        """Where `v` would go in this sorted array, as by `pw.searchsorted`."""
         return searching.searchsorted(self, v, side, sorter)
 
     def nonzero(self) -> tuple[Array, ...]:
+        """The coordinates of the non-zero elements. This waits for the GPU, to learn their number."""
         return searching.nonzero(self)
 
 

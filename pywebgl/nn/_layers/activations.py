@@ -234,6 +234,7 @@ class PReLU(Layer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Set the slopes to `init`."""
         constant_(self.weight, self.init)
 
     def forward(self, input: ArrayLike) -> Array:

@@ -46,16 +46,19 @@ class _List(_Container, MutableSequence[Any]):
         self._renumber(items)
 
     def insert(self, index: int, item: Any) -> None:
+        """Put `item` before position `index`, and number the items afresh."""
         self._hold(spare := self._spare_name(), item)
         items = list(self)[:-1]
         items.insert(index, self._held()[spare])
         self._renumber(items)
 
     def append(self, item: Any) -> Self:  # type: ignore[override]
+        """Add `item` at the end, and return the container."""
         self._hold(self._spare_name(), item)
         return self
 
     def extend(self, items: Iterable[Any]) -> Self:  # type: ignore[override]
+        """Add `items` at the end, and return the container."""
         for item in list(items):
             self.append(item)
         return self

@@ -42,6 +42,7 @@ class _Filters(Layer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw new filters and biases."""
         self._fill_uniformly(math.prod(self.weight.shape[1:]))
 
 

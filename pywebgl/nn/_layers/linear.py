@@ -35,6 +35,7 @@ class Linear(Layer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw new weights and biases."""
         self._fill_uniformly(self.in_features)
 
     def forward(self, input: ArrayLike) -> Array:
@@ -53,6 +54,7 @@ class Embedding(Layer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Draw new vectors."""
         init.normal_(self.weight)
         if self.padding_idx is not None:
             init.zeros_(self.weight[self.padding_idx])

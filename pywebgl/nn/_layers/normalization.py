@@ -32,6 +32,7 @@ class _Norm(Layer):
         self.reset_parameters()
 
     def reset_parameters(self) -> None:
+        """Set the scale to 1 and the shift to 0."""
         for name, parameter in self._parameters.items():
             if parameter is not None:
                 init.constant_(parameter, name == "weight")
@@ -58,12 +59,14 @@ class _ChannelNorm(_Norm):
         self._create((num_features,), weight=affine, bias=affine and bias)
 
     def reset_running_stats(self) -> None:
+        """Forget the running mean and variance."""
         if self.running_mean is not None:
             init.zeros_(self.running_mean)
             init.ones_(self.running_var)
             init.zeros_(self.num_batches_tracked)
 
     def reset_parameters(self) -> None:
+        """Set the scale to 1 and the shift to 0, and forget the running statistics."""
         self.reset_running_stats()
         super().reset_parameters()
 

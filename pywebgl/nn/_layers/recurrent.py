@@ -71,6 +71,7 @@ class _Recurrence(Layer):
             self.register_parameter(name + suffix, self._new_parameter(rows) if bias else None)
 
     def reset_parameters(self) -> None:
+        """Draw new weights and biases."""
         self._fill_uniformly(self.hidden_size)
 
     def _project(self, x: Array, name: str) -> Array:

@@ -8,7 +8,7 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._arrays.elementwise.table import named
 from ..._primitives import Shape
-from ...random import _random_like
+from ..._random import random_like
 from ._arguments import as_floats, require_probability, written_back
 
 __all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
@@ -18,7 +18,7 @@ def _dropped(op: str, x: Array, p: float, training: bool, choices: Shape) -> Arr
     require_probability(op, "p", p)
     if not training or p == 0:
         return core.snapshot(x)
-    kept = _random_like(x, choices) >= float(p)
+    kept = random_like(x, choices) >= float(p)
     return pw.where(kept, x * (1 / (1 - float(p)) if p < 1 else 0), 0)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ...random import _random_like
+from ..._random import random_like
 from .common import in_float32
 from .element_types import element_type
 from .registry import operator
@@ -40,7 +40,7 @@ def normal(
 def uniform_like(
     x: Array, *, dtype: int | None = None, high: float = 1.0, low: float = 0.0, seed: float = 0
 ) -> Array:
-    return _typed(_random_like(x) * (high - low) + low, dtype, x)
+    return _typed(random_like(x) * (high - low) + low, dtype, x)
 
 
 @operator("RandomNormalLike", check=_check_type)
@@ -52,14 +52,14 @@ def normal_like(
 
 @operator("Bernoulli", 15, check=_check_type)
 def bernoulli(x: Array, *, dtype: int | None = None, seed: float = 0) -> Array:
-    return _typed(_random_like(x) < x, dtype, x)
+    return _typed(random_like(x) < x, dtype, x)
 
 
 @operator("Multinomial", 7, check=_check_type)
 @in_float32
 def multinomial(logits: Array, *, dtype: int = 6, sample_size: int = 1, seed: float = 0) -> Array:
     edges = pw.cumulative_sum(pw.softmax(logits, -1), axis=1)
-    draws = _random_like(logits, (logits.shape[0], sample_size)) * edges[:, -1:]
+    draws = random_like(logits, (logits.shape[0], sample_size)) * edges[:, -1:]
     return pw.astype(pw.sum(edges[:, None, :-1] <= draws[..., None], axis=2), element_type(dtype))
 
 
@@ -72,7 +72,7 @@ def dropout(
         return x, core.constant(True, x.shape, np.dtype(bool), x)
     if not 0 < share < 1:
         raise ValueError(f"the ratio {share} is outside [0, 1)")
-    kept = _random_like(x) >= share
+    kept = random_like(x) >= share
     return pw.where(kept, x / (1 - share), 0), kept
 
 
