@@ -68,7 +68,7 @@ class Optimizer:
         return list(params.items() if isinstance(params, Mapping) else params)
 
     def _parameters(self) -> list[Array]:
-        return [x for group in self.param_groups for x in group.parameters]
+        return [x for group in self.param_groups for x in group._parameters]
 
     @property
     def _group_count(self) -> int:
@@ -88,23 +88,23 @@ class Optimizer:
         core.compute([target for target, _ in writes])  # or the lazy results would hold every activation
 
     def _writes(self, group: ParamGroup, found: dict[int, Array]) -> list[tuple[Array, Array]]:
-        settings = guarded(group, "fixed")
-        active = np.array([id(x) in found and is_trainable(x) for x in group.parameters], np.int32)
+        settings = guarded(group, "_fixed")
+        active = np.array([id(x) in found and is_trainable(x) for x in group._parameters], np.int32)
         if not active.any():
             return []
-        steps = group.steps + (1 if active.all() else group.uploaded(active))
+        steps = group._steps + (1 if active.all() else group._uploaded(active))
         # A compiled step works out again all that follows from its read-only arrays when one changes,
         # such as a frozen layer's reordered weights. Writing the rate back keeps it out of them.
-        writes = [(group.steps, steps), (group.rate, Array(twin(group.rate._node)))]
+        writes = [(group._steps, steps), (group._rate, Array(twin(group._rate._node)))]
         shared = self._by_step(settings, steps)
         for at in map(int, np.flatnonzero(active)):
-            parameter, buffers = group.parameters[at], group.buffers[at]
+            parameter, buffers = group._parameters[at], group._buffers[at]
             grad = core.cast(found[id(parameter)], FLOAT32)
             values = buffers | {name: x[at] for name, x in shared.items()}
             updated = self._update(
                 core.cast(parameter, FLOAT32),
                 -grad if settings["maximize"] else grad,
-                group.rate,
+                group._rate,
                 values,
                 settings,
             )
@@ -114,10 +114,10 @@ class Optimizer:
 
     def state_dict(self) -> dict[str, Array]:
         """A copy of the state, as a flat dict of arrays that `pw.save_safetensors` takes."""
-        result = {"param_groups": encode([group.settings for group in self.param_groups])}
+        result = {"param_groups": encode([group._settings for group in self.param_groups])}
         for number, group, at in self._positions():
-            buffers = {name: group.buffers[at][name] for name in self._buffer_names(group.settings)}
-            for name, x in {"step": group.steps[at], **buffers}.items():
+            buffers = {name: group._buffers[at][name] for name in self._buffer_names(group._settings)}
+            for name, x in {"step": group._steps[at], **buffers}.items():
                 result[f"state.{number}.{name}"] = core.snapshot(x)
         return result
 
@@ -143,22 +143,24 @@ class Optimizer:
 
         buffers, steps = [], []
         for number, group, at in self._positions():
-            x = group.parameters[at]
+            x = group._parameters[at]
             steps.append(take(f"state.{number}.step", (), x))
             for name in self._buffer_names(settings[id(group)]):
-                buffers.append((group.buffers[at], name, take(f"state.{number}.{name}", x.shape, x)))
+                buffers.append((group._buffers[at], name, take(f"state.{number}.{name}", x.shape, x)))
         if unused:
             raise ValueError(f"{op}: the key {next(iter(unused))!r} is unexpected")
         counts = iter(core.read(steps))
         for group in self.param_groups:
-            group.configure(settings[id(group)])
-            assign(group.steps, group.uploaded(np.array([next(counts) for _ in group.parameters], np.int32)))
+            group._configure(settings[id(group)])
+            assign(
+                group._steps, group._uploaded(np.array([next(counts) for _ in group._parameters], np.int32))
+            )
         for owner, name, value in buffers:
             assign(owner[name], core.cast(value, FLOAT32))
 
     def _positions(self) -> list[tuple[int, ParamGroup, int]]:
         """Each parameter's number among all, its group, and its place there."""
-        places = [(group, at) for group in self.param_groups for at in range(len(group.parameters))]
+        places = [(group, at) for group in self.param_groups for at in range(len(group._parameters))]
         return [(number, *place) for number, place in enumerate(places)]
 
     def __repr__(self) -> str:

@@ -24,6 +24,7 @@ class KernelProfile:
 
     @property
     def multiply_adds_per_second(self) -> float:
+        """The kernel's rate of work, or 0 if it has none that is counted."""
         return self.multiply_adds / self.seconds if self.seconds else 0.0
 
 
