@@ -1,6 +1,6 @@
 """Dropout, of single values and of whole channels."""
 
-from collections.abc import Callable
+from typing import Protocol
 
 import pywebgl as pw
 
@@ -28,7 +28,13 @@ def dropout(input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bo
     return written_back(_dropped("dropout", x, p, training, x.shape), input, inplace)
 
 
-def _channel_dropout(rank: int) -> Callable[..., Array]:
+class Dropout(Protocol):
+    def __call__(
+        self, input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False
+    ) -> Array: ...
+
+
+def _channel_dropout(rank: int) -> Dropout:
     op = f"dropout{rank}d"
 
     def function(input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False) -> Array:

@@ -1,7 +1,7 @@
 """Max, average and adaptive pooling, in one, two and three dimensions."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -33,6 +33,41 @@ __all__ = [
 OutputSize = int | Sequence[int | None]
 
 
+# These show editors and type checkers the parameters of functions that are made for each rank.
+class MaxPool(Protocol):
+    def __call__(
+        self,
+        input: ArrayLike,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        ceil_mode: bool = False,
+        return_indices: bool = False,
+    ) -> Any: ...
+
+
+class AvgPool(Protocol):
+    def __call__(
+        self,
+        input: ArrayLike,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> Array: ...
+
+
+class AdaptiveMaxPool(Protocol):
+    def __call__(self, input: ArrayLike, output_size: OutputSize, return_indices: bool = False) -> Any: ...
+
+
+class AdaptiveAvgPool(Protocol):
+    def __call__(self, input: ArrayLike, output_size: OutputSize) -> Array: ...
+
+
 def geometry(
     op: str, rank: int, kernel_size: Sizes, stride: Sizes | None, padding: Sizes
 ) -> tuple[Shape, Shape, Shape]:
@@ -43,7 +78,7 @@ def geometry(
     return size, size if stride in (None, (), []) else per_axis(op, "stride", stride, rank), amounts
 
 
-def _max_pool(rank: int) -> Callable[..., Any]:
+def _max_pool(rank: int) -> MaxPool:
     op = f"max_pool{rank}d"
 
     def function(
@@ -65,7 +100,7 @@ def _max_pool(rank: int) -> Callable[..., Any]:
     return named(function, op, function.__doc__)
 
 
-def _avg_pool(rank: int) -> Callable[..., Array]:
+def _avg_pool(rank: int) -> AvgPool:
     op = f"avg_pool{rank}d"
 
     def function(
@@ -118,7 +153,7 @@ def adaptive_average(op: str, x: Array, counts: Shape) -> Array:
     return core.cast(windows.average_pool(op, x, size, size) if max(size) > 1 else x, dtype)
 
 
-def _adaptive_avg_pool(rank: int) -> Callable[..., Array]:
+def _adaptive_avg_pool(rank: int) -> AdaptiveAvgPool:
     op = f"adaptive_avg_pool{rank}d"
 
     def function(input: ArrayLike, output_size: OutputSize) -> Array:
@@ -129,7 +164,7 @@ def _adaptive_avg_pool(rank: int) -> Callable[..., Array]:
     return named(function, op, function.__doc__)
 
 
-def _adaptive_max_pool(rank: int) -> Callable[..., Any]:
+def _adaptive_max_pool(rank: int) -> AdaptiveMaxPool:
     op = f"adaptive_max_pool{rank}d"
 
     def function(
