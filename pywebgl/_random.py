@@ -6,14 +6,16 @@ from typing import Any
 
 import numpy as np
 
-import pywebgl as pw
-
-from ._arrays import Array, core
+from ._arrays import Array, core, elementwise
 from ._arrays.convert import ArrayLike, as_array, is_scalar
+from ._arrays.cumulative import cumulative_sum
 from ._arrays.dtypes import as_dtype
+from ._arrays.gathering import take
 from ._arrays.placement import assign
 from ._arrays.random_bits import Stream
+from ._arrays.searching import searchsorted
 from ._arrays.shapes import as_axis, as_shape, broadcast_shape
+from ._arrays.sorting import argsort
 from ._primitives import Shape
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32
 from ._runtime import backend_named
@@ -61,7 +63,7 @@ class Generator:
         """`x` in a random order along `axis`; for an integer, `arange(x)` in a random order."""
         items, count = _population("permutation", x, axis)
         order = self._order(count, items)
-        return order if items is None else pw.take(items, order, axis=axis)
+        return order if items is None else take(items, order, axis=axis)
 
     def shuffle(self, x: Array, axis: int = 0) -> None:
         """Put `x` in a random order along `axis`, in place."""
@@ -89,12 +91,12 @@ class Generator:
         else:
             chosen = self._order(count, items)[:wanted]
         chosen = core.reshape(core.snapshot(chosen), shape)
-        return chosen if items is None else pw.take(items, chosen, axis=axis)
+        return chosen if items is None else take(items, chosen, axis=axis)
 
     def _gaussian(self, shape: Shape, like: Array | None) -> Array:
         """The Box-Muller transform."""
-        radius = pw.sqrt(-2.0 * pw.log(1.0 - self._stream.unit(shape, like)))
-        return radius * pw.cos(self._stream.unit(shape, like) * math.tau)
+        radius = elementwise.sqrt(-2.0 * elementwise.log(1.0 - self._stream.unit(shape, like)))
+        return radius * elementwise.cos(self._stream.unit(shape, like) * math.tau)
 
     def _integers(self, op: str, low: Any, high: Any, size: Any, dtype: Any, endpoint: bool) -> Array:
         dtype = as_dtype(op, dtype)
@@ -108,15 +110,15 @@ class Generator:
         return core.cast(self._stream.below(count, shape) + start, dtype)
 
     def _order(self, count: int, like: Array | None) -> Array:
-        return pw.argsort(self._stream.bits((count,), like))
+        return argsort(self._stream.bits((count,), like))
 
     def _weighted(self, p: Array, wanted: int, replace: bool) -> Array:
         if not replace:  # the first to finish a race of exponential waiting times
-            waits = -pw.log1p(-self._stream.unit(p.shape, p))
-            return pw.argsort(pw.where(p > 0, waits / p, math.inf))[:wanted]
+            waits = -elementwise.log1p(-self._stream.unit(p.shape, p))
+            return argsort(elementwise.where(p > 0, waits / p, math.inf))[:wanted]
         # Integer sums are the same on every backend.
-        edges = pw.cumulative_sum(core.cast(pw.rint(p * 2.0**31), UINT32))
-        return pw.searchsorted(edges, self._stream.below(edges[-1], (wanted,)), side="right")
+        edges = cumulative_sum(core.cast(elementwise.rint(p * 2.0**31), UINT32))
+        return searchsorted(edges, self._stream.below(edges[-1], (wanted,)), side="right")
 
 
 def _float_type(op: str, dtype: Any) -> np.dtype:
