@@ -8,7 +8,7 @@ import numpy as np
 from ..._primitives import Graph, Scalar
 from . import basic, windows
 
-_PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES
+PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES
 
 
 class NumpyBackend:
@@ -36,7 +36,7 @@ class NumpyBackend:
                 elif step.op == "const":
                     result = np.broadcast_to(np.array(constants[step.params[0]], step.dtype), step.shape)
                 else:
-                    result = _PRIMITIVES[step.op](step, *(values[source] for source in step.inputs))
+                    result = PRIMITIVES[step.op](step, *(values[source] for source in step.inputs))
                 values[at] = np.asarray(result).astype(step.dtype, copy=False)
                 for source in step.inputs:
                     if last_use[source] == at:

@@ -1,0 +1,185 @@
+"""From a seed to a graph: its text, two sets of inputs, and the right results for each.
+
+`FAMILY` consecutive seeds share a skeleton: the steps, types and ranks, and sizes' remainders by four. They
+differ in sizes, offsets, window geometry, scalars and values. Those are mostly uniforms, so a family shares
+most of its programs, and compiling programs is what a graph costs.
+"""
+
+import contextlib
+import hashlib
+import math
+import textwrap
+import warnings
+
+import graph_steps as steps
+import graph_windows as windows
+import numpy as np
+from error_bounds import BoundedBackend, radius_of
+from graph_case import Case
+from graph_writer import DTYPES, FAMILY, MOST_ELEMENTS, Dice, Disagreement, Unsuitable, Writer
+
+import pywebgl as pw
+from pywebgl._arrays import core
+from pywebgl._graph import state
+
+_MOVES = [steps.cut, steps.cut, steps.transpose, steps.transpose, steps.reshape, steps.reshape]
+_MOVES += [steps.broadcast, steps.join, steps.pad, steps.rearrange]
+_MAPS = [*[steps.binary] * 5, steps.cast, steps.cast, steps.unary, steps.select, steps.real]
+_MAPS += [steps.outer, steps.generated]
+_INDEXING = [steps.gather, steps.gather, steps.write, steps.write, steps.scatter]
+_FOLDS = [*[steps.reduce] * 4, steps.locate, steps.normalize, steps.scan, steps.sort]
+_ANY = [*_MOVES, *_MAPS, *_INDEXING, *_FOLDS, steps.matmul]
+_CONVOLUTIONS = [*[windows.convolve] * 4, windows.convolve_transposed]
+_AROUND_LAYERS = [*[steps.bias] * 12, *_MOVES, *_MAPS, steps.reduce, steps.reduce, steps.write]
+
+# For each theme: the steps that it is about, and those that come before and after them.
+THEMES = {
+    "views": (_MOVES, [*_MOVES, *_MAPS]),
+    "maps": (_MAPS, [*_MOVES, *_MAPS, *_MAPS]),
+    "indexing": (_INDEXING, _ANY),
+    "folds": (_FOLDS, _ANY),
+    "long": ([*_FOLDS, steps.matmul, steps.matmul, steps.scatter], [*_MOVES, *_MAPS]),
+    "matmul": ([steps.matmul], [*_AROUND_LAYERS, *[steps.matmul] * 8, steps.normalize]),
+    "conv": (_CONVOLUTIONS, [*_AROUND_LAYERS, *_CONVOLUTIONS, *[windows.pool] * 3]),
+    "winograd": ([windows.convolve_widely], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
+    "pool": ([windows.pool], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
+}
+_ROTA = [*THEMES, "conv", "matmul", "folds", "indexing", "conv", "views", "maps"]
+
+
+def theme_of(seed):
+    return _ROTA[seed // FAMILY % len(_ROTA)]
+
+
+def _family_shape(dice, theme):
+    pick = dice.pick
+    if theme == "winograd":
+        return [
+            pick(1, 1, 1, 2),
+            pick(32, 33, 35),
+            *[2] * dice.chance(0.1),
+            pick(16, 17, 18),
+            pick(2, 3, 4, 5),
+        ]
+    if theme in ("conv", "pool"):
+        rank = pick(1, 2, 2, 2, 2, 3)
+        space = [pick(1, 2, 3) if rank == 3 else pick(1, 3, 4, 5, 6, 7) for _ in range(rank - 1)]
+        return [pick(1, 1, 2, 3), pick(1, 2, 3, 4, 4, 5, 6, 8), *space, pick(1, 2, 4, 5, 6, 7, 8, 9, 14, 16)]
+    if theme == "long":
+        shape = [pick(1, 2, 3) for _ in range(dice.below(3))]
+        length = pick(67, 256, 515, 1010) if len(shape) > 1 else pick(130, 1001, 2028, 2052, 4099, 8160)
+        shape.insert(pick(len(shape), dice.below(len(shape) + 1)), length)
+        return shape
+    if theme == "matmul":
+        batch = [pick(1, 2, 3) for _ in range(pick(0, 0, 1, 1, 2))]
+        return [*batch, pick(1, 2, 3, 7, 8, 9, 17), pick(1, 2, 3, 4, 5, 8, 16, 18, 32, 64)]
+    rank = pick(1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 4, 4, 5)
+    return [pick(1, 2, 3, 3, 4, 4, 5, 6, 7, 8) if rank < 4 else pick(1, 2, 2, 3, 4) for _ in range(rank)]
+
+
+def _first_shape(g, theme):
+    """The family's shape, plus fours that count the graph's place in it, so that no two are alike."""
+    shape = _family_shape(g.form, theme)
+    growing = [axis for axis, size in enumerate(shape) if size > 2] or [g.form.below(len(shape))]
+    place, base = g.seed % FAMILY, math.ceil(FAMILY ** (1 / len(growing)))
+    for axis in growing:
+        place, digit = divmod(place, base)
+        shape[axis] += 4 * digit
+    if g.free.chance(0.05):
+        axis = g.free.below(len(shape))
+        shape[axis] = g.free.pick(0, 0, 1, shape[axis] + 1, shape[axis] + 2)
+    return shape
+
+
+def _write_steps(g, theme, differentiated):
+    floats = ("f4",) * 7 + ("f2",)
+    mostly_floats = theme in ("matmul", "conv", "pool")
+    dtypes = floats if differentiated or theme == "winograd" else floats * (1 + mostly_floats) + DTYPES
+    dtype = g.form.pick(*dtypes)
+    dtype = "i4" if dtype == "?" and mostly_floats else dtype
+    before, after = g.form.pick(0, 0, 1, 2), g.form.pick(0, 1, 1, 2, 2, 3, 5) // (1 + differentiated)
+    while math.prod(shape := _first_shape(g, theme)) > MOST_ELEMENTS:
+        pass
+    g.terms.append(g.input(shape, dtype, weight=0.1))
+    main, others = THEMES[theme]
+    for at, choices in enumerate([*[others] * before, main, *[others] * after]):
+        for attempt in range(6):
+            g.reroll((at, attempt))
+            x = g.terms[-1] if g.form.chance(0.85) and attempt < 3 else g.form.pick(*g.terms)
+            inputs = dict(g.inputs)
+            try:
+                g.form.pick(*choices)(g, x)
+                break
+            except Unsuitable:
+                g.inputs = inputs
+
+
+def _text(g, returned, name="graph"):
+    body = textwrap.indent("\n".join([*g.lines, f"return {returned}"]), "    ")
+    return f"def {name}({', '.join(g.inputs)}):\n{body}\n"
+
+
+def _graph_text(g, differentiated):
+    """The last result is an output, and so is any that nothing else uses, and by chance some others."""
+    g.reroll("outputs")
+    last = g.terms[-1]
+    outputs = [x for x in g.terms[1:-1] if g.form.chance(0.1) or x.text not in g.used]
+    returned = "[" + ", ".join(map(str, [*outputs, last])) + "]"
+    floats = [at for at, (_, text) in enumerate(g.inputs.items()) if "np.float" in text]
+    if not (differentiated and floats and last.kind == "f"):
+        return _text(g, returned)
+    by = tuple(at for at in floats if g.form.chance(0.7)) or (floats[0],)
+    direction = g.input(last.shape, "f4", "rng.integers(-2, 3, {})", weight=0)
+    names = ", ".join(g.inputs)
+    if g.form.chance(0.85):
+        gradients = f"pw.grad(loss, {by}, has_aux=True)({names})"
+        return _text(g, f"({last} * {direction}).sum(), {returned}", "loss") + (
+            f"def graph({names}):\n    gradients, results = {gradients}\n    return [*gradients, *results]\n"
+        )
+    return _text(g, f"({last} * {last} * {direction}).sum()", "loss") + (
+        f"def slope({names}):\n    return pw.square(pw.grad(loss, {by[0]})({names})).sum()\n"
+        f"def graph({names}):\n    return pw.grad(slope, {by})({names})\n"
+    )
+
+
+def _source(g, graph):
+    made = "".join(f"        {name}={text},\n" for name, text in g.inputs.items())
+    return f"def inputs(rng):\n    return dict(\n{made}    )\n{graph}"
+
+
+@contextlib.contextmanager
+def _on(backend):
+    before, state.backend = state.backend, backend
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        state.backend = before
+
+
+def random_case(seed):
+    """Raises `Disagreement` if the NumPy backend and NumPy differ on the way."""
+    theme, dice = theme_of(seed), Dice(f"calls {seed // FAMILY}")
+    differentiated, together = dice.chance(0.3), dice.chance(0.75)
+    method = dice.pick(0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 4, 5)
+    backend, g = BoundedBackend(tuned=method > 0), Writer(seed)
+    with _on(backend):
+        try:
+            _write_steps(g, theme, differentiated)
+        except Disagreement as error:
+            raise Disagreement(f"seed {seed}: {error}\n{_source(g, _text(g, '...'))}") from error
+        case = Case(seed, _source(g, _graph_text(g, differentiated)), method, together, g.free.chance(0.5))
+        make, graph = case.functions()
+        first, second = make(np.random.default_rng(seed)), make(np.random.default_rng(seed + 1))
+        if not case.new_weights:
+            second |= {name: x for name, x in first.items() if name[0] == "w"}
+        for inputs in (first, second):
+            backend.graphs.clear()
+            results = graph(*map(pw.asarray, inputs.values()))
+            values = core.read(results)
+            radii = [radius_of(x._node.data) for x in results]
+            case.calls.append(
+                (inputs, [(x, r if r.any() else 0.0) for x, r in zip(values, radii, strict=True)])
+            )
+    case.digest = hashlib.blake2b(repr(backend.graphs).encode(), digest_size=6).hexdigest()
+    return case
