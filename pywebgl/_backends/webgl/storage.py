@@ -28,6 +28,7 @@ class Traits(NamedTuple):
     layers: int
     targets: int
     software: bool
+    slow_uniforms: bool = False
 
 
 class Layout(NamedTuple):

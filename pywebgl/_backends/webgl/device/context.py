@@ -60,6 +60,7 @@ class Device:
             layers=limits["layers"],
             targets=limits["targets"],
             software=bool(_SOFTWARE.search(self.description["renderer"])),
+            slow_uniforms="SwiftShader" in self.description["renderer"],
         )
         self.serial = next(_serials)
         self.counters = counters

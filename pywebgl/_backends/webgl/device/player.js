@@ -33,11 +33,20 @@
     return result;
   }
 
-  const coveringTriangle = shader(
-    gl.VERTEX_SHADER,
-    `#version 300 es
-    void main() { gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1); }`,
-  );
+  // One triangle that covers the viewport. It fills a fragment shader's `flat in ivec4 relayed3` with `u[3]`.
+  function vertexShader(fragmentSource) {
+    const relayed = Array.from(fragmentSource.matchAll(/^flat in ivec4 relayed(\d+);/gm), (match) => match[1]);
+    return shader(
+      gl.VERTEX_SHADER,
+      `#version 300 es
+      ${relayed.length ? fragmentSource.match(/^uniform ivec4 u\[\d+\];/m)[0] : ""}
+      ${relayed.map((at) => `flat out ivec4 relayed${at};`).join("\n")}
+      void main() {
+        ${relayed.map((at) => `relayed${at} = u[${at}];`).join("\n")}
+        gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1);
+      }`,
+    );
+  }
 
   function create(id, width, height, pages, targets, itemsize) {
     const handle = gl.createTexture();
@@ -182,7 +191,9 @@
   function startLinking(requests) {
     for (const [id, source, samplers] of JSON.parse(requests)) {
       const [handle, fragment] = [gl.createProgram(), shader(gl.FRAGMENT_SHADER, source)];
-      gl.attachShader(handle, coveringTriangle);
+      const vertex = vertexShader(source);
+      gl.attachShader(handle, vertex);
+      gl.deleteShader(vertex); // it lasts as long as its program
       gl.attachShader(handle, fragment);
       gl.linkProgram(handle);
       programs.set(id, { handle, fragment, samplers });

@@ -16,6 +16,7 @@ from .shader import InputForm, OutputForm, Shader, Template
 
 # Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
 MOST_ROUNDS = 30_000
+_MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
 
 
 class Launch(NamedTuple):
@@ -106,9 +107,8 @@ class Launches:
         sampled = self.traits.software if sampled is None else sampled
         forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
         output.fixed = all(value.fixed for value in inputs.values())
-        shader = Shader(
-            template, forms, OutputForm(dtype, layout.order, layout.tile, layout.targets), tuple(every)
-        )
+        stored = OutputForm(dtype, layout.order, layout.tile, layout.targets)
+        shader = Shader(template, forms, stored, tuple(every), self.traits.slow_uniforms)
         self.emitted.append(
             Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32, multiply_adds)
         )
@@ -116,15 +116,17 @@ class Launches:
 
     def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
         layout, extent = value.layout, self.extent(value)
-        uniforms[f"{name}_mask"] = extent.width - 1
-        uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
+        sampled &= extent.pages == 1 and layout.positions <= _MOST_SAMPLED_POSITIONS
+        if sampled:
+            uniforms[f"{name}_scale_x"] = _float_bits(1 / extent.width)
+            uniforms[f"{name}_scale_y"] = _float_bits(1 / extent.height)
+        else:
+            uniforms[f"{name}_mask"] = extent.width - 1
+            uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
         if layout.tile is not None:
             uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
         if extent.pages > 1:
             uniforms[f"{name}_page_shift"] = extent.height.bit_length() - 1
-        elif sampled:
-            uniforms[f"{name}_scale_x"] = _float_bits(1 / extent.width)
-            uniforms[f"{name}_scale_y"] = _float_bits(1 / extent.height)
         return InputForm(name, value.dtype, layout.targets, extent.pages > 1, sampled)
 
 

@@ -14,12 +14,16 @@ An input named `a` is addressed by an element index and a tile coordinate (see `
 An address outside the input gives an unspecified value, which must be selected away.
 """
 
+import re
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from . import library
 from .glsl import decoded, encoded, indented, lines, names, scalar_type, vector_type
+
+_UNIFORM_VECTOR = re.compile(r"\bu\[(\d+)\]")
+_MOST_RELAYED = 28  # SwiftShader has 31 varyings
 
 
 class Template(Protocol):
@@ -31,7 +35,7 @@ class InputForm(NamedTuple):
     dtype: np.dtype
     targets: int
     paged: bool
-    sampled: bool  # through texture(), which software drivers run faster than texelFetch()
+    sampled: bool  # through texture() and float addresses, which software drivers run faster
 
     def accessors(self) -> dict[str, str]:
         a, vector = self.name, vector_type(self.dtype)
@@ -41,9 +45,10 @@ class InputForm(NamedTuple):
                 ivec2 at = ivec2(position & {a}_mask, row - (page << {a}_page_shift));
                 return texelFetch({a}_texture, ivec3(at, page * {self.targets} + layer), 0);"""
         elif self.sampled:
-            fetch = f"""vec2 centre = vec2(position & {a}_mask, position >> {a}_shift) + 0.5;
-                vec2 scale = intBitsToFloat(ivec2({a}_scale_x, {a}_scale_y));
-                return texture({a}_texture, vec3(centre * scale, layer));"""
+            fetch = f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);
+                float row = floor(along);
+                vec2 at = vec2(along - row, (row + 0.5) * intBitsToFloat({a}_scale_y));
+                return texture({a}_texture, vec3(at, layer));"""
         else:
             fetch = f"""ivec2 at = ivec2(position & {a}_mask, position >> {a}_shift);
                 return texelFetch({a}_texture, ivec3(at, layer), 0);"""
@@ -107,6 +112,7 @@ class Shader(NamedTuple):
     inputs: tuple[InputForm, ...]
     output: OutputForm
     uniforms: tuple[str, ...]
+    relayed: bool  # the uniforms come by way of the vertex shader, as far as they fit
 
     def samplers(self) -> list[str]:
         return [f"{form.name}_texture" for form in self.inputs]
@@ -118,6 +124,9 @@ class Shader(NamedTuple):
         for form in self.inputs:
             local |= form.accessors()
         body = f"{self.output.stores()}\n\n{self.template.glsl()}\n\n{self.output.main()}"
+        definitions = library.needed_by(body, local)
+        if self.relayed:
+            definitions = _relayed(definitions)
         return indented(f"""#version 300 es
             precision highp float;
             precision highp int;
@@ -126,6 +135,16 @@ class Shader(NamedTuple):
             uniform ivec4 u[{(len(self.uniforms) + 3) // 4}];
             {lines(f"uniform usampler2DArray {name};" for name in self.samplers())}
 
-            {library.needed_by(body, local)}
+            {definitions}
 
             {body}""")
+
+
+def _relayed(definitions: str) -> str:
+    """The definitions, reading `u[3]` from `flat in ivec4 relayed3`, which the vertex shader fills.
+
+    SwiftShader spends some fifty instructions on each read of a uniform, and five on a flat varying.
+    """
+    vectors = sorted(set(_UNIFORM_VECTOR.findall(definitions)), key=int)[:_MOST_RELAYED]
+    renamed = _UNIFORM_VECTOR.sub(lambda u: f"relayed{u[1]}" if u[1] in vectors else u[0], definitions)
+    return lines([*(f"flat in ivec4 relayed{at};" for at in vectors), "", renamed])
