@@ -1,8 +1,9 @@
-"""What is particular to pywebgl's own suite. Both the host's pytest and the page's load this file."""
+"""What every test of this suite gets. Both the host's pytest and the page's load this file."""
 
 import sys
 
 import pytest
+from pinned_files import asset  # noqa: F401
 
 IN_PAGE = sys.platform == "emscripten"
 WORK_BEFORE = pytest.StashKey()
@@ -14,18 +15,6 @@ if not IN_PAGE:
     checks = [HealthCheck.too_slow, HealthCheck.function_scoped_fixture, HealthCheck.differing_executors]
     settings.register_profile("seeded", settings.get_profile("ci"), suppress_health_check=checks)
     settings.load_profile("seeded")
-
-
-def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="also run the tests marked slow")
-    parser.addoption("--models", action="store_true", help="also run the large real models")
-
-
-def pytest_collection_modifyitems(config, items):
-    for marker, option in (("slow", "full"), ("models", "models")):
-        if not IN_PAGE and not config.getoption(option):
-            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
-            items[:] = [item for item in items if not item.get_closest_marker(marker)]
 
 
 def webgl_work():

@@ -94,7 +94,8 @@ def test_array_api_extra(name):
 
 
 def test_only_deliberate_names_are_public():
-    assert {name for name in dir(pw) if name[0] != "_"} - {"nn", "onnx", "optim"} <= set(pw.__all__)
+    imported_by_name = {"nn", "onnx", "optim", "pytest_plugin"}
+    assert {name for name in dir(pw) if name[0] != "_"} - imported_by_name <= set(pw.__all__)
     assert {name for name in pw.__all__ if inspect.ismodule(getattr(pw, name))} == {"linalg", "random"}
     for name in pw.__all__:
         if inspect.isfunction(function := getattr(pw, name)):

@@ -6,8 +6,10 @@ import pytest
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
 from ..chromium import launch
+from .firefox import FirefoxTab
 from .places import Place
 from .runner import Runner
+from .tabs import ChromiumTab, Tab
 
 
 class Browsers:
@@ -33,7 +35,7 @@ class Browsers:
     def runner(self, place: Place) -> Runner:
         if self._runner is None or self._runner.place != place:
             self._close_runner()
-            self._runner = Runner(self._config, self.browser(place.driver), place)
+            self._runner = Runner(self._config, place, functools.partial(self._open, place.driver))
         return self._runner
 
     def restart(self) -> None:
@@ -45,6 +47,12 @@ class Browsers:
         self._close_browser()
         if "playwright" in vars(self):
             self.playwright.stop()
+
+    def _open(self, driver: str, url: str) -> Tab:
+        if driver == "firefox":
+            self._close_browser()
+            return FirefoxTab(url)
+        return ChromiumTab(self.browser(driver), url)
 
     def _close_runner(self) -> None:
         runner, self._runner = self._runner, None

@@ -1,20 +1,18 @@
-"""The host's fixtures. Registered late, so `playwright` and `browser` replace pytest-playwright's."""
+"""The host's fixtures. Registered late, so `playwright` replaces pytest-playwright's."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, Playwright
+from playwright.sync_api import Playwright
 
-from .. import assets
 from .browsers import BROWSERS
 from .places import place_of
 
 
 @pytest.fixture
 def driver(request: pytest.FixtureRequest) -> str:
-    """Where this test runs: `numpy`, `swiftshader`, `mesa` or `gpu`."""
+    """Where this test runs: `numpy`, `swiftshader`, `mesa`, `gpu` or `firefox`."""
     return place_of(request.node).driver
 
 
@@ -25,17 +23,6 @@ def host() -> Callable[..., Any]:
 
 
 @pytest.fixture(scope="session")
-def asset() -> Callable[[str], Path]:
-    """`asset(name)` is the path of a pinned download, wherever the test runs."""
-    return assets.asset
-
-
-@pytest.fixture(scope="session")
 def playwright(pytestconfig: pytest.Config) -> Playwright:
+    """A thread can start Playwright only once, so a project that uses pytest-playwright shares ours."""
     return pytestconfig.stash[BROWSERS].playwright
-
-
-@pytest.fixture
-def browser(pytestconfig: pytest.Config, driver: str) -> Browser:
-    """Chromium on this run's driver. A test that uses it, or `page`, runs once per driver."""
-    return pytestconfig.stash[BROWSERS].browser(driver)

@@ -19,23 +19,30 @@ class Place(NamedTuple):
     thread: str = "worker"
 
 
+ADDED_PROFILES = {"small_device": "small"}  # by the marker that adds a run on each
 _PLACE = pytest.StashKey[Place]()
 PAGE_JOB = pytest.StashKey[dict[str, Any]]()  # how the page finds the test
+
+
+def wants_a_page(item: pytest.Item) -> bool:
+    return bool(item.get_closest_marker("backends") or item.get_closest_marker("browser"))
+
+
+def is_placed(item: pytest.Item) -> bool:
+    return _PLACE in item.stash
 
 
 def spread(case: pytest.Function) -> list[pytest.Function]:
     """One item for each place where `case` runs."""
     option, marked = case.config.option, case.get_closest_marker
+    if not wants_a_page(case):
+        return [case]
     drivers = [name for name in option.driver if name != "numpy"]
-    if not (marked("backends") or marked("browser")):
-        drives_a_page = "browser" in case.fixturenames
-        return [_copy(case, Place(driver)) for driver in drivers] if drives_a_page else [case]
-    profiles = {option.profile, *["small"] * bool(marked("small_device") and not option.quick)}
+    profiles = {option.profile, *(profile for name, profile in ADDED_PROFILES.items() if marked(name))}
     thread = "main" if marked("main_thread") else "worker"
-    places = {Place(driver, profile, thread) for driver in drivers for profile in profiles}
-    if marked("one_target") and not option.quick:
-        places |= {Place(driver, "one-target", thread) for driver in drivers[-1:]}
-    items = [_copy(case, place) for place in sorted(places)]
+    items = [
+        copy_for(case, Place(driver, profile, thread)) for driver in drivers for profile in sorted(profiles)
+    ]
     for item in items:
         item.stash[PAGE_JOB] = {
             "path": case.path.relative_to(case.config.rootpath).as_posix(),
@@ -44,11 +51,11 @@ def spread(case: pytest.Function) -> list[pytest.Function]:
             "case": case.stash[common.CASE],
         }
     if "numpy" in option.driver and not marked("browser"):
-        items.insert(0, _copy(case, Place("numpy")))
+        items.insert(0, copy_for(case, Place("numpy")))
     return items
 
 
-def _copy(case: pytest.Function, place: Place) -> pytest.Function:
+def copy_for(case: pytest.Function, place: Place) -> pytest.Function:
     callspec = getattr(case, "callspec", CallSpec())
     ids = [place.driver, *[place.profile] * (place.profile != "native"), *callspec._idlist]
     callspec = dataclasses.replace(callspec, _idlist=ids)

@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import time
-from collections import defaultdict
 from collections.abc import Generator
 from typing import Any
 
@@ -14,33 +13,40 @@ from ..chromium import DRIVERS, DriverError, present_drivers
 from . import fixtures
 from .browsers import BROWSERS, Browsers
 from .page import common
-from .places import PAGE_JOB, PROFILES, place_of, spread
+from .places import PAGE_JOB, PROFILES, is_placed, place_of, spread, wants_a_page
 from .runner import PageError
 
-_NOTE = pytest.StashKey[str]()
-_PLACES = ("numpy", *DRIVERS)
+_PLACES = ("numpy", *DRIVERS, "firefox")
+_ADVICE = "Use it through the `host` fixture, or list a wheel for Pyodide in page_paths"
+_MARKERS = (
+    "backends: run in the host's Python (id `numpy`) and in the browser on each driver",
+    "browser: run in the browser on each driver",
+    "main_thread: run Python on the page's main thread, not in a worker",
+    "small_device: run on the small-device profile as well",
+    "page_timeout(seconds): how long the browser may take over this test",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     common.pytest_addoption(parser)
     add = parser.getgroup("pywebgl", "tests in the browser").addoption
-    add("--driver", action="append", choices=_PLACES, help="where to run; repeatable (default: all present)")
+    add(
+        "--driver",
+        action="append",
+        choices=_PLACES,
+        help="where to run; repeatable (default: all present but firefox)",
+    )
     add("--profile", choices=PROFILES, default="native", help="device limits for browser tests")
-    add("--quick", action="store_true", help="NumPy and one driver, without the added small-device runs")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    common.pytest_configure(config)
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
     config.stash[BROWSERS] = Browsers(config)
     config.add_cleanup(config.stash[BROWSERS].close)
     config.pluginmanager.register(fixtures)
-    config.stash[_NOTE] = ""
-    if not config.option.driver:
-        present = present_drivers()
-        if "gpu" not in present:
-            config.stash[_NOTE] = " (no GPU on this machine: software drivers only)"
-        config.option.driver = ["numpy", *(present[-1:] if config.option.quick else present)]
-    config.option.driver = [name for name in _PLACES if name in config.option.driver]
+    chosen = config.option.driver or ["numpy", *present_drivers()]
+    config.option.driver = [name for name in _PLACES if name in chosen]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -52,6 +58,14 @@ def pytest_pycollect_makeitem() -> Generator[None, Any, Any]:
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if wants_a_page(item) and not is_placed(
+            item
+        ):  # it would pass on the host alone, and nobody would know
+            raise pytest.UsageError(
+                f"{item.nodeid} cannot run in a browser: only plain test functions and methods do, "
+                "marked in their own file, and not unittest cases or doctests"
+            )
     # Host tests go first: once Playwright has started, it owns this thread's event loop.
     items.sort(
         key=lambda item: (_PLACES.index(place_of(item).driver), PAGE_JOB in item.stash, place_of(item))
@@ -60,11 +74,13 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
-    if not inspect.iscoroutinefunction(pyfuncitem.obj):
+    return run_if_async(pyfuncitem) if wants_a_page(pyfuncitem) else None
+
+
+def run_if_async(item: pytest.Function) -> bool | None:
+    if not inspect.iscoroutinefunction(item.obj):
         return None
-    asyncio.run(
-        pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
-    )
+    asyncio.run(item.obj(**{name: item.funcargs[name] for name in item._fixtureinfo.argnames}))
     return True
 
 
@@ -98,7 +114,7 @@ def _run_in_page(item: pytest.Item) -> list[pytest.TestReport]:
 
     try:
         runner = browsers.runner(place_of(item))
-    except (DriverError, PageError, assets.AssetError) as error:
+    except (DriverError, PageError, assets.AssetError, pytest.UsageError) as error:
         item.session.shouldfail = f"no page boots on {place_of(item).driver}"
         return failure(error)
     started = time.perf_counter()
@@ -115,8 +131,14 @@ def _run_in_page(item: pytest.Item) -> list[pytest.TestReport]:
         if isinstance(report.longrepr, list):  # a skip's place and reason, which JSON made a list
             report.longrepr = (str(item.path), *report.longrepr[1:])
     reports[len(reports) // 2].duration = time.perf_counter() - started
-    console = runner.console() if any(report.failed for report in reports) else ""
-    for title, text in (("Captured stdout call", result["output"]), ("Browser console", console)):
+    console, errors = runner.console(), "".join(report.longreprtext for report in reports if report.failed)
+    missing = [why for name, why in runner.unavailable.items() if f"No module named '{name}'" in errors]
+    sections = {
+        "Captured stdout call": result["output"],
+        "Browser console": console if errors else "",
+        "Not copied into the page": "".join(f"{why}. {_ADVICE}\n" for why in missing),
+    }
+    for title, text in sections.items():
         for report in reports if text else ():
             report.sections.append((title, text))
     if item.config.option.capture == "no":
@@ -125,13 +147,5 @@ def _run_in_page(item: pytest.Item) -> list[pytest.TestReport]:
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
-    seconds: dict[str, float] = defaultdict(float)
-    for reports in terminalreporter.stats.values():
-        for report in reports:
-            if isinstance(report, pytest.TestReport):
-                seconds[report.fspath] += report.duration
-    if len(seconds) > 1:
-        terminalreporter.section("seconds per file")
-        for path in sorted(seconds, key=seconds.__getitem__, reverse=True):
-            terminalreporter.line(f"{seconds[path]:7.1f}  {path}")
-    terminalreporter.line(f"drivers: {', '.join(config.option.driver)}{config.stash[_NOTE]}")
+    drivers = config.option.driver
+    terminalreporter.line(f"drivers: {', '.join(drivers)}{'' if 'gpu' in drivers else ' (no real GPU)'}")

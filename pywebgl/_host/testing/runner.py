@@ -5,16 +5,17 @@ import json
 import queue
 import secrets
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pytest
-from playwright.sync_api import Browser, Error
 
 from ..server import Server
 from ..site import folder_files, runtime_files
 from .places import Place
 from .services import Services
+from .tabs import Tab
 
 _BOOT_SECONDS = 300
 
@@ -24,13 +25,13 @@ class PageError(RuntimeError):
 
 
 class Runner:
-    def __init__(self, config: pytest.Config, browser: Browser, place: Place) -> None:
+    def __init__(self, config: pytest.Config, place: Place, open_tab: Callable[[str], Tab]) -> None:
         self.place = place
         self._jobs: queue.Queue[bytes] = queue.Queue()
         self._results: queue.Queue[dict[str, Any]] = queue.Queue()
-        self._console: list[str] = []
 
         services = Services(config, place.driver)
+        self.unavailable = services.unavailable
         site = runtime_files() | folder_files(Path(__file__).parent / "page")
         if services.compiled_stdlib.exists():
             site["pyodide/python_stdlib.zip"] = services.compiled_stdlib
@@ -39,18 +40,15 @@ class Runner:
         endpoints = {f"{secret}/next": self._exchange, f"{secret}/call": services.answer}
         with contextlib.ExitStack() as stack:
             server = stack.enter_context(Server({f"{secret}/{k}": v for k, v in site.items()}, 0, endpoints))
-            self._page = browser.new_page()
-            stack.callback(self._close_page)
-            self._page.on("console", lambda message: self._console.append(message.text))
-            self._page.on("crash", lambda _: self._results.put({"fatal": "its process died"}))
+            stack.callback(self._jobs.put, b"null")  # releases the thread that holds the page's last request
             address = f"{server.url}{secret}/index.html?profile={place.profile}&thread={place.thread}"
-            self._page.goto(address, wait_until="commit")
+            self._tab = open_tab(address)
+            stack.callback(self._tab.close)
             self._wait(_BOOT_SECONDS)
             self._resources = stack.pop_all()
 
     def run(self, job: dict[str, Any] | None, timeout: float) -> dict[str, Any]:
         """The page's answer to `job`. After a `PageError` the runner is of no more use."""
-        self._console.clear()
         self._jobs.put(json.dumps(job).encode())
         try:
             return self._wait(timeout)
@@ -59,9 +57,8 @@ class Runner:
             raise
 
     def console(self) -> str:
-        """What the browser has logged since the last job began, such as WebGL's warnings."""
-        self._receive_events()
-        return "\n".join(self._console)
+        """What the browser has logged since the last call."""
+        return self._tab.take_console()
 
     def close(self) -> None:
         with self._resources, contextlib.suppress(PageError):
@@ -77,21 +74,10 @@ class Runner:
             try:
                 result = self._results.get(timeout=0.5)
             except queue.Empty:
-                self._receive_events()
-                continue
+                if not (death := self._tab.death()):
+                    continue
+                result = {"fatal": death}
             if "fatal" in result:
                 raise PageError(f"the page crashed: {result['fatal']}\n{self.console()}")
             return result
         raise PageError(f"the page gave no answer in {timeout:g} s\n{self.console()}")
-
-    def _receive_events(self) -> None:
-        # Playwright delivers events only during a call, and this one does not need a live page.
-        try:
-            self._page.context.cookies()
-        except Error:
-            self._results.put({"fatal": "the browser closed"})
-
-    def _close_page(self) -> None:
-        with contextlib.suppress(Error):
-            self._page.context.close()
-        self._jobs.put(b"null")  # releases the server thread that holds the page's last request

@@ -1,5 +1,6 @@
-"""Make the page's imports quick: wheels install on first use, and bytecode outlives the page."""
+"""Make the page's imports work: packages come from the host on first use, and bytecode outlives the page."""
 
+import functools
 import importlib
 import importlib.machinery
 import importlib.util
@@ -9,31 +10,55 @@ import os
 import sys
 import sysconfig
 import zipfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .link import request
 
 _BYTECODE = Path("/bytecode")
+_METADATA = Path("/metadata")
 _UNCHECKED_PYC_HEADER = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 
 
-class WheelFinder:
-    """The last importer asked. It installs the pinned wheel that holds a missing module."""
+class HostFinder:
+    """The last importer asked. It fetches a missing top-level module from the host."""
 
-    def __init__(self, wheels: dict[str, str]) -> None:
-        self._wheels = wheels
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        self._folder_of = functools.cache(self._fetch)
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in self._wheels:
+        if path is not None or name in sys.stdlib_module_names or not (folder := self._folder_of(name)):
             return None
-        with zipfile.ZipFile(io.BytesIO(request("read_asset", self._wheels.pop(name))[1])) as wheel:
-            for member in wheel.namelist():
-                if "/tests/" not in member and not member.endswith((".pyi", ".h", ".a")):
-                    # Cached bytecode is matched to its source by time.
-                    os.utime(wheel.extract(member, sysconfig.get_path("purelib")), (0, 0))
+        return importlib.machinery.PathFinder.find_spec(name, [str(folder)])
+
+    def find_distributions(self, context: Any) -> Iterator[Any]:
+        """Many packages ask `importlib.metadata` for their own version."""
+        from importlib.metadata import PathDistribution
+
+        if context.name and (text := request("find_metadata", context.name)):
+            write_files(_METADATA / context.name, {"METADATA": (text.encode(), 0)})
+            yield PathDistribution(_METADATA / context.name)
+
+    def _fetch(self, name: str) -> Path | None:
+        found, packages = request("find_module", name), Path(sysconfig.get_path("purelib"))
+        if isinstance(found, str):
+            return self._project / found
+        if not found:
+            return None
+        write_files(packages, _unpack(found) if isinstance(found, bytes) else found)
         importlib.invalidate_caches()
-        return importlib.machinery.PathFinder.find_spec(name)
+        return packages
+
+
+def _unpack(wheel: bytes) -> dict[str, tuple[bytes, int]]:
+    with zipfile.ZipFile(io.BytesIO(wheel)) as archive:
+        return {
+            member.filename: (archive.read(member), member.CRC >> 2)
+            for member in archive.infolist()
+            if "/tests/" not in member.filename and not member.filename.endswith(("/", ".pyi", ".h", ".a"))
+        }
 
 
 def write_files(root: Path, files: dict[str, tuple[bytes, int]]) -> None:
@@ -41,7 +66,7 @@ def write_files(root: Path, files: dict[str, tuple[bytes, int]]) -> None:
         path = root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
-        os.utime(path, (modified, modified))
+        os.utime(path, (modified, modified))  # cached bytecode is matched to its source by time
 
 
 def restore_bytecode() -> None:

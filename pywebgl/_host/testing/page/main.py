@@ -13,7 +13,7 @@ from .link import request
 def start() -> Callable[[str], Awaitable[str]]:
     setup = request("describe")
     imports.restore_bytecode()
-    sys.meta_path.append(imports.WheelFinder(setup["wheels"]))
+    sys.meta_path.append(imports.HostFinder(Path("/project")))
     imports.write_files(Path("/project"), setup["files"])
     os.chdir("/project")
     # Under CI, Hypothesis is derandomized, with no deadline and no database.
@@ -21,7 +21,7 @@ def start() -> Callable[[str], Awaitable[str]]:
 
     from .session import PageSession
 
-    session = PageSession(setup["driver"], setup["arguments"])
+    session = PageSession(setup["driver"], setup["arguments"], setup["markers"], setup["options"])
 
     async def answer(message: str) -> str:
         job = json.loads(message)

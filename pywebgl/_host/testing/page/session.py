@@ -14,11 +14,17 @@ from _pytest.runner import call_and_report, collect_one_node
 
 from . import common, fixtures
 
-_ARGUMENTS = "-o addopts= --capture=no --color=no -p no:cacheprovider -p no:faulthandler -p no:junitxml"
+_ARGUMENTS = """
+    -o addopts= -o required_plugins= --capture=no --color=no
+    -p no:cacheprovider -p no:faulthandler -p no:junitxml -p no:pywebgl.pytest_plugin
+"""
 
 
 class PageSession:
-    def __init__(self, driver: str, arguments: list[str]) -> None:
+    def __init__(
+        self, driver: str, arguments: list[str], markers: list[str], options: dict[str, Any]
+    ) -> None:
+        self._host_options = options
         # Each node is collected once, because a conftest.py's fixtures belong to its folder's node.
         self._collect = functools.cache(collect_one_node)
         self._awaited_error: BaseException | None = None
@@ -26,10 +32,19 @@ class PageSession:
         with contextlib.redirect_stdout(io.StringIO()):
             self._config = _prepareconfig([*_ARGUMENTS.split(), *arguments], [common, fixtures, self])
             self._config.stash[fixtures.DRIVER] = driver
+            vars(self._config.option).update(self._host_options)
+            for marker in markers:
+                self._config.addinivalue_line("markers", marker)
             self._config._do_configure()
             self._session = pytest.Session.from_config(self._config)
             self._config.hook.pytest_sessionstart(session=self._session)
         self._root = pytest.Dir.from_parent(self._session, path=self._config.rootpath)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
+        """The project's own options take the host's values, while pytest's stay as this session has them."""
+        for name in vars(early_config.known_args_namespace):
+            self._host_options.pop(name, None)
 
     async def run(self, path: str, function: str, name: str, case: list[int]) -> dict[str, Any]:
         """Run one case, and return its setup, call and teardown reports with what it printed."""

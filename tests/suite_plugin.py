@@ -1,0 +1,94 @@
+"""What this suite adds on the host to the plugin that other projects get: its subsets, and driven pages."""
+
+from collections import defaultdict
+
+import pytest
+
+from pywebgl._host.chromium import DRIVERS, present_drivers
+from pywebgl._host.testing.browsers import BROWSERS
+from pywebgl._host.testing.firefox import find_firefox
+from pywebgl._host.testing.places import ADDED_PROFILES, PAGE_JOB, Place, copy_for, place_of, wants_a_page
+from pywebgl._host.testing.plugin import run_if_async
+
+# What Firefox runs unless `--driver firefox` asks for everything.
+FIREFOX_SAMPLE = (
+    "tests/arrays/test_array_pitfalls.py",
+    "tests/elementwise/test_elementwise_rules.py",
+    "tests/nn/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
+)
+SAMPLES_FIREFOX = pytest.StashKey()
+
+
+def pytest_addoption(parser):
+    add = parser.addoption
+    add("--quick", action="store_true", help="NumPy and one driver, without the added small-device runs")
+    add("--full", action="store_true", help="also run the tests marked slow")
+    add("--models", action="store_true", help="also run the large real models")
+
+
+class DrivenPages:
+    @pytest.fixture
+    def browser(self, pytestconfig, driver):
+        """Chromium on this run's driver. A test that uses it, or `page`, runs once per driver."""
+        return pytestconfig.stash[BROWSERS].browser(driver)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config):
+    config.pluginmanager.register(DrivenPages())  # late, so that it replaces pytest-playwright's fixture
+    ADDED_PROFILES["one_target"] = "one-target"
+    option = config.option
+    config.stash[SAMPLES_FIREFOX] = not option.driver and not option.quick and bool(find_firefox())
+    if not option.driver:
+        present = present_drivers()
+        option.driver = ["numpy", *(present[-1:] if option.quick else present)]
+        option.driver += ["firefox"] * config.stash[SAMPLES_FIREFOX]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_pycollect_makeitem():
+    collected = yield
+    if not isinstance(collected, list):
+        return collected
+    return [item for case in collected for item in per_driver(case) if not left_out(item)]
+
+
+def per_driver(case):
+    if wants_a_page(case) or "browser" not in getattr(case, "fixturenames", ()):
+        return [case]
+    return [copy_for(case, Place(driver)) for driver in case.config.option.driver if driver in DRIVERS]
+
+
+def left_out(item):
+    if PAGE_JOB not in item.stash:
+        return False
+    place, option = place_of(item), item.config.option
+    added_run = place.profile != option.profile
+    if place.driver == "firefox" and item.config.stash[SAMPLES_FIREFOX]:
+        return added_run or not item.nodeid.startswith(FIREFOX_SAMPLE)
+    last_driver = ["firefox", *(name for name in option.driver if name in DRIVERS)][-1]
+    return added_run and (option.quick or (place.profile == "one-target" and place.driver != last_driver))
+
+
+def pytest_collection_modifyitems(config, items):
+    for marker, option in (("slow", "full"), ("models", "models")):
+        if not config.getoption(option):
+            config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker(marker)])
+            items[:] = [item for item in items if not item.get_closest_marker(marker)]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    return run_if_async(pyfuncitem)
+
+
+def pytest_terminal_summary(terminalreporter):
+    seconds = defaultdict(float)
+    for reports in terminalreporter.stats.values():
+        for report in reports:
+            if isinstance(report, pytest.TestReport):
+                seconds[report.fspath] += report.duration
+    if len(seconds) > 1:
+        terminalreporter.section("seconds per file")
+        for path in sorted(seconds, key=seconds.__getitem__, reverse=True):
+            terminalreporter.line(f"{seconds[path]:7.1f}  {path}")
