@@ -14,7 +14,7 @@ import numpy as np
 
 from ._arrays import Array, core
 from ._arrays.convert import from_host
-from ._arrays.shapes import as_shape
+from ._arrays.shapes import MAX_SIZE, as_shape
 
 __all__ = ["load_safetensors", "save_safetensors"]
 
@@ -102,6 +102,8 @@ def _entry(op: str, name: str, fields: Any) -> _Entry:
             needed = math.prod(shape) * _STORED_AS[code].itemsize
             if end - start != needed:
                 raise ValueError(f"{op}: {code} {shape} takes {needed} bytes, but {end - start} are given")
+            if math.prod(filter(None, shape)) > MAX_SIZE:
+                raise ValueError(f"{op}: the shape {shape} passes the limit of {MAX_SIZE} elements")
             return _Entry(start, end, name, code, as_shape(op, shape))
     raise ValueError(f"{op}: the entry is damaged: it needs a dtype, a shape and two data_offsets")
 

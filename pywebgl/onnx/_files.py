@@ -69,6 +69,8 @@ def _diagnosis(data: Bytes, error: Exception | None) -> str:
 
 def checked_location(location: str) -> str:
     """An external file's name as a relative path that cannot leave the model's folder."""
+    if not isinstance(location, str):  # protobuf gives bytes for what is not UTF-8
+        raise ValueError(f"the name of the external data file {location!r} is not text")
     parts = [part for part in location.replace("\\", "/").split("/") if part != "."]
     if not parts or "" in parts or ".." in parts or ":" in location or "\0" in location:
         raise ValueError(f"the external data file {location!r} is not inside the model's own folder")
@@ -82,7 +84,7 @@ def folder_reader(*folders: Path) -> ExternalReader:
         path = (folders[0] / location).resolve()
         if not any(path.is_relative_to(folder.resolve()) for folder in folders):
             raise ValueError(f"the external data file {location!r} links out of the model's own folder")
-        if not path.is_file():
+        if not os.path.isfile(path):
             raise FileNotFoundError(f"the external data file {location!r} is not in {str(folders[0])!r}")
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -120,7 +122,7 @@ def _graph_tensors(graph: Any) -> Iterator[Any]:
 
 def _attribute_tensors(attributes: Any) -> Iterator[Any]:
     for attribute in attributes:
-        yield from attribute.tensors
+        yield from (attribute.sparse_tensor.values, attribute.sparse_tensor.indices)
         if attribute.HasField("t"):
             yield attribute.t
         if attribute.HasField("g"):

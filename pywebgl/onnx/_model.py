@@ -5,25 +5,24 @@ A value is known by a number that is unique in the model. 0 stands for an omitte
 
 from __future__ import annotations
 
-import graphlib
 import itertools
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ._files import MAX_NESTING, ExternalReader
 from ._ops import registry
+from ._ops.attributes import TYPE_NAMES
 from ._ops.registry import Operator, Unsupported
+from ._ordering import in_order, subgraphs
 from ._signature import ValueType, read_type
-from ._tensors import read_sparse_tensor, read_tensor
+from ._tensors import read_attribute, read_sparse_tensor, read_tensor
 from ._values import Constant
 
 NEWEST_OPSET = 29
 MAX_NODES = 500_000  # once functions are inlined
-
-_FLOAT, _INT, _STRING, _TENSOR, _GRAPH, _FLOATS, _INTS, _STRINGS, _TENSORS = range(1, 10)
-_SPARSE_TENSOR, _TYPE = 11, 13
+_GRAPH = TYPE_NAMES.index("graph")
 
 
 class Port(NamedTuple):
@@ -53,7 +52,9 @@ class Graph:
 class _Scope(NamedTuple):
     names: ChainMap[str, int]
     opsets: Mapping[str, int]
-    arguments: Mapping[str, tuple[Any, _Scope]]  # a function's attributes, each with the scope that set it
+    arguments: (
+        Mapping[str, tuple[Any, _Scope]] | None
+    )  # a function's attributes, and the scopes that set them
     depth: int
 
     def nested(self, **changes: Any) -> _Scope:
@@ -65,14 +66,18 @@ class _Scope(NamedTuple):
 def read_model(proto: Any, external: ExternalReader) -> tuple[Graph, dict[int, Constant]]:
     """The main graph, and the initializers of every graph."""
     reader = _Reader(proto, external)
-    if reader.inlined_size(proto.graph.node, ()) > MAX_NODES:
-        raise ValueError(f"the model has more nodes than the limit, {MAX_NODES}")
-    graph = reader.graph(proto.graph, _Scope(ChainMap(), _opsets(proto), {}, 0))
+    _check_count(reader.inlined_size(proto.graph.node, ()))
+    graph = reader.graph(proto.graph, _Scope(ChainMap(), _opsets(proto), None, 0))
     if reader.refusals:
         raise NotImplementedError(
             f"the model uses what pywebgl does not support: {'; '.join(reader.refusals)}"
         )
     return graph, reader.constants
+
+
+def _check_count(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise ValueError(f"the model has more nodes than the limit, {MAX_NODES}")
 
 
 def _domain(name: str) -> str:
@@ -91,6 +96,7 @@ class _Reader:
         self._functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
         self._sizes: dict[int, int] = {}
         self._numbers = itertools.count(1)
+        self._count = 0
 
     def _function(self, node: Any) -> Any:
         return self._functions.get((_domain(node.domain), node.op_type, node.overload))
@@ -98,7 +104,7 @@ class _Reader:
     def inlined_size(self, nodes: Sequence[Any], callers: tuple[int, ...]) -> int:
         size = len(nodes)
         for node in nodes:
-            size += sum(self.inlined_size(graph.node, callers) for graph in _subgraphs(node))
+            size += sum(self.inlined_size(graph.node, callers) for graph in subgraphs(node))
             if (function := self._function(node)) is not None:
                 if id(function) in callers:
                     raise ValueError(f"the function {function.name!r} calls itself")
@@ -111,6 +117,9 @@ class _Reader:
 
     def graph(self, proto: Any, outer: _Scope) -> Graph:
         scope, graph = outer._replace(names=outer.names.new_child()), Graph()
+        named = [*proto.input, *proto.initializer, *(sparse.values for sparse in proto.sparse_initializer)]
+        if not all(item.name for item in named):
+            raise ValueError(f"the graph {proto.name!r} has an input or an initializer with no name")
         for info in proto.input:
             graph.inputs.append(self._port(info, self._define(info.name, scope)))
         declared = {port.name: port.value for port in graph.inputs}
@@ -142,21 +151,23 @@ class _Reader:
         return value
 
     def _nodes(self, nodes: Sequence[Any], scope: _Scope, steps: list[Step]) -> None:
-        for node in _in_order(nodes):
+        self._count += len(nodes)  # a graph that a function is given may be inlined many times
+        _check_count(self._count)
+        for node in in_order(nodes):
             label = f"the {node.op_type} node {node.name or next(iter(node.output), '')!r}"
             inputs = [_look_up(name, scope, f"an input of {label}") if name else 0 for name in node.input]
-            attributes = dict(_attributes(node, scope))
+            attributes = _attributes(node, scope, label)
             if (function := self._function(node)) is not None:
                 results = self._inline(function, inputs, attributes, scope, steps)
-                if len(node.output) > len(results):
-                    raise ValueError(f"{label} has more outputs than its function")
+                if len(node.output) > len(results) or len(inputs) > len(function.input):
+                    raise ValueError(f"{label} has more inputs or outputs than its function")
                 for name, value in zip(node.output, results, strict=False):
                     self._define(name, scope, value)
                 continue
             bodies = {
                 name: self.graph(attribute.g, owner._replace(depth=scope.depth).nested())
                 for name, (attribute, owner) in attributes.items()
-                if attribute.HasField("g")
+                if attribute.type == _GRAPH
             }
             outputs = [self._define(name, scope) for name in node.output]
             try:
@@ -165,7 +176,9 @@ class _Reader:
                 name = f"{node.domain}.{node.op_type}" if _domain(node.domain) else str(node.op_type)
                 self.refusals[f"{name} with {refusal}" if str(refusal) else name] = None
                 continue
-            if node.op_type == "Constant" and step.outputs:  # some exporters keep every weight in one
+            if (
+                node.op_type == "Constant" and len(step.outputs) == 1 and step.outputs[0]
+            ):  # some exporters keep every weight in one
                 self.constants[step.outputs[0]] = Constant(step.operator.function(**step.attributes))
             else:
                 steps.append(step)
@@ -191,9 +204,15 @@ class _Reader:
         bodies: dict[str, Graph],
     ) -> Step:
         operator, opset = _operator(node, scope)
-        attributes = {name: self._value(proto) for name, (proto, _) in protos.items() if name not in bodies}
-        operator.refuse_unsupported(attributes | bodies)
-        while outputs and not outputs[-1]:
+        given = {name: proto for name, (proto, _) in protos.items()}
+        attributes = {
+            name: read_attribute(given[name], self._external) for name in given if name not in bodies
+        }
+        try:
+            operator.check_attributes(attributes | bodies, {name: given[name].type for name in given})
+        except ValueError as error:
+            raise ValueError(f"{label}: {error}") from error
+        while outputs and not outputs[-1] and operator.name != "Split":  # whose parts go by their number
             outputs.pop()
         while len(inputs) > operator.required_inputs and not inputs[-1]:
             inputs.pop()
@@ -201,31 +220,11 @@ class _Reader:
             len(inputs) > len(operator.places) and not operator.rest
         ):
             raise ValueError(f"{label} cannot have {len(inputs)} inputs at opset {opset}")
-        given = {"outputs": len(outputs), "opset": opset}
-        attributes |= {name: value for name, value in given.items() if name in operator.keywords}
+        implied = {"outputs": len(outputs), "opset": opset}
+        attributes |= {name: value for name, value in implied.items() if name in operator.keywords}
         if missing := operator.required_keywords - attributes.keys() - bodies.keys():
             raise ValueError(f"{label} lacks the attribute {min(missing)!r}")
         return Step(label, operator, tuple(inputs), tuple(outputs), attributes, bodies)
-
-    def _value(self, attribute: Any) -> Any:
-        kind = attribute.type
-        if kind in (_FLOAT, _INT):
-            return attribute.f if kind == _FLOAT else attribute.i
-        if kind in (_FLOATS, _INTS):
-            return tuple(attribute.floats if kind == _FLOATS else attribute.ints)
-        if kind == _STRING:
-            return attribute.s.decode(errors="replace")
-        if kind == _STRINGS:
-            return tuple([text.decode(errors="replace") for text in attribute.strings])
-        if kind == _TENSOR:
-            return read_tensor(attribute.t, self._external)
-        if kind == _TENSORS:
-            return tuple([read_tensor(tensor, self._external) for tensor in attribute.tensors])
-        if kind == _SPARSE_TENSOR:
-            return read_sparse_tensor(attribute.sparse_tensor, self._external)
-        if kind == _TYPE:
-            return read_type(attribute.tp)
-        raise Unsupported(f"the attribute {attribute.name!r} of type {kind}")
 
 
 def _operator(node: Any, scope: _Scope) -> tuple[Operator, int]:
@@ -248,37 +247,17 @@ def _look_up(name: str, scope: _Scope, role: str) -> int:
         raise ValueError(f"nothing defines {name!r}, {role}") from None
 
 
-def _attributes(node: Any, scope: _Scope) -> Iterator[tuple[str, tuple[Any, _Scope]]]:
+def _attributes(node: Any, scope: _Scope, label: str) -> dict[str, tuple[Any, _Scope]]:
+    found = {}
     for attribute in node.attribute:
+        if attribute.name in found:
+            raise ValueError(f"{label} has the attribute {attribute.name!r} twice")
         if not attribute.ref_attr_name:
-            yield attribute.name, (attribute, scope)
+            found[attribute.name] = attribute, scope
+        elif scope.arguments is None:
+            raise ValueError(
+                f"{label} refers to the attribute {attribute.ref_attr_name!r} outside a function"
+            )
         elif attribute.ref_attr_name in scope.arguments:
-            yield attribute.name, scope.arguments[attribute.ref_attr_name]
-
-
-def _subgraphs(node: Any) -> list[Any]:
-    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
-
-
-def _names_used(node: Any) -> Iterator[str]:
-    """A node's inputs, and what its subgraphs take from around them."""
-    yield from node.input
-    for graph in _subgraphs(node):
-        local = {item.name for item in (*graph.input, *graph.initializer)}
-        local.update(name for inner in graph.node for name in inner.output)
-        used = [name for inner in graph.node for name in _names_used(inner)]
-        yield from {*used, *(info.name for info in graph.output)} - local
-
-
-def _in_order(nodes: Sequence[Any]) -> list[Any]:
-    """Each node after those that it uses. A file's own order is kept if it is such an order."""
-    nodes = list(nodes)
-    makers = {name: at for at, node in enumerate(nodes) for name in node.output if name}
-    needs = {at: {makers[n] for n in _names_used(node) if n in makers} for at, node in enumerate(nodes)}
-    if all(max(earlier, default=-1) < at for at, earlier in needs.items()):
-        return nodes
-    try:
-        return [nodes[at] for at in graphlib.TopologicalSorter(needs).static_order()]
-    except graphlib.CycleError as error:
-        names = [repr(nodes[at].name or nodes[at].output[0]) for at in error.args[1][:8]]
-        raise ValueError(f"the graph has a cycle, through the nodes {' -> '.join(names)}") from None
+            found[attribute.name] = scope.arguments[attribute.ref_attr_name]
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -78,6 +79,17 @@ class Program:
             wanted.discard(0)
         return wanted
 
+    @functools.cached_property
+    def never_stops(self) -> bool:
+        """Whether, as a loop's body, it gives back the condition that it was given, or a constant true."""
+        value = self.outputs[0].value
+        for call in reversed(self.calls):
+            if call.operator.name == "Identity" and call.outputs[0] == value:
+                value = call.inputs[0]
+        if value in self.constants:
+            return bool(self.constants[value].host.all())
+        return value in [port.value for port in self.inputs[1:2]]
+
     def all_constants(self) -> dict[int, Constant]:
         found = dict(self.constants)
         for call in self.calls:
@@ -119,11 +131,15 @@ def _simplified(
     for step in steps:
         operator, inputs = step.operator, tuple([same.get(value, value) for value in step.inputs])
         key: Any = None
-        if operator.name == "Identity" and inputs[0] in known:  # how exporters share a weight
+        if (
+            operator.name == "Identity" and inputs[0] in known and len(step.outputs) == 1
+        ):  # how exporters share a weight
             known[step.outputs[0]] = known[inputs[0]]
             continue
         if (results := _folded(step, inputs, known)) is not None:
-            known.update(zip(step.outputs, map(Constant, results), strict=False))
+            known.update(
+                (value, Constant(x)) for value, x in zip(step.outputs, results, strict=True) if value
+            )
             if len(results) == 1 and results[0].size <= SMALL:
                 key = (results[0].dtype, results[0].shape, results[0].tobytes())
         elif (operator.on_host or operator.name in _MEASURES) and _are_plain(step.attributes):

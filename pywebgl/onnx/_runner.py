@@ -35,6 +35,10 @@ class Body:
         self._captured = {value: outer[value] for value in program.captures}
         self.output_types = [port.declared for port in program.outputs]
 
+    @property
+    def never_stops(self) -> bool:
+        return self._program.never_stops
+
     def run(self, inputs: Sequence[Any], keep: int | None = None) -> Waiting[list[Any]]:
         """The outputs. The input at `keep` is left on the host, if it is there."""
         ports = self._program.inputs

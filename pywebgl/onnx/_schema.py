@@ -40,7 +40,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str | list[str]]]] = {
     "Attribute": {
         "name": (1, "string"), "f": (2, "float"), "i": (3, "int64"), "s": (4, "bytes"), "t": (5, "Tensor"),
         "g": (6, "Graph"), "floats": (7, ["float"]), "ints": (8, ["int64"]), "strings": (9, ["bytes"]),
-        "tensors": (10, ["Tensor"]), "tp": (14, "Type"), "type": (20, "int32"),
+        "tp": (14, "Type"), "type": (20, "int32"),
         "ref_attr_name": (21, "string"), "sparse_tensor": (22, "SparseTensor"),
     },
     "Tensor": {

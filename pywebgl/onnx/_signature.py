@@ -11,6 +11,7 @@ import numpy as np
 from .._arrays import Array
 from .._arrays.dtypes import as_dtype
 from ._ops.element_types import element_type, type_name
+from ._ops.inputs import same_type
 from ._ops.registry import Unsupported
 
 Size = int | str | None
@@ -108,10 +109,15 @@ def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
 
 def in_declared_type(value: Any, declared: ValueType) -> Any:
     """Host results, with the 64-bit types that the GPU holds in 32 bits restored."""
-    if value is None:
-        return None
+    if not declared.kind:
+        return value
     if declared.kind == "optional" and declared.item:
-        return in_declared_type(value, declared.item)
-    if isinstance(value, list):
-        return [in_declared_type(item, declared.item or ValueType("")) for item in value]
-    return value.astype(declared.dtype or value.dtype, copy=False)
+        return None if value is None else in_declared_type(value, declared.item)
+    if isinstance(value, list) and declared.item:
+        return [in_declared_type(item, declared.item) for item in value]
+    if isinstance(value, np.ndarray) and not declared.item:
+        dtype = value.dtype if declared.dtype is None else declared.dtype
+        if same_type(value.dtype, dtype):
+            return value.astype(dtype, copy=False)
+    found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
+    raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

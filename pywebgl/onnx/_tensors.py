@@ -1,13 +1,16 @@
-"""From protobuf's tensors to NumPy arrays."""
+"""From protobuf's tensors and attributes to NumPy arrays and Python values."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
 
 from .._arrays.shapes import MAX_RANK, MAX_SIZE
 from ._files import Bytes, ExternalReader, checked_location
+from ._ops.attributes import TYPE_NAMES
 from ._ops.element_types import element_type
+from ._signature import read_type
 
 _TYPED_FIELDS = {
     "float32": "float_data",
@@ -16,6 +19,26 @@ _TYPED_FIELDS = {
     "uint32": "uint64_data",
     "uint64": "uint64_data",
 }
+
+
+def read_attribute(attribute: Any, external: ExternalReader) -> Any:
+    """None for a type that no operator takes."""
+    match TYPE_NAMES[attribute.type] if 0 <= attribute.type < len(TYPE_NAMES) else None:
+        case "float" | "int" as kind:
+            return getattr(attribute, kind[0])
+        case "floats" | "ints" as kind:
+            return tuple(getattr(attribute, kind))
+        case "string":
+            return attribute.s.decode(errors="replace")
+        case "strings":
+            return tuple([text.decode(errors="replace") for text in attribute.strings])
+        case "tensor":
+            return read_tensor(attribute.t, external)
+        case "sparse_tensor":
+            return read_sparse_tensor(attribute.sparse_tensor, external)
+        case "type_proto":
+            return read_type(attribute.tp)
+    return None
 
 
 def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
@@ -47,20 +70,25 @@ def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
 
 def read_sparse_tensor(sparse: Any, external: ExternalReader) -> np.ndarray:
     values, indices = read_tensor(sparse.values, external), read_tensor(sparse.indices, external)
-    dense = np.zeros(_shape(sparse.dims, sparse.values.name), values.dtype)
-    try:
-        if indices.ndim == 1:
-            dense.reshape(-1)[indices] = values
-        else:
-            dense[tuple(indices.T)] = values
-    except (IndexError, ValueError):
-        raise ValueError(f"the sparse tensor {sparse.values.name!r} has indices that do not fit it") from None
-    return dense
+    name = sparse.values.name
+    shape = _shape(sparse.dims, name)
+    extents = shape if indices.ndim == 2 else (math.prod(shape),)
+    if (
+        indices.dtype.kind != "i"
+        or values.ndim != 1
+        or not shape
+        or indices.shape not in (values.shape, (values.size, len(shape)))
+        or not ((indices >= 0) & (indices < extents)).all()
+    ):
+        raise ValueError(f"the sparse tensor {name!r} has indices that do not fit it")
+    dense = np.zeros(extents, values.dtype)
+    dense[tuple(np.atleast_2d(indices.T))] = values
+    return dense.reshape(shape)
 
 
 def _shape(dims: Any, name: str) -> tuple[int, ...]:
     shape = tuple(dims)
-    if len(shape) > MAX_RANK or min(shape, default=0) < 0 or math.prod(shape) > MAX_SIZE:
+    if len(shape) > MAX_RANK or min(shape, default=0) < 0 or math.prod(filter(None, shape)) > MAX_SIZE:
         raise ValueError(
             f"the tensor {name!r} has the shape {shape[: 2 * MAX_RANK]}; sizes cannot be negative, and the "
             f"limits are {MAX_RANK} axes and {MAX_SIZE} elements"
@@ -71,8 +99,9 @@ def _shape(dims: Any, name: str) -> tuple[int, ...]:
 def _external_bytes(tensor: Any, expected: int, external: ExternalReader) -> Bytes:
     entries = {entry.key: entry.value for entry in tensor.external_data}
     offset, length = entries.get("offset", "0"), entries.get("length", "0")
-    if not (offset.isdecimal() and length.isdecimal()):
+    if not re.fullmatch("[0-9]{1,19} [0-9]{1,19}", f"{offset} {length}") or int(length) not in (0, expected):
         raise ValueError(
-            f"the tensor {tensor.name!r} has the external offset {offset!r} and length {length!r}"
+            f"the tensor {tensor.name!r} takes {expected} bytes, but has the external offset {offset[:40]!r} "
+            f"and length {length[:40]!r}"
         )
-    return external(checked_location(entries.get("location", "")), int(offset), int(length) or expected)
+    return external(checked_location(entries.get("location", "")), int(offset), expected)

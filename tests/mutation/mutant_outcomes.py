@@ -70,7 +70,8 @@ def outcome_of(path, feeds):
 
 
 def _origin(error):
-    return error if error.__cause__ is None else _origin(error.__cause__)
+    cause = error.__cause__
+    return _origin(cause) if cause is not None and cause.__traceback__ else error
 
 
 def _is_deliberate(error):

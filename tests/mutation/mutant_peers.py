@@ -47,7 +47,9 @@ def _serve(pipe):
         path, feeds = pipe.recv()
         signal.setitimer(signal.ITIMER_PROF, 0.5)
         try:
-            pipe.send(Outcome("result", (_run_model if path.suffix == ".onnx" else _read_arrays)(path, feeds)))
+            pipe.send(
+                Outcome("result", (_run_model if path.suffix == ".onnx" else _read_arrays)(path, feeds))
+            )
         except Exception as error:
             pipe.send(Outcome("refusal", str(error)))
 

@@ -11,7 +11,23 @@ from onnx import numpy_helper
 from onnx_mutations import HUGE, TYPES, Draft, changed_list, integer, nodes, stored_tensors
 
 _JSON_VALUES = (None, True, 1.0, -0.0, 1e400, "", "F32", [], {}, [[]], [0], [0, 0], {"a": 1}, 10**30)
-_CODES = ("BOOL", "U8", "I8", "I16", "F16", "BF16", "I32", "U32", "F32", "I64", "U64", "F64", "F4", "C64", "f32")
+_CODES = (
+    "BOOL",
+    "U8",
+    "I8",
+    "I16",
+    "F16",
+    "BF16",
+    "I32",
+    "U32",
+    "F32",
+    "I64",
+    "U64",
+    "F64",
+    "F4",
+    "C64",
+    "f32",
+)
 
 
 def mutant(number):
@@ -68,7 +84,8 @@ def _safetensors(number, rng):
 
     shapes = [[rng.randint(0, 3) for _ in range(rng.randint(0, 3))] for _ in range(rng.randint(1, 4))]
     arrays = {
-        f"w{at}": np.resize([1, 0, 7.5, 100], shape).astype(rng.choice(TYPES)) for at, shape in enumerate(shapes)
+        f"w{at}": np.resize([1, 0, 7.5, 100], shape).astype(rng.choice(TYPES))
+        for at, shape in enumerate(shapes)
     }
     data = safetensors.numpy.save(arrays, rng.choice((None, {"format": "pt"})))
     length, change = int.from_bytes(data[:8], "little"), rng.choice(("bytes", "length", *["header"] * 4))
@@ -95,7 +112,9 @@ def _changed_header(rng, header, names):
     elif how == 5:
         header[rng.choice((name, "__metadata__"))] = rng.choice(_JSON_VALUES)
     elif how == 6:
-        header[rng.choice(("", "twin", "\ud800", "__metadata__"))] = rng.choice((dict.get, dict.pop))(header, name)
+        header[rng.choice(("", "twin", "\ud800", "__metadata__"))] = rng.choice((dict.get, dict.pop))(
+            header, name
+        )
     elif how == 7:
         header["empty"] = {"dtype": "F32", "shape": [0, integer(rng), integer(rng)], "data_offsets": [0, 0]}
     text = json.dumps(header)

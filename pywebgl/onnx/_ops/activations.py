@@ -7,14 +7,14 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axis
-from .common import in_float32
+from .common import broadcast_into, in_float32
 from .reductions import log_normalizer
 from .registry import operator
 
 _GELU_FORMS = {"approximate": ("none", "tanh")}
 
 
-@operator("Relu", 6)
+@operator("Relu", 6, "number")
 def relu(x: Array) -> Array:
     return pw.maximum(x, 0)
 
@@ -30,8 +30,9 @@ def leaky_relu(x: Array, *, alpha: float = 0.01) -> Array:
     return pw.where(x < 0, x * alpha, x)
 
 
-@operator("PRelu", 7)
+@operator("PRelu", 7, "number")
 def parametric_relu(x: Array, slope: Array) -> Array:
+    broadcast_into(x, slope)
     return pw.where(x < 0, x * slope, x)
 
 
@@ -101,25 +102,19 @@ def gelu(x: Array, *, approximate: str = "none") -> Array:
     return 0.5 * x * pw.erfc(x * -math.sqrt(0.5))  # 1 + erf would cancel in the negative tail
 
 
-@operator("SwiGLU", 28)
+@operator("SwiGLU", 28, "float[*S]")
 @in_float32
 def swish_gate(gate: Array, x: Array, *, alpha: float = 1.0) -> Array:
-    return _gated(swish(gate, alpha=alpha), x)
+    return swish(gate, alpha=alpha) * x
 
 
-@operator("GeGLU", 29, choices=_GELU_FORMS)
+@operator("GeGLU", 29, "float[*S]", choices=_GELU_FORMS)
 @in_float32
 def gelu_gate(gate: Array, x: Array, *, approximate: str = "none") -> Array:
-    return _gated(gelu(gate, approximate=approximate), x)
+    return gelu(gate, approximate=approximate) * x
 
 
-def _gated(gate: Array, x: Array) -> Array:
-    if gate.shape != x.shape:
-        raise ValueError(f"the shapes {gate.shape} and {x.shape} differ")
-    return gate * x
-
-
-@operator("Shrink", 9)
+@operator("Shrink", 9, "number")
 @in_float32
 def shrink(x: Array, *, bias: float = 0.0, lambd: float = 0.5) -> Array:
     return pw.astype(pw.where(x < -lambd, x + bias, pw.where(x > lambd, x - bias, 0)), x.dtype)

@@ -1,17 +1,38 @@
 """Attention, and the position embedding that goes with it."""
 
 import math
-from typing import Any
+from typing import Annotated, Any
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.blocks import gather_block
-from .common import along, fold, in_float32, in_range, merge_heads, split_heads, steps, zeros
+from ..._arrays.shapes import MAX_SIZE
+from .attributes import Count, Flag, Size
+from .common import (
+    along,
+    broadcast_into,
+    check_shape,
+    fold,
+    in_float32,
+    in_range,
+    merge_heads,
+    split_heads,
+    steps,
+    zeros,
+)
+from .limits import unrolled
 from .registry import operator
 
+_Window = Annotated[int, range(-1, 2**63)]
 
-@operator("Attention", 23, choices={"qk_matmul_output_mode": range(4)})
+
+@operator(
+    "Attention",
+    23,
+    "float[B,_,_,*] float[B,_,_,*] float'[B,_,_,*] any float[B,H,P,_] float'[B,H,P,_] index[B]",
+    choices={"qk_matmul_output_mode": range(4)},
+)
 def attention(
     query: Array,
     key: Array,
@@ -21,12 +42,12 @@ def attention(
     past_value: Array | None = None,
     lengths: Array | None = None,
     *,
-    is_causal: int = 0,
-    kv_num_heads: int | None = None,
-    left_window_size: int = -1,
-    q_num_heads: int | None = None,
+    is_causal: Flag = 0,
+    kv_num_heads: Count | None = None,
+    left_window_size: _Window = -1,
+    q_num_heads: Count | None = None,
     qk_matmul_output_mode: int = 0,
-    right_window_size: int = -1,
+    right_window_size: _Window = -1,
     scale: float | None = None,
     softcap: float = 0.0,
     softmax_precision: int = 1,  # always float32
@@ -35,6 +56,12 @@ def attention(
     if packed:
         query = split_heads(query, q_num_heads)
         key, value = split_heads(key, kv_num_heads), split_heads(value, kv_num_heads)
+    if (
+        not query.ndim == key.ndim == value.ndim == 4
+        or key.shape[:3] != value.shape[:3]
+        or not query.shape[3]
+    ):
+        raise ValueError(f"the shapes {query.shape}, {key.shape} and {value.shape} do not go together")
     # How many keys come before the first query.
     offset: Any = 0 if lengths is None else along(lengths, 0, 4) - query.shape[2]
     if past_key is not None or past_value is not None:
@@ -45,6 +72,7 @@ def attention(
 
     raw = _by_shared_heads(query, key.mT) * (query.shape[3] ** -0.5 if scale is None else scale)
     capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
+    left_window_size, right_window_size = min(left_window_size, MAX_SIZE), min(right_window_size, MAX_SIZE)
     ahead = core.coordinate(raw, 3) - core.coordinate(raw, 2) - offset
     hidden = [ahead > (0 if is_causal else right_window_size)] if is_causal or right_window_size >= 0 else []
     hidden += [ahead < -left_window_size] if left_window_size >= 0 else []
@@ -61,7 +89,7 @@ def attention(
 def _by_shared_heads(a: Array, b: Array) -> Array:
     """`a @ b` in float32, where each head of `b` serves several adjacent heads of `a`."""
     batch, heads, rows, inner = a.shape
-    if heads % b.shape[1]:
+    if not b.shape[1] or heads % b.shape[1]:
         raise ValueError(f"{heads} query heads cannot share {b.shape[1]} key heads")
     stacked = pw.reshape(a, (batch, b.shape[1], heads // b.shape[1] * rows, inner))
     product = pw.astype(stacked, pw.float32) @ pw.astype(b, pw.float32)
@@ -73,6 +101,7 @@ def _with_mask(scores: Array, mask: Array) -> Array:
     if mask.ndim and mask.shape[-1] < scores.shape[-1]:
         widths = (*[(0, 0)] * (mask.ndim - 1), (0, scores.shape[-1] - mask.shape[-1]))
         mask = pw.pad(mask, widths, constant_values=False if mask.dtype.kind == "b" else -math.inf)
+    broadcast_into(scores, mask)
     return pw.where(mask, scores, -math.inf) if mask.dtype.kind == "b" else scores + mask
 
 
@@ -85,7 +114,12 @@ def _softmax_or_zeros(scores: Array) -> Array:
     return powers / pw.maximum(pw.sum(powers, axis=-1, keepdims=True), 1)
 
 
-@operator("LinearAttention", 27, choices={"update_rule": ("linear", "gated", "delta", "gated_delta")})
+@operator(
+    "LinearAttention",
+    27,
+    "float[B,T,_] float[B,T,_] float[B,T,_] float'[B,_,_,_] float[B,T,_]",
+    choices={"update_rule": ("linear", "gated", "delta", "gated_delta")},
+)
 def linear_attention(
     query: Array,
     key: Array,
@@ -94,17 +128,21 @@ def linear_attention(
     decay: Array | None = None,
     beta: Array | None = None,
     *,
-    kv_num_heads: int,
-    q_num_heads: int,
+    kv_num_heads: Count,
+    q_num_heads: Count,
     chunk_size: int = 64,
     scale: float = 0.0,
     update_rule: str = "gated_delta",
-    v_num_heads: int = 0,
+    v_num_heads: Size = 0,
     outputs: int,
 ) -> tuple[Array, ...]:
     if ("gated" in update_rule, "delta" in update_rule) != (decay is not None, beta is not None):
         raise ValueError(f"the inputs decay and beta do not suit the rule {update_rule!r}")
     heads, state_type = v_num_heads or kv_num_heads, (query if past is None else past).dtype
+    if (q_num_heads != kv_num_heads if v_num_heads else q_num_heads % kv_num_heads) or heads % kv_num_heads:
+        raise ValueError(
+            f"{q_num_heads} query, {kv_num_heads} key and {heads} value heads do not go together"
+        )
 
     def columns(x: Array, count: int) -> Array:
         """(batch, heads, length, width, 1), repeated up to the state's number of heads."""
@@ -113,12 +151,15 @@ def linear_attention(
 
     q, k, v = columns(query, q_num_heads), columns(key, kv_num_heads), columns(value, heads).mT
     (batch, readers, length, width, _), shape = q.shape, (*k.shape[:2], k.shape[3], v.shape[4])
-    if past is not None and past.shape != shape:
-        raise ValueError(f"the state has shape {past.shape}, not {shape}")
+    if not width or width != shape[2]:
+        raise ValueError(f"the heads of the query and of the key have {width} and {shape[2]} values")
+    check_shape("the state", past, shape)
+    check_shape("decay", decay, (batch, length, heads), (batch, length, heads * width))
+    check_shape("beta", beta, (batch, length, heads), (batch, length, 1))
     kept = None if decay is None else pw.exp(columns(decay, heads))
     rate = None if beta is None else columns(beta, beta.shape[2])
     state, results, states = zeros(shape, k) if past is None else pw.astype(past, pw.float32), [], []
-    for t in range(length):
+    for t in unrolled(length):
         state = state if kept is None else state * kept[:, :, t]
         written = v[:, :, t]
         if rate is not None:
@@ -132,7 +173,7 @@ def linear_attention(
     return y, pw.astype(state, state_type), pw.astype(history, state_type)
 
 
-@operator("RotaryEmbedding", 23)
+@operator("RotaryEmbedding", 23, "float[B,_,_,*] float[_,_,*] float[_,_,*] index[_,_]")
 @in_float32
 def rotary_embedding(
     x: Array,
@@ -140,11 +181,13 @@ def rotary_embedding(
     sin: Array,
     positions: Array | None = None,
     *,
-    interleaved: int = 0,
-    num_heads: int | None = None,
-    rotary_embedding_dim: int = 0,
+    interleaved: Flag = 0,
+    num_heads: Size | None = None,
+    rotary_embedding_dim: Size = 0,
 ) -> Array:
     heads = split_heads(x, num_heads) if x.ndim == 3 else x
+    if heads.ndim != 4 or cos.shape != sin.shape or (rotary_embedding_dim or heads.shape[3]) % 2:
+        raise ValueError(f"angles of shapes {cos.shape} and {sin.shape} do not turn pairs in {heads.shape}")
     width = heads.shape[3]
     half = (rotary_embedding_dim or width) // 2
     if positions is not None:
@@ -152,6 +195,7 @@ def rotary_embedding(
         cos, sin = gather_block(cos, 0, 1, positions), gather_block(sin, 0, 1, positions)
     if cos.ndim != 3 or cos.shape[2] != half or 2 * half > width:
         raise ValueError(f"angles of shape {cos.shape} do not turn {2 * half} of {width} values")
+    broadcast_into(heads[..., :half], cos[:, None])
     # Each pair of values is a complex number, multiplied by cos + i sin.
     pairs = pw.reshape(heads[..., : 2 * half], (*heads.shape[:3], *((half, 2) if interleaved else (2, half))))
     axis = -1 if interleaved else -2

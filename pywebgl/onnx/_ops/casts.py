@@ -7,7 +7,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from .element_types import element_type
+from .element_types import element_type, type_attributes
 from .registry import Unsupported, Value, operator
 
 
@@ -32,12 +32,12 @@ def _converted(op: str, x: Value, dtype: np.dtype) -> Value:
 
 
 # `saturate` and `round_mode` concern only the 8-bit floats, which are refused.
-@operator("Cast", 6, on_host=True, check=lambda to=1, **_: element_type(to))
+@operator("Cast", 6, "any", on_host=True, check=type_attributes("fiub", "to"))
 def cast(x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Value:
     return _converted("Cast", x, element_type(to))
 
 
-@operator("CastLike", 15, either=["x", "target"])
+@operator("CastLike", 15, "any any'", either=["x", "target"])
 def cast_like(x: Value, target: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
     return _converted("CastLike", x, target.dtype)
 
@@ -47,7 +47,7 @@ def _refuse_64_bits(to: int = 1, **_: Any) -> None:
         raise Unsupported("the bits of a 64-bit type")
 
 
-@operator("BitCast", 26, check=_refuse_64_bits)
+@operator("BitCast", 26, "any", check=_refuse_64_bits)
 def bit_cast(x: Array, *, to: int) -> Array:
     dtype = element_type(to)
     if dtype.itemsize != x.dtype.itemsize:

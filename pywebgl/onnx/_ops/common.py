@@ -11,9 +11,10 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.gathering import as_index
+from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape
 from ..._primitives import Shape
 from ..._primitives.dtypes import FLOAT16, FLOAT32
-from .registry import Function
+from .registry import Function, Value
 
 
 def in_float32(function: Function) -> Function:
@@ -35,12 +36,42 @@ def _converted(x: Any, source: np.dtype, target: np.dtype) -> Any:
     return core.cast(x, target) if isinstance(x, Array) and x.dtype == source else x
 
 
+def sized(sizes: Any) -> Shape:
+    """A shape that a model asks for. The other axes of an empty one must be within the limit too."""
+    shape = as_shape("shape", sizes)
+    if math.prod(filter(None, shape)) > MAX_SIZE:
+        raise ValueError(
+            f"the shape {shape} is empty, but its other axes pass the limit of {MAX_SIZE} elements"
+        )
+    return shape
+
+
+def entries(name: str, values: Sequence[int], count: int, default: int = 0) -> tuple[int, ...]:
+    """An attribute that has `count` entries, or is left out."""
+    if len(values) not in (0, count):
+        raise ValueError(f"{name} must have {count} entries, not {len(values)}")
+    return tuple(values) or (default,) * count
+
+
+def check_shape(name: str, x: Value | None, *shapes: Shape) -> None:
+    """For an input whose shape takes more to work out than `takes` can say."""
+    if x is not None and x.shape not in shapes:
+        raise ValueError(f"{name} must have the shape {' or '.join(map(str, shapes))}, not {x.shape}")
+
+
+def broadcast_into(x: Array, *others: Array | None) -> None:
+    """Check ONNX's unidirectional broadcasting."""
+    for other in others:
+        if other is not None and broadcast_shape("broadcast", x.shape, other.shape) != x.shape:
+            raise ValueError(f"the shape {other.shape} does not broadcast to {x.shape}")
+
+
 def fold(combine: Callable[[Any, Any], Any], items: Sequence[Any]) -> Any:
     return functools.reduce(combine, items)
 
 
-def zeros(shape: Shape, like: Array) -> Array:
-    return core.constant(like.dtype.type(0).item(), shape, like.dtype, like)
+def zeros(shape: Sequence[int], like: Array) -> Array:
+    return core.constant(like.dtype.type(0).item(), sized(shape), like.dtype, like)
 
 
 def along(values: Array, axis: int, rank: int) -> Array:

@@ -9,7 +9,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.blocks import gather_block
+from .attributes import Count, Counts, Flag, Size
 from .common import along, in_float32, in_range, steps, zeros
+from .limits import check_table
 from .registry import operator
 from .sampling import weighted_taps
 
@@ -20,6 +22,7 @@ _ROUNDS_PER_READ = 4
 @operator(
     "RoiAlign",
     10,
+    "float[N,C,H,W] float[R,4] index[R]",
     dynamic=True,
     choices={"mode": ("avg", "max"), "coordinate_transformation_mode": ("half_pixel", "output_half_pixel")},
 )
@@ -29,20 +32,21 @@ def roi_align(
     regions: Array,
     images: Array,
     *,
-    coordinate_transformation_mode: str = "half_pixel",
+    coordinate_transformation_mode: str | None = None,
     mode: str = "avg",
-    output_height: int = 1,
-    output_width: int = 1,
-    sampling_ratio: int = 0,
+    output_height: Count = 1,
+    output_width: Count = 1,
+    sampling_ratio: Size = 0,
     spatial_scale: float = 1.0,
     opset: int,
 ) -> Array:
-    if x.ndim != 4 or regions.shape != (*images.shape, 4):
-        raise ValueError(f"the shapes {x.shape}, {regions.shape} and {images.shape} do not match")
     count, bins = images.size, (output_height, output_width)
+    nothing = zeros((count, x.shape[1], *bins), x)
     if count == 0 or x.size == 0:
-        return zeros((count, x.shape[1], *bins), x)
-    centred = opset >= 16 and coordinate_transformation_mode == "half_pixel"
+        return nothing
+    centred = (
+        coordinate_transformation_mode == "half_pixel" if coordinate_transformation_mode else opset >= 16
+    )
     corners = pw.flip(pw.reshape(regions, (count, 2, 2)), axis=2) * spatial_scale - (0.5 if centred else 0.0)
     starts, sizes = corners[:, 0], corners[:, 1] - corners[:, 0]  # y, then x
     bin_sizes = (sizes if centred else pw.maximum(sizes, 1)) / pw.where(steps(2, -1, x) == 0, *bins)
@@ -52,6 +56,7 @@ def roi_align(
         samples = pw.maximum(pw.ceil(bin_sizes), 0)
         needed = pw.astype(pw.maximum(samples, 1), pw.int32).numpy()
     planes = along(in_range("RoiAlign", images, x.shape[0]), 0, 4) * x.shape[1] + steps(x.shape[1], -3, x)
+    check_table(math.prod((*bins, *needed.max(0).tolist())))
     each = max(_MOST_TERMS // (4 * x.shape[1] * math.prod((*bins, *needed.max(0).tolist()))), 1)
     parts = [slice(first, first + each) for first in range(0, count, each)]
     return pw.concat(
@@ -87,11 +92,11 @@ def _aligned(
     return pw.where(taken > 0, pw.max(pw.where(wanted, terms, -math.inf), axis=(0, 1, 2)), 0)
 
 
-@operator("MaxRoiPool")
+@operator("MaxRoiPool", 1, "float[N,C,H,W] float[R,5]")
 @in_float32
-def max_roi_pool(
-    x: Array, regions: Array, *, pooled_shape: tuple[int, int], spatial_scale: float = 1.0
-) -> Array:
+def max_roi_pool(x: Array, regions: Array, *, pooled_shape: Counts, spatial_scale: float = 1.0) -> Array:
+    if len(pooled_shape) != 2:
+        raise ValueError(f"pooled_shape {pooled_shape} is not a height and a width")
     scaled = regions[:, 1:] * spatial_scale
     corners = pw.trunc(scaled + pw.copysign(0.5, scaled))  # halves round away from zero
     y = gather_block(x, 0, 1, in_range("MaxRoiPool", regions[:, 0], x.shape[0]))
@@ -107,7 +112,13 @@ def max_roi_pool(
     return pw.where(y == -math.inf, 0, y)
 
 
-@operator("NonMaxSuppression", 10, dynamic=True, host=["limit", "iou_threshold", "score_threshold"])
+@operator(
+    "NonMaxSuppression",
+    10,
+    "float[N,B,4] float[N,C,B] index float",
+    dynamic=True,
+    host=["limit", "iou_threshold", "score_threshold"],
+)
 def non_max_suppression(
     boxes: Array,
     scores: Array,
@@ -115,12 +126,12 @@ def non_max_suppression(
     iou_threshold: np.ndarray | None = None,
     score_threshold: np.ndarray | None = None,
     *,
-    center_point_box: int = 0,
+    center_point_box: Flag = 0,
 ) -> Array:
     """Candidates are settled in blocks, best first, until every class has enough or has run out."""
-    if scores.ndim != 3 or boxes.shape != (scores.shape[0], scores.shape[2], 4):
-        raise ValueError(f"boxes of shape {boxes.shape} do not match scores of shape {scores.shape}")
     most, overlap = min(_scalar(limit, 0), scores.shape[2]), _scalar(iou_threshold, 0.0)
+    if not 0 <= overlap <= 1:
+        raise ValueError(f"iou_threshold must be from 0 to 1, not {overlap}")
     passing = scores > _scalar(score_threshold, -math.inf)
     candidates = pw.sum(passing, axis=2, keepdims=True)
     total = int(pw.max(candidates)) if most > 0 and scores.size else 0
@@ -145,6 +156,8 @@ def non_max_suppression(
 
 
 def _scalar(value: np.ndarray | None, default: float) -> Any:
+    if value is not None and value.size > 1:
+        raise ValueError(f"a limit or threshold must be a single value, not {value}")
     return default if value is None or value.size == 0 else value.item()
 
 

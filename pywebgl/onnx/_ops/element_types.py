@@ -1,5 +1,8 @@
 """ONNX's codes for element types."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from .registry import Unsupported
@@ -15,6 +18,17 @@ _NAMES = (
 _DTYPES: dict[int, np.dtype] = {
     code: np.dtype("float32" if code == 1 else _NAMES[code]) for code in (*range(1, 8), *range(9, 14))
 }
+
+
+def type_attributes(kinds: str, *names: str) -> Callable[..., None]:
+    """An operator's `check`, for attributes that are codes of types of those NumPy kinds."""
+
+    def check(**attributes: Any) -> None:
+        for name in names:
+            if (code := attributes.get(name)) and element_type(code).kind not in kinds:
+                raise Unsupported(f"{name}={type_name(code)}")
+
+    return check
 
 
 def type_name(code: int) -> str:

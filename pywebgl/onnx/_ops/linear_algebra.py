@@ -5,16 +5,17 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.blocks import gather_block
 from ..._arrays.gathering import gather_along_axis
-from .common import in_float32, in_range, steps
+from .common import check_shape, in_float32, in_range, steps
+from .limits import unrolled
 from .registry import operator
 
 
-@operator("MatMul")
+@operator("MatMul", 1, "number")
 def matmul(a: Array, b: Array) -> Array:
     return a @ b
 
 
-@operator("Gemm", 7)
+@operator("Gemm", 7, "number[_,*] number[_,_] number")
 def gemm(
     a: Array,
     b: Array,
@@ -25,8 +26,6 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Array:
-    if b.ndim != 2:
-        raise ValueError(f"B has shape {b.shape}, which is not that of a matrix")
     y = _scaled((a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB else b), alpha)
     if c is not None and beta:
         y = y + pw.broadcast_to(_scaled(c, beta), y.shape)
@@ -39,34 +38,33 @@ def _scaled(x: Array, factor: float) -> Array:
     return x * (int(factor) if x.dtype.kind != "f" and factor % 1 == 0 else factor)  # integers stay exact
 
 
-@operator("GroupedMatMul", 29)
+@operator("GroupedMatMul", 29, "float[M,_] float[G,_,_] index[M,_] float[G,_]")
 @in_float32
 def grouped_matmul(
     x: Array, weights: Array, groups: Array, bias: Array | None = None, *, transB: int = 0
 ) -> Array:
     weights = weights.mT if transB else weights
-    if x.ndim != 2 or weights.ndim != 3 or x.shape[1] != weights.shape[1] or groups.shape[:-1] != x.shape[:1]:
-        raise ValueError(f"the shapes {x.shape}, {weights.shape} and {groups.shape} do not match")
+    if x.shape[1] != weights.shape[1]:
+        raise ValueError(f"rows of {x.shape[1]} values do not suit matrices of shape {weights.shape[1:]}")
+    check_shape("the bias", bias, weights.shape[::2])
     groups = in_range("GroupedMatMul", groups, weights.shape[0])
     # The chosen matrices are gathered inside the sum, so they are never stored.
     y = pw.sum(x[:, None, :, None] * gather_block(weights, 0, 1, groups), axis=2)
     return y if bias is None else y + gather_block(bias, 0, 1, groups)
 
 
-@operator("Einsum", 12)
+@operator("Einsum", 12, "number")
 def einsum(first: Array, *rest: Array, equation: str) -> Array:
     return pw.einsum(equation, first, *rest)
 
 
-@operator("Det", 11)
+@operator("Det", 11, "float[*,M,M]")
 @in_float32
 def determinant(x: Array) -> Array:
     """Gaussian elimination with partial pivoting. Each step leaves a matrix one smaller."""
-    if x.ndim < 2 or x.shape[-1] != x.shape[-2]:
-        raise ValueError(f"the shape {x.shape} is not that of square matrices")
     product = core.constant(1.0, (*x.shape[:-2], 1, 1), x.dtype, x)
-    for side in range(x.shape[-1], 0, -1):
-        row, best = steps(side, -2, x), pw.argmax(abs(x[..., :1]), axis=-2, keepdims=True)
+    for _ in unrolled(x.shape[-1]):
+        row, best = steps(x.shape[-1], -2, x), pw.argmax(abs(x[..., :1]), axis=-2, keepdims=True)
         swapped = pw.where(row == 0, best, pw.where(row == best, 0, row))
         x = gather_along_axis(x, pw.broadcast_to(swapped, x.shape), x.ndim - 2)
         pivot = x[..., :1, :1]

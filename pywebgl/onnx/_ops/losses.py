@@ -11,7 +11,7 @@ from .registry import operator
 _REDUCTIONS = {"reduction": ("none", "sum", "mean")}
 
 
-@operator("NegativeLogLikelihoodLoss", 12, choices=_REDUCTIONS)
+@operator("NegativeLogLikelihoodLoss", 12, "float[N,C,*S] index[N,*S] float[C]", choices=_REDUCTIONS)
 @in_float32
 def negative_log_likelihood(
     x: Array,
@@ -21,8 +21,7 @@ def negative_log_likelihood(
     ignore_index: int | None = None,
     reduction: str = "mean",
 ) -> Array:
-    if target.shape != (*x.shape[:1], *x.shape[2:]):
-        raise ValueError(f"scores of shape {x.shape} do not match labels of shape {target.shape}")
+    target = pw.astype(target, pw.int32)
     counted = (
         target == target if ignore_index is None or abs(ignore_index) >= 2**31 else target != ignore_index
     )
@@ -34,7 +33,7 @@ def negative_log_likelihood(
     return pw.sum(losses) if reduction == "sum" else pw.sum(losses) / pw.sum(weights)
 
 
-@operator("SoftmaxCrossEntropyLoss", 12, choices=_REDUCTIONS)
+@operator("SoftmaxCrossEntropyLoss", 12, "float[N,C,*S] index[N,*S] float[C]", choices=_REDUCTIONS)
 @in_float32
 def softmax_cross_entropy(
     x: Array,

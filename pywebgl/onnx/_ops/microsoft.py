@@ -1,14 +1,24 @@
 """The operators that onnxruntime's optimisers and quantisers most often leave in a model."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._primitives.dtypes import FLOAT32, INT32
-from .activations import gelu
-from .common import along, in_float32, merge_heads, split_heads, steps
+from .activations import gelu, swish
+from .attributes import Count, Counts, Flag
+from .common import (
+    along,
+    broadcast_into,
+    check_shape,
+    entries,
+    in_float32,
+    merge_heads,
+    split_heads,
+    steps,
+)
 from .normalization import layer_norm, rms_norm
 from .quantized import dequantize_linear, dynamic_quantize_linear, matmul_integer, quantize_linear
 from .registry import Unsupported, operator
@@ -16,28 +26,27 @@ from .registry import Unsupported, operator
 contrib = functools.partial(operator, domain="com.microsoft")
 
 contrib("Gelu")(gelu)
-contrib("QuantizeLinear")(quantize_linear)
-contrib("DequantizeLinear")(dequantize_linear)
+contrib("QuantizeLinear", 1, "float float quantized")(quantize_linear)
+contrib("DequantizeLinear", 1, "int float int")(dequantize_linear)
 
 
 def _biased(x: Array, bias: Array | None) -> Array:
     return x if bias is None else x + bias
 
 
-@contrib("BiasGelu")
+@contrib("BiasGelu", 1, "float[*,C] float[C]")
 def bias_gelu(x: Array, bias: Array) -> Array:
     return gelu(x + bias)
 
 
-@contrib("FastGelu")
+@contrib("FastGelu", 1, "float[*,C] float[C]")
 def fast_gelu(x: Array, bias: Array | None = None) -> Array:
     return gelu(_biased(x, bias), approximate="tanh")
 
 
 @contrib("QuickGelu")
-@in_float32
 def quick_gelu(x: Array, *, alpha: float = 1.702) -> Array:
-    return x * pw.sigmoid(alpha * x)
+    return swish(x, alpha=alpha)
 
 
 @contrib("FusedMatMul", choices={"transBatchA": (0,), "transBatchB": (0,)})
@@ -56,10 +65,10 @@ def fused_matmul(
 
 # onnxruntime has these two in the default domain, the first since before ONNX did.
 operator("LayerNormalization")(layer_norm)
-operator("SimplifiedLayerNormalization")(rms_norm)
+operator("SimplifiedLayerNormalization", 1, "float float'")(rms_norm)
 
 
-@contrib("SkipLayerNormalization")
+@contrib("SkipLayerNormalization", 1, "float[*,C] float[*,C] float[C]")
 @in_float32
 def skip_layer_norm(
     x: Array,
@@ -70,21 +79,28 @@ def skip_layer_norm(
     *,
     epsilon: float = 1e-12,
 ) -> tuple[Array, ...]:
+    broadcast_into(x, skip)
     total = _biased(x, bias) + skip
     return *layer_norm(total, scale, shift, epsilon=epsilon), total
 
 
-@contrib("SkipSimplifiedLayerNormalization")
+@contrib("SkipSimplifiedLayerNormalization", 1, "float[*,C] float[*,C] float[C]")
 @in_float32
 def skip_rms_norm(
     x: Array, skip: Array, scale: Array, bias: Array | None = None, *, epsilon: float = 1e-12
 ) -> tuple[Array, ...]:
+    broadcast_into(x, skip)
     total = _biased(x, bias) + skip
     inverse = 1 / pw.sqrt(pw.mean(total * total, axis=-1, keepdims=True) + epsilon)
     return total * inverse * scale, pw.zeros_like(inverse), inverse, total
 
 
-@contrib("EmbedLayerNormalization", choices={"mask_index_type": (0, 1)})
+@contrib(
+    "EmbedLayerNormalization",
+    1,
+    "index[B,S] index[B,S] float[_,C] float[_,C] float[_,C] float[C] float[C] index[B,S] index[_,S]",
+    choices={"mask_index_type": (0, 1)},
+)
 def embed_layer_norm(
     tokens: Array,
     segments: Array | None,
@@ -101,13 +117,20 @@ def embed_layer_norm(
 ) -> tuple[Array, Array, Array]:
     places = steps(tokens.shape[1], -1, tokens) if positions is None else positions
     total = pw.take(token_table, tokens, axis=0) + pw.take(position_table, places, axis=0)
+    if (segments is None) != (segment_table is None):
+        raise ValueError("the segments and their table go together")
     if segments is not None and segment_table is not None:
         total = total + pw.take(segment_table, segments, axis=0)
     lengths = pw.sum(pw.zeros_like(tokens) if mask is None else mask, axis=1)
     return layer_norm(total, scale, shift, epsilon=epsilon)[0], lengths, total
 
 
-@contrib("Attention", choices={"do_rotary": (0,), "past_present_share_buffer": (0,)})
+@contrib(
+    "Attention",
+    1,
+    "float[B,S,C] float[C,W] float[W] index float float[_,_,S,S]",
+    choices={"do_rotary": (0,), "past_present_share_buffer": (0,)},
+)
 @in_float32
 def self_attention(
     x: Array,
@@ -117,10 +140,10 @@ def self_attention(
     past: Array | None = None,
     score_bias: Array | None = None,
     *,
-    num_heads: int,
-    qkv_hidden_sizes: Sequence[int] = (),
+    num_heads: Count,
+    qkv_hidden_sizes: Counts = (),
     scale: float = 0.0,
-    unidirectional: int = 0,
+    unidirectional: Flag = 0,
     mask_filter_value: float = -10000.0,
     do_rotary: int = 0,
     past_present_share_buffer: int = 0,
@@ -128,7 +151,9 @@ def self_attention(
 ) -> Array:
     if past is not None or outputs > 1:
         raise Unsupported("a key-value cache is not supported")
-    width = qkv_hidden_sizes[0] if qkv_hidden_sizes else weight.shape[1] // 3
+    width, key_width, value_width = entries("qkv_hidden_sizes", qkv_hidden_sizes, 3, weight.shape[1] // 3)
+    if not 0 < width == key_width or 2 * width + value_width != weight.shape[1]:
+        raise ValueError(f"{weight.shape[1]} columns are not a query, a key as wide, and a value")
     parts = pw.split(_biased(x @ weight, bias), [width, 2 * width], axis=2)
     query, key, value = (split_heads(part, num_heads) for part in parts)
     scores = _biased(query @ key.mT * (scale or query.shape[3] ** -0.5), score_bias)
@@ -146,10 +171,12 @@ def _attended(mask: Array, scores: Array) -> Array:
         return core.coordinate(scores, 3) < along(mask, 0, 4)
     if mask.shape not in ((batch, length), (batch, length, length)):
         raise Unsupported(f"a mask of shape {mask.shape} is not supported")
-    return pw.reshape(mask, (batch, 1, -1, length)) > 0
+    return pw.reshape(mask, (batch, 1, 1 if mask.ndim == 2 else length, length)) > 0
 
 
-@contrib("MatMulIntegerToFloat")
+@contrib(
+    "MatMulIntegerToFloat", 1, "quantized[_,*] quantized'[*,N] float float quantized quantized' float[N]"
+)
 def matmul_integer_to_float(
     a: Array,
     b: Array,
@@ -160,10 +187,11 @@ def matmul_integer_to_float(
     bias: Array | None = None,
 ) -> Array:
     total = core.cast(matmul_integer(a, b, a_zero, b_zero), FLOAT32)
+    broadcast_into(total, a_scale, b_scale)
     return core.cast(_biased(total * (a_scale * b_scale), bias), a_scale.dtype)
 
 
-@contrib("DynamicQuantizeMatMul")
+@contrib("DynamicQuantizeMatMul", 1, "float[_,*] quantized[*,N] float quantized float[N]")
 def dynamic_quantize_matmul(
     a: Array, b: Array, b_scale: Array, b_zero: Array | None = None, bias: Array | None = None
 ) -> Array:
@@ -177,7 +205,7 @@ def _unpacked(packed: Array, bits: int) -> Array:
     return pw.reshape(fields, (packed.shape[0], -1))
 
 
-@contrib("MatMulNBits", choices={"bits": (2, 4, 8)})
+@contrib("MatMulNBits", 1, "float quantized float any index float[_]", choices={"bits": (2, 4, 8)})
 def matmul_n_bits(
     a: Array,
     packed: Array,
@@ -186,27 +214,33 @@ def matmul_n_bits(
     groups: Array | None = None,
     bias: Array | None = None,
     *,
-    K: int,
-    N: int,
-    block_size: int,
+    K: Count,
+    N: Count,
+    block_size: Count,
     bits: int = 4,
     accuracy_level: int = 0,  # permits less precision, and we use none of that
 ) -> Array:
     if groups is not None:
         raise Unsupported("g_idx is not supported")
+    if packed.dtype != pw.uint8 or (zeros is not None and zeros.dtype not in (pw.uint8, scales.dtype)):
+        raise TypeError("the weights must be uint8, and the zero points uint8 or of the scales' type")
+    check_shape("the bias", bias, (N,))
     blocks = -(-K // block_size)
     levels = pw.reshape(_unpacked(pw.reshape(packed, (N, -1)), bits), (N, blocks, block_size))
     if zeros is None:
         levels = levels - 2 ** (bits - 1)
     else:
         rows = pw.reshape(zeros, (N, -1))
+        check_shape(
+            "the zero points", rows, (N, blocks if rows.dtype.kind == "f" else -(-blocks * bits // 8))
+        )
         levels = levels - (rows if rows.dtype.kind == "f" else _unpacked(rows, bits))[:, :blocks, None]
     weight = core.cast(levels, scales.dtype) * pw.reshape(scales, (N, blocks, 1))
     return _biased(a @ pw.reshape(weight, (N, -1))[:, :K].T, bias)
 
 
 def _register_qlinear(name: str, combine: Callable[[Array, Array], Array]) -> None:
-    @contrib(name)
+    @contrib(name, 1, "quantized float[] quantized[] quantized float[] quantized[] float[] quantized[]")
     def qlinear(
         a: Array,
         a_scale: Array,
@@ -225,7 +259,12 @@ _register_qlinear("QLinearAdd", pw.add)
 _register_qlinear("QLinearMul", pw.multiply)
 
 
-@contrib("QLinearGlobalAveragePool", choices={"channels_last": (0,)})
+@contrib(
+    "QLinearGlobalAveragePool",
+    1,
+    "quantized[N,C,_,*] float[] quantized[] float[] quantized[]",
+    choices={"channels_last": (0,)},
+)
 def qlinear_global_average_pool(
     x: Array, x_scale: Array, x_zero: Array, scale: Array, zero: Array, *, channels_last: int = 0
 ) -> Array:

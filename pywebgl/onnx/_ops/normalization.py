@@ -1,13 +1,14 @@
 """Normalisation. Statistics are always taken in float32, whatever `stash_type` asks for."""
 
-import math
 from collections.abc import Sequence
 
 import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.shapes import as_axis
-from .common import along, fold, in_float32
+from .attributes import Count, Flag
+from .common import along, broadcast_into, check_shape, fold, in_float32
+from .limits import unrolled
 from .registry import Unsupported, operator
 
 
@@ -21,7 +22,7 @@ def _standardized(x: Array, axes: Sequence[int], epsilon: float) -> Array:
     return (x - mean) * (1 / pw.sqrt(variance + epsilon))
 
 
-@operator("BatchNormalization", 14)
+@operator("BatchNormalization", 14, "float[_,*] float'[C] float'[C] float''[C]")
 @in_float32
 def batch_norm(
     x: Array,
@@ -32,8 +33,9 @@ def batch_norm(
     *,
     epsilon: float = 1e-5,
     momentum: float = 0.9,
-    training_mode: int = 0,
+    training_mode: Flag = 0,
 ) -> tuple[Array, ...]:
+    check_shape("the scale", scale, x.shape[1 : 1 + scale.ndim] or (1,))
     running: list[Array] = []
     if training_mode:
         seen = [pw.reshape(m, mean.shape) for m in _moments(x, (0, *range(2, x.ndim)))]
@@ -46,7 +48,7 @@ def batch_norm(
     return x * pw.reshape(factor, shape) + pw.reshape(bias - mean * factor, shape), *running
 
 
-@operator("BatchNormalization", 7)
+@operator("BatchNormalization", 7, "float[_,*] float[C,*S]")
 def batch_norm_7(
     x: Array,
     scale: Array,
@@ -56,33 +58,34 @@ def batch_norm_7(
     *,
     epsilon: float = 1e-5,
     momentum: float = 0.9,
-    spatial: int = 1,
+    spatial: Flag = 1,
     outputs: int,
 ) -> tuple[Array, ...]:
     if outputs > 1:
         raise Unsupported("training before opset 14")
+    check_shape("the scale", scale, x.shape[1 : 2 if spatial else None] or (1,))
     return batch_norm(x, scale, bias, mean, variance, epsilon=epsilon)
 
 
-@operator("InstanceNormalization", 6)
+@operator("InstanceNormalization", 6, "float[N,C,*] float[C]")
 @in_float32
 def instance_norm(x: Array, scale: Array, bias: Array, *, epsilon: float = 1e-5) -> Array:
     return _standardized(x, range(2, x.ndim), epsilon) * along(scale, 1, x.ndim) + along(bias, 1, x.ndim)
 
 
-@operator("GroupNormalization", 18)
+@operator("GroupNormalization", 18, "float[N,C,*] float[G]")
 @in_float32
 def group_norm(
     x: Array,
     scale: Array,
     bias: Array,
     *,
-    num_groups: int,
+    num_groups: Count,
     epsilon: float = 1e-5,
     stash_type: int = 1,
     opset: int,
 ) -> Array:
-    if num_groups < 1 or x.shape[1] % num_groups:
+    if x.shape[1] % num_groups:
         raise ValueError(f"{x.shape[1]} channels do not divide into {num_groups} groups")
     groups = pw.reshape(x, (x.shape[0], num_groups, x.shape[1] // num_groups, *x.shape[2:]))
     y = _standardized(groups, range(2, groups.ndim), epsilon)
@@ -100,6 +103,7 @@ def layer_norm(
     epsilon: float = 1e-5,
     stash_type: int = 1,
 ) -> tuple[Array, Array, Array]:
+    broadcast_into(x, scale, bias)
     wide = pw.astype(x, pw.float32)
     mean, variance = _moments(wide, range(as_axis("LayerNormalization", axis, x.ndim), x.ndim))
     inverse_deviation = 1 / pw.sqrt(variance + epsilon)
@@ -107,8 +111,9 @@ def layer_norm(
     return pw.astype(y if bias is None else y + bias, x.dtype), mean, inverse_deviation
 
 
-@operator("RMSNormalization", 23)
+@operator("RMSNormalization", 23, "float float'")
 def rms_norm(x: Array, scale: Array, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1) -> Array:
+    broadcast_into(x, scale)
     wide = pw.astype(x, pw.float32)
     axes = tuple(range(as_axis("RMSNormalization", axis, x.ndim), x.ndim))
     power = pw.mean(wide * wide, axis=axes, keepdims=True)
@@ -129,11 +134,12 @@ def lp_norm(x: Array, *, axis: int = -1, p: int = 2) -> Array:
     return pw.where(total == 0, 0, x / (total if p == 1 else pw.sqrt(total)))
 
 
-@operator("LRN")
+@operator("LRN", 1, "float[N,C,*]")
 @in_float32
 def local_response_norm(
-    x: Array, *, size: int, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
+    x: Array, *, size: Count, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Array:
-    padded = pw.pad(x, ((0, 0), ((size - 1) // 2, math.ceil((size - 1) / 2)), *[(0, 0)] * (x.ndim - 2)))
-    power = fold(pw.add, [pw.square(padded[:, start : start + x.shape[1]]) for start in range(size)])
+    before, after = min((size - 1) // 2, x.shape[1]), min(size // 2, x.shape[1])
+    padded = pw.pad(x, ((0, 0), (before, after), *[(0, 0)] * (x.ndim - 2)))
+    power = fold(pw.add, [pw.square(padded[:, at : at + x.shape[1]]) for at in unrolled(before + 1 + after)])
     return x / pw.pow(bias + alpha / size * power, beta)

@@ -8,6 +8,7 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import from_host
+from ..._arrays.shapes import as_axis
 from .element_types import element_type
 from .registry import Unsupported, operator
 
@@ -36,7 +37,7 @@ def _from_digits(x: Array, radix: int, count: int) -> Array:
     return pw.sum(pw.reshape(padded, (*x.shape[:-1], groups, count)) * _powers(radix, count, x), axis=-1)
 
 
-@operator("Pack", 29, check=_code, choices={"output_type": (2, 12)})
+@operator("Pack", 29, "quantized", check=_code, choices={"output_type": (2, 12)})
 def pack(
     x: Array, *, axis: int = -1, bits: int = 0, group_size: int = 0, output_type: int = 2, radix: int = 0
 ) -> Array:
@@ -46,12 +47,14 @@ def pack(
     return pw.moveaxis(pw.astype(words, dtype), -1, axis)
 
 
-@operator("Unpack", 29, host=["count"], check=_code)
+@operator("Unpack", 29, "int index[]", host=["count"], check=_code)
 def unpack(
     x: Array, count: np.ndarray, *, axis: int = -1, bits: int = 0, group_size: int = 0, radix: int = 0
 ) -> Array:
     (radix, codes, width), word = _code(bits, radix, group_size), 8 * x.dtype.itemsize
-    used = -(-count.item() // codes) * width
+    axis, used = as_axis("axis", axis, x.ndim), -(-count.item() // codes) * width
+    if x.dtype not in (pw.uint8, pw.uint32):
+        raise TypeError(f"the words must be uint8 or uint32, not {x.dtype}")
     if count < 0 or x.shape[axis] != -(-used // word):
         raise ValueError(f"{x.shape[axis]} words do not hold exactly {count} codes")
     stream = _to_digits(pw.astype(pw.moveaxis(x, axis, -1), pw.uint32), 2, word)

@@ -1,25 +1,18 @@
 """Linear quantisation. Integer products accumulate in int32, so they are exact."""
 
-from typing import Any
-
 import numpy as np
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.dtypes import as_dtype
-from ..._arrays.shapes import as_axis
+from ..._arrays.shapes import as_axis, with_size
 from ..._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
-from .common import along
-from .convolution import AUTO_PADS, Ints, conv
-from .element_types import element_type
+from .attributes import Count, Counts, Size, Sizes
+from .common import along, broadcast_into, check_shape
+from .convolution import AUTO_PADS, conv, with_bias
+from .element_types import element_type, type_attributes
 from .registry import operator
-
-
-def _known_types(*, output_dtype: int = 0, precision: int = 0, **others: Any) -> None:
-    for code in (output_dtype, precision):
-        if code:
-            element_type(code)
 
 
 def _spread(parameter: Array, x: Array, axis: int, block_size: int = 0) -> Array:
@@ -27,8 +20,11 @@ def _spread(parameter: Array, x: Array, axis: int, block_size: int = 0) -> Array
     if parameter.size == 1:
         return core.reshape(parameter, ())
     axis = as_axis("axis", axis, x.ndim)
+    size = x.shape[axis]
+    shape = with_size(x.shape, axis, -(-size // block_size)) if block_size else (size,)
+    check_shape("a scale or zero point", parameter, shape)
     if block_size:
-        return pw.repeat(parameter, block_size, axis=axis)[(*[slice(None)] * axis, slice(x.shape[axis]))]
+        return pw.repeat(parameter, min(block_size, size), axis=axis)[(*[slice(None)] * axis, slice(size))]
     return along(parameter, axis, x.ndim)
 
 
@@ -42,32 +38,40 @@ def _saturated(x: Array, zero: Array | None, dtype: np.dtype) -> Array:
     return core.cast(pw.clip(shifted, *map(float, INTEGER_RANGES[dtype])), dtype)
 
 
-@operator("QuantizeLinear", 10, check=_known_types)
+@operator(
+    "QuantizeLinear",
+    10,
+    "number number' quantized",
+    check=type_attributes("f", "precision"),
+    choices={"output_dtype": (0, 2, 3, 4, 5)},
+)
 def quantize_linear(
     x: Array,
     scale: Array,
     zero: Array | None = None,
     *,
     axis: int = 1,
-    block_size: int = 0,
+    block_size: Size = 0,
     output_dtype: int = 0,
     precision: int = 0,
     saturate: int = 1,  # only for 8-bit floats
 ) -> Array:
     dtype = zero.dtype if zero is not None else element_type(output_dtype) if output_dtype else UINT8
+    if output_dtype and element_type(output_dtype) != dtype:
+        raise TypeError(f"output_dtype is {element_type(output_dtype)}, but the zero point {dtype}")
     working = as_dtype("precision", element_type(precision)) if precision else FLOAT32
     scaled = core.cast(x, working) / core.cast(_spread(scale, x, axis, block_size), working)
     return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
 
 
-@operator("DequantizeLinear", 10, check=_known_types)
+@operator("DequantizeLinear", 10, "int float int", check=type_attributes("f", "output_dtype"))
 def dequantize_linear(
     x: Array,
     scale: Array,
     zero: Array | None = None,
     *,
     axis: int = 1,
-    block_size: int = 0,
+    block_size: Size = 0,
     output_dtype: int = 0,
 ) -> Array:
     steps = core.cast(_centred(x, None if zero is None else _spread(zero, x, axis, block_size)), FLOAT32)
@@ -79,26 +83,29 @@ def dequantize_linear(
 
 @operator("DynamicQuantizeLinear", 11)
 def dynamic_quantize_linear(x: Array) -> tuple[Array, Array, Array]:
-    lowest, highest = pw.minimum(pw.min(x), 0.0), pw.maximum(pw.max(x), 0.0)
+    lowest, highest = (pw.minimum(pw.min(x), 0.0), pw.maximum(pw.max(x), 0.0)) if x.size else (pw.sum(x),) * 2
     scale = pw.where(highest == lowest, 1.0, (highest - lowest) / 255.0)
     zero = _saturated(-lowest / scale, None, UINT8)
     return _saturated(x / scale, zero, UINT8), scale, zero
 
 
 def _for_rows(parameter: Array) -> Array:
-    return (
-        core.reshape(parameter, (parameter.size, 1))
-        if parameter.ndim == 1 and parameter.size > 1
-        else parameter
-    )
+    if parameter.size == 1:
+        return core.reshape(parameter, ())
+    return parameter[:, None] if parameter.ndim == 1 else parameter
 
 
-@operator("MatMulInteger", 10)
+@operator("MatMulInteger", 10, "quantized[_,*] quantized'[_,*] quantized quantized'")
 def matmul_integer(a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None) -> Array:
-    return _centred(a, None if a_zero is None else _for_rows(a_zero)) @ _centred(b, b_zero)
+    a_zero = None if a_zero is None else _for_rows(a_zero)
+    broadcast_into(a, a_zero)
+    broadcast_into(b, b_zero)
+    return _centred(a, a_zero) @ _centred(b, b_zero)
 
 
-@operator("QLinearMatMul", 10)
+@operator(
+    "QLinearMatMul", 10, "quantized[_,*] float quantized quantized'[_,*] float quantized' float quantized''"
+)
 def qlinear_matmul(
     a: Array,
     a_scale: Array,
@@ -111,10 +118,14 @@ def qlinear_matmul(
 ) -> Array:
     a_scale, b_scale, scale = (core.cast(x, FLOAT32) for x in (a_scale, b_scale, scale))
     factor = _for_rows(a_scale) * b_scale / _for_rows(scale)
-    return _saturated(matmul_integer(a, b, a_zero, b_zero) * factor, _for_rows(zero), zero.dtype)
+    total = matmul_integer(a, b, a_zero, b_zero)
+    broadcast_into(total, factor, _for_rows(zero))
+    return _saturated(total * factor, _for_rows(zero), zero.dtype)
 
 
-@operator("ConvInteger", 10, choices=AUTO_PADS)
+@operator(
+    "ConvInteger", 10, "quantized[_,_,_,*] quantized'[_,_,_,*] quantized[] quantized'", choices=AUTO_PADS
+)
 def conv_integer(
     x: Array,
     weight: Array,
@@ -122,11 +133,11 @@ def conv_integer(
     weight_zero: Array | None = None,
     *,
     auto_pad: str = "NOTSET",
-    dilations: Ints = (),
-    group: int = 1,
-    kernel_shape: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
+    dilations: Counts = (),
+    group: Count = 1,
+    kernel_shape: Counts = (),
+    pads: Sizes = (),
+    strides: Counts = (),
 ) -> Array:
     return conv(
         _centred(x, None if x_zero is None else _spread(x_zero, x, 1)),
@@ -140,7 +151,12 @@ def conv_integer(
     )
 
 
-@operator("QLinearConv", 10, choices=AUTO_PADS)
+@operator(
+    "QLinearConv",
+    10,
+    "quantized float[] quantized[] quantized'[M,*] float quantized' float[] quantized''[] int[M]",
+    choices=AUTO_PADS,
+)
 def qlinear_conv(
     x: Array,
     x_scale: Array,
@@ -153,11 +169,11 @@ def qlinear_conv(
     bias: Array | None = None,
     *,
     auto_pad: str = "NOTSET",
-    dilations: Ints = (),
-    group: int = 1,
-    kernel_shape: Ints = (),
-    pads: Ints = (),
-    strides: Ints = (),
+    dilations: Counts = (),
+    group: Count = 1,
+    kernel_shape: Counts = (),
+    pads: Sizes = (),
+    strides: Counts = (),
 ) -> Array:
     total = conv_integer(
         *(x, weight, x_zero, weight_zero),
@@ -168,6 +184,5 @@ def qlinear_conv(
         pads=pads,
         strides=strides,
     )
-    if bias is not None:
-        total = total + along(bias, 1, total.ndim)
-    return _saturated(total * _spread(x_scale * weight_scale / scale, total, 1), zero, zero.dtype)
+    factor = _spread(x_scale, x, 1) * _spread(weight_scale, total, 1) / _spread(scale, x, 1)
+    return _saturated(with_bias(total, bias) * factor, _spread(zero, x, 1), zero.dtype)

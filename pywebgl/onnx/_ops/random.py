@@ -1,69 +1,61 @@
 """Random operators. They draw from `pw.random` and follow its seed, not the node's."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._random import random_like
-from .common import in_float32
-from .element_types import element_type
+from .attributes import Count, Sizes
+from .common import in_float32, sized
+from .element_types import element_type, type_attributes
 from .registry import operator
 
-
-def _check_type(dtype: int = 1, **_: Any) -> None:
-    element_type(dtype)
+_FLOATS = type_attributes("f", "dtype")
 
 
 def _typed(y: Array, dtype: int | None, like: Array) -> Array:
     return pw.astype(y, like.dtype if dtype is None else element_type(dtype))
 
 
-@operator("RandomUniform", check=_check_type)
-def uniform(
-    *, shape: Sequence[int], dtype: int = 1, high: float = 1.0, low: float = 0.0, seed: float = 0
-) -> Array:
-    return pw.astype(pw.random.uniform(low, high, shape), element_type(dtype))
+@operator("RandomUniform", check=_FLOATS)
+def uniform(*, shape: Sizes, dtype: int = 1, high: float = 1.0, low: float = 0.0, seed: float = 0) -> Array:
+    return pw.astype(pw.random.uniform(low, high, sized(shape)), element_type(dtype))
 
 
-@operator("RandomNormal", check=_check_type)
-def normal(
-    *, shape: Sequence[int], dtype: int = 1, mean: float = 0.0, scale: float = 1.0, seed: float = 0
-) -> Array:
-    return pw.astype(pw.random.normal(mean, scale, shape), element_type(dtype))
+@operator("RandomNormal", check=_FLOATS)
+def normal(*, shape: Sizes, dtype: int = 1, mean: float = 0.0, scale: float = 1.0, seed: float = 0) -> Array:
+    return pw.astype(pw.random.normal(mean, scale, sized(shape)), element_type(dtype))
 
 
-@operator("RandomUniformLike", check=_check_type)
+@operator("RandomUniformLike", 1, "any", check=_FLOATS)
 def uniform_like(
     x: Array, *, dtype: int | None = None, high: float = 1.0, low: float = 0.0, seed: float = 0
 ) -> Array:
     return _typed(random_like(x) * (high - low) + low, dtype, x)
 
 
-@operator("RandomNormalLike", check=_check_type)
+@operator("RandomNormalLike", 1, "any", check=_FLOATS)
 def normal_like(
     x: Array, *, dtype: int | None = None, mean: float = 0.0, scale: float = 1.0, seed: float = 0
 ) -> Array:
     return _typed(pw.random.normal(core.constant(mean, x.shape, np.dtype(np.float32), x), scale), dtype, x)
 
 
-@operator("Bernoulli", 15, check=_check_type)
+@operator("Bernoulli", 15, check=type_attributes("fiub", "dtype"))
 def bernoulli(x: Array, *, dtype: int | None = None, seed: float = 0) -> Array:
     return _typed(random_like(x) < x, dtype, x)
 
 
-@operator("Multinomial", 7, check=_check_type)
+@operator("Multinomial", 7, "float[N,C]", choices={"dtype": (6, 7)})
 @in_float32
-def multinomial(logits: Array, *, dtype: int = 6, sample_size: int = 1, seed: float = 0) -> Array:
+def multinomial(logits: Array, *, dtype: int = 6, sample_size: Count = 1, seed: float = 0) -> Array:
     edges = pw.cumulative_sum(pw.softmax(logits, -1), axis=1)
-    draws = random_like(logits, (logits.shape[0], sample_size)) * edges[:, -1:]
+    draws = random_like(logits, sized((logits.shape[0], sample_size))) * edges[:, -1:]
     return pw.astype(pw.sum(edges[:, None, :-1] <= draws[..., None], axis=2), element_type(dtype))
 
 
-@operator("Dropout", 12, host=["ratio", "training"])
+@operator("Dropout", 12, "float float'[] bool[]", host=["ratio", "training"])
 def dropout(
     x: Array, ratio: np.ndarray | None = None, training: np.ndarray | None = None, *, seed: int = 0
 ) -> tuple[Array, Array]:

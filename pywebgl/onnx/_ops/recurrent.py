@@ -10,7 +10,9 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from . import activations as functions
-from .common import in_float32, zeros
+from .attributes import Flag, Size
+from .common import check_shape, in_float32, in_range, zeros
+from .limits import unrolled
 from .registry import Unsupported, operator
 
 Activation = Callable[[Array], Array]
@@ -50,14 +52,22 @@ class _Layer(NamedTuple):
     activations: list[Activation]
 
 
-def _check(activations: Sequence[str] = (), **_: Any) -> None:
+def _check(activations: Sequence[str] = (), clip: float = 1.0, **_: Any) -> None:
+    if not clip > 0:
+        raise ValueError(f"clip must be positive, not {clip}")
     for name in activations:
         if name.lower() not in _ACTIVATIONS:
             raise Unsupported(f"the activation {name!r}")
 
 
 def _recurrent(name: str) -> Callable[[Any], Any]:
-    register = operator(name, 7, choices={"direction": _BACKWARDS}, check=_check)
+    register = operator(
+        name,
+        7,
+        "float[_,_,I] float[D,G,I] float[D,G,_] float[D,_] index[_] float",
+        choices={"direction": _BACKWARDS},
+        check=_check,
+    )
     return lambda function: register(in_float32(function))
 
 
@@ -92,14 +102,21 @@ def _unroll(
     activations: list[list[Activation]],
     direction: str,
     layout: int,
+    hidden_size: int,
 ) -> States:
     """Every step's first state, then each final state. `cell(layer, input, *states)` takes one step."""
     x, weight, recurrence, bias, lengths = inputs
+    count, batch = x.shape[layout], x.shape[1 - layout]
+    hidden, ways = hidden_size or recurrence.shape[-1], len(_BACKWARDS[direction])
+    check_shape("the recurrence", recurrence, (ways, gates * hidden, hidden))
+    check_shape("the bias", bias, (ways, 2 * gates * hidden))
+    check_shape("the lengths", lengths, (batch,))
+    for state in initial:
+        check_shape("an initial state", state, (batch, ways, hidden) if layout else (ways, batch, hidden))
     if layout:
         x, initial = pw.moveaxis(x, 0, 1), [s if s is None else pw.moveaxis(s, 0, 1) for s in initial]
-    (count, batch, width), hidden, ways = x.shape, recurrence.shape[-1], len(_BACKWARDS[direction])
-    if weight.shape != (ways, gates * hidden, width) or recurrence.shape != (ways, gates * hidden, hidden):
-        raise ValueError(f"weights of shapes {weight.shape} and {recurrence.shape} do not suit the input")
+    if lengths is not None:
+        lengths = in_range("sequence_lens", lengths, count + 1)
     biases = _gates(zeros((ways, 2 * gates * hidden), x) if bias is None else bias, 2)
     sequences: list[Array] = []
     finals: list[Sequence[Array]] = []
@@ -108,7 +125,7 @@ def _unroll(
         projected = x @ weight[way].mT + biases[0][way]
         states = tuple(zeros((batch, hidden), x) if s is None else s[way] for s in initial)
         results = {}
-        for t in reversed(range(count)) if backwards else range(count):
+        for t in unrolled(count)[:: -1 if backwards else 1]:
             new = cell(layer, projected[t], *states)
             results[t] = new[0]
             if lengths is not None:
@@ -151,14 +168,16 @@ def rnn(
     activations: Sequence[str] = (),
     clip: float = math.inf,
     direction: str = "forward",
-    hidden_size: int = 0,
-    layout: int = 0,
+    hidden_size: Size = 0,
+    layout: Flag = 0,
 ) -> States:
     def cell(layer: _Layer, x: Array, h: Array) -> States:
         return (layer.activations[0](h @ layer.recurrence + layer.bias + x),)
 
     chosen = _per_direction(direction, ["Tanh"], activations, activation_alpha, activation_beta, clip)
-    return _unroll(cell, 1, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout)
+    return _unroll(
+        cell, 1, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout, hidden_size
+    )
 
 
 @_recurrent("GRU")
@@ -175,9 +194,9 @@ def gru(
     activations: Sequence[str] = (),
     clip: float = math.inf,
     direction: str = "forward",
-    hidden_size: int = 0,
-    layout: int = 0,
-    linear_before_reset: int = 0,
+    hidden_size: Size = 0,
+    layout: Flag = 0,
+    linear_before_reset: Flag = 0,
 ) -> States:
     def cell(layer: _Layer, x: Array, h: Array) -> States:
         (f, g), (x_update, x_reset, x_new) = layer.activations, _gates(x, 3)
@@ -194,7 +213,9 @@ def gru(
     chosen = _per_direction(
         direction, ["Sigmoid", "Tanh"], activations, activation_alpha, activation_beta, clip
     )
-    return _unroll(cell, 3, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout)
+    return _unroll(
+        cell, 3, (x, weight, recurrence, bias, lengths), [initial_h], chosen, direction, layout, hidden_size
+    )
 
 
 @_recurrent("LSTM")
@@ -213,10 +234,11 @@ def lstm(
     activations: Sequence[str] = (),
     clip: float = math.inf,
     direction: str = "forward",
-    hidden_size: int = 0,
-    input_forget: int = 0,
-    layout: int = 0,
+    hidden_size: Size = 0,
+    input_forget: Flag = 0,
+    layout: Flag = 0,
 ) -> States:
+    check_shape("the peepholes", peepholes, (len(recurrence), 3 * recurrence.shape[2]))
     names = ["Sigmoid", "Tanh", "Tanh"]
     chosen = _per_direction(direction, names, activations, activation_alpha, activation_beta, clip)
     unclipped = _per_direction(direction, names, activations, activation_alpha, activation_beta, math.inf)
@@ -237,4 +259,4 @@ def lstm(
         return gate(1, c) * squash(c), c
 
     inputs = x, weight, recurrence, bias, lengths
-    return _unroll(cell, 4, inputs, [initial_h, initial_c], chosen, direction, layout)
+    return _unroll(cell, 4, inputs, [initial_h, initial_c], chosen, direction, layout, hidden_size)

@@ -11,6 +11,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.placement import place
 from ..._arrays.shapes import as_axes, as_axis, with_size
+from .attributes import Flag
 from .common import in_float32
 from .registry import Value, operator
 
@@ -20,7 +21,7 @@ Axes = tuple[int, ...]
 def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = None) -> None:
     """Register both forms of a reduction. `reduce` keeps its axes."""
 
-    def by_input(x: Any, axes: Any = None, *, keepdims: int = 1, noop_with_empty_axes: int = 0) -> Value:
+    def by_input(x: Any, axes: Any = None, *, keepdims: Flag = 1, noop_with_empty_axes: Flag = 0) -> Value:
         listed = [] if axes is None else np.ravel(axes).tolist()
         chosen = as_axes(name, listed if listed or noop_with_empty_axes else None, x.ndim)
         y = in_float32(reduce)(x, chosen) if isinstance(x, Array) else host(x, chosen)
@@ -29,11 +30,14 @@ def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = No
         ]
         return y.astype(x.dtype).reshape(tuple(shape))
 
-    def by_attribute(x: Value, *, axes: Sequence[int] = (), keepdims: int = 1) -> Value:
+    def by_attribute(x: Value, *, axes: Sequence[int] = (), keepdims: Flag = 1) -> Value:
         return by_input(x, axes, keepdims=keepdims)
 
-    operator(name, on_host=bool(host))(by_attribute)
-    operator(name, 13 if name == "ReduceSum" else 18, host=["axes"], on_host=bool(host))(by_input)
+    kind = "any" if name in ("ReduceMax", "ReduceMin") else "number"
+    operator(name, 1, kind, on_host=bool(host))(by_attribute)
+    operator(name, 13 if name == "ReduceSum" else 18, f"{kind} index", host=["axes"], on_host=bool(host))(
+        by_input
+    )
 
 
 def _sum(x: Array, axes: Axes) -> Array:
@@ -93,8 +97,8 @@ _reduction("ReduceLogSumExp", _log_sum_exp)
 
 
 def _position_of(name: str, find: Callable[..., Array]) -> None:
-    @operator(name)
-    def position(x: Array, *, axis: int = 0, keepdims: int = 1, select_last_index: int = 0) -> Array:
+    @operator(name, 1, "number")
+    def position(x: Array, *, axis: int = 0, keepdims: Flag = 1, select_last_index: Flag = 0) -> Array:
         found = find(pw.flip(x, axis=axis) if select_last_index else x, axis=axis, keepdims=bool(keepdims))
         return x.shape[axis] - 1 - found if select_last_index else found
 
@@ -110,8 +114,8 @@ def _delayed(x: Array, axis: int, distance: int, fill: float) -> Array:
 
 
 def _running(name: str, since: int, scan: Callable[..., Array], identity: int) -> None:
-    @operator(name, since, host=["axis"])
-    def running(x: Array, axis: np.ndarray, *, exclusive: int = 0, reverse: int = 0) -> Array:
+    @operator(name, since, "number index[]", host=["axis"])
+    def running(x: Array, axis: np.ndarray, *, exclusive: Flag = 0, reverse: Flag = 0) -> Array:
         at = as_axis(name, axis.item(), x.ndim)
         y = scan(pw.flip(x, axis=at) if reverse else x, axis=at, dtype=x.dtype)
         y = _delayed(y, at, 1, identity) if exclusive else y

@@ -2,20 +2,21 @@
 
 An operator is a short function over the array layer:
 
-    @operator("Reshape", since=5, host=["shape"])
-    def reshape(data, shape, *, allowzero=0): ...
+    @operator("Reshape", 5, "any index[_]", host=["shape"])
+    def reshape(x: Array, shape: np.ndarray, *, allowzero: Flag = 0) -> Array: ...
 
 Inputs are positional, and None when the node omits them. Attributes are keyword-only, with ONNX's names
-and defaults: int, float, str, np.ndarray, or a tuple of one of those. A node with an attribute that the
-function does not name is refused at load. Two more keywords are given to a function that names them:
-`outputs`, the node's number of outputs, and `opset`, the model's version. The result is one value, or a
-tuple with at least `outputs` of them. A list is an ONNX sequence.
+and defaults, annotated as `attributes` lists. A node with an attribute that the function does not name, or
+that does not suit its annotation, is refused at load. Two more keywords are given to a function that names
+them: `outputs`, the node's number of outputs, and `opset`, the model's version. The result is one value, or
+a tuple with at least `outputs` of them. A list is an ONNX sequence.
 
 A value is a `pw.Array` or, for constants and shape arithmetic, a host `np.ndarray`, in which int64 is
 exact. The function gets arrays, except where its declaration asks for host values, and may return either.
 It runs inside a trace, so it cannot read an array and must not keep one.
 """
 
+import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,11 +25,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..._arrays import Array
+from .attributes import Attribute, described
+from .inputs import Input, check_inputs
 
 Value = Array | np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GPU, HOST, EITHER = "gpu", "host", "either"
+GIVEN = ("outputs", "opset")  # keywords that are not attributes
 
 
 class Unsupported(NotImplementedError):
@@ -44,16 +48,22 @@ class Operator:
     dynamic: bool
     places: tuple[str, ...]  # of each named input
     rest: str | None  # the place of further inputs, if the function takes any number
+    inputs: tuple[Input, ...]
     required_inputs: int
-    keywords: frozenset[str]
+    keywords: Mapping[str, Any]  # their annotations
     required_keywords: frozenset[str]
     choices: Mapping[str, Collection[Any]]
     check: Callable[..., object] | None
 
-    def refuse_unsupported(self, attributes: Mapping[str, Any]) -> None:
+    @functools.cached_property
+    def attributes(self) -> dict[str, Attribute]:
+        return {name: described(kind) for name, kind in self.keywords.items() if name not in GIVEN}
+
+    def check_attributes(self, attributes: Mapping[str, Any], codes: Mapping[str, int]) -> None:
         for name, value in attributes.items():
-            if name not in self.keywords:
+            if name not in self.attributes:
                 raise Unsupported(f"the attribute {name!r}")
+            self.attributes[name].check(name, codes[name], value)
             if name in self.choices and value not in self.choices[name]:
                 raise Unsupported(f"{name}={value!r}")
         if self.check is not None:
@@ -67,6 +77,7 @@ OPERATORS: dict[tuple[str, str], list[Operator]] = {}
 def operator(
     name: str,
     since: int = 1,
+    takes: str = "float",
     *,
     domain: str = "",
     host: Sequence[str] = (),
@@ -78,6 +89,7 @@ def operator(
 ) -> Callable[[Function], Function]:
     """Register a function as `name`, from opset `since` until the next registration of that name.
 
+    takes: the types and shapes of the inputs, as `inputs` explains. Others never reach the function.
     host: inputs that must be np.ndarrays, such as Reshape's shape. If one was computed on the GPU, the
         runner reads it and the replay splits there. Each new value traces again.
     either: inputs that come as they are: np.ndarrays if they are small constants or shape arithmetic.
@@ -97,6 +109,11 @@ def operator(
         if unknown := {*host, *either} - places.keys():
             raise TypeError(f"operator: {name} has no input named {unknown.pop()!r}")
         places |= dict.fromkeys(host, HOST) | dict.fromkeys(either, EITHER)
+        words = takes.split()
+        taken = tuple(
+            Input(p.name, words[min(at, len(words) - 1)], p.default is None or _admits_none(p.annotation))
+            for at, p in enumerate((*inputs, *rest))
+        )
         versions = OPERATORS.setdefault((domain, name), [])
         if any(version.since == since for version in versions):
             raise TypeError(f"operator: {name} is registered twice for opset {since}")
@@ -104,13 +121,14 @@ def operator(
             Operator(
                 name=name,
                 since=since,
-                function=function,
-                on_host=function if on_host is True else on_host or None,
+                function=_checking(taken, function),
+                on_host=_checking(taken, function if on_host is True else on_host) if on_host else None,
                 dynamic=dynamic,
                 places=tuple(places[p.name] for p in inputs),
                 rest=places[rest[0].name] if rest else None,
+                inputs=taken,
                 required_inputs=sum(p.default is p.empty for p in inputs),
-                keywords=frozenset(p.name for p in keywords),
+                keywords={p.name: p.annotation for p in keywords},
                 required_keywords=frozenset(p.name for p in keywords if p.default is p.empty),
                 choices=choices or {},
                 check=check,
@@ -120,6 +138,19 @@ def operator(
         return function
 
     return register
+
+
+def _admits_none(annotation: Any) -> bool:
+    return type(None) in getattr(annotation, "__args__", ())
+
+
+def _checking(inputs: tuple[Input, ...], function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def checked(*values: Any, **attributes: Any) -> Any:
+        check_inputs(inputs, values)
+        return function(*values, **attributes)
+
+    return checked
 
 
 def find(domain: str, name: str, opset: int) -> Operator | None:

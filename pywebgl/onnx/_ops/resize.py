@@ -11,8 +11,10 @@ import pywebgl as pw
 from ..._arrays import Array
 from ..._arrays.convert import from_host
 from ..._arrays.resample import resample, select
-from ..._arrays.shapes import as_axes, as_shape
-from .common import along, zeros
+from ..._arrays.shapes import as_axes
+from .attributes import Flag
+from .common import along, sized, zeros
+from .limits import check_table
 from .registry import operator
 
 _TIE = 1e-6  # onnxruntime takes a position this near a half for a tie
@@ -73,26 +75,27 @@ def _targets(extents: list[int], scales: Any, sizes: Any, policy: str) -> tuple[
         if not (np.isfinite(scales) & (scales > 0)).all():
             raise ValueError(f"the scales {scales.tolist()} are not all positive")
         # In float32, as onnxruntime does: 10 * 0.7 is then 7, though the stored 0.7 is a little less.
-        return scales.astype(np.float64), [int(n) for n in np.multiply(scales, extents, dtype=np.float32)]
-    ratios = sizes / np.maximum(extents, 1)
+        counts = np.multiply(scales.clip(None, 2.0**32), extents, dtype=np.float32)
+        return scales.astype(np.float64), [int(n) for n in counts]
+    ratios = np.array(sized(sizes.tolist())) / np.maximum(extents, 1)
     if policy == "stretch":
         return ratios, sizes.tolist()
     ratios[:] = ratios.min() if policy == "not_larger" else ratios.max()
     return ratios, [int(n + 0.5) for n in ratios * extents]
 
 
-@operator("Resize", 11, host=["roi", "scales", "sizes"], choices=_CHOICES)
+@operator("Resize", 11, "any float float' index", host=["roi", "scales", "sizes"], choices=_CHOICES)
 def resize(
     x: Array,
     roi: np.ndarray | None = None,
     scales: np.ndarray | None = None,
     sizes: np.ndarray | None = None,
     *,
-    antialias: int = 0,
+    antialias: Flag = 0,
     axes: Sequence[int] | None = None,
     coordinate_transformation_mode: str = "half_pixel",
     cubic_coeff_a: float = -0.75,
-    exclude_outside: int = 0,
+    exclude_outside: Flag = 0,
     extrapolation_value: float = 0.0,
     keep_aspect_ratio_policy: str = "stretch",
     mode: str = "nearest",
@@ -101,11 +104,15 @@ def resize(
     axes, transform, y = as_axes("Resize", axes, x.ndim), coordinate_transformation_mode, x
     ratios, counts = _targets([x.shape[axis] for axis in axes], scales, sizes, keep_aspect_ratio_policy)
     new_sizes = dict(zip(axes, counts, strict=True))
-    shape = as_shape("Resize", [new_sizes.get(axis, size) for axis, size in enumerate(x.shape)])
-    if x.size == 0 or 0 in shape:
+    shape = sized([new_sizes.get(axis, size) for axis, size in enumerate(x.shape)])
+    if 0 in shape:
         return zeros(shape, x)
+    if x.size == 0:
+        raise ValueError(f"the empty shape {x.shape} cannot be resized to {shape}")
     cropping = transform == "tf_crop_and_resize"
     bounds = roi if cropping and roi is not None and roi.size else np.repeat([0, 1], len(axes))
+    if bounds.size != 2 * len(axes) or not (abs(bounds) <= 2**31).all():
+        raise ValueError(f"the roi {bounds.tolist()} is not a start and an end for each of {len(axes)} axes")
     crops = bounds.reshape(2, len(axes)).T
     outside = []
     # Shrinking first leaves less for the other axes to do.
@@ -113,6 +120,7 @@ def resize(
         extent, count = x.shape[axis], shape[axis]
         if ratio == 1 and count == extent and crop.tolist() == [0, 1]:
             continue
+        check_table(count)
         # A nearest neighbour hangs on the last bit, so it is found in float32 as other runtimes find it.
         scale = np.float32(ratio) if mode == "nearest" else ratio
         at = _sources(transform, extent, count, scale, crop.astype(scale.dtype))
@@ -127,7 +135,7 @@ def resize(
             taps = _taps(at, extent, stretch, cubic_coeff_a if mode == "cubic" else None, exclude_outside)
             y = resample("Resize", y, axis, *taps)
     for beyond in outside:
-        y = pw.where(beyond, extrapolation_value if y.dtype.kind == "f" else int(extrapolation_value), y)
+        y = pw.where(beyond, pw.astype(pw.asarray(extrapolation_value), y.dtype), y)
     if y.dtype != x.dtype and x.dtype.kind in "iu":
         y = pw.clip(pw.round(y), float(np.iinfo(x.dtype).min), float(np.iinfo(x.dtype).max))
     return pw.astype(y, x.dtype)
@@ -138,6 +146,7 @@ def _taps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The (taps, outputs) tables of sources and weights. `stretch` below 1 widens the filter."""
     reach = math.ceil((1 if cubic_a is None else 2) / stretch)
+    check_table(2 * reach * len(at))
     sources = np.floor(at) + np.arange(1 - reach, reach + 1)[:, None]
     distances = (sources - at) * stretch
     weights = linear_weight(distances) if cubic_a is None else cubic_weight(distances, cubic_a)
@@ -147,8 +156,8 @@ def _taps(
     return sources.clip(0, extent - 1).astype(int), weights / np.where(totals == 0, 1, totals)
 
 
-@operator("Upsample", 9, host=["scales"], choices=_OLD_MODES)
-@operator("Resize", 10, host=["scales"], choices=_OLD_MODES)
+@operator("Upsample", 9, "any float[_]", host=["scales"], choices=_OLD_MODES)
+@operator("Resize", 10, "any float[_]", host=["scales"], choices=_OLD_MODES)
 def resize_10(x: Array, scales: np.ndarray, *, mode: str = "nearest") -> Array:
     """The nearest neighbour is the one below where an axis grows, and the one above where it shrinks."""
     for rounding, chosen in (("ceil", scales < 1), ("floor", ~(scales < 1))):
@@ -157,6 +166,6 @@ def resize_10(x: Array, scales: np.ndarray, *, mode: str = "nearest") -> Array:
     return x
 
 
-@operator("Upsample", 7, choices=_OLD_MODES)
+@operator("Upsample", 7, "any", choices=_OLD_MODES)
 def upsample_7(x: Array, *, scales: Sequence[float], mode: str = "nearest") -> Array:
     return resize_10(x, np.array(scales, np.float32), mode=mode)

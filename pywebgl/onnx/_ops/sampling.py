@@ -10,10 +10,10 @@ import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, core
-from ..._arrays.shapes import as_shape
-from .common import fold, in_float32, ravel, steps, unravel, zeros
-from .convolution import Ints, filter_size, geometry, with_bias
+from ..._arrays import Array, core, windows
+from .attributes import Count, Counts, Flag, Sizes
+from .common import check_shape, fold, in_float32, ravel, sized, steps, unravel, zeros
+from .convolution import filter_size, geometry, with_bias
 from .registry import operator
 from .resize import cubic_weight
 
@@ -60,11 +60,12 @@ def _inside(pixel: Array, extent: int, border: str) -> Array:
 @operator(
     "GridSample",
     16,
+    "any[N,C,_,*] float[N,*,_]",
     choices={"mode": (*_TAPS, "bilinear", "bicubic"), "padding_mode": ("zeros", "border", "reflection")},
 )
 @in_float32
 def grid_sample(
-    x: Array, grid: Array, *, align_corners: int = 0, mode: str = "linear", padding_mode: str = "zeros"
+    x: Array, grid: Array, *, align_corners: Flag = 0, mode: str = "linear", padding_mode: str = "zeros"
 ) -> Array:
     rank = x.ndim - 2
     if grid.ndim != x.ndim or (grid.shape[0], grid.shape[-1]) != (x.shape[0], rank):
@@ -81,13 +82,13 @@ def grid_sample(
     return pw.astype(pw.sum(terms, axis=0), x.dtype)
 
 
-@operator("AffineGrid", 20, host=["size"])
+@operator("AffineGrid", 20, "float[_,_,_] index[_]", host=["size"])
 @in_float32
-def affine_grid(theta: Array, size: np.ndarray, *, align_corners: int = 0) -> Array:
-    batch, _, *extents = as_shape("AffineGrid", size.tolist())
-    rank = len(extents)
-    if theta.shape != (batch, rank, rank + 1):
+def affine_grid(theta: Array, size: np.ndarray, *, align_corners: Flag = 0) -> Array:
+    batch, rank = len(theta), size.size - 2
+    if rank < 1 or theta.shape != (size[0], rank, rank + 1):
         raise ValueError(f"matrices of shape {theta.shape} do not suit the size {size.tolist()}")
+    extents = sized(size[2:].tolist())
     columns = pw.reshape(theta, (batch, *[1] * rank, rank, rank + 1))
     terms = []
     for axis, extent in enumerate(extents):
@@ -97,7 +98,7 @@ def affine_grid(theta: Array, size: np.ndarray, *, align_corners: int = 0) -> Ar
     return fold(pw.add, terms[::-1]) + columns[..., rank]
 
 
-@operator("DeformConv", 19)
+@operator("DeformConv", 19, "float[N,C,_,*] float[M,_,_,*] float[N,_,*S] float[M] float[N,_,*S]")
 @in_float32
 def deformable_conv(
     x: Array,
@@ -106,16 +107,22 @@ def deformable_conv(
     bias: Array | None = None,
     mask: Array | None = None,
     *,
-    dilations: Ints = (),
-    group: int = 1,
-    kernel_shape: Ints = (),
-    offset_group: int = 1,
-    pads: Ints = (),
-    strides: Ints = (),
+    dilations: Counts = (),
+    group: Count = 1,
+    kernel_shape: Counts = (),
+    offset_group: Count = 1,
+    pads: Sizes = (),
+    strides: Counts = (),
 ) -> Array:
     (batch, channels), size, outputs = x.shape[:2], filter_size(weight, kernel_shape), offset.shape[2:]
     rank, taps, count = len(size), math.prod(size), math.prod(outputs)
     stride, pairs, dilation = geometry(x.shape[2:], size, strides, pads, dilations)
+    # The convolution is only recorded, for its checks and its shape.
+    plain = windows.convolve("convolution", x, weight, stride, pairs, dilation, group)
+    check_shape("the offsets", offset, (batch, offset_group * taps * rank, *plain.shape[2:]))
+    check_shape("the mask", mask, (batch, offset_group * taps, *outputs))
+    if x.size == 0 or weight.size == 0:
+        return with_bias(plain, bias)
     # Axes: batch, offset group, channel within it, the filter's tap, output position.
     shifts = pw.reshape(offset, (batch, offset_group, 1, taps, rank, count))
     tap, output = unravel(steps(taps, -2, x), size), unravel(steps(count, -1, x), outputs)

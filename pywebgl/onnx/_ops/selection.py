@@ -9,39 +9,45 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.blocks import gather_block, scatter_rows
 from ..._arrays.shapes import as_axis
+from .attributes import Flag
+from .limits import unrolled
 from .registry import operator
 
 
-@operator("TopK", 10, host=["k"])
-def top_k(x: Array, k: np.ndarray, *, axis: int = -1, largest: int = 1, sorted: int = 1) -> tuple[Array, ...]:
+@operator("TopK", 10, "number index[]", host=["k"])
+def top_k(
+    x: Array, k: np.ndarray, *, axis: int = -1, largest: Flag = 1, sorted: Flag = 1
+) -> tuple[Array, ...]:
     return tuple(pw.topk(x, k.item(), axis=axis, largest=bool(largest)))
 
 
-@operator("TopK")
+@operator("TopK", 1, "number")
 def top_k_by_attribute(x: Array, *, k: int, axis: int = -1) -> tuple[Array, ...]:
     return top_k(x, np.array(k), axis=axis)
 
 
-@operator("NonZero", 9, dynamic=True, on_host=lambda x: np.array(np.nonzero(np.atleast_1d(x)), np.int64))
+@operator(
+    "NonZero", 9, "any", dynamic=True, on_host=lambda x: np.array(np.nonzero(np.atleast_1d(x)), np.int64)
+)
 def nonzero(x: Array) -> Array:
     return pw.stack(pw.nonzero(x if x.ndim else x[None]))
 
 
-@operator("Compress", 9, dynamic=True)
+@operator("Compress", 9, "any bool[_]", dynamic=True)
 def compress(x: Array, condition: Array, *, axis: int | None = None) -> Array:
-    x, axis = (pw.reshape(x, (x.size,)), 0) if axis is None else (x, axis)
+    x, axis = (pw.reshape(x, (x.size,)), 0) if axis is None else (x, as_axis("axis", axis, x.ndim))
     return pw.take(x, pw.nonzero(condition[: x.shape[axis]])[0], axis=axis)
 
 
-@operator("Unique", 11, dynamic=True)
-def unique(x: Array, *, axis: int | None = None, sorted: int = 1) -> tuple[Array, Array, Array, Array]:
+@operator("Unique", 11, "any", dynamic=True)
+def unique(x: Array, *, axis: int | None = None, sorted: Flag = 1) -> tuple[Array, Array, Array, Array]:
     x, axis = (pw.reshape(x, (x.size,)), 0) if axis is None else (x, as_axis("Unique", axis, x.ndim))
     count = x.shape[axis]
     order = core.iota((count,), 0, x)
     if count == 0:
         return x, order, order, order
     rows = pw.reshape(pw.moveaxis(x, axis, 0), (count, math.prod(x.shape) // count))
-    for column in reversed(range(rows.shape[1])):  # stable sorts, so the first column ends up deciding
+    for column in reversed(unrolled(rows.shape[1])):  # stable sorts, so the first column ends up deciding
         order = core.gather(order, pw.argsort(core.gather(rows[:, column], order), stable=True))
     ranked = gather_block(rows, 0, 1, order)
     begins = pw.any(ranked != pw.roll(ranked, 1, axis=0), axis=1) | (core.coordinate(order, 0) == 0)

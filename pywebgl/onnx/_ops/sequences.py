@@ -7,6 +7,10 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array
+from ..._arrays.shapes import as_axis
+from .attributes import Flag, TypeProto
+from .inputs import same_type
+from .limits import unrolled
 from .registry import Value, operator
 from .shapes import split_by_sizes, squeeze
 
@@ -18,65 +22,74 @@ def _position(items: list[Any], position: np.ndarray | None, last: int) -> int:
     return at if at >= 0 else at + len(items)
 
 
+def as_sequence(items: list[Any]) -> list[Value]:
+    if any(x is None or isinstance(x, list) or not same_type(x.dtype, items[0].dtype) for x in items):
+        raise TypeError("the items of a sequence must be tensors of one type")
+    return items
+
+
 @operator("SequenceEmpty", 11)
 def sequence_empty(*, dtype: int = 1) -> list[Value]:
     return []
 
 
-@operator("SequenceConstruct", 11, either=["items"])
+@operator("SequenceConstruct", 11, "any", either=["items"])
 def sequence_construct(*items: Value) -> list[Value]:
     return list(items)
 
 
-@operator("SequenceLength", 11, either=["items"])
+@operator("SequenceLength", 11, "seq", either=["items"])
 def sequence_length(items: list[Value]) -> np.ndarray:
     return np.array(len(items), np.int64)
 
 
-@operator("SequenceAt", 11, either=["items"], host=["position"])
+@operator("SequenceAt", 11, "seq index[]", either=["items"], host=["position"])
 def sequence_at(items: list[Value], position: np.ndarray) -> Value:
     return items[_position(items, position, len(items) - 1)]
 
 
-@operator("SequenceInsert", 11, either=["items", "item"], host=["position"])
+@operator("SequenceInsert", 11, "seq any index[]", either=["items", "item"], host=["position"])
 def sequence_insert(items: list[Value], item: Value, position: np.ndarray | None = None) -> list[Value]:
     at = _position(items, position, len(items))
+    as_sequence([*items[:1], item])
     return [*items[:at], item, *items[at:]]
 
 
-@operator("SequenceErase", 11, either=["items"], host=["position"])
+@operator("SequenceErase", 11, "seq index[]", either=["items"], host=["position"])
 def sequence_erase(items: list[Value], position: np.ndarray | None = None) -> list[Value]:
     at = _position(items, position, len(items) - 1)
     return [*items[:at], *items[at + 1 :]]
 
 
-@operator("SplitToSequence", 11, host=["split"])
+@operator("SplitToSequence", 11, "any index", host=["split"])
 def split_to_sequence(
-    x: Array, split: np.ndarray | None = None, *, axis: int = 0, keepdims: int = 1
+    x: Array, split: np.ndarray | None = None, *, axis: int = 0, keepdims: Flag = 1
 ) -> list[Value]:
     if split is not None and split.ndim:
-        return list(split_by_sizes(x, split.tolist(), axis))
-    size, most = x.shape[axis], 1 if split is None else int(split)
-    parts = split_by_sizes(x, [min(most, size - start) for start in range(0, size, most)], axis)
+        return list(split_by_sizes(x, split.ravel().tolist(), axis))
+    size, most = x.shape[as_axis("axis", axis, x.ndim)], 1 if split is None else int(split)
+    if most < 1:
+        raise ValueError(f"the length of the parts, {most}, is not positive")
+    parts = split_by_sizes(x, [min(most, size - at * most) for at in unrolled(-(-size // most))], axis)
     return [squeeze(part, axes=[axis]) if split is None and not keepdims else part for part in parts]
 
 
-@operator("ConcatFromSequence", 11)
-def concat_from_sequence(items: list[Array], *, axis: int, new_axis: int = 0) -> Array:
+@operator("ConcatFromSequence", 11, "seq")
+def concat_from_sequence(items: list[Array], *, axis: int, new_axis: Flag = 0) -> Array:
     return pw.stack(items, axis=axis) if new_axis else pw.concat(items, axis=axis)
 
 
-@operator("Optional", 15, either=["item"])
-def optional(item: Any = None, *, type: Any = None) -> Any:
+@operator("Optional", 15, "value", either=["item"])
+def optional(item: Any = None, *, type: TypeProto = None) -> Any:
     return item
 
 
-@operator("OptionalHasElement", 15, either=["item"])
+@operator("OptionalHasElement", 15, "value", either=["item"])
 def optional_has_element(item: Any = None) -> np.ndarray:
     return np.array(item is not None)
 
 
-@operator("OptionalGetElement", 15, either=["item"])
+@operator("OptionalGetElement", 15, "value", either=["item"])
 def optional_get_element(item: Any) -> Any:
     if item is None:
         raise ValueError("the optional is empty")

@@ -10,9 +10,11 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.convert import from_host
 from ..._arrays.placement import place
-from ..._arrays.shapes import as_axis, as_shape
-from .common import in_float32, steps, zeros
+from ..._arrays.shapes import as_axis
+from .attributes import Flag
+from .common import check_shape, in_float32, sized, steps, zeros
 from .element_types import element_type
+from .limits import check_table
 from .registry import Unsupported, operator
 
 _LONGEST_DIRECT = 512  # a longer transform is split in two, if its length has a factor
@@ -51,15 +53,15 @@ def _transform(real: Array, imaginary: Array | None, sign: int, bins: int) -> tu
     return a[:, :bins], b[:, :bins]
 
 
-@operator("DFT", 20, host=["length", "axis"])
+@operator("DFT", 20, "float[_,*,_] index[]", host=["length", "axis"])
 @in_float32
 def dft(
     x: Array,
     length: np.ndarray | None = None,
     axis: np.ndarray | None = None,
     *,
-    inverse: int = 0,
-    onesided: int = 0,
+    inverse: Flag = 0,
+    onesided: Flag = 0,
 ) -> Array:
     at = as_axis("DFT", -2 if axis is None else axis.item(), x.ndim)
     if at == x.ndim - 1 or x.shape[-1] not in (1, 2):
@@ -70,7 +72,8 @@ def dft(
     count = length.item() if length is not None else 2 * (x.shape[-2] - 1) if to_real else x.shape[-2]
     if count < 1:
         raise ValueError(f"the length {count} is not positive")
-    x = place(x, (0,) * x.ndim, (1,) * x.ndim, zeros(as_shape("DFT", (*x.shape[:-2], count, x.shape[-1])), x))
+    check_table(count)
+    x = place(x, (0,) * x.ndim, (1,) * x.ndim, zeros((*x.shape[:-2], count, x.shape[-1]), x))
     if to_real:  # a bin also stands for its mirror image, unless it is its own
         doubled = 2 * steps(count, -2, x)
         x = pw.where(doubled > count, 0, pw.where((doubled == 0) | (doubled == count), x, 2 * x))
@@ -81,14 +84,14 @@ def dft(
     return pw.moveaxis(pw.reshape(y / count if inverse else y, (*x.shape[:-2], *y.shape[1:])), -2, at)
 
 
-@operator("DFT", 17, host=["length"])
+@operator("DFT", 17, "float[_,*,_] index[]", host=["length"])
 def dft_17(
-    x: Array, length: np.ndarray | None = None, *, axis: int = 1, inverse: int = 0, onesided: int = 0
+    x: Array, length: np.ndarray | None = None, *, axis: int = 1, inverse: Flag = 0, onesided: Flag = 0
 ) -> Array:
-    return dft(x, length, np.array(axis), inverse=inverse, onesided=onesided)
+    return dft(x, length, np.array(axis, np.int64), inverse=inverse, onesided=onesided)
 
 
-@operator("STFT", 17, host=["step", "length"])
+@operator("STFT", 17, "float[_,_,*] index[] float[_] index[]", host=["step", "length"])
 @in_float32
 def stft(
     x: Array,
@@ -96,13 +99,16 @@ def stft(
     window: Array | None = None,
     length: np.ndarray | None = None,
     *,
-    onesided: int = 1,
+    onesided: Flag = 1,
 ) -> Array:
     x = x[..., None] if x.ndim == 2 else x  # PyTorch exports real signals without the last axis
-    (batch, samples, parts), hop = x.shape, step.item()
+    if x.ndim != 3:
+        raise ValueError(f"the signal {x.shape} is not a batch of rows of real or complex values")
+    (batch, samples, parts), hop = x.shape, min(step.item(), x.shape[1])
     size = length.item() if length is not None else samples if window is None else window.size
     if hop < 1 or not 1 <= size <= samples:
         raise ValueError(f"frames of {size} samples, {hop} apart, do not fit a signal of {samples}")
+    check_shape("the window", window, (size,))
     sample = (
         steps(batch, -4, x) * samples + steps((samples - size) // hop + 1, -3, x) * hop + steps(size, -2, x)
     )
@@ -114,34 +120,43 @@ def stft(
 
 
 def _cosine_window(size: np.ndarray, periodic: int, code: int, *coefficients: float) -> np.ndarray:
-    (count,) = as_shape("window", size.item())
+    (count,) = sized(size.item())
+    check_table(count)
     angles = 2 * np.pi * np.arange(count) / max(count if periodic else count - 1, 1)
-    return np.sum([c * np.cos(k * angles) for k, c in enumerate(coefficients)], 0).astype(element_type(code))
+    with np.errstate(all="ignore"):
+        return np.sum([c * np.cos(k * angles) for k, c in enumerate(coefficients)], 0).astype(
+            element_type(code)
+        )
 
 
-@operator("HannWindow", 17, host=["size"])
-def hann(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+@operator("HannWindow", 17, "index[]", host=["size"])
+def hann(size: np.ndarray, *, output_datatype: int = 1, periodic: Flag = 1) -> np.ndarray:
     return _cosine_window(size, periodic, output_datatype, 0.5, -0.5)
 
 
-@operator("BlackmanWindow", 17, host=["size"])
-def blackman(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+@operator("BlackmanWindow", 17, "index[]", host=["size"])
+def blackman(size: np.ndarray, *, output_datatype: int = 1, periodic: Flag = 1) -> np.ndarray:
     return _cosine_window(size, periodic, output_datatype, 0.42, -0.5, 0.08)
 
 
-@operator("HammingWindow", 17, host=["size"])
-def hamming_17(size: np.ndarray, *, output_datatype: int = 1, periodic: int = 1) -> np.ndarray:
+@operator("HammingWindow", 17, "index[]", host=["size"])
+def hamming_17(size: np.ndarray, *, output_datatype: int = 1, periodic: Flag = 1) -> np.ndarray:
     return _cosine_window(size, periodic, output_datatype, 25 / 46, -21 / 46)
 
 
-@operator("HammingWindow", 29, host=["size"])
+@operator("HammingWindow", 29, "index[]", host=["size"])
 def hamming(
-    size: np.ndarray, *, alpha: float = 0.54, beta: float = 0.46, output_datatype: int = 1, periodic: int = 1
+    size: np.ndarray, *, alpha: float = 0.54, beta: float = 0.46, output_datatype: int = 1, periodic: Flag = 1
 ) -> np.ndarray:
     return _cosine_window(size, periodic, output_datatype, alpha, -beta)
 
 
-@operator("MelWeightMatrix", 17, host=["bands", "length", "rate", "lowest", "highest"])
+@operator(
+    "MelWeightMatrix",
+    17,
+    "index[] index[] index[] float[]",
+    host=["bands", "length", "rate", "lowest", "highest"],
+)
 def mel_weights(
     bands: np.ndarray,
     length: np.ndarray,
@@ -151,7 +166,10 @@ def mel_weights(
     *,
     output_datatype: int = 1,
 ) -> np.ndarray:
-    bins, count = as_shape("MelWeightMatrix", (length.item() // 2 + 1, bands.item()))
+    bins, count = sized((length.item() // 2 + 1, bands.item()))
+    check_table((bins + 1) * (count + 1))
+    if not (length >= 0 and rate > 0 and 0 <= lowest.item() <= highest.item() < math.inf):
+        raise ValueError(f"there are no bands from {lowest} to {highest} Hz in {length} samples at {rate} Hz")
     low, high = math.log1p(lowest.item() / 700), math.log1p(highest.item() / 700)
     pitches = np.linspace(low, high, count + 2, endpoint=False)
     edges = (length.item() + 1) * 700 * np.expm1(pitches) // rate.item()

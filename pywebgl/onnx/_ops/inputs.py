@@ -1,0 +1,102 @@
+"""The types and shapes that an operator takes, written as a word for each input.
+
+    "float[N,C,*] float[C] index[]"
+
+A word starts with a key of `_KINDS`, or is `seq` for a sequence or `value` for anything at all. Inputs of
+the same kind have the same element type, unless it is `index` or `tensor` or they differ in primes, as in
+`float float'`. The last word stands for any further inputs.
+
+A shape may follow. A letter is a size that is the same wherever it occurs, and `_` is any size. `*` is any
+number of axes, and `*S` names them. `[]` is a single element, at any rank.
+"""
+
+import functools
+import math
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..._arrays.dtypes import as_dtype
+from ..._primitives import Shape
+
+# NumPy's letters for each kind, and how messages call it.
+_KINDS = {
+    "any": ("fiub", "a tensor"),
+    "tensor": ("fiub", "a tensor"),
+    "number": ("fiu", "a number"),
+    "float": ("f", "a float"),
+    "int": ("iu", "an integer"),
+    "index": ("iu", "an integer"),
+    "quantized": ("iu", "an integer of 8 or 16 bits"),
+    "bool": ("b", "bool"),
+}
+_SEQUENCE = "a sequence"
+
+
+class Input(NamedTuple):
+    name: str
+    word: str
+    optional: bool
+
+
+def check_inputs(inputs: tuple[Input, ...], values: Sequence[Any]) -> None:
+    forms = [x if x is None else _SEQUENCE if isinstance(x, list) else (x.dtype, x.shape) for x in values]
+    _check_forms(inputs, tuple(forms))
+
+
+@functools.lru_cache(1024)  # a model repeats its layers
+def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> None:
+    types: dict[str, tuple[str, np.dtype]] = {}
+    sizes: dict[str, Any] = {}
+    for at, form in enumerate(forms):
+        name, word, optional = inputs[min(at, len(inputs) - 1)]
+        label, (group, _, pattern) = f"input {at} ({name})", word.partition("[")
+        if group == "value" or (form is None and optional):
+            continue
+        if form is None:
+            raise ValueError(f"{label} is missing")
+        if (form is _SEQUENCE) != (group == "seq"):
+            raise TypeError(f"{label} must be {_SEQUENCE if group == 'seq' else 'a tensor'}")
+        if form is _SEQUENCE:
+            continue
+        dtype, shape = form
+        if not admits(group, dtype):
+            raise TypeError(f"{label} must be {_KINDS[_kind(group)][1]}, not {dtype}")
+        first, first_type = types.setdefault(group, (label, dtype))
+        if group not in ("index", "tensor") and not same_type(dtype, first_type):
+            raise TypeError(f"{label} is {dtype}, but {first} is {first_type}")
+        known = ", ".join(f"{letter}={size}" for letter, size in sizes.items() if letter in pattern)
+        if pattern == "]" and math.prod(shape) != 1:
+            raise ValueError(f"{label} must be a single value, not of shape {shape}")
+        if pattern[1:] and not _matches(pattern[:-1].split(","), shape, sizes):
+            wanted = re.sub(r"\*(?!\w)", "...", pattern[:-1]).replace(",", ", ")
+            raise ValueError(
+                f"{label} must have the shape ({wanted}){known and ' with '}{known}, not {shape}"
+            )
+
+
+def _kind(word: str) -> str:
+    return word.partition("[")[0].rstrip("'")
+
+
+def admits(word: str, dtype: np.dtype) -> bool:
+    kind = _kind(word)
+    return dtype.kind in _KINDS[kind][0] and (kind != "quantized" or dtype.itemsize <= 2)
+
+
+def same_type(a: np.dtype, b: np.dtype) -> bool:
+    """A 64-bit value has 32 bits once it is on the GPU."""
+    return as_dtype("type", a) == as_dtype("type", b)
+
+
+def _matches(pattern: list[str], shape: Shape, sizes: dict[str, Any]) -> bool:
+    found: list[Any] = list(shape)
+    for at, entry in enumerate(pattern):
+        if entry[0] == "*" and (end := at + len(shape) - len(pattern) + 1) >= at:
+            found[at:end] = [shape[at:end]]
+    return len(found) == len(pattern) and all(
+        entry in "_*" or size == (int(entry) if entry.isdigit() else sizes.setdefault(entry, size))
+        for entry, size in zip(pattern, found, strict=True)
+    )
