@@ -12,19 +12,14 @@ from ._primitives import Backend
 __all__ = ["export_tuning", "info", "load_tuning", "profile", "set_backend", "set_memory_limit", "stats"]
 
 _webgl = WebGLBackend()
-_BACKENDS: dict[str, Backend] = {"numpy": NumpyBackend(), "webgl": _webgl}
-state.backend = _BACKENDS["webgl" if sys.platform == "emscripten" else "numpy"]
-
-
-def backend_named(name: str) -> Backend:
-    if name not in _BACKENDS:
-        raise ValueError(f"there is no backend {name!r}: choose 'webgl' or 'numpy'")
-    return _BACKENDS[name]
+BACKENDS: dict[str, Backend] = {"numpy": NumpyBackend(), "webgl": _webgl}
+state.backends.update(BACKENDS)
+state.backend = BACKENDS["webgl" if sys.platform == "emscripten" else "numpy"]
 
 
 def set_backend(name: str) -> None:
     """Put new arrays on "webgl" or "numpy". Existing arrays stay where they are, and the two do not mix."""
-    backend = backend_named(name)
+    backend = state.backend_named(name)
     backend.info()  # raises here, not at some later array, if there is no WebGL2
     state.backend = backend
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._graph import record
+from .._graph import record, state
 from .._primitives import Scalar, saturating_cast
 from .._primitives.dtypes import BOOL, INTEGER_RANGES
-from .._runtime import backend_named
 from . import core
 from .array import Array
 from .dtypes import as_dtype, default_dtype, fit_scalar, promote, promote_with_scalar
@@ -59,7 +58,9 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
 
 def on_device(device: str | None, default: Array | None = None) -> Array | None:
     """A `like` argument that puts new arrays on `device`."""
-    return default if device is None else Array(record.constant(False, (), BOOL, backend_named(device)))
+    if device is None:
+        return default
+    return Array(record.constant(False, (), BOOL, state.backend_named(device)))
 
 
 def nested_array(items: Any) -> Array | None:

@@ -9,7 +9,14 @@ if TYPE_CHECKING:
     from .node import Node
     from .trace import Trace
 
+backends: dict[str, Backend] = {}  # by name; filled when the package is imported
 backend: Backend  # of new arrays; chosen when the package is imported
 trace: Trace | None = None
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
 tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []
+
+
+def backend_named(name: str) -> Backend:
+    if name not in backends:
+        raise ValueError(f"there is no backend {name!r}: choose 'webgl' or 'numpy'")
+    return backends[name]
