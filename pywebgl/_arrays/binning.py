@@ -27,8 +27,7 @@ def _tally(op: str, bins: Array, count: int, weights: Array | None) -> Array:
     weights = core.constant(1, bins.shape, INT32, bins) if weights is None else weights
     if weights.shape != bins.shape:
         raise ValueError(f"{op}: weights of shape {weights.shape} do not suit {bins.shape}")
-    zeros = core.constant(weights.dtype.type(0).item(), as_shape(op, count), weights.dtype, bins)
-    return scatter_rows("sum", zeros, 0, 1, bins, weights)
+    return scatter_rows("sum", core.filled(0, weights, as_shape(op, count)), 0, 1, bins, weights)
 
 
 def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> Array:

@@ -23,8 +23,7 @@ def gather_block(x: Array, first: int, end: int, index: Array) -> Array:
 
     def gradient(grad: Array, result: Array, source: Array, at: Array) -> tuple[Array, None]:
         # Whole rows: far fewer indices than the gather's own gradient would scatter.
-        zeros = core.constant(0.0, source.shape, source.dtype, source)
-        return scatter_rows("sum", zeros, first, end, at, grad), None
+        return scatter_rows("sum", core.filled(0, source), first, end, at, grad), None
 
     result = core.gather(x, core.reshape(flat, shape))
     return with_gradient(result, (x, index), gradient) if x.dtype.kind == "f" else result
@@ -46,8 +45,7 @@ def scatter_rows(kind: str, x: Array, first: int, end: int, index: Array, update
         return core.reshape(array, (count, outer * inner))
 
     rows = as_rows(x, math.prod(block))
-    inputs = (rows, core.reshape(index, (index.size,)), as_rows(updates, index.size))
-    result = core.apply("scatter", inputs, (kind,), rows.shape, x.dtype)
+    result = core.scatter(kind, rows, core.reshape(index, (index.size,)), as_rows(updates, index.size))
     if outer > 1:
         result = core.transpose(core.reshape(result, (rows.shape[0], outer, inner)), (1, 0, 2))
     return core.reshape(result, x.shape)

@@ -3,7 +3,7 @@
 Every result is a handle of its own: writing to it reaches no other array.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from .._graph import evaluate, record, state
 from .._primitives import Backend, Scalar, Shape
 from .array import Array
+from .shapes import with_size
 
 
 def apply(op: str, inputs: Sequence[Array], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Array:
@@ -25,6 +26,11 @@ def backend_of(like: Array | None) -> Backend:
 def constant(value: Scalar, shape: Shape, dtype: np.dtype, like: Array | None = None) -> Array:
     """A filled array that takes no memory, on `like`'s backend."""
     return Array(record.constant(value, shape, dtype, backend_of(like)))
+
+
+def filled(value: Scalar, like: Array, shape: Shape | None = None) -> Array:
+    """A constant of `like`'s type, and by default of its shape."""
+    return constant(like.dtype.type(value).item(), like.shape if shape is None else shape, like.dtype, like)
 
 
 def iota(shape: Shape, axis: int, like: Array | None = None) -> Array:
@@ -69,9 +75,35 @@ def window(x: Array, starts: Sequence[int], shape: Shape, steps: Sequence[int] |
     return apply("slice", (x,), (tuple(starts), tuple(steps or [1] * x.ndim)), shape, x.dtype)
 
 
+def flip(x: Array, axes: Iterable[int]) -> Array:
+    starts, steps = [0] * x.ndim, [1] * x.ndim
+    for axis in axes:
+        if x.shape[axis] > 1:
+            starts[axis], steps[axis] = x.shape[axis] - 1, -1
+    return window(x, starts, x.shape, steps) if -1 in steps else snapshot(x)
+
+
+def repeat(x: Array, axis: int, times: int, whole: bool = False) -> Array:
+    """Each element along `axis` so many times, or else the `whole` axis."""
+    if times == 1:
+        return snapshot(x)
+    before, after = x.shape[: axis + (not whole)], x.shape[axis + (not whole) :]
+    spread = broadcast(reshape(x, (*before, 1, *after)), (*before, times, *after))
+    return reshape(spread, with_size(x.shape, axis, x.shape[axis] * times))
+
+
 def gather(x: Array, index: Array) -> Array:
     """`x.flat[index]` for an int32 index, clamped into `x`. Arithmetic on the index fuses."""
     return apply("gather", (x, index), (), index.shape, x.dtype)
+
+
+def scatter(kind: str, x: Array, index: Array, updates: Array) -> Array:
+    """The matrix `x`, with each row of `updates` combined into the row that `index` names."""
+    return apply("scatter", (x, index, updates), (kind,), x.shape, x.dtype)
+
+
+def scan(kind: str, x: Array, axis: int) -> Array:
+    return snapshot(x) if x.shape[axis] <= 1 else apply("scan", (x,), (kind, axis), x.shape, x.dtype)
 
 
 def checked(x: Array, failed: Array, message: str) -> Array:

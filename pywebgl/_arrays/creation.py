@@ -2,7 +2,6 @@
 
 import math
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array, from_host, on_device
 from .dtypes import as_dtype, fit_scalar
-from .shapes import as_shape, with_size
+from .shapes import Sizes, as_shape, with_size
 from .views import broadcast_value
 
 __all__ = [
@@ -30,8 +29,6 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
-
-Sizes = int | Sequence[int]
 
 
 def _filled(op: str, shape: Sizes, value: int, dtype: Any, like: Array | None) -> Array:

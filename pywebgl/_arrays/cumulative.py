@@ -7,7 +7,6 @@ from .._primitives.dtypes import BOOL, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, promoted
-from .dtypes import fit_scalar
 from .joining import join
 from .placement import place
 from .reductions import accumulated
@@ -23,12 +22,10 @@ def _scan(op: str, kind: str, x: Array, axis: int | None, include_initial: bool 
     axis = as_axis(op, axis or 0, x.ndim)
     if x.dtype == BOOL:
         return core.cast(_scan(op, kind, core.cast(x, INT32), axis, include_initial), BOOL)
-    if x.shape[axis] > 1:
-        x = core.apply("scan", (x,), (kind, axis), x.shape, x.dtype)
+    x = core.scan(kind, x, axis)
     if not include_initial:
         return x
-    shape = with_size(x.shape, axis, x.shape[axis] + 1)
-    initial = core.constant(fit_scalar(op, int(kind == "prod"), x.dtype), shape, x.dtype, x)
+    initial = core.filled(kind == "prod", x, with_size(x.shape, axis, x.shape[axis] + 1))
     return place(x, with_size((0,) * x.ndim, axis, 1), (1,) * x.ndim, initial)
 
 

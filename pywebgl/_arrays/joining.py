@@ -51,7 +51,7 @@ def join(op: str, parts: list[Array], axis: int) -> Array:
     shape = as_shape(op, with_size(first.shape, axis, sum(part.shape[axis] for part in parts)))
     parts = [part for part in parts if part.size]
     if not parts:
-        return core.constant(first.dtype.type(0).item(), shape, first.dtype, first)
+        return core.filled(0, first, shape)
     while len(parts) > 1:
         parts = [_join_few(parts[at : at + _BRANCHES], axis) for at in range(0, len(parts), _BRANCHES)]
     return core.snapshot(parts[0])

@@ -9,7 +9,7 @@ from .convert import ArrayLike, as_array
 from .dtypes import floating
 from .elementwise import sqrt
 from .reductions import reduce
-from .shapes import Axes, as_axes
+from .shapes import Axes, as_axes, reduced_shape
 
 _OP = "linalg.norm"
 
@@ -41,8 +41,4 @@ def norm(x: ArrayLike, /, ord: float | str | None = None, axis: Axes = None, kee
     x = as_array(_OP, x)
     axes = as_axes(_OP, axis, x.ndim)
     result = core.cast(_norm(core.cast(x, FLOAT32), ord, axes), floating(x.dtype))
-    return (
-        result
-        if keepdims
-        else core.reshape(result, tuple([size for at, size in enumerate(x.shape) if at not in axes]))
-    )
+    return core.reshape(result, reduced_shape(x.shape, axes, keepdims))

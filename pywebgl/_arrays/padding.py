@@ -63,7 +63,7 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
     def gradient(grad: Array, result: Array, source: Array) -> tuple[Array]:
         # Whole layers, one axis at a time: far fewer indices than the gather's own gradient would scatter.
         for axis, at in sources.items():
-            zeros = core.constant(0.0, with_size(grad.shape, axis, source.shape[axis]), grad.dtype, grad)
+            zeros = core.filled(0, grad, with_size(grad.shape, axis, source.shape[axis]))
             grad = scatter_rows("sum", zeros, axis, axis + 1, core.reshape(at, (at.size,)), grad)
         return (grad,)
 

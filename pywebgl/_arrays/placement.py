@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from .._primitives import Shape
 from .._primitives.shapes import inverse_order
 from . import core
 from .array import Array
 from .elementwise import where
-from .shapes import with_size
 
 
 def place(part: Array, starts: Sequence[int], steps: Sequence[int], background: Array) -> Array:
@@ -20,13 +18,13 @@ def place(part: Array, starts: Sequence[int], steps: Sequence[int], background: 
             step = 1
         if step < 0:
             start, step = start + (size - 1) * step, -step
-            part = _reversed(part, axis)
+            part = core.flip(part, [axis])
         end = start + (size - 1) * step + 1
         at = core.coordinate(background, axis)
         tests = [at >= start] if start > 0 else []
         tests += [at < end] if end < background.shape[axis] else []
         if step > 1:
-            part = _repeated(part, axis, step)
+            part = core.repeat(part, axis, step)
             tests.append(at % step == start % step)
         for test in tests:
             inside = test if inside is None else inside & test
@@ -34,18 +32,6 @@ def place(part: Array, starts: Sequence[int], steps: Sequence[int], background: 
     if any(origins) or part.shape != background.shape:
         part = core.window(part, origins, background.shape)
     return core.snapshot(part) if inside is None else where(inside, part, background)
-
-
-def _reversed(x: Array, axis: int) -> Array:
-    starts = with_size((0,) * x.ndim, axis, x.shape[axis] - 1)
-    return core.window(x, starts, x.shape, with_size((1,) * x.ndim, axis, -1))
-
-
-def _repeated(x: Array, axis: int, times: int) -> Array:
-    before: Shape = x.shape[: axis + 1]
-    after: Shape = x.shape[axis + 1 :]
-    spread = core.broadcast(core.reshape(x, (*before, 1, *after)), (*before, times, *after))
-    return core.reshape(spread, with_size(x.shape, axis, x.shape[axis] * times))
 
 
 def assign(target: Array, value: Array) -> None:

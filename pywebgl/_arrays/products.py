@@ -8,7 +8,6 @@ from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, promoted
-from .dtypes import fit_scalar
 from .reductions import sum
 from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
 from .views import moveaxis
@@ -31,7 +30,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     shape = within_size_limit("matmul", (*batch, *rows, *columns))
     m, k, n = math.prod(rows), a.shape[-1], math.prod(columns)
     if k == 0:
-        return core.constant(fit_scalar("matmul", 0, a.dtype), shape, a.dtype, a)
+        return core.filled(0, a, shape)
     if b.ndim <= 2 and m < _SHORT and math.prod(batch) > 1:
         m, batch = m * math.prod(batch), ()
         a = core.reshape(a, (m, k))

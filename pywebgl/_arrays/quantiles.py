@@ -11,7 +11,7 @@ from .convert import ArrayLike, as_array
 from .dtypes import floating
 from .elementwise import isnan, where
 from .gathering import take
-from .shapes import Axes, as_axes
+from .shapes import Axes, as_axes, reduced_shape
 from .sorting import sort
 from .views import moveaxis
 
@@ -24,7 +24,7 @@ def _quantiles(op: str, x: ArrayLike, q: ArrayLike, whole: int, axis: Axes, keep
         raise ValueError(f"{op}: q is a number from 0 to {whole}, or a list of them, not {q}")
     axes = as_axes(op, axis, x.ndim)
     others = [at for at in range(x.ndim) if at not in axes]
-    sizes = [1 if at in axes else size for at, size in enumerate(x.shape) if keepdims or at in others]
+    sizes = reduced_shape(x.shape, axes, keepdims)
     shape, count = (*shares.shape, *sizes), math.prod([x.shape[at] for at in axes])
     if count == 0:
         return core.constant(math.nan, shape, floating(x.dtype), x)

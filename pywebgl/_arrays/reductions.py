@@ -6,10 +6,10 @@ from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array
-from .dtypes import as_dtype, fit_scalar
+from .dtypes import as_dtype
 from .elementwise import where
 from .ordering import order_key
-from .shapes import Axes, as_axes, as_axis
+from .shapes import Axes, as_axes, as_axis, reduced_shape
 
 __all__ = ["all", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "sum"]
 
@@ -19,14 +19,12 @@ _IDENTITIES = {"sum": 0, "prod": 1}
 def reduce(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The reduce primitive, in `x`'s type, on behalf of the function `op`."""
     axes = tuple(sorted(as_axes(op, axis, x.ndim)))
-    shape = tuple(
-        [1 if at in axes else size for at, size in enumerate(x.shape) if keepdims or at not in axes]
-    )
+    shape = reduced_shape(x.shape, axes, keepdims)
     sizes = {x.shape[at] for at in axes}
     if 0 in sizes:
         if kind not in _IDENTITIES:
             raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
-        return core.constant(fit_scalar(op, _IDENTITIES[kind], x.dtype), shape, x.dtype, x)
+        return core.filled(_IDENTITIES[kind], x, shape)
     if sizes <= {1}:
         return core.reshape(x, shape)
     return core.apply("reduce", (x,), (kind, axes), shape, x.dtype)

@@ -19,15 +19,9 @@ from .views import along, broadcast_value, flip, swapaxes, with_rank
 __all__ = ["repeat", "roll", "rot90", "tile"]
 
 
-def _stretched(op: str, x: Array, axis: int, outer: int, inner: int) -> Array:
-    """`axis` as a whole `outer` times, with each of its elements `inner` times."""
-    shape = as_shape(op, with_size(x.shape, axis, outer * x.shape[axis] * inner))
-    if shape == x.shape:
-        return core.snapshot(x)
-    before, size, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
-    thin, wide = ((1, size), (outer, size)) if inner == 1 else ((size, 1), (size, inner))
-    spread = core.broadcast(core.reshape(x, (*before, *thin, *after)), (*before, *wide, *after))
-    return core.reshape(spread, shape)
+def _repeated(op: str, x: Array, axis: int, times: int, whole: bool = False) -> Array:
+    as_shape(op, with_size(x.shape, axis, x.shape[axis] * times))
+    return core.repeat(x, axis, times, whole)
 
 
 def tile(x: ArrayLike, /, reps: int | Sequence[int]) -> Array:
@@ -35,7 +29,7 @@ def tile(x: ArrayLike, /, reps: int | Sequence[int]) -> Array:
     counts = as_shape("tile", reps)
     x = core.snapshot(with_rank(as_array("tile", x), len(counts)))
     for axis, count in enumerate(counts, x.ndim - len(counts)):
-        x = _stretched("tile", x, axis, count, 1)
+        x = _repeated("tile", x, axis, count, whole=True)
     return x
 
 
@@ -49,7 +43,7 @@ def repeat(x: ArrayLike, /, repeats: ArrayLike, axis: int | None = None) -> Arra
     if given.dtype.kind not in "iub":
         raise TypeError(f"repeat: counts are integers, not {given.dtype}")
     if isinstance(given, np.ndarray) and given.size == 1 and given.item() >= 0:
-        return _stretched("repeat", x, axis, 1, int(given.item()))
+        return _repeated("repeat", x, axis, int(given.item()))
     counts = broadcast_value("repeat", core.cast(as_array("repeat", given, x), INT32), (x.shape[axis],))
     ends = cumsum(counts)
     if isinstance(given, np.ndarray):

@@ -26,10 +26,7 @@ def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:
     extent, count = x.shape[axis], len(sources)
     shape = within_size_limit(op, with_size(x.shape, axis, count))
     if count % extent == 0 and np.array_equal(sources, np.arange(count) // (count // extent)):
-        before, after = x.shape[: axis + 1], x.shape[axis + 1 :]
-        if count > extent:
-            x = core.broadcast(core.reshape(x, (*before, 1, *after)), (*before, count // extent, *after))
-        return core.reshape(x, shape)
+        return core.repeat(x, axis, count // extent)
     result = _gathered(op, x, axis, sources, shape)
     return _differentiable(op, result, x, axis, sources[None], np.ones((1, count)))
 

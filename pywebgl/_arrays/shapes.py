@@ -13,6 +13,7 @@ from .._primitives import Shape
 MAX_RANK = 8
 MAX_SIZE = 2**31 - 1
 
+Sizes = int | Sequence[int]
 Axes = int | Sequence[int] | None
 
 
@@ -65,6 +66,10 @@ def broadcast_shape(op: str, *shapes: Shape) -> Shape:
             elif size not in (1, result[axis]):
                 raise ValueError(f"{op}: the shapes {' and '.join(map(str, shapes))} do not broadcast")
     return within_size_limit(op, tuple(result))
+
+
+def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
+    return tuple([1 if at in axes else size for at, size in enumerate(shape) if keepdims or at not in axes])
 
 
 def with_size(shape: Shape, axis: int, size: int) -> Shape:

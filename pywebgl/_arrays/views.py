@@ -33,7 +33,7 @@ __all__ = [
 ]
 
 
-def reshaped_view(x: Array, shape: Shape) -> Array:
+def _reshaped_view(x: Array, shape: Shape) -> Array:
     return core.apply("reshape", (x,), (), shape, x.dtype)._become_view(x)
 
 
@@ -46,7 +46,7 @@ def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = 
         raise ValueError(f"reshape: cannot reshape {x.shape} into {as_ints(shape)}")
     sizes = as_shape("reshape", sizes)
     if not copy and (_is_contiguous(x) or only_splits(x.shape, sizes)):
-        return reshaped_view(x, sizes)
+        return _reshaped_view(x, sizes)
     if copy is False:
         raise ValueError(f"reshape: {sizes} cannot be a view of this array")
     return core.reshape(x, sizes)
@@ -118,7 +118,7 @@ def moveaxis(x: ArrayLike, /, source: int | Sequence[int], destination: int | Se
 def ravel(x: ArrayLike, /) -> Array:
     """The elements in row-major order, along one axis."""
     x = as_array("ravel", x)
-    return reshaped_view(x, (x.size,)) if _is_contiguous(x) else core.reshape(x, (x.size,))
+    return _reshaped_view(x, (x.size,)) if _is_contiguous(x) else core.reshape(x, (x.size,))
 
 
 def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
@@ -126,7 +126,7 @@ def expand_dims(x: ArrayLike, /, axis: int | Sequence[int] = 0) -> Array:
     x = as_array("expand_dims", x)
     rank = x.ndim + len(as_ints(axis))
     new, sizes = as_axes("expand_dims", axis, rank), iter(x.shape)
-    return reshaped_view(x, as_shape("expand_dims", [1 if at in new else next(sizes) for at in range(rank)]))
+    return _reshaped_view(x, as_shape("expand_dims", [1 if at in new else next(sizes) for at in range(rank)]))
 
 
 def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
@@ -135,12 +135,12 @@ def squeeze(x: ArrayLike, /, axis: Axes = None) -> Array:
     axes = as_axes("squeeze", axis, x.ndim)
     if axis is not None and any(x.shape[at] != 1 for at in axes):
         raise ValueError(f"squeeze: axis {axis} of the shape {x.shape} does not have size 1")
-    return reshaped_view(x, tuple([size for at, size in enumerate(x.shape) if size != 1 or at not in axes]))
+    return _reshaped_view(x, tuple([size for at, size in enumerate(x.shape) if size != 1 or at not in axes]))
 
 
 def with_rank(x: Array, rank: int) -> Array:
     """`x` with leading axes of size 1 added until it has at least `rank`."""
-    return x if x.ndim >= rank else reshaped_view(x, (*[1] * (rank - x.ndim), *x.shape))
+    return x if x.ndim >= rank else _reshaped_view(x, (*[1] * (rank - x.ndim), *x.shape))
 
 
 def atleast_1d(x: ArrayLike, /) -> Array:
@@ -187,7 +187,7 @@ def broadcast_to(x: ArrayLike, /, shape: int | Sequence[int]) -> Array:
     """`x` stretched to `shape`. It takes no memory, and is read-only if any element repeats."""
     x, sizes = as_array("broadcast_to", x), as_shape("broadcast_to", shape)
     stretched = broadcast_value("broadcast_to", x, sizes)
-    return reshaped_view(x, sizes) if stretched.size == x.size else stretched._become_view(x)
+    return _reshaped_view(x, sizes) if stretched.size == x.size else stretched._become_view(x)
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
@@ -233,4 +233,4 @@ def basic_index(x: Array, key: tuple[Any, ...]) -> Array:
     view = x
     if tuple(sizes) != x.shape or -1 in steps:
         view = core.window(x, starts, tuple(sizes), steps)._become_view(x)
-    return reshaped_view(view, as_shape("index", shape)) if view is x or sizes != shape else view
+    return _reshaped_view(view, as_shape("index", shape)) if view is x or sizes != shape else view

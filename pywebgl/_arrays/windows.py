@@ -4,7 +4,6 @@
 spatial axis. Padding may also be a (before, after) pair for each axis.
 """
 
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -14,10 +13,9 @@ from .._primitives import Shape, Window
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, from_host, promoted
-from .dtypes import fit_scalar, floating
-from .shapes import as_ints, within_size_limit
+from .dtypes import floating
+from .shapes import Sizes, as_ints, within_size_limit
 
-Sizes = int | Sequence[int]
 Padding = int | Sequence[int | Sequence[int]]
 Pairs = tuple[tuple[int, int], ...]
 
@@ -93,7 +91,7 @@ def _slide(op: str, primitive: str, inputs: Sequence[Array], params: tuple[Any, 
     x = inputs[0]
     within_size_limit(op, shape)
     if any(operand.size == 0 for operand in inputs):
-        return core.constant(fit_scalar(op, 0, x.dtype), shape, x.dtype, x)
+        return core.filled(0, x, shape)
     return core.apply(primitive, inputs, params, shape, x.dtype)
 
 
@@ -137,9 +135,7 @@ def convolve(
 def transposed_filters(weight: Array, groups: int) -> Array:
     """(C, O / groups, ...) as (O, C / groups, ...), reversed along each spatial axis."""
     (channels, filters), size = weight.shape[:2], weight.shape[2:]
-    if math.prod(size) > 1:
-        starts = (0, 0, *[taps - 1 for taps in size])
-        weight = core.window(weight, starts, weight.shape, (1, 1, *[-1] * len(size)))
+    weight = core.flip(weight, range(2, weight.ndim))
     if groups == 1:
         return core.transpose(weight, (1, 0, *range(2, weight.ndim)))
     grouped = core.reshape(weight, (groups, channels // groups, filters, *size))

@@ -7,7 +7,7 @@ from .._arrays.array import Array
 from .._arrays.tape import Tape
 from .._graph.node import Node
 from . import rules, window_rules
-from .step import Step, filled, unbroadcast
+from .step import Step, unbroadcast
 from .total import Total
 
 _RULES = rules.RULES | window_rules.RULES
@@ -16,7 +16,7 @@ _RULES = rules.RULES | window_rules.RULES
 def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
     """The gradient of `result` by each source. It empties the tape, to free values as it goes."""
     active = _reached_from(sources, tape)
-    seed = filled(1, Array(result))
+    seed = core.filled(1, Array(result))
     seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
     totals: dict[Node, Total] = {}
 
@@ -42,7 +42,7 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
         for source, part, wanted in zip(inputs, parts, step.wanted, strict=True):
             if wanted and part is not None:
                 total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
-    return [totals[x].result() if x in totals else filled(0, Array(x)) for x in sources]
+    return [totals[x].result() if x in totals else core.filled(0, Array(x)) for x in sources]
 
 
 def _reached_from(sources: Sequence[Node], tape: Tape) -> set[Node]:

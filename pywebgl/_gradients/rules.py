@@ -10,10 +10,10 @@ from .._arrays.array import Array
 from .._arrays.elementwise import maximum, minimum, where
 from .._arrays.placement import place
 from .._arrays.reductions import reduce
-from .._arrays.shapes import with_size
+from .._arrays.shapes import reduced_shape, with_size
 from .._primitives.dtypes import INT32
 from .._primitives.shapes import inverse_order
-from .step import Gradients, Rule, Step, filled, flipped
+from .step import Gradients, Rule, Step
 
 
 def _map(grad: Array, step: Step) -> Gradients:
@@ -31,13 +31,13 @@ def _kernel(grad: Array, step: Step) -> Gradients:
 def _gather(grad: Array, step: Step) -> Gradients:
     x, index = step.inputs
     rows = core.reshape(minimum(maximum(index, 0), x.size - 1), (index.size,))
-    total = _scattered("sum", filled(0, grad, (x.size, 1)), rows, core.reshape(grad, (index.size, 1)))
+    total = core.scatter("sum", core.filled(0, grad, (x.size, 1)), rows, core.reshape(grad, (index.size, 1)))
     return core.reshape(total, x.shape), None
 
 
 def _reduce(grad: Array, step: Step) -> Gradients:
     (x,), (kind, axes) = step.inputs, step.params
-    kept = tuple([1 if axis in axes else size for axis, size in enumerate(x.shape)])
+    kept = reduced_shape(x.shape, axes, keepdims=True)
     grad = core.reshape(grad, kept)
     if kind == "sum":
         return (core.broadcast(grad, x.shape),)
@@ -53,15 +53,15 @@ def _product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
     moved = core.transpose(x, order)
     length = math.prod([x.shape[axis] for axis in axes])
     rows = core.reshape(moved, (x.size // length, length))
-    before = _shifted(_scanned("prod", rows, 1), 1, 1, fill=1)
-    after = flipped(_shifted(_scanned("prod", flipped(rows, [1]), 1), 1, 1, fill=1), [1])
+    before = _shifted(core.scan("prod", rows, 1), 1, 1, fill=1)
+    after = core.flip(_shifted(core.scan("prod", core.flip(rows, [1]), 1), 1, 1, fill=1), [1])
     return core.transpose(core.reshape(before * after, moved.shape), inverse_order(order))
 
 
 def _scan(grad: Array, step: Step) -> Gradients:
     (x,), (kind, axis) = step.inputs, step.params
     if kind == "sum":
-        return (flipped(_scanned("sum", flipped(grad, [axis]), axis), [axis]),)
+        return (core.flip(core.scan("sum", core.flip(grad, [axis]), axis), [axis]),)
     # tail[i] = grad[i] + x[i + 1] * tail[i + 1], solved by doubling; again nothing is divided by x.
     tail, factor, distance = grad, _shifted(x, axis, -1, fill=0), 1
     while distance < x.shape[axis]:
@@ -71,12 +71,8 @@ def _scan(grad: Array, step: Step) -> Gradients:
     return (_shifted(step.result, axis, 1, fill=1) * tail,)
 
 
-def _scanned(kind: str, x: Array, axis: int) -> Array:
-    return core.apply("scan", (x,), (kind, axis), x.shape, x.dtype)
-
-
 def _shifted(x: Array, axis: int, distance: int, fill: int) -> Array:
-    return place(x, with_size((0,) * x.ndim, axis, distance), (1,) * x.ndim, filled(fill, x))
+    return place(x, with_size((0,) * x.ndim, axis, distance), (1,) * x.ndim, core.filled(fill, x))
 
 
 def _matmul(grad: Array, step: Step) -> Gradients:
@@ -107,18 +103,18 @@ def _scatter(grad: Array, step: Step) -> Gradients:
         return core.gather(y, rows * y.shape[1] + core.coordinate(y, 1))
 
     def total(of_x: Array, of_updates: Array) -> Array:
-        return _scattered("sum", core.cast(of_x, x.dtype), index, core.cast(of_updates, x.dtype))
+        return core.scatter("sum", core.cast(of_x, x.dtype), index, core.cast(of_updates, x.dtype))
 
     if kind == "sum":
         by_x, by_updates = grad, rows_of(grad)
     elif kind == "set":
         numbers = core.iota(rows.shape, 0, x)
-        winners = _scattered("set", core.constant(-1, (x.shape[0], 1), INT32, x), index, numbers)
+        winners = core.scatter("set", core.constant(-1, (x.shape[0], 1), INT32, x), index, numbers)
         by_x, by_updates = where(winners < 0, grad, 0), where(rows_of(winners) == numbers, rows_of(grad), 0)
     elif kind == "prod":
         # A factor's gradient is the product of the others: of the non-zero ones, if no other is zero.
         safe_x, safe_updates = where(x == 0, 1, x), where(updates == 0, 1, updates)
-        share, zeros = grad * _scattered("prod", safe_x, index, safe_updates), total(x == 0, updates == 0)
+        share, zeros = grad * core.scatter("prod", safe_x, index, safe_updates), total(x == 0, updates == 0)
         by_x = where(zeros == (x == 0), share / safe_x, 0)
         by_updates = where(rows_of(zeros) == (updates == 0), rows_of(share) / safe_updates, 0)
     else:
@@ -126,10 +122,6 @@ def _scatter(grad: Array, step: Step) -> Gradients:
         share = grad / total(x_won, update_won)
         by_x, by_updates = where(x_won, share, 0), where(update_won, rows_of(share), 0)
     return by_x, None, where(inside, by_updates, 0)
-
-
-def _scattered(kind: str, x: Array, index: Array, updates: Array) -> Array:
-    return core.apply("scatter", (x, index, updates), (kind,), x.shape, x.dtype)
 
 
 RULES: dict[str, Rule] = {

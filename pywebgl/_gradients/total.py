@@ -3,12 +3,12 @@
 import functools
 import operator
 
+from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.joining import join
 from .._arrays.placement import place
 from .._arrays.shapes import with_size
 from .._primitives import Shape
-from .step import filled
 
 Cut = tuple[Shape, Shape, Shape]  # a slice's starts, steps and shape
 
@@ -35,7 +35,9 @@ class Total:
             if len(bands) > 1 and (joined := self._joined(bands, axis)) is not None:
                 terms.append(joined)
                 slices = {cut: part for cut, part in slices.items() if cut not in bands}
-        terms += [place(part, cut[0], cut[1], filled(0, part, self._shape)) for cut, part in slices.items()]
+        terms += [
+            place(part, cut[0], cut[1], core.filled(0, part, self._shape)) for cut, part in slices.items()
+        ]
         return functools.reduce(operator.add, terms)
 
     def _is_band(self, cut: Cut, axis: int) -> bool:
@@ -55,7 +57,7 @@ class Total:
             start, part = cut[0][axis], bands[cut]
             if start < end:
                 return None
-            parts += [filled(0, part, with_size(self._shape, axis, start - end)), part]
+            parts += [core.filled(0, part, with_size(self._shape, axis, start - end)), part]
             end = start + part.shape[axis]
-        rest = filled(0, parts[0], with_size(self._shape, axis, self._shape[axis] - end))
+        rest = core.filled(0, parts[0], with_size(self._shape, axis, self._shape[axis] - end))
         return join("grad", [*parts, rest], axis)

@@ -9,7 +9,7 @@ from .._arrays.placement import place
 from .._arrays.windows import transposed_filters
 from .._primitives import Shape, Window
 from .._primitives.dtypes import INT32
-from .step import Gradients, Rule, Step, filled
+from .step import Gradients, Rule, Step
 
 
 def _mirrored(window: Window) -> Window:
@@ -30,7 +30,7 @@ def _by_weight(x: Array, grad: Array, window: Window, groups: int) -> Array:
             return transposed_filters(_by_weight(grad, x, _mirrored(window), groups), groups)
         steps = (1, 1, *window.spread)
         spaced = tuple([size * step for size, step in zip(x.shape, steps, strict=True)])
-        x = place(x, (0,) * x.ndim, steps, filled(0, x, spaced))
+        x = place(x, (0,) * x.ndim, steps, core.filled(0, x, spaced))
         window = window._replace(spread=(1,) * len(window.size))
     shape = (grad.shape[1], x.shape[1] // groups, *window.size)
     return core.apply("conv_weight_grad", (x, grad), (window, groups), shape, grad.dtype)

@@ -159,8 +159,7 @@ def real(x: ArrayLike, /) -> Array:
 
 def imag(x: ArrayLike, /) -> Array:
     """The imaginary part, which is zero: there are no complex types."""
-    x = as_array("imag", x)
-    return core.constant(x.dtype.type(0).item(), x.shape, x.dtype, x)
+    return core.filled(0, as_array("imag", x))
 
 
 def conj(x: ArrayLike, /) -> Array:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike
-from ..._arrays.windows import Sizes, per_axis
+from ..._arrays.shapes import Sizes
+from ..._arrays.windows import per_axis
 from .. import functional as F
 from ..functional._arguments import batched, require_choice, unbatched
 from ..functional._convolution import padding_amounts

@@ -4,8 +4,7 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.shapes import as_ints
-from ..._arrays.windows import Sizes
+from ..._arrays.shapes import Sizes, as_ints
 from ..._primitives import Shape
 from .. import functional as F
 from .. import init

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike
-from ..._arrays.windows import Sizes
+from ..._arrays.shapes import Sizes
 from .. import functional as F
 from ..functional._pooling import OutputSize, geometry
 from .base import Layer, settings

@@ -8,8 +8,8 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.shapes import as_axis
-from ..._arrays.windows import Sizes, per_axis
+from ..._arrays.shapes import Sizes, as_axis
+from ..._arrays.windows import per_axis
 from .. import functional as F
 from ..functional._interpolation import Factors
 from .base import Layer, settings

@@ -5,7 +5,8 @@ from typing import Protocol
 from ..._arrays import Array, windows
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.elementwise.table import named
-from ..._arrays.windows import Pairs, Sizes, per_axis
+from ..._arrays.shapes import Sizes
+from ..._arrays.windows import Pairs, per_axis
 from ..._primitives import Shape
 from ._arguments import batched, per_channel, require_choice, unbatched, with_shape
 

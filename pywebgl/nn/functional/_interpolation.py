@@ -10,8 +10,8 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.resample import resample, select
-from ..._arrays.shapes import within_size_limit
-from ..._arrays.windows import Sizes, per_axis
+from ..._arrays.shapes import Sizes, within_size_limit
+from ..._arrays.windows import per_axis
 from ..._primitives import Shape
 from ..._primitives.dtypes import INTEGER_RANGES
 from ._arguments import require_choice, widened

@@ -11,7 +11,8 @@ from ..._arrays import Array, core, windows
 from ..._arrays.convert import ArrayLike, from_host
 from ..._arrays.elementwise.table import named
 from ..._arrays.resample import resample, select
-from ..._arrays.windows import Sizes, per_axis
+from ..._arrays.shapes import Sizes
+from ..._arrays.windows import per_axis
 from ..._primitives import Shape
 from ._arguments import as_floats, batched, unbatched
 
