@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, core
-from ._arrays.convert import ArrayLike, as_array, as_type
+from ._arrays.convert import ArrayLike, as_array
 from ._arrays.dtypes import as_dtype
+from ._arrays.promotion import as_type
 from ._arrays.shapes import as_shape
 from ._arrays.tape import with_gradient
 from ._primitives import CustomKernel, has_graphics

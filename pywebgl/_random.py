@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, core, elementwise
-from ._arrays.convert import ArrayLike, as_array, is_scalar
+from ._arrays.convert import ArrayLike, as_array
 from ._arrays.cumulative import cumulative_sum
-from ._arrays.dtypes import as_dtype
+from ._arrays.dtypes import as_dtype, is_scalar
 from ._arrays.gathering import take
 from ._arrays.placement import assign
 from ._arrays.random_bits import Stream

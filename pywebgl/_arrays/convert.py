@@ -10,13 +10,12 @@ from .._primitives import Scalar, saturating_cast
 from .._primitives.dtypes import BOOL, INTEGER_RANGES
 from . import core
 from .array import Array
-from .dtypes import as_dtype, default_dtype, fit_scalar, promote, promote_with_scalar
+from .dtypes import as_dtype, is_scalar
 from .shapes import as_shape
 
 __all__ = ["array", "asarray", "copy", "from_dlpack"]
 
 ArrayLike = Any
-_SCALARS = (bool, int, float)
 
 
 def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = None) -> Array:
@@ -130,41 +129,8 @@ def as_array(op: str, x: ArrayLike, like: Array | None = None) -> Array:
     return x if isinstance(x, Array) else from_host(op, x, None, like)
 
 
-def is_scalar(x: Any) -> bool:
-    """Whether `x` is a Python scalar, which adapts to an array's type."""
-    return type(x) in _SCALARS
-
-
-def common_type(
-    op: str, operands: tuple[ArrayLike, ...]
-) -> tuple[list[Array | Scalar], np.dtype, Array | None]:
-    """The operands as arrays or Python scalars, their promoted type, and an array among them."""
-    like = None
-    for x in operands:
-        if isinstance(x, Array):
-            like = x
-            break
-    items, dtype = [], None
-    for x in operands:
-        if type(x) not in _SCALARS:
-            x = as_array(op, x, like)
-            found = x._value.dtype
-            dtype = found if dtype is None or dtype is found else promote(op, dtype, found)
-        items.append(x)
-    for x in items:
-        if type(x) in _SCALARS:
-            dtype = default_dtype(x) if dtype is None else promote_with_scalar(dtype, x)
-    assert dtype is not None
-    return items, dtype, like
-
-
-def as_type(op: str, x: Array | Scalar, dtype: np.dtype, like: Array | None) -> Array:
-    if isinstance(x, Array):
-        return x if x._value.dtype == dtype else core.cast(x, dtype)
-    return core.constant(fit_scalar(op, x, dtype), (), dtype, like)
-
-
-def promoted(op: str, *operands: ArrayLike) -> list[Array]:
-    """The operands as arrays of one type."""
-    items, dtype, like = common_type(op, operands)
-    return [as_type(op, x, dtype, like) for x in items]
+def converted(op: str, value: ArrayLike, dtype: Any, like: Array | None) -> Array:
+    """`value` in `dtype` (None keeps its own), as when it is stored in an array of that type."""
+    if isinstance(value, Array):
+        return core.cast(value, value.dtype if dtype is None else as_dtype(op, dtype))
+    return from_host(op, value, dtype, like)

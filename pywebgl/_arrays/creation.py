@@ -9,7 +9,7 @@ import numpy as np
 from .._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array, from_host, on_device
+from .convert import ArrayLike, as_array, converted, first_array, from_host, on_device
 from .dtypes import as_dtype, fit_scalar
 from .shapes import Sizes, as_shape, with_size
 from .views import broadcast_value
@@ -69,13 +69,6 @@ def ones_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) 
 def empty_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
     """An array with `x`'s shape and type, to be filled in later."""
     return _filled_like("empty_like", x, 0, dtype, device)
-
-
-def converted(op: str, value: ArrayLike, dtype: Any, like: Array | None) -> Array:
-    """`value` in `dtype` (None keeps its own), as when it is stored in an array of that type."""
-    if isinstance(value, Array):
-        return core.cast(value, value.dtype if dtype is None else as_dtype(op, dtype))
-    return from_host(op, value, dtype, like)
 
 
 def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:

@@ -6,9 +6,10 @@ from typing import Any
 from .._primitives.dtypes import BOOL, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, promoted
+from .convert import ArrayLike, as_array
 from .joining import join
 from .placement import place
+from .promotion import promoted
 from .reductions import accumulated
 from .shapes import as_axis, with_size
 from .views import along

@@ -8,12 +8,18 @@ import numpy as np
 from .._primitives import Scalar
 from .._primitives.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
 
+SCALAR_TYPES = (bool, int, float)
 _NARROWED: dict[np.dtype, np.dtype] = {
     np.dtype(np.int64): INT32,
     np.dtype(np.uint64): UINT32,
     np.dtype(np.float64): FLOAT32,
 }
 _NARROWED |= {dtype: dtype for dtype in DTYPES}
+
+
+def is_scalar(x: Any) -> bool:
+    """Whether `x` is a Python scalar, which adapts to an array's type."""
+    return type(x) in SCALAR_TYPES
 
 
 def as_dtype(op: str, dtype: Any) -> np.dtype:

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from .._primitives.dtypes import FLOAT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, promoted
+from .convert import ArrayLike
 from .diagonals import diagonal
 from .products import matmul
+from .promotion import promoted
 from .reductions import sum
 from .shapes import MAX_RANK, as_shape
 

@@ -10,8 +10,7 @@ from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
 from .blocks import gather_block
-from .convert import ArrayLike, as_array
-from .creation import converted
+from .convert import ArrayLike, as_array, converted
 from .elementwise import where
 from .gathering import as_index, index_array
 from .placement import assign

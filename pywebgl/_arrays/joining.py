@@ -7,8 +7,9 @@ from typing import Any
 
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, promoted
+from .convert import ArrayLike, as_array
 from .placement import place
+from .promotion import promoted
 from .shapes import as_axis, as_ints, as_shape, with_size
 from .views import along, with_rank
 

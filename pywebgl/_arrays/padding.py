@@ -11,8 +11,7 @@ from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
 from .blocks import scatter_rows
-from .convert import ArrayLike, as_array, nested_array
-from .creation import converted
+from .convert import ArrayLike, as_array, converted, nested_array
 from .elementwise import maximum, minimum
 from .placement import place
 from .shapes import as_axis, as_shape, with_size

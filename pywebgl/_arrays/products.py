@@ -7,7 +7,8 @@ from typing import Any
 from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, promoted
+from .convert import ArrayLike
+from .promotion import promoted
 from .reductions import sum
 from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
 from .views import moveaxis

@@ -9,8 +9,7 @@ import numpy as np
 
 from . import elementwise, indexing
 from .array import Array
-from .convert import as_array, first_array
-from .creation import converted
+from .convert import as_array, converted, first_array
 from .inspection import API_VERSIONS
 
 _SYNONYMS = {"amax": "max", "amin": "min"}

@@ -9,10 +9,10 @@ from .._primitives import Shape
 from . import core
 from .array import Array
 from .blocks import scatter_rows
-from .convert import ArrayLike, as_array, first_array, promoted
-from .creation import converted
+from .convert import ArrayLike, as_array, converted, first_array
 from .gathering import as_index, flat_along_axis
 from .placement import assign
+from .promotion import promoted
 from .shapes import as_axis
 from .views import broadcast_value
 

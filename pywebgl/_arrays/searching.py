@@ -9,12 +9,13 @@ from .._graph import state
 from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array, from_host, promoted
+from .convert import ArrayLike, as_array, first_array, from_host
 from .cumulative import cumsum
 from .elementwise import minimum, where
 from .gathering import as_index
 from .joining import stack
 from .ordering import order_key
+from .promotion import promoted
 
 __all__ = ["argwhere", "flatnonzero", "nonzero", "searchsorted"]
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from .array import Array
-from .convert import ArrayLike, as_array, asarray, is_scalar
-from .dtypes import as_dtype, default_dtype, promote, promote_with_scalar
+from .convert import ArrayLike, as_array, asarray
+from .dtypes import as_dtype, default_dtype, is_scalar, promote, promote_with_scalar
 
 __all__ = ["astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 

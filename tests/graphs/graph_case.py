@@ -11,7 +11,7 @@ import pywebgl as pw
 from pywebgl._arrays import core
 from pywebgl._backends.webgl.kernels.launch import Launches
 
-_IMPORTS = "import numpy as np\nimport pywebgl as pw\nfrom pywebgl._arrays import windows\n"
+_IMPORTS = "import numpy as np\nimport pywebgl as pw\nfrom pywebgl._arrays import convolution, pooling\n"
 _PREFER = """from pywebgl._backends.webgl.kernels.launch import Launches
 choose = Launches.choose  # as if tuning had chosen another method
 Launches.choose = lambda self, key, methods, *rest: choose(self, key, [methods[{} % len(methods)]], *rest)

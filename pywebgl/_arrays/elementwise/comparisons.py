@@ -9,8 +9,9 @@ import numpy as np
 from ..._primitives.dtypes import BOOL, INT32, INTEGER_RANGES
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike, as_type, common_type
+from ..convert import ArrayLike
 from ..dtypes import floating
+from ..promotion import as_type, common_type
 from .floats import abs, isfinite, isnan
 from .table import Binary, binary, named
 

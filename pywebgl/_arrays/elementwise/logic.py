@@ -8,7 +8,9 @@ from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike, as_array, as_type, common_type, is_scalar
+from ..convert import ArrayLike, as_array
+from ..dtypes import is_scalar
+from ..promotion import as_type, common_type
 from .bits import bitwise_and, bitwise_invert, bitwise_or, bitwise_xor
 from .table import apply_row
 

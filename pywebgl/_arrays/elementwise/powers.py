@@ -6,7 +6,8 @@ import numpy as np
 
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike, common_type
+from ..convert import ArrayLike
+from ..promotion import common_type
 from .arithmetic import reciprocal
 from .exponentials import log
 from .logic import where

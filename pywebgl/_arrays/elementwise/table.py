@@ -8,8 +8,9 @@ from ..._graph.record import constant, record
 from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL, FLOAT32, INT8
 from ..array import Array
-from ..convert import ArrayLike, as_type, common_type
+from ..convert import ArrayLike
 from ..dtypes import fit_scalar
+from ..promotion import as_type, common_type
 from ..shapes import broadcast_shape
 
 Gradient = Callable[..., tuple[Any, ...]]
