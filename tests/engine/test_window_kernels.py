@@ -39,6 +39,36 @@ def test_conv(seed):
     on_both_backends("conv", (x, w), (window, groups), (2, groups * filters, *outputs))
 
 
+@pytest.mark.parametrize(
+    ("stride", "padding", "size"), [(1, 1, 3), (2, 1, 3), (1, 9, 3), (2, 3, 7), (3, 0, 1)]
+)
+def test_padding_at_the_ends_of_whole_and_partial_tiles(stride, padding, size):
+    rng = np.random.default_rng(0)
+    window = Window((size,), (stride,), (padding,), (1,), (1,))
+    w = rng.standard_normal((4, 4, size), np.float32)
+    for outputs in (8, 14, 17, 24):
+        for short in (0, 1, 2):
+            x = rng.standard_normal(
+                (2, 4, max(1, (outputs - 1) * stride + size - padding - short)), np.float32
+            )
+            on_both_backends("conv", (x, w), (window, 1), (2, 4, outputs))
+
+
+@pytest.mark.parametrize("space", [(6, 8), (5, 7), (2, 3, 4)])
+def test_a_product_whose_rows_become_a_map(space):
+    """The map's rows and columns then both move across the product's tile."""
+    rng = np.random.default_rng(0)
+    tokens, project = rng.standard_normal((np.prod(space), 5)), rng.standard_normal((5, 8))
+    w = rng.standard_normal((4, 8, *[3] * len(space)))
+    convolve = F.conv2d if len(space) == 2 else F.conv3d
+
+    def result(device):
+        a, b, c = (pw.asarray(array, device=device) for array in (tokens, project, w))
+        return convolve(pw.moveaxis((a @ b).reshape(1, *space, 8), -1, 1), c, padding=1).numpy()
+
+    np.testing.assert_allclose(result("webgl"), result("numpy"), rtol=0, atol=1e-4)
+
+
 def test_a_filter_longer_than_a_drivers_loop_limit():
     x, w = np.random.default_rng(0).standard_normal((2, 1, 1, 70000), np.float32)
     window = Window((69990,), (1,), (0,), (1,), (1,))

@@ -46,6 +46,23 @@ def test_bias_batch_norm_residual_and_activation_are_one_draw(host, convolution,
     assert draws[1] - draws[0] == 1
 
 
+def test_residual_blocks_share_programs_whatever_follows_them():
+    convs = [nn.Conv2d(8, 8, size, padding=size // 2) for size in (3, 3, 3, 1)]
+
+    def network(x, ending):
+        x = pw.maximum(convs[0](x), 0)
+        return ending(pw.maximum(convs[1](x) + x, 0))
+
+    def shaders(ending):
+        with pw.profile() as profile:
+            network(pw.asarray(normal(1, 8, 8, 8)), ending).numpy()
+        return {kernel.glsl for kernel in profile.kernels if kernel.name == "Conv"}
+
+    plain = shaders(lambda x: x)
+    assert shaders(lambda x: x.sum((2, 3))) == plain
+    assert len(shaders(lambda x: pw.maximum(convs[2](x) + convs[3](x), 0)) - plain) == 1
+
+
 def test_a_compiled_network_in_training(host):
     layers = (
         "nn.Conv2d(1, 5, 3), nn.BatchNorm2d(5), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(45, 3)"

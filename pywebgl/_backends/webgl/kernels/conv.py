@@ -19,6 +19,7 @@ from .access import Access, Value, address
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, vector_type
 from .launch import Launches, Method
+from .map import copied, packed
 from .matmul import multiply_add
 
 
@@ -29,12 +30,11 @@ class Conv(NamedTuple):
     taps: tuple[int, ...]  # the offsets of the filter columns that are unrolled
     loop_columns: bool
     transposed: bool  # the output has one more axis, the column's phase, and a tile keeps to one phase
-    padded: bool  # along the columns
+    masked: tuple[int, ...]  # the offsets of the input columns that may lie in the padding
     depthwise: bool
     whole_blocks: bool  # there are at least four input channels
     odd_channels: int
     x_tiled: bool
-    rows_tiled: bool  # so the row, not the column, decides the input's layer
     w_tiled: bool
     tail: ExpressionForm
 
@@ -44,7 +44,7 @@ class Conv(NamedTuple):
 
     @property
     def _offsets(self) -> list[int]:
-        return sorted({t * self.stride + tap for t in range(self.columns) for tap in self.taps})
+        return _input_columns(self.columns, self.stride, self.taps)
 
     def glsl(self) -> str:
         vector, last, tile = vector_type(self.dtype), self._last, range(self.columns)
@@ -52,19 +52,17 @@ class Conv(NamedTuple):
         starts = [f"o{axis}" for axis in range(last)]
         starts.append(f"(o{last} * spread{last} + phase)" if self.transposed else f"o{last}")
         looped = range(last + self.loop_columns)
-        row = self._input_at([*names("at", last), "0"])
-        if not self.rows_tiled:
-            row = f"ivec2({' + '.join(f'at{axis} * x_step{axis}' for axis in range(last)) or 0}, 0)"
         weight_row = " + ".join(["weights.x", *(f"k{axis} * w_step{axis}" for axis in looped)])
         return f"""{self.tail.glsl()}
 
             void compute({parameters(coordinates)}) {{
               {lines(f"{vector} sum{t} = {vector}(0);" for t in tile)}
               ivec2 weights = w_locate({address("w", ["group", "(channel >> 2)"], self.w_tiled)});
+              ivec2 corner = {self._input_at(["0"] * (last + 1))};
               {lines(f"int start{d} = {at} * stride{d} - padding{d};" for d, at in enumerate(starts))}
               {"" if self.loop_columns else self._find_columns(f"start{last}")}
               {lines(map(self._open_loop, looped))}
-                ivec2 row = {row};
+                ivec2 row = {self._input_at([*names("at", last), "0"])} - corner;
                 int weight_row = {weight_row};
                 {self._channels()}
               {lines("}" for _ in looped)}
@@ -92,11 +90,9 @@ class Conv(NamedTuple):
     def _find_columns(self, first: str) -> str:
         statements = []
         for j in self._offsets:
-            column = f"ivec2(({first} + {j}) * x_step{self._last}, 0)"
-            if not self.rows_tiled:
-                column = self._input_at([*["0"] * self._last, f"({first} + {j})"])
+            column = self._input_at([*["0"] * self._last, f"({first} + {j})"])
             statements.append(f"ivec2 column{j} = {column};")
-            if self.padded:
+            if j in self.masked:
                 statements.append(f"bvec4 inside{j} = bvec4(within({first} + {j}, extent{self._last}));")
         return lines(statements)
 
@@ -112,8 +108,8 @@ class Conv(NamedTuple):
         vector = vector_type(self.dtype)
         statements = [f"int x_at = row.x + {block};", f"int weight_at = weight_row + 4 * {block};"]
         for j in self._offsets:
-            value = f"x_fetch(column{j}.x + x_at, {'row' if self.rows_tiled else f'column{j}'}.y)"
-            if self.padded:
+            value = f"x_fetch(column{j}.x + x_at, column{j}.y + row.y)"
+            if j in self.masked:
                 value = f"select(inside{j}, {value}, {vector}(0))"
             statements.append(f"{vector} x{j} = {value};")
         for k, tap in enumerate(self.taps):
@@ -132,6 +128,30 @@ class Conv(NamedTuple):
         return lines(statements)
 
 
+def _input_columns(columns: int, stride: int, taps: tuple[int, ...]) -> list[int]:
+    """Those that a tile reads, counted from its first."""
+    return sorted({t * stride + tap for t in range(columns) for tap in taps})
+
+
+def _masked_columns(offsets: list[int], window: Window, extent: int, outputs: int, tile: int) -> list[int]:
+    """When whole tiles fill a row, only their outer columns can meet the padding."""
+    stride, padding = window.stride[-1], window.padding[-1]
+    if max(window.spread) > 1:
+        return offsets
+    reach = (outputs - 1) * stride + (window.size[-1] - 1) * window.dilation[-1] - padding
+    if padding <= 0 and reach < extent:
+        return []
+    if outputs % tile or offsets[-1] != reach + padding - (outputs - tile) * stride:
+        return offsets
+    return [j for j in offsets if j < padding or offsets[-1] - j <= reach - extent]
+
+
+def separable(launches: Launches, x: Access) -> Access:
+    """`x` packed along its channels, and so that a column's address adds to a row's."""
+    *rows, columns = (tile for _, tile in x.strides[3:])
+    return copied(launches, x, Layout.packed(x.shape, 2)) if columns and any(rows) else packed(launches, x, 2)
+
+
 def weights_in_order(w: Access) -> Access:
     """(group, output, input, *taps) as (group, block of outputs, *taps, input, 4): the order of use."""
     groups, outputs, *rest = w.shape
@@ -143,36 +163,35 @@ def weights_in_order(w: Access) -> Access:
 def direct(
     launches: Launches, x: Access, w: Value, window: Window, method: Method, shape: Shape, tail: Expression
 ) -> Value:
-    """One launch. `x` is packed along its channels, and `w` is laid out by `weights_in_order`."""
+    """One launch. `x` is `separable`, and `w` is laid out by `weights_in_order`."""
     last, inputs, weights = len(window.size) - 1, w.layout.shape[-2], Access.whole(w)
     transposed, columns = len(shape) > len(x.shape), method.targets
     size, stride, dilation = window.size[last], window.stride[last], window.dilation[last]
     taps = tuple(range(0, size * dilation, dilation))
     shares_columns = size <= method.unroll and (dilation == 1 or dilation < columns // 2)
     loop_columns = transposed or (size > 1 and not shares_columns)
-    reach = (shape[3 + last] - 1) * stride + taps[-1] - window.padding[last]
+    taps = (0,) if loop_columns else taps
+    offsets = _input_columns(columns, stride, taps)
     layout = Layout.packed(shape, 2, 3 + last, columns)
     after = tail.bind("tail", len(shape), 2, layout.tile)
     template = Conv(
         dtype=x.dtype,
         columns=columns,
         stride=stride,
-        taps=(0,) if loop_columns else taps,
+        taps=taps,
         loop_columns=loop_columns,
         transposed=transposed,
-        padded=transposed or window.padding[last] > 0 or reach >= x.shape[-1],
+        masked=tuple(_masked_columns(offsets, window, x.shape[-1], shape[3 + last], columns)),
         depthwise=inputs < x.shape[2],
         whole_blocks=inputs >= 4,
         odd_channels=inputs % 4,
         x_tiled=x.tiled,
-        rows_tiled=any(tile for _, tile in x.strides[3:-1]),
         w_tiled=weights.tiled,
         tail=after.form,
     )
     uniforms = x.uniforms("x") | weights.uniforms("w") | window_uniforms(window, x.shape[3:])
     uniforms["input_blocks"] = inputs // 4
     for axis, spread in enumerate(window.spread):
-        uniforms[f"x_step{axis}"] = x.strides[3 + axis][0] // 4
         uniforms[f"w_step{axis}"] = weights.strides[2 + axis][0] // 4
         uniforms[f"spread{axis}"] = spread
         uniforms[f"tap_step{axis}"] = spread // math.gcd(spread, window.dilation[axis])

@@ -8,10 +8,10 @@ from ...._primitives import Shape, Window
 from ..storage import Layout, ceil_div
 from . import winograd
 from .access import Access, Value
-from .conv import direct, weights_in_order
+from .conv import direct, separable, weights_in_order
 from .expression import Expression
 from .launch import MOST_ROUNDS, Launches, Method
-from .map import copied, map_elements, packed, reshaped
+from .map import copied, map_elements, reshaped
 from .reduce import accumulator
 from .sums import sum_of
 
@@ -59,7 +59,7 @@ def _lower(
 ) -> Value:
     if method.algorithm == "winograd":
         return winograd.conv(launches, x, w, window, method, shape, tail)
-    x, ordered = packed(launches, x, 2), weights_in_order(w)
+    x, ordered = separable(launches, x), weights_in_order(w)
     weights = copied(launches, ordered, Layout.packed(ordered.shape)).stored
     if max(window.spread) == 1:
         return direct(launches, x, weights, window, method, shape, tail)

@@ -123,11 +123,16 @@ class Launches:
         else:
             uniforms[f"{name}_mask"] = extent.width - 1
             uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
+        tile_shift = None
         if layout.tile is not None:
+            uniforms[f"{name}_targets"] = layout.targets
+            uniforms[f"{name}_tile_scale"] = _float_bits(1 / layout.targets)
+            if layout.shape[layout.tile] > LONGEST_ODD_TILE:
+                tile_shift = layout.targets.bit_length() - 1
             uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
         if extent.pages > 1:
             uniforms[f"{name}_page_shift"] = extent.height.bit_length() - 1
-        return InputForm(name, value.dtype, layout.targets, extent.pages > 1, sampled)
+        return InputForm(name, value.dtype, layout.tile is not None, tile_shift, extent.pages > 1, sampled)
 
 
 def _permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:

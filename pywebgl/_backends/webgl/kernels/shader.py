@@ -33,17 +33,19 @@ class Template(Protocol):
 class InputForm(NamedTuple):
     name: str
     dtype: np.dtype
-    targets: int
+    tiled: bool
+    tile_shift: int | None  # for a tile axis too long to divide as floats
     paged: bool
     sampled: bool  # through texture() and float addresses, which software drivers run faster
 
     def accessors(self) -> dict[str, str]:
         a, vector = self.name, vector_type(self.dtype)
         if self.paged:
+            targets = f"{a}_targets" if self.tiled else 1
             fetch = f"""int row = position >> {a}_shift;
                 int page = row >> {a}_page_shift;
                 ivec2 at = ivec2(position & {a}_mask, row - (page << {a}_page_shift));
-                return texelFetch({a}_texture, ivec3(at, page * {self.targets} + layer), 0);"""
+                return texelFetch({a}_texture, ivec3(at, page * {targets} + layer), 0);"""
         elif self.sampled:
             fetch = f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);
                 float row = floor(along);
@@ -53,12 +55,12 @@ class InputForm(NamedTuple):
             fetch = f"""ivec2 at = ivec2(position & {a}_mask, position >> {a}_shift);
                 return texelFetch({a}_texture, ivec3(at, layer), 0);"""
         locate = "return ivec2(element >> 2, 0);"
-        if self.targets > 1:
-            block = f"tile >> {self.targets.bit_length() - 1}"
-            if self.targets.bit_count() > 1:  # exact up to `LONGEST_ODD_TILE`, and cheaper than dividing
-                block = f"int((float(tile) + 0.5) * (1.0 / {self.targets}.0))"
+        if self.tiled:
+            block = f"tile >> {self.tile_shift}"
+            if self.tile_shift is None:  # exact up to `LONGEST_ODD_TILE`, and the same text for every tile
+                block = f"int((float(tile) + 0.5) * intBitsToFloat({a}_tile_scale))"
             locate = f"""int block = {block};
-                return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {self.targets});"""
+                return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {a}_targets);"""
         located = f"ivec2 at = {a}_locate(element, tile);"
         run = f"shifted_lanes({a}_bits(at.x, at.y), {a}_bits(at.x + 1, at.y), element)"
         by_position, by_element = "int position, int layer", "int element, int tile"

@@ -65,10 +65,12 @@ def through(step: Instruction, source: Instruction, chain: Chain) -> Chain:
 def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
     steps = graph.instructions
     fixed, free = _fixed_steps(steps, fixed_inputs)
-    cheap = _cheap_steps(steps)
+    uses = _use_counts(steps)
+    cheap, own_tails = _cheap_steps(steps, uses), _ends_of_own_tails(steps, uses, fixed)
     stored, cores = [False] * len(steps), {}
     sites: list[dict[Site, None]] = [{} for _ in steps]
     outputs = set(graph.outputs)
+    kept = outputs | own_tails
 
     def pass_on(at: int, body: _Body | None, chain: Chain) -> None:
         step = steps[at]
@@ -122,14 +124,14 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         if step.op in _SOURCES:
             stored[at] = step.op == "input" or at in outputs or any(body is None for body, _ in users)
         elif step.op in MOVEMENTS or step.op in ELEMENTWISE:
-            stored[at] = at in outputs or (
+            stored[at] = at in kept or (
                 step.op in ELEMENTWISE
                 and not ((len(users) == 1 or cheap[at]) and all(can_join(at, *site) for site in users))
             )
             for site in [(_Body(at, fixed[at], _MOST_LOADS), ())] if stored[at] else users:
                 pass_on(at, *site)
         else:
-            stored[at] = at in outputs or not as_core(at)
+            stored[at] = at in kept or not as_core(at)
             head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if step.op == "reduce" else None
             for position, source in enumerate(step.inputs):
                 if not is_uniform(step, position, steps[source]):
@@ -178,11 +180,43 @@ def _fixed_steps(steps: Sequence[Instruction], fixed_inputs: int) -> tuple[list[
     return fixed, free
 
 
-def _cheap_steps(steps: Sequence[Instruction]) -> list[bool]:
+def _use_counts(steps: Sequence[Instruction]) -> list[int]:
     uses = [0] * len(steps)
     for step in steps:
         for source in set(step.inputs):
             uses[source] += 1
+    return uses
+
+
+def _ends_of_own_tails(steps: Sequence[Instruction], uses: list[int], fixed: list[bool]) -> set[int]:
+    """Where a heavy primitive's elementwise work runs into another's, and so should be stored.
+
+    That takes no more draws than storing the primitive bare, and a network's layers then come out alike
+    and share programs. Of two that meet, the one with the larger last operand carries on.
+    """
+    ends: set[int] = set()
+    tails: dict[int, tuple[int, int]] = {}  # for a step in a tail: that size, and its last step but reshapes
+    for at, step in enumerate(steps):
+        arriving = [
+            tails[source]
+            for source in step.inputs[step.op == "gather" :]
+            if source in tails and uses[source] == 1 and fixed[source] == fixed[at]
+        ]
+        if step.op in TAKE_TAILS:
+            tails[at] = (math.prod(steps[step.inputs[-1]].shape), at)
+            if step.op == "reduce":
+                ends.update(end for _, end in arriving)
+        elif step.op == "reshape" and arriving and _long(step.shape) == _long(steps[step.inputs[0]].shape):
+            tails[at] = arriving[0]
+        elif step.op in ELEMENTWISE and arriving:
+            whole = sorted({tail for tail in arriving if _long(steps[tail[1]].shape) == _long(step.shape)})
+            if whole:
+                tails[at] = (whole.pop()[0], at)
+                ends.update(end for _, end in whole)
+    return ends
+
+
+def _cheap_steps(steps: Sequence[Instruction], uses: list[int]) -> list[bool]:
     work: list[int] = []
     for step in steps:
         if step.op in MOVEMENTS:
