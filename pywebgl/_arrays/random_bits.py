@@ -4,6 +4,8 @@ The key and the counter are arrays, so `compile` treats them like any other stat
 """
 
 import math
+import os
+import struct
 from collections.abc import Iterable
 from typing import Any
 
@@ -76,6 +78,8 @@ class Stream:
 def _seed_words(op: str, seed: Any) -> list[int]:
     if seed is None and state.trace is not None:
         raise RuntimeError(f"{op}: a replay would repeat this fresh seed; call it outside pw.compile")
+    if seed is None:  # importing numpy.random takes a tenth of a second in a page
+        return list(struct.unpack("II", os.urandom(8)))
     try:
         words: list[int] = np.random.SeedSequence(seed).generate_state(2).tolist()
     except (TypeError, ValueError) as error:

@@ -7,41 +7,52 @@ import numpy as np
 
 from ...._primitives import MOVEMENTS, Graph, Instruction
 from ..kernels.access import Access, Value
-from ..kernels.conv_weight_grad import conv_weight_grad
-from ..kernels.convolution import conv
 from ..kernels.custom import custom
 from ..kernels.expression import Expression, Scalar, Step
 from ..kernels.launch import Launch, Launches, Method, Site
 from ..kernels.map import flattened, map_elements, reshaped
-from ..kernels.matmul import matmul
-from ..kernels.pool import pool
 from ..kernels.reduce import reduce
-from ..kernels.scan import scan
-from ..kernels.scatter import scatter
-from ..kernels.sort import argsort
-from ..kernels.unpool import unpool
 from ..storage import Layout, Traits
 from .fusion import ELEMENTWISE, Chain, fuse, is_uniform, through
 
 
 def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Expression) -> Value:
-    """Only the primitives in `fusion.TAKE_TAILS` are given a tail that does anything."""
+    """Only the primitives in `fusion.TAKE_TAILS` are given a tail that does anything.
+
+    A page compiles each module that it imports, so a kernel is imported when it is first needed.
+    """
     match step.op, step.params:
         case "matmul", ():
+            from ..kernels.matmul import matmul
+
             return matmul(launches, inputs[0], inputs[1], step.shape, tail)
         case "conv", (window, groups):
+            from ..kernels.convolution import conv
+
             return conv(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
         case "pool", (kind, window):
+            from ..kernels.pool import pool
+
             return pool(launches, kind, inputs[0], window, step.shape, tail)
         case "conv_weight_grad", (window, groups):
+            from ..kernels.conv_weight_grad import conv_weight_grad
+
             return conv_weight_grad(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
         case "unpool", (window,):
+            from ..kernels.unpool import unpool
+
             return unpool(launches, inputs, window, step.shape, tail)
         case "scan", (kind, axis):
+            from ..kernels.scan import scan
+
             return scan(launches, kind, inputs[0], axis)
         case "argsort", (descending,):
+            from ..kernels.sort import argsort
+
             return argsort(launches, inputs[0], descending, step.shape)
         case "scatter", (kind,):
+            from ..kernels.scatter import scatter
+
             return scatter(launches, kind, *inputs)
     raise NotImplementedError(f"{step.op} has no WebGL kernel")
 
