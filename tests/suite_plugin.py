@@ -60,13 +60,15 @@ def per_driver(case):
 
 
 def left_out(item):
+    place, option = place_of(item), item.config.option
+    last_driver = ["firefox", *(name for name in option.driver if name in DRIVERS)][-1]
+    if item.get_closest_marker("one_driver") and place.driver not in ("numpy", last_driver):
+        return True
     if PAGE_JOB not in item.stash:
         return False
-    place, option = place_of(item), item.config.option
     added_run = place.profile != option.profile
     if place.driver == "firefox" and item.config.stash[SAMPLES_FIREFOX]:
         return added_run or not item.nodeid.startswith(FIREFOX_SAMPLE)
-    last_driver = ["firefox", *(name for name in option.driver if name in DRIVERS)][-1]
     return added_run and (option.quick or (place.profile == "one-target" and place.driver != last_driver))
 
 

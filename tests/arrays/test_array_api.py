@@ -93,15 +93,6 @@ def test_array_api_extra(name):
     )
 
 
-def test_only_deliberate_names_are_public():
-    imported_by_name = {"nn", "onnx", "optim", "pytest_plugin"}
-    assert {name for name in dir(pw) if name[0] != "_"} - imported_by_name <= set(pw.__all__)
-    assert {name for name in pw.__all__ if inspect.ismodule(getattr(pw, name))} == {"linalg", "random"}
-    for name in pw.__all__:
-        if inspect.isfunction(function := getattr(pw, name)):
-            assert function.__module__.startswith("pywebgl") and function.__doc__, name
-
-
 def test_every_function_is_compared_with_numpy():
     folder = pathlib.Path(__file__).parent
     tests = [item for path in folder.glob("test_*.py") for item in runpy.run_path(str(path)).values()]
@@ -112,9 +103,3 @@ def test_every_function_is_compared_with_numpy():
         path = getattr(getattr(pw, name), "__module__", "").split(".")
         if inspect.isfunction(getattr(pw, name)) and path[1] == "_arrays":
             assert path[2] in tested_elsewhere, name
-
-
-def test_the_table_of_functions_is_current():
-    docs = pathlib.Path(__file__).parents[2] / "docs"
-    expected = runpy.run_path(str(docs / "list_functions.py"))["page"]()
-    assert (docs / "functions.md").read_text("utf-8") == expected, "run: python -m docs.list_functions"

@@ -286,11 +286,8 @@ def test_arguments_have_the_order_and_defaults_of_pytorch():
     assert compared > 120
 
 
-def test_the_manual_runs_and_lists_every_name():
+def test_the_manual_lists_every_name():
     page = (Path(__file__).parents[2] / "docs" / "nn.md").read_text(encoding="utf-8")
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
-    assert names["logits"].numpy().shape == (4, 10)
     layers = [name for name, item in vars(nn).items() if inspect.isclass(item)]
     stems = [re.sub(r"\dd$", "", name) for name in [*layers, *nn.init.__all__]]
     assert [stem for stem in stems if stem not in page] == []

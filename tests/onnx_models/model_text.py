@@ -8,7 +8,7 @@ from pywebgl.onnx import InferenceSession
 def parsed(text, opset=18, **weights):
     import onnx
 
-    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1, "other": 1]>'
+    header = f'<ir_version: 10, opset_import: ["": {opset}, "local": 1, "other": 1, "com.microsoft": 1]>'
     model = onnx.parser.parse_model(header + text)
     model.graph.initializer.extend(onnx.numpy_helper.from_array(x, name) for name, x in weights.items())
     return model

@@ -1,0 +1,99 @@
+"""The manual's shell commands are accepted by the programs that they start."""
+
+import argparse
+import importlib.util
+import re
+import runpy
+import shlex
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
+
+import pytest
+from markdown_pages import PAGES, ROOT, blocks
+
+from pywebgl._host import command, serve
+
+LINES = [
+    line
+    for page in PAGES
+    for block in blocks(page, "sh")
+    for line in block.replace("\\\n", "").splitlines()
+    if shlex.split(line, comments=True)
+]
+
+
+class Parsed(BaseException):
+    pass
+
+
+def commands(line):
+    """Each command's words, without the variables before it or a redirection after it."""
+    words = shlex.shlex(line, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    found = [[]]
+    for word in words:
+        if word in ("&&", "||", "|", ";", "&", ">", "<"):
+            found.append([])
+        elif found[-1] or not re.match(r"\w+=", word):
+            found[-1].append(word)
+    return [words for words in found if words]
+
+
+def parse_with_script(script, start, arguments, monkeypatch):
+    """Start a script, and stop it as soon as it has parsed its arguments."""
+    assert "argparse" in Path(script).read_text("utf-8"), f"{script} has no parser"
+    parse_args = argparse.ArgumentParser.parse_args
+
+    def parse_and_stop(parser, *_):
+        parse_args(parser, arguments)
+        raise Parsed
+
+    with monkeypatch.context() as patch, pytest.raises(Parsed):
+        patch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
+        patch.syspath_prepend(Path(script).parent)
+        start(run_name="__main__")
+
+
+def check(words, pytestconfig, monkeypatch):
+    match [Path(words[0]).name.removesuffix("3"), *words[1:]]:
+        case [*_, "--help"]:
+            pass
+        case ["pywebgl", *arguments] | ["python", "-m", "pywebgl", *arguments]:
+            command.parser().parse_args(arguments)
+        case ["python", "serve.py", *arguments]:
+            serve.parser().parse_args(arguments)
+        case ["pytest", *rest] | ["python", "-m", "pytest", *rest] | ["python", "run_tests.py", *rest]:
+            paths = pytestconfig._parser.parse([word for word in rest if word != "--setup"]).file_or_dir
+            assert all((ROOT / path.partition("::")[0]).exists() for path in paths if "tests/" in path)
+        case ["pip", *arguments] | ["python", "-m", "pip", *arguments]:
+            # pip parses what comes before --help, and then does nothing.
+            subprocess.run([sys.executable, "-m", "pip", *arguments, "--help"], check=True)
+        case ["python", "-m", module, *arguments]:
+            spec = importlib.util.find_spec(module)
+            assert spec, f"there is no module {module}"
+            if arguments and module.partition(".")[0] not in sys.stdlib_module_names:
+                main = importlib.util.find_spec(f"{module}.__main__") if spec.parent == module else spec
+                parse_with_script(main.origin, partial(runpy.run_module, module), arguments, monkeypatch)
+        case ["python", script, *arguments] if "/" in script:
+            assert (ROOT / script).exists()
+            if arguments:
+                parse_with_script(
+                    ROOT / script, partial(runpy.run_path, ROOT / script), arguments, monkeypatch
+                )
+
+
+@pytest.mark.parametrize("line", dict.fromkeys(LINES), ids=lambda line: line.split()[0])
+def test_command(line, pytestconfig, monkeypatch):
+    for words in commands(line):
+        check(words, pytestconfig, monkeypatch)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["pywebgl serv", "python serve.py --prot 1", "python run_tests.py --fast", "python -m benchmarks --fast"],
+)
+def test_a_wrong_command_is_noticed(line, pytestconfig, monkeypatch):
+    with pytest.raises((SystemExit, pytest.UsageError)):
+        check(line.split(), pytestconfig, monkeypatch)
