@@ -5,14 +5,13 @@ from os import PathLike
 
 import numpy as np
 from progress import Progress
-from resnet import resnet18
+from resnet import MEAN, STD, resnet18
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl import nn, optim
 
 SIDE = 64
-MEAN, DEVIATION = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 
 
 def crops(
@@ -26,8 +25,8 @@ def crops(
         top, left = (random.integers(extent - side + 1) for extent in photo.shape[:2])
         spots = np.arange(SIDE) * side // SIDE
         squares.append(photo[np.ix_(top + spots, left + spots[:: random.choice([-1, 1])])])
-    normalised = (np.stack(squares) / 255 - MEAN) / DEVIATION
-    return normalised.transpose(0, 3, 1, 2).astype(np.float32), labels
+    normalised = (np.stack(squares).transpose(0, 3, 1, 2) / 255 - MEAN) / STD
+    return normalised.astype(np.float32), labels
 
 
 async def main(
