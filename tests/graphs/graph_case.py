@@ -11,7 +11,9 @@ import pywebgl as pw
 from pywebgl._arrays import core
 from pywebgl._backends.webgl.kernels.launch import Launches
 
-_IMPORTS = "import numpy as np\nimport pywebgl as pw\nfrom pywebgl._arrays import convolution, pooling\n"
+_IMPORTS = (
+    "import numpy as np\nimport pywebgl as pw\nfrom pywebgl._arrays import convolution, core, pooling\n"
+)
 _PREFER = """from pywebgl._backends.webgl.kernels.launch import Launches
 choose = Launches.choose  # as if tuning had chosen another method
 Launches.choose = lambda self, key, methods, *rest: choose(self, key, [methods[{} % len(methods)]], *rest)
@@ -53,42 +55,60 @@ class Case:
         kinds = {"exact": radii == 0, "bounded": (radii > 0) & (radii < np.inf), "unchecked": radii == np.inf}
         return {name: float(mask.mean()) for name, mask in kinds.items() if mask.size}
 
-    def failure(self):
-        """What goes wrong, followed by a script that shows it; or None."""
-        graph = self.functions()[1]
-        for prepare, text in ((lambda f: f, "lambda f: f"), (pw.compile, "pw.compile")):
-            try:
-                with _preferring(self.method):
-                    problem, radius = self._problem(graph, prepare)
-            except Exception:
-                problem, radius = traceback.format_exc(limit=-4), 0.0
-            if problem:
-                mode = "compiled" if prepare is pw.compile else "plain"
-                return f"seed {self.seed}, {mode}: {problem}\n\n{self.script(text, radius)}"
+    async def failure(self):
+        """What goes wrong, followed by a script that shows it; or None.
+
+        All its work is queued before it first waits, so that several cases keep the driver busy.
+        """
+        graph, reads, mode = self.functions()[1], {}, "plain"
+        try:
+            given = [{name: pw.asarray(x) for name, x in inputs.items()} for inputs, _ in self.calls]
+            with _preferring(self.method):
+                for mode in ("plain", "compiled"):
+                    reads[mode] = self._start(graph, given, mode)
+            for mode, results in reads.items():
+                values = await core.read_async(results) if self.together else [x.numpy() for x in results]
+                if problem := self._problem(values):
+                    return self._report(mode, *problem)
+        except Exception:
+            return self._report(mode, traceback.format_exc(limit=-4), 0.0)
         return None
 
-    def script(self, prepare, radius):
-        read = "pw._arrays.core.read(results)" if self.together else "[x.numpy() for x in results]"
-        compare = _COMPARE.format(**vars(self), read=read, prepare=prepare, radius=radius)
-        return _IMPORTS + _PREFER.format(self.method) * bool(self.method) + self.source + compare
+    def _start(self, graph, given, mode):
+        """Both calls' results. None is read yet, so the first call's have to survive the second."""
+        weights = {name: x.copy() for name, x in given[0].items() if name[0] == "w"}
 
-    def _problem(self, graph, prepare):
-        weights = {name: pw.asarray(x) for name, x in self.calls[0][0].items() if name[0] == "w"}
-        function = prepare(lambda **arguments: graph(**arguments, **weights))
-        returned = []
-        for inputs, _ in self.calls:
-            for name in weights if returned and self.new_weights else ():
+        def function(**arguments):
+            return graph(**arguments, **weights)
+
+        call, results = pw.compile(function) if mode == "compiled" else function, []
+        for inputs in given:
+            for name in weights if results and self.new_weights else ():
                 weights[name][...] = inputs[name]
-            returned.append(function(**{name: pw.asarray(x) for name, x in inputs.items() if name[0] == "a"}))
-        # Only now, so that the first call's results have had to survive the second.
-        for call, (results, (_, expected)) in enumerate(zip(returned, self.calls, strict=True), 1):
-            values = core.read(results) if self.together else [x.numpy() for x in results]
-            for at, (found, (right, radius)) in enumerate(zip(values, expected, strict=True)):
-                if difference := _difference(found, right, radius):
-                    return f"call {call}, result {at} {difference}", np.max(
-                        radius, where=radius < np.inf, initial=0
-                    )
-        return None, 0.0
+            returned = call(**{name: x.copy() for name, x in inputs.items() if name[0] == "a"})
+            for part in [returned] if self.together else [[x] for x in returned]:
+                core.compute(part)
+            results += returned
+        return results
+
+    def _problem(self, values):
+        values = iter(values)
+        for call, (_, expected) in enumerate(self.calls, 1):
+            for at, (right, radius) in enumerate(expected):
+                if difference := _difference(next(values), right, radius):
+                    widest = np.max(radius, where=radius < np.inf, initial=0)
+                    return f"call {call}, result {at} {difference}", widest
+        return None
+
+    def _report(self, mode, problem, radius):
+        compare = _COMPARE.format(
+            **vars(self),
+            read="core.read(results)" if self.together else "[x.numpy() for x in results]",
+            prepare="pw.compile" if mode == "compiled" else "lambda f: f",
+            radius=radius,
+        )
+        script = _IMPORTS + _PREFER.format(self.method) * bool(self.method) + self.source + compare
+        return f"seed {self.seed}, {mode}: {problem}\n\n{script}"
 
 
 def _difference(found, right, radius):

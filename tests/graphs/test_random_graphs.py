@@ -4,7 +4,10 @@ For a long run, set PYWEBGL_GRAPHS to a range of seeds, `start:stop` or `start:s
 PYWEBGL_THEMES to some of the themes, with commas between. With `-s`, failures are printed as they are found.
 """
 
+import asyncio
 import collections
+import concurrent.futures
+import functools
 import os
 import traceback
 
@@ -22,10 +25,10 @@ def requested_seeds(usual):
     themes = os.environ.get("PYWEBGL_THEMES", ",".join(THEMES)).split(",")
     assert set(themes) <= set(THEMES), f"the themes are {', '.join(THEMES)}"
     seeds = range(*map(int, os.environ["PYWEBGL_GRAPHS"].split(":"))) if LONG_RUN else usual
-    return [seed for seed in seeds if theme_of(seed) in themes]
+    return tuple(seed for seed in seeds if theme_of(seed) in themes)
 
 
-def cases_for(seeds):
+def make_cases(seeds):
     """For each seed its case, or what went wrong in making it."""
     from random_graphs import random_case
 
@@ -38,18 +41,40 @@ def cases_for(seeds):
     return cases
 
 
+@functools.cache
+def worker():
+    return concurrent.futures.ThreadPoolExecutor(1)
+
+
+@functools.lru_cache(2)
+def ordered(seeds):
+    return worker().submit(make_cases, seeds)
+
+
+def cases_for(seeds, following):
+    """The host makes the following cases while the page runs these."""
+    cases = ordered(seeds).result()
+    ordered(following)
+    return cases
+
+
+async def failure_of(case):
+    return case if isinstance(case, str) else await case.failure()
+
+
 def announce(text):
     print(text, flush=True)
 
 
-def fuzz(host, usual):
+async def fuzz(host, usual):
     seeds, failures, digests = host(requested_seeds, usual), {}, set()
     shares, before = collections.Counter(), pw.stats()
     assert seeds
     for start in range(0, len(seeds), BATCH):
         batch = seeds[start : start + BATCH]
-        for seed, case in zip(batch, host(cases_for, batch), strict=True):
-            failure = case if isinstance(case, str) else case.failure()
+        cases = host(cases_for, batch, seeds[start + BATCH : start + 2 * BATCH])
+        found = await asyncio.gather(*map(failure_of, cases))
+        for seed, case, failure in zip(batch, cases, found, strict=True):
             if failure:
                 failures[seed] = failure
                 host(announce, f"\n{failure}")
@@ -68,13 +93,13 @@ def members(families, count):
 
 @pytest.mark.browser
 @pytest.mark.page_timeout(10**6 if LONG_RUN else 300)
-def test_random_graphs(host):
-    fuzz(host, members(range(9), 4))
+async def test_random_graphs(host):
+    await fuzz(host, members(range(9), 4))
 
 
 @pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.small_device
 @pytest.mark.page_timeout(300)
-def test_more_random_graphs(host):
-    fuzz(host, members(range(9, 16), 4))
+async def test_more_random_graphs(host):
+    await fuzz(host, members(range(9, 16), 4))
