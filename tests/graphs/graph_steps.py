@@ -202,6 +202,17 @@ def real(g, x):
         g.step(f"pw.{g.form.pick('hypot', 'atan2', 'logaddexp', 'pow')}({x}, {partner(g, x.shape, x.dtype)})")
 
 
+def crowd(g, x):
+    """More operands, or more work, than one shader takes."""
+    require(x.kind != "b" and x.size < 5000)
+    parts, text = [x, *(partner(g, x.shape, x.dtype) for _ in range(g.form.pick(2, 7, 9, 13, 17)))], str(x)
+    for at in range(g.form.pick(len(parts), len(parts), 30)):
+        text = g.form.pick("({} + {})", "({} - {})", "pw.maximum({}, {})").format(
+            text, parts[-at % len(parts)]
+        )
+    g.step(text)
+
+
 def generated(g, x):
     """Arrays that take no memory."""
     require(x.ndim and x.kind != "b")
@@ -240,6 +251,14 @@ def write(g, x):
     value = partner(g, _shape_of(x._replace(shape=shape), key), x.dtype)
     value = g.form.pick(value, value, value, g.scalar(x.dtype), f"pw.flip({view}[{key}]).copy()")
     g.step(f"$ = {x}.copy()\n{view}[{key}] {g.form.pick('=', '=', '+=', '*=')} {value}")
+
+
+def update(g, x):
+    """A write that outlasts the call: to an argument, or to captured state."""
+    require(x.ndim)
+    state, key = g.input(x.shape, x.dtype, weight=0.6), g.form.pick("...", _slices(g, x.shape))
+    g.step(f"$ = {state} + {x}\n{state}[{key}] = $[{key}]")
+    g.written.append(state.text)
 
 
 def scatter(g, x):

@@ -71,7 +71,7 @@ class Writer:
         self.seed, self.family = seed, seed // FAMILY
         self.form, self.free = Dice(f"family {self.family}"), Dice(f"graph {seed}")
         self.inputs = {}  # by name, the text that makes its values from `rng`; weights start with "w"
-        self.terms, self.lines, self.used = [], [], set()
+        self.terms, self.lines, self.used, self.written = [], [], set(), []
         self.values = self.form.pick(*["dyadic"] * 7, "special", "special", "any")
         self._arrays, self._rng = {}, np.random.default_rng(seed)
 

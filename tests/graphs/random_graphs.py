@@ -15,10 +15,9 @@ import graph_steps as steps
 import graph_windows as windows
 import numpy as np
 from error_bounds import BoundedBackend, radius_of
-from graph_case import Case
+from graph_case import Case, script
 from graph_writer import DTYPES, FAMILY, MOST_ELEMENTS, Dice, Disagreement, Unsuitable, Writer
 
-import pywebgl as pw
 from pywebgl._arrays import core
 from pywebgl._graph import state
 
@@ -30,7 +29,7 @@ _INDEXING = [steps.gather, steps.gather, steps.write, steps.write, steps.scatter
 _FOLDS = [*[steps.reduce] * 4, steps.locate, steps.normalize, steps.scan, steps.sort]
 _ANY = [*_MOVES, *_MAPS, *_INDEXING, *_FOLDS, steps.matmul]
 _CONVOLUTIONS = [*[windows.convolve] * 4, windows.convolve_transposed]
-_AROUND_LAYERS = [*[steps.bias] * 12, *_MOVES, *_MAPS, steps.reduce, steps.reduce, steps.write]
+_AROUND_LAYERS = [*[steps.bias] * 12, steps.crowd, *_MOVES, *_MAPS, steps.reduce, steps.reduce, steps.write]
 
 # For each theme: the steps that it is about, and those that come before and after them.
 THEMES = {
@@ -38,13 +37,14 @@ THEMES = {
     "maps": (_MAPS, [*_MOVES, *_MAPS, *_MAPS]),
     "indexing": (_INDEXING, _ANY),
     "folds": (_FOLDS, _ANY),
+    "crowded": ([steps.crowd], [steps.crowd, steps.reduce, steps.matmul, steps.transpose, steps.gather]),
     "long": ([*_FOLDS, steps.matmul, steps.matmul, steps.scatter], [*_MOVES, *_MAPS]),
     "matmul": ([steps.matmul], [*_AROUND_LAYERS, *[steps.matmul] * 8, steps.normalize]),
     "conv": (_CONVOLUTIONS, [*_AROUND_LAYERS, *_CONVOLUTIONS, *[windows.pool] * 3]),
     "winograd": ([windows.convolve_widely], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
     "pool": ([windows.pool], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
 }
-_ROTA = [*THEMES, "conv", "matmul", "folds", "indexing", "conv", "views", "maps"]
+_ROTA = [*THEMES, "conv", "matmul", "folds", "indexing", "conv", "matmul"]
 
 
 def theme_of(seed):
@@ -112,6 +112,10 @@ def _write_steps(g, theme, differentiated):
                 break
             except Unsuitable:
                 g.inputs = inputs
+    g.reroll("state")
+    if not differentiated and g.form.chance(0.15):
+        with contextlib.suppress(Unsuitable):
+            steps.update(g, g.form.pick(*g.terms))
 
 
 def _text(g, returned, name="graph"):
@@ -132,13 +136,14 @@ def _graph_text(g, differentiated):
     direction = g.input(last.shape, "f4", "rng.integers(-2, 3, {})", weight=0)
     names = ", ".join(g.inputs)
     if g.form.chance(0.85):
-        gradients = f"pw.grad(loss, {by}, has_aux=True)({names})"
+        gradients = f"pw.grad(loss, BY, has_aux=True)({names})"
         return _text(g, f"({last} * {direction}).sum(), {returned}", "loss") + (
-            f"def graph({names}):\n    gradients, results = {gradients}\n    return [*gradients, *results]\n"
+            f"BY = {by}\ndef graph({names}):\n    gradients, results = {gradients}\n"
+            "    return [*gradients, *results]\n"
         )
     return _text(g, f"({last} * {last} * {direction}).sum()", "loss") + (
         f"def slope({names}):\n    return pw.square(pw.grad(loss, {by[0]})({names})).sum()\n"
-        f"def graph({names}):\n    return pw.grad(slope, {by})({names})\n"
+        f"BY = {by}\ndef graph({names}):\n    return pw.grad(slope, BY)({names})\n"
     )
 
 
@@ -157,29 +162,29 @@ def _on(backend):
         state.backend = before
 
 
-def random_case(seed):
-    """Raises `Disagreement` if the NumPy backend and NumPy differ on the way."""
-    theme, dice = theme_of(seed), Dice(f"calls {seed // FAMILY}")
-    differentiated, together = dice.chance(0.3), dice.chance(0.75)
-    method = dice.pick(0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 4, 5)
-    backend, g = BoundedBackend(tuned=method > 0), Writer(seed)
-    with _on(backend):
-        try:
-            _write_steps(g, theme, differentiated)
-        except Disagreement as error:
-            raise Disagreement(f"seed {seed}: {error}\n{_source(g, _text(g, '...'))}") from error
-        case = Case(seed, _source(g, _graph_text(g, differentiated)), method, together, g.free.chance(0.5))
-        make, graph = case.functions()
-        first, second = make(np.random.default_rng(seed)), make(np.random.default_rng(seed + 1))
-        if not case.new_weights:
-            second |= {name: x for name, x in first.items() if name[0] == "w"}
-        for inputs in (first, second):
-            backend.graphs.clear()
-            results = graph(*map(pw.asarray, inputs.values()))
-            values = core.read(results)
-            radii = [radius_of(x._node.data) for x in results]
-            case.calls.append(
-                (inputs, [(x, r if r.any() else 0.0) for x, r in zip(values, radii, strict=True)])
-            )
+def _case(seed, backend, differentiated, together, method):
+    g = Writer(seed)
+    try:
+        _write_steps(g, theme_of(seed), differentiated)
+    except Disagreement as error:
+        raise Disagreement(f"seed {seed}: {error}\n{_source(g, _text(g, '...'))}") from error
+    definitions = _source(g, _graph_text(g, differentiated))
+    case = Case(seed, script(definitions, g.written, together, new_weights=g.free.chance(0.5)), method)
+    scope = case.definitions()
+    case.inputs = [scope["inputs"](np.random.default_rng(seed + call)) for call in (0, 1)]
+    backend.graphs.clear()
+    results = scope["calls"](lambda f: f, case.uploaded())
+    radii = [radius_of(x._node.data) for x in results]
+    case.expected = [(x, r if r.any() else 0.0) for x, r in zip(core.read(results), radii, strict=True)]
     case.digest = hashlib.blake2b(repr(backend.graphs).encode(), digest_size=6).hexdigest()
     return case
+
+
+def random_case(seed, differentiated=None):
+    """Raises `Disagreement` if the NumPy backend and NumPy differ on the way."""
+    dice = Dice(f"calls {seed // FAMILY}")
+    usually, together = dice.chance(0.3), dice.chance(0.75)
+    method = dice.pick(0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 4, 5)
+    backend = BoundedBackend(tuned=method > 0)
+    with _on(backend):
+        return _case(seed, backend, usually if differentiated is None else differentiated, together, method)
