@@ -1,6 +1,7 @@
 """Set up what the tests need, then run them: `python run_tests.py [--quick | --full] [pytest arguments]`.
 
-It keeps its packages in .venv. `--setup` stops before the tests. See docs/testing.md.
+It keeps its packages in .venv, and names any tool that it could not install. `--setup` stops before the
+tests, and fails if a tool is missing. See docs/contributing.md.
 """
 
 import os
@@ -10,45 +11,113 @@ import sys
 import tempfile
 import tomllib
 import venv
+from collections.abc import Callable
 from pathlib import Path
 
 from serve import host_module
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
-MESA_PACKAGES = ["libegl1", "libegl-mesa0", "libgles2", "libgl1-mesa-dri"]
+GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
+PAGE_PYTHON = "3.14"  # precompiled bytecode must be for the page's version
+COMPILER = VENV / "pyodide-build"  # an environment of that version
 
 
-def make_environment() -> None:
-    groups = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
-    wanted = "\n".join(groups["test"] + groups["lint"])
-    installed = VENV / "installed.txt"
-    if installed.exists() and installed.read_text() == wanted:
-        return
-    print(f"Installing the test packages into {VENV}", flush=True)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", *wanted.splitlines()], check=True)
-    installed.write_text(wanted)
+def program(environment: Path, name: str) -> str:
+    return str(environment / (f"Scripts/{name}.exe" if os.name == "nt" else f"bin/{name}"))
 
 
-def install_browser() -> None:
-    chromium = host_module("chromium")
-    if sys.platform == "linux" and not chromium.has_mesa() and not apt_install(MESA_PACKAGES):
-        print(f"Mesa is missing, so its runs are left out. Its Debian packages: {' '.join(MESA_PACKAGES)}")
-    if not chromium.find_chromium() and not apt_install(["chromium"]):
-        subprocess.run([PYTHON, "-m", "playwright", "install", "chromium"], check=True)
+def on_path(*commands: str) -> Callable[[], bool]:
+    return lambda: any(map(shutil.which, commands))
 
 
-def apt_install(packages: list[str]) -> bool:
-    """Install system packages if that needs no password, as in a container or on a CI machine."""
-    if not shutil.which("apt-get") or not (os.geteuid() == 0 or shutil.which("sudo")):
+PYTHON = program(VENV, "python")
+chromium = host_module("chromium")
+
+# Each tool: how to tell that it is here, and its Debian packages.
+SYSTEM_TOOLS: dict[str, tuple[Callable[[], object], str]] = {
+    "Chromium": (chromium.find_chromium, "chromium"),
+    "git": (on_path("git"), "git"),
+    "glslangValidator": (on_path("glslangValidator"), "glslang-tools"),
+}
+if sys.platform == "linux":
+    SYSTEM_TOOLS |= {
+        "Mesa": (chromium.has_mesa, "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri"),
+        "Firefox": (on_path("firefox-esr", "firefox"), "firefox-esr"),
+        "Xvfb": (on_path("Xvfb"), "xvfb"),
+        "xauth": (on_path("xauth"), "xauth"),
+    }
+
+
+def set_up(quick: bool) -> list[str]:
+    """Install what can be installed, and return a line about each thing that is still missing."""
+    fill(
+        VENV,
+        GROUPS["test"] + GROUPS["lint"],
+        lambda: venv.create(VENV, with_pip=True, symlinks=os.name != "nt"),
+    )
+    missing = install_system_tools(["Chromium"] if quick else list(SYSTEM_TOOLS))
+    if "Chromium" in missing and succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
+        missing.remove("Chromium")
+    lines = [f"{name} (on Debian: apt-get install {SYSTEM_TOOLS[name][1]})" for name in missing]
+    if not quick and not install_compiler():
+        lines.append(f"pyodide-build (it needs python{PAGE_PYTHON} or micromamba on PATH)")
+    return lines
+
+
+def fill(environment: Path, requirements: list[str], create: Callable[[], object]) -> None:
+    """Create `environment` with `requirements` in it, unless an earlier run has."""
+    installed, wanted = environment / "installed.txt", "\n".join(requirements)
+    if not installed.exists() or installed.read_text() != wanted:
+        print(f"Installing packages into {environment}", flush=True)
+        create()
+        pip = [program(environment, "python"), "-m", "pip"]
+        subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
+        installed.write_text(wanted)
+
+
+def install_compiler() -> bool:
+    """pyodide-build, for the tests of `pywebgl build --precompile`."""
+    if os.environ.get("PYWEBGL_PYODIDE"):
+        return bool(shutil.which(os.environ["PYWEBGL_PYODIDE"]))
+    python = sys.executable if sys.version.startswith(f"{PAGE_PYTHON}.") else f"python{PAGE_PYTHON}"
+    if succeeds(python, "-c", "import ensurepip", quietly=True):
+        create = [python, "-m", "venv", str(COMPILER)]
+    else:
+        conda_forge = f"--yes --quiet --override-channels --channel conda-forge python={PAGE_PYTHON} pip"
+        create = ["micromamba", "create", "--prefix", str(COMPILER), *conda_forge.split()]
+    try:
+        fill(COMPILER, GROUPS["precompile"], lambda: subprocess.run(create, check=True))
+    except (OSError, subprocess.CalledProcessError):
         return False
-    apt = [*["sudo", "-n"] * (os.geteuid() != 0), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-    print(f"Installing {' '.join(packages)} with apt-get", flush=True)
-    subprocess.run([*apt, "update"])
-    install = [*apt, "install", "-y", "--no-install-recommends", *packages]
-    return subprocess.run(install, stdout=subprocess.DEVNULL).returncode == 0
+    os.environ["PYWEBGL_PYODIDE"] = program(COMPILER, "pyodide")
+    return True
+
+
+def install_system_tools(names: list[str]) -> list[str]:
+    """Those of `names` that are still missing afterwards."""
+    missing = [name for name in names if not SYSTEM_TOOLS[name][0]()]
+    if missing:
+        apt_install([package for name in missing for package in SYSTEM_TOOLS[name][1].split()])
+    return [name for name in missing if not SYSTEM_TOOLS[name][0]()]
+
+
+def apt_install(packages: list[str]) -> None:
+    """Install system packages if that needs no password, as in a container or on a CI machine."""
+    if not shutil.which("apt-get"):
+        return
+    as_root = ["sudo", "-n"] * (os.geteuid() != 0)
+    if succeeds(*as_root, "true", quietly=True):
+        apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+        print(f"Installing {' '.join(packages)} with apt-get", flush=True)
+        subprocess.run([*apt, "update"])
+        subprocess.run(
+            [*apt, "install", "-y", "--no-install-recommends", *packages], stdout=subprocess.DEVNULL
+        )
+
+
+def succeeds(*command: str, quietly: bool = False) -> bool:
+    return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=quietly).returncode == 0
 
 
 def run_pytest(arguments: list[str]) -> int:
@@ -69,11 +138,17 @@ def run_pytest(arguments: list[str]) -> int:
     return status
 
 
+def main(arguments: list[str]) -> int:
+    missing = set_up(quick="--quick" in arguments)
+    status = int(bool(missing)) if arguments == ["--setup"] else run_pytest(arguments)
+    for line in missing:  # last, where it is seen
+        print(f"run_tests: MISSING, so its tests cannot run: {line}", file=sys.stderr)
+    return status
+
+
 if __name__ == "__main__":
     try:
-        make_environment()
-        install_browser()
-        sys.exit(0 if sys.argv[1:] == ["--setup"] else run_pytest(sys.argv[1:]))
+        sys.exit(main(sys.argv[1:]))
     except subprocess.CalledProcessError as error:
         sys.exit(f"run_tests: set-up failed at: {' '.join(error.cmd)}")
     except KeyboardInterrupt:

@@ -1,4 +1,5 @@
 // Blocking calls to the host. A request and its answer are each a line of JSON, then any raw bytes.
+const LARGE_BYTES = 1 << 16;
 const [encoder, decoder] = [new TextEncoder(), new TextDecoder()];
 
 export function joined(pieces) {
@@ -12,7 +13,9 @@ export function callHost(service, call, data = new Uint8Array()) {
   const request = new XMLHttpRequest();
   request.open("POST", new URL(service, import.meta.url), false);
   request.responseType = "arraybuffer";
-  request.send(joined([encoder.encode(`${JSON.stringify(call)}\n`), data]));
+  const pieces = [encoder.encode(`${JSON.stringify(call)}\n`), data];
+  // Chromium reports a request's body to Playwright, slowly, unless it is a blob.
+  request.send(data.length > LARGE_BYTES ? new Blob(pieces) : joined(pieces));
   const bytes = new Uint8Array(request.response);
   const end = bytes.indexOf(10);
   const answer = JSON.parse(decoder.decode(bytes.subarray(0, end)));

@@ -2,12 +2,14 @@
 import { callHost, joined } from "./host.js";
 
 const TICK_MILLISECONDS = 100;
-const WRITES_PER_TICK = 8; // a call takes milliseconds, so a flood of output waits for the next tick
+// A call takes milliseconds. So a write is sent at once only while there is credit, which pauses between
+// writes earn, and a flood of output waits for the next tick.
+const [MOST_CREDIT, MILLISECONDS_PER_CREDIT] = [20, 20];
 const MOST_WAITING_BYTES = 1 << 20;
 const SIGINT = 2;
 
 let waiting = []; // [stream number, pieces], in the order written
-let [waitingBytes, writes, lastTick] = [0, 0, 0];
+let [waitingBytes, credit, lastWrite, lastTick] = [0, 0, 0, 0];
 const failures = {}; // by stream number, such as a closed pipe's
 
 export function flush() {
@@ -26,7 +28,12 @@ function write(number, bytes) {
   if (waiting.at(-1)?.[0] !== number) waiting.push([number, []]);
   waiting.at(-1)[1].push(bytes.slice());
   waitingBytes += bytes.length;
-  if (++writes <= WRITES_PER_TICK || waitingBytes > MOST_WAITING_BYTES) flush();
+  credit = Math.min(MOST_CREDIT, credit + (Date.now() - lastWrite) / MILLISECONDS_PER_CREDIT);
+  if (credit >= 1 || waitingBytes > MOST_WAITING_BYTES) {
+    credit = Math.max(0, credit - 1);
+    flush();
+  }
+  lastWrite = Date.now();
   if (failures[number]) throw failures[number];
   return bytes.length;
 }
@@ -51,7 +58,7 @@ function tick() {
   if (Date.now() - lastTick < TICK_MILLISECONDS) return false;
   flush();
   const interrupted = callHost("terminal", ["take_interrupt"]);
-  [writes, lastTick] = [0, Date.now()];
+  lastTick = Date.now();
   return interrupted;
 }
 
