@@ -49,14 +49,15 @@ if sys.platform == "linux":
     }
 
 
-def set_up(quick: bool) -> list[str]:
+def set_up(quick: bool, models: bool) -> list[str]:
     """Install what can be installed, and return a line about each thing that is still missing."""
-    fill(
-        VENV,
-        GROUPS["test"] + GROUPS["lint"],
-        lambda: venv.create(VENV, with_pip=True, symlinks=os.name != "nt"),
+    wanted = (
+        GROUPS["test"] + GROUPS["lint"] + [one for one in GROUPS["models"] * models if isinstance(one, str)]
     )
-    missing = install_system_tools(["Chromium"] if quick else list(SYSTEM_TOOLS))
+    fill(VENV, wanted, lambda: venv.create(VENV, with_pip=True, symlinks=os.name != "nt"))
+    missing = install_system_tools(
+        [name for name in SYSTEM_TOOLS if name in ("Chromium", "Mesa") or not quick]
+    )
     if "Chromium" in missing and succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
         missing.remove("Chromium")
     lines = [f"{name} (on Debian: apt-get install {SYSTEM_TOOLS[name][1]})" for name in missing]
@@ -67,13 +68,13 @@ def set_up(quick: bool) -> list[str]:
 
 def fill(environment: Path, requirements: list[str], create: Callable[[], object]) -> None:
     """Create `environment` with `requirements` in it, unless an earlier run has."""
-    installed, wanted = environment / "installed.txt", "\n".join(requirements)
-    if not installed.exists() or installed.read_text() != wanted:
+    installed = environment / "installed.txt"
+    if not installed.exists() or set(requirements) - set(installed.read_text().splitlines()):
         print(f"Installing packages into {environment}", flush=True)
         create()
         pip = [program(environment, "python"), "-m", "pip"]
         subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
-        installed.write_text(wanted)
+        installed.write_text("\n".join(requirements))
 
 
 def install_compiler() -> bool:
@@ -139,7 +140,7 @@ def run_pytest(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    missing = set_up(quick="--quick" in arguments)
+    missing = set_up(quick="--quick" in arguments, models="--models" in arguments)
     status = int(bool(missing)) if arguments == ["--setup"] else run_pytest(arguments)
     for line in missing:  # last, where it is seen
         print(f"run_tests: MISSING, so its tests cannot run: {line}", file=sys.stderr)

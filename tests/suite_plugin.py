@@ -17,11 +17,28 @@ FIREFOX_SAMPLE = (
     "tests/nn/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
 SAMPLES_FIREFOX = pytest.StashKey()
+# What `--quick` runs unless paths are given: a little of each layer, with no model to download.
+QUICK_SAMPLE = (
+    "tests/arrays/test_array_mutation.py",
+    "tests/arrays/test_array_pitfalls.py",
+    "tests/arrays/test_array_products.py",
+    "tests/elementwise/test_elementwise_rules.py",
+    "tests/engine/test_compile.py",
+    "tests/engine/test_kernels.py",
+    "tests/engine/test_window_kernels.py",
+    "tests/nn/test_nn_fusion.py",
+    "tests/nn/test_nn_layers.py",
+    "tests/onnx_models/test_onnx_session.py",
+    "tests/onnx_operators/test_operator_facts.py",
+    "tests/test_own_kernels.py",
+    "tests/training/test_grad.py",
+    "tests/training/test_whole_step.py",
+)
 
 
 def pytest_addoption(parser):
     add = parser.addoption
-    add("--quick", action="store_true", help="NumPy and one driver, without the added small-device runs")
+    add("--quick", action="store_true", help="a sample of each layer, on NumPy and one driver")
     add("--full", action="store_true", help="also run the tests marked slow")
     add("--models", action="store_true", help="also run the large real models")
 
@@ -38,6 +55,8 @@ def pytest_configure(config):
     config.pluginmanager.register(DrivenPages())  # late, so that it replaces pytest-playwright's fixture
     ADDED_PROFILES["one_target"] = "one-target"
     option = config.option
+    if option.quick and config.args_source != pytest.Config.ArgsSource.ARGS:
+        config.args = [str(config.rootpath / path) for path in QUICK_SAMPLE]
     config.stash[SAMPLES_FIREFOX] = not option.driver and not option.quick and bool(find_firefox())
     if not option.driver:
         present = present_drivers()
