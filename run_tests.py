@@ -87,8 +87,13 @@ def install_compiler() -> bool:
     else:
         conda_forge = f"--yes --quiet --override-channels --channel conda-forge python={PAGE_PYTHON} pip"
         create = ["micromamba", "create", "--prefix", str(COMPILER), *conda_forge.split()]
+
+    def create_afresh() -> None:
+        shutil.rmtree(COMPILER, ignore_errors=True)  # micromamba refuses what an interrupted run left
+        subprocess.run(create, check=True)
+
     try:
-        fill(COMPILER, GROUPS["precompile"], lambda: subprocess.run(create, check=True))
+        fill(COMPILER, GROUPS["precompile"], create_afresh)
     except (OSError, subprocess.CalledProcessError):
         return False
     os.environ["PYWEBGL_PYODIDE"] = program(COMPILER, "pyodide")
