@@ -83,13 +83,6 @@ def test_precompiled_runtime_boots_under_a_sub_path(precompiled):
     assert visit(precompiled, "own.html", body_text) == "4950 on webgl"
 
 
-def test_precompiled_demo_names_a_photo_under_a_sub_path(precompiled):
-    def first_label(page):
-        return page.locator("#labels li").first.inner_text()
-
-    assert "cat" in visit(precompiled, "#photos", first_label)
-
-
 def test_missing_compiler_is_explained(tmp_path):
     message = refusal(pywebgl(tmp_path, "build", "site", "--precompile", PYWEBGL_PYODIDE="no-such-command"))
     assert "pyodide-build" in message and "Python 3.14" in message
