@@ -1,4 +1,8 @@
-"""GLSL functions that a shader gets by mentioning them. They are the `.glsl` files in this folder."""
+"""GLSL functions that a shader gets by mentioning them. They are the `.glsl` files in this folder.
+
+Elementwise functions have no loops. Fused work repeats them many times in one shader, where Mesa would cut
+the loops short, and can take minutes to compile them.
+"""
 
 import functools
 import re

@@ -27,13 +27,24 @@ ivec4 floored_remainder(ivec4 a, ivec4 b) {
     return rest + (b & ((rest ^ b) >> 31)) * ivec4(notEqual(rest, ivec4(0)));
 }
 
+// base to the power of the lowest four bits of `digits`. It leaves base to the 16th.
+uvec4 power_of_digit(inout uvec4 base, uvec4 digits) {
+    uvec4 square = base * base, fourth = square * square, eighth = fourth * fourth, one = uvec4(1);
+    uvec4 low = select(bvec4(digits & 1u), base, one) * select(bvec4(digits & 2u), square, one);
+    base = eighth * eighth;
+    return low * select(bvec4(digits & 4u), fourth, one) * select(bvec4(digits & 8u), eighth, one);
+}
+
 uvec4 power_of(uvec4 base, uvec4 exponent) {
-    uvec4 result = uvec4(1);
-    for (; exponent != uvec4(0); exponent >>= 1) {
-        result *= (base - 1u) * (exponent & 1u) + 1u;
-        base *= base;
-    }
-    return result;
+    uvec4 result = power_of_digit(base, exponent);
+    result *= power_of_digit(base, exponent >> 4);
+    if (exponent >> 8 == uvec4(0)) return result;
+    result *= power_of_digit(base, exponent >> 8);
+    result *= power_of_digit(base, exponent >> 12);
+    result *= power_of_digit(base, exponent >> 16);
+    result *= power_of_digit(base, exponent >> 20);
+    result *= power_of_digit(base, exponent >> 24);
+    return result * power_of_digit(base, exponent >> 28);
 }
 
 ivec4 power_of(ivec4 base, ivec4 exponent) {

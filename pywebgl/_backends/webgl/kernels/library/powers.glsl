@@ -23,12 +23,12 @@ vec4 power_by_logarithm(vec4 x, vec4 y) {
 
 // x^n for n from 0 to 31: exact whenever the result is a float.
 vec4 power_by_squaring(vec4 x, ivec4 n) {
-    vec4 result = vec4(1);
-    for (int bit = 1; bit < 32; bit *= 2) {
-        result = select(bvec4(n & bit), result * x, result);
-        x *= x;
-    }
-    return result;
+    vec4 square = x * x, fourth = square * square, eighth = fourth * fourth;
+    vec4 result = select(bvec4(n & 1), x, vec4(1));
+    result = select(bvec4(n & 2), result * square, result);
+    result = select(bvec4(n & 4), result * fourth, result);
+    result = select(bvec4(n & 8), result * eighth, result);
+    return select(bvec4(n & 16), result * (eighth * eighth), result);
 }
 
 vec4 power_of(vec4 x, vec4 y) {
