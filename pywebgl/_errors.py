@@ -10,4 +10,7 @@ class ContextLostError(RuntimeError):
 
 
 class ShaderError(RuntimeError):
-    """The driver refused a shader. The message holds its log and the numbered source."""
+    """The driver refused a shader. The message holds its log and the numbered source.
+
+    Also raised by a read, if the driver cut short the loops of a user's kernel.
+    """

@@ -11,9 +11,11 @@ from ._arrays import Array, core
 from ._arrays.convert import ArrayLike, as_array
 from ._arrays.dtypes import as_dtype
 from ._arrays.promotion import as_type
+from ._arrays.reductions import any as any_true
 from ._arrays.shapes import as_shape
 from ._arrays.tape import with_gradient
-from ._primitives import CustomKernel, has_graphics
+from ._errors import ShaderError
+from ._primitives import CustomKernel, Shape, has_graphics
 from ._primitives.custom import without_comments
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 
@@ -72,7 +74,10 @@ class Kernel:
             backend.check_kernel(description, forms, self._param_types, dtype)
             self._compiles_for.add((forms, dtype))
         operands = [*arrays, *scalars] or [core.constant(0, (), INT32)]  # a primitive has at least one
-        result = core.apply("kernel", operands, (description,), shape, dtype)
+        if backend.may_cut_short(description):
+            result = _watched(description, operands, shape, dtype)
+        else:
+            result = core.apply("kernel", operands, (description,), shape, dtype)
         return result if self._gradient is None else self._differentiable(result, arrays, params)
 
     def _differentiable(self, result: Array, arrays: list[Array], params: dict[str, Any]) -> Array:
@@ -96,6 +101,16 @@ class Kernel:
 
         tuned = [with_gradient(x, [x], _refuse(name)) for name, x in params.items() if isinstance(x, Array)]
         return with_gradient(result, [*arrays, *tuned], rule)
+
+
+def _watched(description: CustomKernel, operands: list[Array], shape: Shape, dtype: np.dtype) -> Array:
+    """The kernel's result, such that a read raises if the driver ended any element's loops early."""
+    pairs = core.apply("kernel", operands, (description._replace(watched=True),), (*shape, 2), dtype)
+    result, cut_short = (core.window(pairs, (*[0] * len(shape), at), (*shape, 1)) for at in (0, 1))
+    message = "kernel: this driver ends an element's loops after 65,535 rounds in all; do less in each call"
+    return core.checked(
+        core.reshape(result, shape), any_true(core.reshape(cut_short, shape)), message, ShaderError
+    )
 
 
 def _refuse(name: str) -> Callable[..., Any]:

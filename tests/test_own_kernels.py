@@ -116,18 +116,36 @@ def test_sixteen_inputs_of_rank_eight():
     assert_same(total(*arrays), arrays.sum(0, dtype=np.int32))
 
 
-def test_a_loop_that_the_driver_cuts_short_gives_nan():
+@pytest.mark.parametrize("dtype", ["float32", "int32", "uint8", "bool"])
+def test_loops_that_the_driver_cuts_short_raise(dtype):
+    kind = {"f": "float", "i": "int", "u": "uint", "b": "bool"}[np.dtype(dtype).kind]
     count = pw.kernel(
-        "float n = 0.0; for (int k = 0; k < rounds; k++) n += a(k); return n;",
+        f"int n = 0; for (int k = 0; k < rounds(i); k++) n += one(k); return {kind}(n);",
         index="i",
-        inputs="a",
-        params="int rounds",
+        inputs="rounds, one",
     )
-    ones = pw.ones(8)
-    assert_same(count(ones, rounds=16_000), np.full(8, 16_000, np.float32))
-    for rounds in (16_383, 20_000, 70_000):
-        result = count(ones, rounds=rounds).numpy()
-        assert np.all((result == rounds) | np.isnan(result))
+
+    def tally(rounds):
+        return count(rounds, pw.ones(8, "int32"), dtype=dtype)
+
+    for run in (tally, pw.compile(tally)):
+        for longest in (16_000, 70_000, 60_000):
+            rounds = np.int32([0, 1, 16_000, 3, 4, longest, 6])
+            if longest > 65_535 and "llvmpipe" in pw.info()["renderer"].lower():
+                with pytest.raises(pw.ShaderError, match="^kernel: .*65,535 rounds"):
+                    (run(rounds)[:2] == 0).numpy()
+            else:
+                assert_same(run(rounds), rounds.astype(dtype))
+
+
+def test_loops_in_a_scalar_an_empty_result_and_a_gradient():
+    body = "float p = 1.0; for (int k = 0; k < 3; k++) p *= a({}); return p;"
+    assert_same(pw.kernel(body.format(""), index="", inputs="a")(2.0), np.float32(8))
+    cube = pw.kernel(body.format("i"), index="i", inputs="a", gradient=lambda g, y, a: 3 * g * a * a)
+    assert cube(X[0], shape=0).numpy().shape == (0,)
+    np.testing.assert_allclose(
+        pw.grad(lambda x: cube(x).sum())(pw.asarray(X[0])).numpy(), 3 * X[0] ** 2, 1e-6
+    )
 
 
 def test_gradient():

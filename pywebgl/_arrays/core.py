@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._graph import evaluate, record, state
+from .._graph.checks import Fault
 from .._primitives import Backend, Scalar, Shape
 from .array import Array
 from .shapes import with_size
@@ -106,9 +107,9 @@ def scan(kind: str, x: Array, axis: int) -> Array:
     return snapshot(x) if x.shape[axis] <= 1 else apply("scan", (x,), (kind, axis), x.shape, x.dtype)
 
 
-def checked(x: Array, failed: Array, message: str) -> Array:
-    """`x`, such that a read that depends on it raises IndexError(message) if the rank-0 `failed` is true."""
-    return Array(record.checked(x._node, failed._node, message))
+def checked(x: Array, failed: Array, message: str, error: type[Exception] = IndexError) -> Array:
+    """`x`, such that a read that depends on it raises `error(message)` if the rank-0 `failed` is true."""
+    return Array(record.checked(x._node, failed._node, Fault(error, message)))
 
 
 def compute(arrays: Sequence[Array]) -> None:

@@ -5,6 +5,7 @@ and is read together with the first of them.
 """
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,12 +16,17 @@ _MOST_SEPARATE = 16
 _EITHER = Elementwise("either", np.logical_or, {"b": "a | b"})
 
 
-class Check:
-    __slots__ = ("flag", "message", "passed")
+class Fault(NamedTuple):
+    error: type[Exception]
+    message: str
 
-    def __init__(self, flag: Node, message: str) -> None:
-        self.flag = flag  # a rank-0 bool; true raises IndexError(message)
-        self.message = message
+
+class Check:
+    __slots__ = ("fault", "flag", "passed")
+
+    def __init__(self, flag: Node, fault: Fault) -> None:
+        self.flag = flag  # a rank-0 bool; true raises the fault
+        self.fault = fault
         self.passed = False
 
 
@@ -30,16 +36,16 @@ def merge(groups: Iterable[tuple[Check, ...]]) -> tuple[Check, ...]:
 
 
 def is_crowded(checks: tuple[Check, ...]) -> bool:
-    return len(checks) > _MOST_SEPARATE and len(checks) > 2 * len({check.message for check in checks})
+    return len(checks) > _MOST_SEPARATE and len(checks) > 2 * len({check.fault for check in checks})
 
 
 def condense(checks: tuple[Check, ...]) -> tuple[Check, ...]:
-    """One check for each message, so that a loop that never reads does not collect them without end."""
-    flags: dict[str, Node] = {}
+    """One check for each fault, so that a loop that never reads does not collect them without end."""
+    flags: dict[Fault, Node] = {}
     for check in checks:
-        flag, other = check.flag, flags.get(check.message)
+        flag, other = check.flag, flags.get(check.fault)
         if other is not None:
             depth = max(flag.depth, other.depth) + 1
             flag = Node("map", (other, flag), (_EITHER,), (), flag.dtype, flag.backend, depth)
-        flags[check.message] = flag
-    return tuple(Check(flag, message) for message, flag in flags.items())
+        flags[check.fault] = flag
+    return tuple(Check(flag, fault) for fault, flag in flags.items())

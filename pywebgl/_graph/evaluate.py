@@ -84,6 +84,6 @@ def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]
 def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.ndarray]:
     for check, failed in zip(checks, arrays, strict=False):
         if failed:
-            raise IndexError(check.message)
+            raise check.fault.error(check.fault.message)
         check.passed = True
     return arrays[len(checks) :]

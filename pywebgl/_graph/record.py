@@ -7,7 +7,7 @@ import numpy as np
 
 from .._primitives import Backend, Scalar, Shape
 from . import state
-from .checks import Check, condense, is_crowded, merge
+from .checks import Check, Fault, condense, is_crowded, merge
 from .evaluate import evaluate
 from .node import TRACED, Node, held
 
@@ -51,10 +51,10 @@ def upload(host: np.ndarray, backend: Backend) -> Node:
     return held(backend.upload(host), host.shape, host.dtype, backend)
 
 
-def checked(node: Node, flag: Node, message: str) -> Node:
-    """`node`, such that reading anything made from it raises IndexError(message) if `flag` is true."""
+def checked(node: Node, flag: Node, fault: Fault) -> Node:
+    """`node`, such that reading anything made from it raises the fault if `flag` is true."""
     result = record("reshape", (node,), (), node.shape, node.dtype)
-    result.checks = combine_checks((result.checks, (Check(flag, message),)))
+    result.checks = combine_checks((result.checks, (Check(flag, fault),)))
     return result
 
 

@@ -44,7 +44,7 @@ class Replay:
         self.read = [entry.handle for entry in read]
         self._made = [node.data for node in made]
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
-        self._messages = [check.message for check in checks]
+        self._faults = [check.fault for check in checks]
         self._own_checks = [[checks.index(c) for c in node.checks if c in checks] for node in values]
         self._graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
         self._dependencies: list[int] = []
@@ -78,7 +78,7 @@ class Replay:
         data = self.executable.run(self.load(arguments))
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
         changing = [*map(_value_of, self.written), *arguments]
-        if self._messages or self._bound_checked or any(map(_checks_of, changing)):
+        if self._faults or self._bound_checked or any(map(_checks_of, changing)):
             self._pass_checks_on([*(self._bound or ()), *changing], nodes)
         for handle, node in zip(self.written, nodes, strict=False):
             handle._value = node
@@ -86,7 +86,7 @@ class Replay:
 
     def _pass_checks_on(self, inputs: list[Node], outputs: list[Node]) -> None:
         flags = outputs[len(self._own_checks) :]
-        fresh = [Check(flag, message) for flag, message in zip(flags, self._messages, strict=True)]
+        fresh = [Check(flag, fault) for flag, fault in zip(flags, self._faults, strict=True)]
         slots_by_group: dict[tuple[Check, ...], int] = {}
         for slot, node in enumerate(inputs, len(self._made)):
             if node.checks:

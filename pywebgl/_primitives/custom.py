@@ -15,6 +15,7 @@ class CustomKernel(NamedTuple):
     inputs: tuple[str, ...]
     params: tuple[str, ...]
     boundary: str  # "edge", "wrap" or "constant"
+    watched: bool = False  # the result has a last axis of 2: the element, and 1 if its loops were cut short
 
 
 def without_comments(code: str) -> str:

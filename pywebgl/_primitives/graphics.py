@@ -21,6 +21,9 @@ class Graphics(Backend, Protocol):
     ) -> None:
         """Raise ShaderError unless the kernel compiles for inputs of these types and ranks."""
 
+    def may_cut_short(self, kernel: CustomKernel) -> bool:
+        """Whether the kernel has loops, and the driver ends long ones without a word."""
+
     def measure_picture(self, source: Any) -> tuple[int, int]:
         """A picture's height and width."""
 

@@ -92,6 +92,9 @@ class WebGLBackend:
     ) -> None:
         custom_check.check(self.device, kernel, inputs, params, dtype)
 
+    def may_cut_short(self, kernel: CustomKernel) -> bool:
+        return custom_check.may_cut_short(self, self.device, kernel)
+
     def measure_picture(self, source: Any) -> tuple[int, int]:
         return pictures.measure(self.device, source)
 

@@ -1,7 +1,9 @@
 """A user's GLSL body, run for each element."""
 
+import functools
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,12 +20,38 @@ from .launch import Launches
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
 _FRAME_NAME = re.compile(r"(?:kernel|output|user)_\w*|u|main|compute|store0|target0|opaque_zero|OPAQUE_ZERO")
 _LOOP = re.compile(r"\b(?:for|while)\b")
-_ROUNDS_ASSUMED = 200  # of a loop, when sharing the work among draws
+_COUNTED_LOOP = re.compile(
+    r"for ?\( ?int (\w+) ?= ?(-?\d{1,10}) ?; ?"  # the start
+    r"\1 ?<(=?) ?(?:(\d{1,10})|(\w+)\[(\d)\]) ?; ?"  # the end: a number, or a size
+    r"(?:\1\+\+|\+\+\1) ?\)"
+)
+_ROUNDS_ASSUMED = 400  # of the loops whose bounds are not plain to see, together
+_MOST_ROUNDS = 16_000  # that the manual asks for
 
 
 def value_type(dtype: np.dtype) -> str:
     """The type in which a user sees an element."""
     return "bool" if dtype.kind == "b" else scalar_type(dtype)
+
+
+@functools.lru_cache(256)
+def _code(kernel: CustomKernel) -> str:
+    return " ".join(without_comments(f"{kernel.header}\n{kernel.body}").split())
+
+
+def has_loops(kernel: CustomKernel) -> bool:
+    return bool(_LOOP.search(_code(kernel)))
+
+
+def _likely_rounds(code: str, shapes: Mapping[str, Shape]) -> int:
+    """For sharing the work among draws. Loops are taken to lie inside one another."""
+    counts = []
+    for _, start, inclusive, end, array, axis in _COUNTED_LOOP.findall(code):
+        for size in [int(end)] if end else shapes.get(array, ())[int(axis) :][:1]:
+            counts.append(max(1, size + len(inclusive) - int(start)))
+    if len(counts) < len(_LOOP.findall(code)):
+        counts.append(_ROUNDS_ASSUMED)
+    return min(math.prod(counts), _MOST_ROUNDS)
 
 
 def set_apart(code: str) -> str:
@@ -53,11 +81,8 @@ class Custom(NamedTuple):
     lane: int
 
     def glsl(self) -> str:
-        kernel, vector = self.kernel, vector_type(self.dtype)
-        rank = len(kernel.coordinates)
-        coordinates = names("kernel_i", max(rank, 1))
-        own_lane = [f"{at} + kernel_lane" if axis == self.lane else at for axis, at in enumerate(coordinates)]
-        arguments = [*own_lane[:rank], *(self._param(at) for at in range(len(self.params)))]
+        kernel, rank = self.kernel, len(self.kernel.coordinates)
+        coordinates = names("kernel_i", max(rank + kernel.watched, 1))
         head = set_apart(signature(kernel, self.dtype, [param.dtype for param in self.params], "@"))
         header, body = [set_apart(without_comments(code)) for code in (kernel.header, kernel.body)]
         macros = dict.fromkeys(re.findall(r"#\s*define\s+(\w+)", f"{header}\n{body}"))
@@ -81,14 +106,22 @@ class Custom(NamedTuple):
 
             void compute({parameters(coordinates)}) {{
               kernel_set_shapes();
-              {vector} kernel_result = {vector}(0);
-              int kernel_lanes = min(4, kernel_size{self.lane} - {coordinates[self.lane]});
-              for (int kernel_lane = 0; kernel_lane < kernel_lanes; kernel_lane++) {{
-                {vector} kernel_value = {vector}(kernel_body({", ".join(arguments)}));
-                kernel_result = select(equal(LANES, ivec4(kernel_lane)), kernel_value, kernel_result);
-              }}
-              {self._loop_guard(header + body)}
+              {self._result(coordinates)}
               store0({narrowed("kernel_result", self.dtype)});
+            }}"""
+
+    def _result(self, coordinates: list[str]) -> str:
+        vector = vector_type(self.dtype)
+        own_lane = [f"{at} + kernel_lane" if axis == self.lane else at for axis, at in enumerate(coordinates)]
+        arguments = [*own_lane[: len(self.kernel.coordinates)], *map(self._param, range(len(self.params)))]
+        value = f"{vector}(kernel_body({', '.join(arguments)}))"
+        if self.kernel.watched:
+            return f"""{vector} kernel_result = {value};
+                kernel_result.y = {scalar_type(self.dtype)}(loops_were_cut_short());"""
+        return f"""{vector} kernel_result = {vector}(0);
+            int kernel_lanes = min(4, kernel_size{self.lane} - {coordinates[self.lane]});
+            for (int kernel_lane = 0; kernel_lane < kernel_lanes; kernel_lane++) {{
+              kernel_result = select(equal(LANES, ivec4(kernel_lane)), {value}, kernel_result);
             }}"""
 
     def _param(self, at: int) -> str:
@@ -115,11 +148,6 @@ class Custom(NamedTuple):
             }}
             """
 
-    def _loop_guard(self, code: str) -> str:
-        if self.dtype.kind != "f" or not _LOOP.search(code):
-            return ""
-        return "if (loops_were_cut_short()) kernel_result = vec4(NAN);"
-
 
 def custom(
     launches: Launches,
@@ -144,7 +172,8 @@ def custom(
 
     input_forms = tuple([bind(f"kernel_in{at}", x, x.dtype) for at, x in enumerate(inputs)])
     param_forms = tuple([bind(f"kernel_param{at}", *param) for at, param in enumerate(params)])
-    lane, code = best_lane(shape, []), kernel.header + kernel.body
-    cost = len(code) * (_ROUNDS_ASSUMED if _LOOP.search(code) else 4)
+    shapes = {f"{name}_shape": x.shape for name, x in zip(kernel.inputs, inputs, strict=True)}
+    lane, code = len(shape) - 1 if kernel.watched else best_lane(shape, []), _code(kernel)
+    cost = len(code) * max(4, _likely_rounds(code, shapes | {"shape": shape}))
     template = Custom(kernel, input_forms, param_forms, dtype, lane)
     return launches.emit(template, Layout.packed(shape, lane), dtype, textures, uniforms, cost=cost)
