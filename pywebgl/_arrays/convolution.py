@@ -6,7 +6,7 @@ from .array import Array
 from .convert import ArrayLike
 from .promotion import promoted
 from .shapes import Sizes
-from .windows import Padding, padding_pairs, per_axis, slide, sweep
+from .windows import Padding, countable, padding_pairs, per_axis, slide, sweep
 
 
 def _operands(op: str, x: ArrayLike, weight: ArrayLike, groups: int) -> list[Array]:
@@ -83,6 +83,6 @@ def convolve_transposed(
             f"{op}: padding {pairs} leaves nothing of the input {x.shape} with the weight {weight.shape}"
         )
     leading = tuple([span - before for span, (before, _) in zip(reach, pairs, strict=True)])
-    window = Window(size, (1,) * rank, leading, dilation, stride)
+    window = countable(op, Window(size, (1,) * rank, leading, dilation, stride), outputs)
     shape = (x.shape[0], weight.shape[1] * groups, *outputs)
     return slide(op, "conv", (x, transposed_filters(weight, groups)), (window, int(groups)), shape)

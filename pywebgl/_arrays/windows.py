@@ -4,13 +4,14 @@
 spatial axis. Padding may also be a (before, after) pair for each axis.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._primitives import Shape, Window
 from . import core
 from .array import Array
-from .shapes import Sizes, as_ints, within_size_limit
+from .shapes import MAX_SIZE, Sizes, as_ints, within_size_limit
 
 Padding = int | Sequence[int | Sequence[int]]
 Pairs = tuple[tuple[int, int], ...]
@@ -79,7 +80,15 @@ def sweep(
             )
         outputs.append(count)
     window = Window(size, stride, tuple([before for before, _ in pairs]), dilation, (1,) * rank)
-    return Sweep(window, pairs, tuple(outputs))
+    return Sweep(countable(op, window, outputs), pairs, tuple(outputs))
+
+
+def countable(op: str, window: Window, outputs: Sequence[int]) -> Window:
+    """`window`, unless a position passes int32. In a shader it would wrap, perhaps back into the input."""
+    for size, stride, padding, dilation, spread, count in zip(*window, outputs, strict=True):
+        if max(count * stride + spread + size * dilation + abs(padding), math.prod(window.size)) > MAX_SIZE:
+            raise ValueError(f"{op}: the window, with its stride and padding, reaches past {MAX_SIZE} places")
+    return window
 
 
 def slide(op: str, primitive: str, inputs: Sequence[Array], params: tuple[Any, ...], shape: Shape) -> Array:

@@ -17,3 +17,12 @@ class Window(NamedTuple):
     padding: tuple[int, ...]
     dilation: tuple[int, ...]
     spread: tuple[int, ...]
+
+    def halves(self, axis: int) -> list[tuple[int, "Window"]]:
+        """Two windows that share out this one's taps along `axis`, each with the first of its taps."""
+        halves, middle = [], self.size[axis] // 2
+        for start, count in ((0, middle), (middle, self.size[axis] - middle)):
+            size, padding = list(self.size), list(self.padding)
+            size[axis], padding[axis] = count, padding[axis] - start * self.dilation[axis]
+            halves.append((start, self._replace(size=tuple(size), padding=tuple(padding))))
+        return halves

@@ -203,7 +203,7 @@ def direct(
         {"x": x.stored, "w": w},
         uniforms,
         after,
-        cost=terms * (6 * columns + 16),
+        cost=terms * (6 * columns + 16) + 16 * transposed * math.prod(window.size),
         multiply_adds=math.prod(shape) * terms,
         sampled=method.sampled,
     )

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._primitives import Shape, Window
-from ..storage import Layout, ceil_div
+from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms
 from .expression import Expression
@@ -104,7 +104,7 @@ class ConvWeightGrad(NamedTuple):
 def _tiling(channels: int, window: Window, depthwise: bool, most: int) -> tuple[int, int | None]:
     """The number of targets and the template's `dilation` that take the fewest fetches."""
     size, stride, dilation = window.size[-1], window.stride[-1], window.dilation[-1]
-    taps = ceil_div(size, ceil_div(size, most))
+    taps = most if size > LONGEST_ODD_TILE else ceil_div(size, ceil_div(size, most))
     unshared = min(taps, stride // dilation if stride % dilation == 0 else taps)
     together = min(channels, 8 if most >= 8 else 4 if most >= 4 else 1)  # whole texels of channels
     by_column = channels * ceil_div(size, taps) * (1 + unshared)

@@ -1,7 +1,5 @@
 """Choosing how a convolution is computed, and cutting up the ones that no single kernel can take."""
 
-import math
-
 import numpy as np
 
 from ...._primitives import Shape, Window
@@ -10,10 +8,11 @@ from . import winograd
 from .access import Access, Value
 from .conv import direct, separable, weights_in_order
 from .expression import Expression
-from .launch import MOST_ROUNDS, Launches, Method
+from .launch import Launches, Method
 from .map import copied, map_elements, reshaped
 from .reduce import accumulator
 from .sums import sum_of
+from .work import MOST_ROUNDS, nested_rounds
 
 _WIDEST_UNROLLED = 7
 
@@ -32,7 +31,8 @@ def conv(
 def _grouped(
     launches: Launches, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
 ) -> Value:
-    if math.prod(window.size) * (ceil_div(w.shape[2], 4) + 2) > MOST_ROUNDS:
+    passes = 2 if max(window.spread) > 1 else 1  # a transposed one searches for each loop's first tap
+    if passes * nested_rounds([*window.size, ceil_div(w.shape[2], 4)]) > MOST_ROUNDS:
         core = Expression.core(accumulator(x.dtype))
         parts = [_grouped(launches, *half, shape, core) for half in _halves(x, w, window)]
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
@@ -83,11 +83,4 @@ def _halves(x: Access, w: Access, window: Window) -> list[tuple[Access, Access, 
             (x.narrow(2, *cut), w.narrow(2, *cut), window)
             for cut in ((0, middle), (middle, channels - middle))
         ]
-    halves, middle = [], window.size[axis] // 2
-    for start, count in ((0, middle), (middle, window.size[axis] - middle)):
-        size, padding = list(window.size), list(window.padding)
-        size[axis], padding[axis] = count, padding[axis] - start * window.dilation[axis]
-        halves.append(
-            (x, w.narrow(3 + axis, start, count), window._replace(size=tuple(size), padding=tuple(padding)))
-        )
-    return halves
+    return [(x, w.narrow(3 + axis, start, half.size[axis]), half) for start, half in window.halves(axis)]

@@ -16,6 +16,7 @@ import numpy as np
 from ...._primitives import Elementwise
 from .access import STILL, Access, Value, address
 from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
+from .work import library_cost
 
 
 class Scalar(NamedTuple):
@@ -86,7 +87,9 @@ class Expression(NamedTuple):
             inputs[f"{name}_table{index}"] = table.stored
             uniforms[f"{name}_table{index}_last"] = table.shape[0] - 1
         form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
-        return Bound(form, inputs, uniforms, len(self.steps) + 16 * len(inputs))
+        calls = [s.param.glsl_for(self.steps[s.operands[-1]].dtype.kind) for s in self.steps if s.op == "map"]
+        cost = len(self.steps) + 16 * len(inputs) + sum(map(library_cost, calls))
+        return Bound(form, inputs, uniforms, cost)
 
 
 def _lane_mode(access: Access, lane: int) -> str:

@@ -14,8 +14,6 @@ from .access import Value
 from .expression import Bound, Scalar
 from .shader import InputForm, OutputForm, Shader, Template
 
-# Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
-MOST_ROUNDS = 30_000
 _MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
 
 

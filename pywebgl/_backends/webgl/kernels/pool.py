@@ -1,4 +1,7 @@
-"""Pooling in any number of dimensions. A fragment folds one window of four channels."""
+"""Pooling in any number of dimensions. A fragment folds one window of four channels.
+
+A window too large for that is pooled one axis at a time, or else in parts that a reduction combines.
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +9,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape, Window
-from ..storage import Layout
+from ...._primitives import Elementwise, Shape, Window
+from ...._primitives.dtypes import INT32
+from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms
-from .expression import Expression, ExpressionForm
+from .expression import Expression, ExpressionForm, Step
 from .glsl import combined, identity, lines, names, parameters, vector_type
-from .launch import MOST_ROUNDS, Launches
-from .map import packed, reshaped
-from .reduce import accumulator
+from .launch import Launches
+from .map import map_elements, packed, reshaped
+from .reduce import accumulator, reduce
+from .work import MOST_ROUNDS, nested_rounds
 
 _MOST_UNROLLED = 27
+_TAPS_IN_A_PART = 4096
+
+# A part's position `a` and maximum `b`, as a rank that is highest for the part that wins the whole window's
+# maximum `c`: the last NaN, or else the first that equals it.
+_LOSER = -(2**31)
+_RANK = Elementwise(
+    "rank_part",
+    lambda a, b, c: np.where(np.isnan(b), a, np.where((b == c) & (a >= 0), ~a, _LOSER)),
+    {
+        "fiu": """bvec4 wins = both(equal(b, c), greaterThanEqual(a, ivec4(0)));
+            return select(is_nan(vec4(b)), a, select(wins, ~a, ivec4(0x80000000u)));"""
+    },
+)
+_POSITION = Elementwise(
+    "ranked_position",
+    lambda a: np.where(a == _LOSER, -1, np.maximum(a, ~a)),
+    {"i": "select(equal(a, ivec4(0x80000000u)), ivec4(-1), max(a, ~a))"},
+)
 
 
 class Pool(NamedTuple):
@@ -24,13 +47,21 @@ class Pool(NamedTuple):
     dtype: np.dtype
     unrolled: Shape | None  # the window's size, if it is small
     overhangs: bool  # some window reaches outside the input
+    in_parts: bool  # the output has one more axis, which counts runs of the window's taps
     x_tiled: bool
     tail: ExpressionForm
 
     def glsl(self) -> str:
-        axes = range(self.tail.rank - 2)
-        coordinates = ["n", "channel", *names("o", len(axes))]
-        if self.unrolled is None:
+        axes = range(self.tail.rank - 2 - self.in_parts)
+        coordinates = ["n", "channel", *names("o", len(axes)), *["part"] * self.in_parts]
+        if self.in_parts:
+            taps = f"""int first = part * {_TAPS_IN_A_PART};
+                for (int tap = 0; tap < min({_TAPS_IN_A_PART}, taps - first); tap++) {{
+                  int k0 = first + tap;
+                  {lines(f"int k{axis} = take_coordinate(k0, size{axis});" for axis in axes[:0:-1])}
+                  {self._tap(names("k", len(axes)))}
+                }}"""
+        elif self.unrolled is None:
             loops = [f"for (int k{axis} = 0; k{axis} < size{axis}; k{axis}++) {{" for axis in axes]
             taps = lines([*loops, self._tap(names("k", len(axes))), *["}"] * len(axes)])
         else:
@@ -87,34 +118,63 @@ class Pool(NamedTuple):
 
 
 def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape, tail: Expression) -> Value:
-    if math.prod(window.size) > MOST_ROUNDS // 2:
+    if nested_rounds(window.size) <= MOST_ROUNDS // 2:
+        return _launch(launches, kind, x, window, shape, tail)
+    if kind == "argmax":
+        return map_elements(launches, tail.with_core(_argmax_of_parts(launches, x, window, shape)), shape)
+    if max(window.size) < math.prod(window.size):
         x, window = _pool_longest_axis(launches, kind, x, window, shape)
         return pool(launches, kind, x, window, shape, tail)
-    x = packed(launches, x, 1)
+    parts = _parts(launches, kind, x, window, shape)
+    return reduce(launches, kind, Expression.load(parts), parts.shape, [len(shape)], tail)
+
+
+def _launch(
+    launches: Launches, kind: str, x: Access, window: Window, shape: Shape, tail: Expression
+) -> Value:
+    x, taps, in_parts = packed(launches, x, 1), math.prod(window.size), len(shape) > len(x.shape)
     after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind("tail", len(shape), 1)
     overhangs = any(
         padding > 0 or (count - 1) * stride + (size - 1) * dilation - padding >= extent
         for size, stride, padding, dilation, _, count, extent in zip(
-            *window, shape[2:], x.shape[2:], strict=True
+            *window, shape[2 : len(x.shape)], x.shape[2:], strict=True
         )
     )
-    unrolled = window.size if math.prod(window.size) <= _MOST_UNROLLED else None
-    template = Pool(kind, x.dtype, unrolled, overhangs, x.tiled, after.form)
-    uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:])
-    cost = 32 * math.prod(window.size)
+    unrolled = window.size if taps <= _MOST_UNROLLED else None
+    template = Pool(kind, x.dtype, unrolled, overhangs, in_parts, x.tiled, after.form)
+    uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:]) | {"taps": taps}
+    cost = 64 * _TAPS_IN_A_PART if in_parts else 32 * taps
     layout = Layout.packed(shape, 1)
     return launches.emit(
         template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=None
     )
 
 
+def _parts(launches: Launches, kind: str, x: Access, window: Window, shape: Shape) -> Access:
+    shape = (*shape, ceil_div(math.prod(window.size), _TAPS_IN_A_PART))
+    tail = Expression.core(INT32 if kind == "argmax" else accumulator(x.dtype))
+    return Access.whole(_launch(launches, kind, x, window, shape, tail))
+
+
+def _argmax_of_parts(launches: Launches, x: Access, window: Window, shape: Shape) -> Access:
+    positions, maxima = (_parts(launches, kind, x, window, shape) for kind in ("argmax", "max"))
+
+    def highest(head: Expression, tail: Expression) -> Access:
+        value = reduce(launches, "max", head, maxima.shape, [len(shape)], tail)
+        return reshaped(launches, Access.whole(value), shape)
+
+    best = highest(Expression.load(maxima), Expression.core(maxima.dtype))
+    loads = (positions, maxima, best.split((*shape, 1)).broadcast(maxima.shape))
+    steps = [Step("load", at, access.dtype) for at, access in enumerate(loads)]
+    ranks = Expression((*steps, Step("map", _RANK, INT32, (0, 1, 2))), loads)
+    return highest(ranks, Expression((Step("core", None, INT32), Step("map", _POSITION, INT32, (0,)))))
+
+
 def _pool_longest_axis(
     launches: Launches, kind: str, x: Access, window: Window, shape: Shape
 ) -> tuple[Access, Window]:
-    """A window too large for one fragment is separable: pool one axis, and return what is left to do."""
+    """Sums and maxima are separable: pool one axis, and return what is left to do."""
     axis = int(np.argmax(window.size))
-    if kind == "argmax" or window.size[axis] > MOST_ROUNDS // 2:
-        raise ValueError(f"pool: a window of {window.size} is past the limit of {MOST_ROUNDS // 2} elements")
 
     def only(keep: bool) -> Window:
         neutral = (1, 1, 0, 1, 1)

@@ -14,8 +14,11 @@ from .access import Access, Value, address
 from .conv import window_uniforms
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
-from .launch import MOST_ROUNDS, Launches
-from .map import packed, reshaped
+from .launch import Launches
+from .map import map_elements, packed, reshaped
+from .reduce import accumulator
+from .sums import sum_of
+from .work import MOST_ROUNDS, nested_rounds
 
 _WIDEST_UNROLLED = 8
 
@@ -95,12 +98,16 @@ def unpool(launches: Launches, inputs: list[Access], window: Window, shape: Shap
     """`inputs` are the gradient and, for a max pool, the positions of the maxima."""
     views = dict(zip(("grad", "argmax"), [packed(launches, access, 1) for access in inputs], strict=False))
     outputs = inputs[0].shape[2:]
-    windows = math.prod(
+    windows = [
         min(count, (size - 1) * dilation // stride + 1)
         for size, stride, _, dilation, _, count in zip(*window, outputs, strict=True)
-    )
-    if windows > MOST_ROUNDS // 2:
-        raise ValueError(f"grad: {windows} pooling windows overlap, past the limit of {MOST_ROUNDS // 2}")
+    ]
+    if nested_rounds(windows) > MOST_ROUNDS:
+        core = Expression.core(accumulator(inputs[0].dtype))
+        halves = window.halves(windows.index(max(windows)))
+        parts = [Access.whole(unpool(launches, inputs, half, shape, core)) for _, half in halves]
+        total = sum_of(launches, [reshaped(launches, part, shape) for part in parts])
+        return map_elements(launches, tail.with_core(total), shape)
     columns, meetings = _tiling(window, shape[-1], launches.traits.targets)
     layout = Layout.packed(shape, 1, len(shape) - 1, columns)
     after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind(
@@ -114,5 +121,5 @@ def unpool(launches: Launches, inputs: list[Access], window: Window, shape: Shap
     for name, view in views.items():
         uniforms |= view.uniforms(name)
     stored = {name: view.stored for name, view in views.items()}
-    cost = 40 * windows * columns
+    cost = 40 * math.prod(windows) * columns
     return launches.emit(template, layout, tail.dtype, stored, uniforms, after, cost=cost, sampled=None)

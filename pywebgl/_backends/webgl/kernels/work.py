@@ -1,8 +1,35 @@
 """The limits on a draw's work and on a fragment's loops, and how both are counted."""
 
+import functools
+from collections.abc import Sequence
+
+from . import library
+
+# Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
+MOST_ROUNDS = 30_000
+
 # In a launch's units of cost. Systems reset a GPU whose draw takes about two seconds, and this much is a
 # small part of that on a phone.
 MOST_COST_IN_A_DRAW = 2**29
+_CHARACTERS_IN_A_COST = 8
+
+
+@functools.lru_cache(1024)
+def library_cost(glsl: str) -> int:
+    """An estimate for the library functions that `glsl` calls, from the length of their text."""
+    return len(library.needed_by(glsl, {})) // _CHARACTERS_IN_A_COST
+
+
+def nested_rounds(counts: Sequence[int]) -> int:
+    """The rounds of loops inside one another, outermost first.
+
+    Mesa counts the round that leaves a loop too, and in it enters each inner loop once more. So a loop of
+    one round is far from free.
+    """
+    total = 0
+    for depth, count in enumerate(reversed(counts)):
+        total = count * (1 + total) + 1 + depth
+    return total
 
 
 def rectangles(width: int, height: int, cost: int) -> list[tuple[range, range]]:
