@@ -86,7 +86,7 @@ def _counts(layout: Layout) -> Shape:
 class Extent(NamedTuple):
     """A texture's size. Positions fill a layer row by row, then go on in the next page of layers."""
 
-    width: int  # a power of two
+    width: int  # a power of two, and at least 4 if there are that many positions
     height: int  # a power of two, if there are several pages
     pages: int
     targets: int
@@ -109,7 +109,7 @@ def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> E
         return Extent(side, height, ceil_div(positions, side * height), targets, itemsize)
     # Tall and narrow, because drivers share a draw among their cores by rows or by square tiles.
     width = max(_power_of_two(math.isqrt(positions) // 4), _power_of_two(ceil_div(positions, side)))
-    width = max(width, min(8, _power_of_two(math.isqrt(positions))))
+    width = max(width, min(8, _power_of_two(math.isqrt(positions))), min(4, _power_of_two(positions)))
     rows = ceil_div(positions, width)
     grain = max(1, _power_of_two(rows) // 16)  # few distinct sizes, so that the pool can reuse them
     height = max(3, ceil_div(rows, grain) * grain)

@@ -127,6 +127,16 @@ class Access(NamedTuple):
             and all(stride[0] % 4 == 0 for at, stride in enumerate(self.strides) if at != axis)
         )
 
+    def is_tiled(self, axis: int, targets: int) -> bool:
+        """Whether every `targets` elements along `axis`, from the first, are the layers of one position."""
+        axis %= len(self.shape)
+        return (
+            self.stored.layout.targets == targets
+            and self.strides[axis] == (0, 1)
+            and self.origin[1] == 0
+            and not any(stride[1] for at, stride in enumerate(self.strides) if at != axis)
+        )
+
     def is_flat(self) -> bool:
         """Whether the element index is the view's row-major index."""
         line = self.reshape((math.prod(self.shape),))

@@ -31,6 +31,7 @@ class Conv(NamedTuple):
     loop_columns: bool
     transposed: bool  # the output has one more axis, the column's phase, and a tile keeps to one phase
     masked: tuple[int, ...]  # the offsets of the input columns that may lie in the padding
+    same_tiles: int | None  # the padding, if the input has the output's tiles: its layers are then constants
     depthwise: bool
     whole_blocks: bool  # there are at least four input channels
     odd_channels: int
@@ -88,9 +89,14 @@ class Conv(NamedTuple):
         return f"x_locate({address('x', at, self.x_tiled)})"
 
     def _find_columns(self, first: str) -> str:
-        statements = []
+        statements, rows = [], ["0"] * self._last
+        if self.same_tiles is not None:
+            statements.append(f"int own_tile = {self._input_at([*rows, f'o{self._last}'])}.x;")
         for j in self._offsets:
-            column = self._input_at([*["0"] * self._last, f"({first} + {j})"])
+            column = self._input_at([*rows, f"({first} + {j})"])
+            if self.same_tiles is not None:
+                tile, layer = divmod(j - self.same_tiles, self.columns)
+                column = f"ivec2(own_tile + {tile} * x_tile_stride, {layer})"
             statements.append(f"ivec2 column{j} = {column};")
             if j in self.masked:
                 statements.append(f"bvec4 inside{j} = bvec4(within({first} + {j}, extent{self._last}));")
@@ -108,13 +114,19 @@ class Conv(NamedTuple):
         vector = vector_type(self.dtype)
         statements = [f"int x_at = row.x + {block};", f"int weight_at = weight_row + 4 * {block};"]
         for j in self._offsets:
-            value = f"x_fetch(column{j}.x + x_at, column{j}.y + row.y)"
+            value = f"x_fetch(column{j}.x + x_at, column{j}.y{' + row.y' * (self.same_tiles is None)})"
             if j in self.masked:
                 value = f"select(inside{j}, {value}, {vector}(0))"
             statements.append(f"{vector} x{j} = {value};")
         for k, tap in enumerate(self.taps):
             at = f"weight_at + {k} * w_step{self._last}" if k else "weight_at"
-            statements += [f"{vector} w{k}_{c} = w_fetch({at} + {c}, weights.y);" for c in range(channels)]
+            for c in range(channels):
+                weight = (
+                    f"w_fetch({at} + {c}, weights.y)"
+                    if self.odd_channels
+                    else f"w_of_four({at}, weights.y, {c})"
+                )
+                statements.append(f"{vector} w{k}_{c} = {weight};")
             for t in range(self.columns):
                 x = f"x{t * self.stride + tap}"
                 if self.depthwise:
@@ -172,6 +184,9 @@ def direct(
     loop_columns = transposed or (size > 1 and not shares_columns)
     taps = (0,) if loop_columns else taps
     offsets = _input_columns(columns, stride, taps)
+    same_tiles = (
+        stride == 1 and not loop_columns and 0 <= window.padding[last] < size and x.is_tiled(-1, columns)
+    )
     layout = Layout.packed(shape, 2, 3 + last, columns)
     after = tail.bind("tail", len(shape), 2, layout.tile)
     template = Conv(
@@ -182,6 +197,7 @@ def direct(
         loop_columns=loop_columns,
         transposed=transposed,
         masked=tuple(_masked_columns(offsets, window, x.shape[-1], shape[3 + last], columns)),
+        same_tiles=window.padding[last] if same_tiles else None,
         depthwise=inputs < x.shape[2],
         whole_blocks=inputs >= 4,
         odd_channels=inputs % 4,

@@ -7,6 +7,8 @@ An input named `a` is addressed by an element index and a tile coordinate (see `
 
     ivec2 a_locate(int element, int tile)   the position and layer of that element's texel
     T     a_fetch(int position, int layer)  a texel, decoded; four elements on is the next position
+    T     a_of_four(int position, int layer, int which)
+                                            the texel `which` after a multiple of 4: four share an address
     T     a_texel(int element, int tile)    the texel that holds an element
     T     a_run(int element, int tile)      four elements from there on, however aligned
     t     a_value(int element, int tile)    one element
@@ -38,22 +40,26 @@ class InputForm(NamedTuple):
     paged: bool
     sampled: bool  # through texture() and float addresses, which software drivers run faster
 
+    def _fetch(self, further: str = "") -> str:
+        """The GLSL that returns the bits at `position`, or `further` texels along the texture's row."""
+        a = self.name
+        if self.sampled:
+            across = f" + float({further}) * intBitsToFloat({a}_scale_x)" if further else ""
+            return f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);
+                float row = floor(along);
+                vec2 at = vec2(along - row{across}, (row + 0.5) * intBitsToFloat({a}_scale_y));
+                return texture({a}_texture, vec3(at, layer));"""
+        column = f"(position & {a}_mask) + {further}" if further else f"position & {a}_mask"
+        if not self.paged:
+            return f"return texelFetch({a}_texture, ivec3({column}, position >> {a}_shift, layer), 0);"
+        targets = f"{a}_targets" if self.tiled else 1
+        return f"""int row = position >> {a}_shift;
+            int page = row >> {a}_page_shift;
+            ivec2 at = ivec2({column}, row - (page << {a}_page_shift));
+            return texelFetch({a}_texture, ivec3(at, page * {targets} + layer), 0);"""
+
     def accessors(self) -> dict[str, str]:
         a, vector = self.name, vector_type(self.dtype)
-        if self.paged:
-            targets = f"{a}_targets" if self.tiled else 1
-            fetch = f"""int row = position >> {a}_shift;
-                int page = row >> {a}_page_shift;
-                ivec2 at = ivec2(position & {a}_mask, row - (page << {a}_page_shift));
-                return texelFetch({a}_texture, ivec3(at, page * {targets} + layer), 0);"""
-        elif self.sampled:
-            fetch = f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);
-                float row = floor(along);
-                vec2 at = vec2(along - row, (row + 0.5) * intBitsToFloat({a}_scale_y));
-                return texture({a}_texture, vec3(at, layer));"""
-        else:
-            fetch = f"""ivec2 at = ivec2(position & {a}_mask, position >> {a}_shift);
-                return texelFetch({a}_texture, ivec3(at, layer), 0);"""
         locate = "return ivec2(element >> 2, 0);"
         if self.tiled:
             block = f"tile >> {self.tile_shift}"
@@ -64,10 +70,13 @@ class InputForm(NamedTuple):
         located = f"ivec2 at = {a}_locate(element, tile);"
         run = f"shifted_lanes({a}_bits(at.x, at.y), {a}_bits(at.x + 1, at.y), element)"
         by_position, by_element = "int position, int layer", "int element, int tile"
+        of_four, one_of_four = f"{by_position}, int which", f"{a}_bits_of_four(position, layer, which)"
         functions = [
-            ("uvec4", "bits", by_position, fetch),
+            ("uvec4", "bits", by_position, self._fetch()),
+            ("uvec4", "bits_of_four", of_four, self._fetch("which")),
             ("ivec2", "locate", by_element, locate),
             (vector, "fetch", by_position, f"return {decoded(f'{a}_bits(position, layer)', self.dtype)};"),
+            (vector, "of_four", of_four, f"return {decoded(one_of_four, self.dtype)};"),
             (vector, "texel", by_element, f"{located}\nreturn {a}_fetch(at.x, at.y);"),
             (vector, "run", by_element, f"{located}\nreturn {decoded(run, self.dtype)};"),
             (scalar_type(self.dtype), "value", by_element, f"return {a}_texel(element, tile)[element & 3];"),
