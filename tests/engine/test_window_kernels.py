@@ -106,6 +106,29 @@ def test_winograd_and_the_kernels_that_read_its_result(space, size):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())
 
 
+@pytest.mark.parametrize(
+    ("space", "dtype"), [((14, 7), np.float32), ((17, 5), np.float16), ((2, 16, 3), np.float32)]
+)
+def test_two_winograd_layers_with_nothing_stored_between(space, dtype):
+    rng = np.random.default_rng(0)
+    x, skip = rng.standard_normal((2, 2, 33, *space)).astype(dtype)
+    w = (rng.standard_normal((33, 33, *[3] * len(space))) / 16).astype(dtype)
+    convolve = F.conv2d if len(space) == 2 else F.conv3d
+
+    def two_layers(device):
+        a, b, c = (pw.asarray(array, device=device) for array in (x, w, skip))
+        return convolve(pw.maximum(convolve(a, b, padding=1) + c, 1), b, padding=1).numpy()
+
+    with pw.profile() as profile:
+        actual = two_layers("webgl")
+    expected = two_layers("numpy")
+    np.testing.assert_allclose(
+        actual, expected, rtol=0, atol=16 * np.finfo(dtype).eps * np.abs(expected).max()
+    )
+    names = {kernel.name for kernel in profile.kernels}
+    assert ("Remix" in names) == ("Mix" in names)
+
+
 def large_conv_in_torch():
     import torch
 

@@ -52,16 +52,8 @@ class Mix(NamedTuple):
         ]
         steps = [f"head({j})" for j in range(len(self.matrix[0]))]
         if self.matrix == _MIX_INPUTS:
-            inside = f"bvec4(within({row} * {_ROWS} - padding + @, extent))"
-            steps = [
-                f"select({inside.replace('@', str(j))}, {step}, vec4(0))" for j, step in enumerate(steps)
-            ]
-        sums = [
-            " + ".join(
-                f"d{j}" if k == 1 else f"{literal(k, FLOAT32)} * d{j}" for j, k in enumerate(factors) if k
-            )
-            for factors in self.matrix
-        ]
+            steps = _zero_padded(steps, row)
+        sums = [_weighted(factors, "d") for factors in self.matrix]
         return f"""{self.head.glsl()}
 
             {self.tail.glsl()}
@@ -72,6 +64,57 @@ class Mix(NamedTuple):
               tail_begin({", ".join(coordinates)});
               {lines(f"store{t}(tail({total}, {t}));" for t, total in enumerate(sums))}
             }}"""
+
+
+class Remix(NamedTuple):
+    """One layer's output mix and tail, then the next one's input mix, with nothing stored between them.
+
+    A band's six input rows are the last output row of the band above, its own four, and the first below.
+    """
+
+    head: ExpressionForm
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        coordinates, row = names("i", self.head.rank), f"i{self.head.rank - 2}"
+
+        def at(rows: str) -> str:
+            return ", ".join(rows if name == row else name for name in coordinates)
+
+        def planes(name: str, band: str, needed: range) -> str:
+            return lines([f"head_begin({at(band)});", *(f"vec4 {name}{j} = head({j});" for j in needed)])
+
+        outputs = [
+            _weighted(_MIX_OUTPUTS[-1], "above"),
+            *(_weighted(factors, "own") for factors in _MIX_OUTPUTS),
+            _weighted(_MIX_OUTPUTS[0], "below"),
+        ]
+        rows = _zero_padded([f"tail({total}, {j})" for j, total in enumerate(outputs)], row)
+        return f"""{self.head.glsl()}
+
+            {self.tail.glsl()}
+
+            void compute({parameters(coordinates)}) {{
+              {planes("above", f"{row} - 1", range(1, _PLANES))}
+              {planes("own", row, range(_PLANES))}
+              {planes("below", f"{row} + 1", range(_PLANES - 1))}
+              tail_begin({at(f"{row} * {_ROWS} - 1")});
+              {lines(f"vec4 d{j} = {value};" for j, value in enumerate(rows))}
+              {lines(f"store{t}({_weighted(factors, 'd')});" for t, factors in enumerate(_MIX_INPUTS))}
+            }}"""
+
+
+def _weighted(factors: tuple[float, ...], name: str) -> str:
+    return " + ".join(
+        f"{name}{j}" if k == 1 else f"{literal(k, FLOAT32)} * {name}{j}" for j, k in enumerate(factors) if k
+    )
+
+
+def _zero_padded(rows: list[str], band: str) -> list[str]:
+    return [
+        f"select(bvec4(within({band} * {_ROWS} - padding + {j}, extent)), {row}, vec4(0))"
+        for j, row in enumerate(rows)
+    ]
 
 
 def applies(launches: Launches, x: Access, w: Access, window: Window) -> bool:
@@ -91,7 +134,7 @@ def pays(launches: Launches, w: Access, shape: Shape) -> bool:
     Small maps gain less, and belong to layers whose weights are too large to double.
     """
     _, outputs, inputs, *_ = w.shape
-    return launches.traits.software and shape[-2] >= 16 and inputs * outputs >= 16 * (inputs + outputs)
+    return launches.traits.software and shape[-2] >= 14 and inputs * outputs >= 16 * (inputs + outputs)
 
 
 def conv(
@@ -101,14 +144,7 @@ def conv(
     tiles = ceil_div(shape[row], _ROWS)
     plain = Expression.core(FLOAT32)
 
-    # Overlapping bands of rows: the group axis walks within a band, and the row axis from band to band.
-    bands = x.narrow(row, -window.padding[-2], shape[row] + 2)
-    sizes, strides = list(bands.shape), list(x.strides)
-    sizes[1], strides[1] = _PLANES, strides[row]
-    sizes[row], strides[row] = tiles, (strides[row][0] * _ROWS, strides[row][1] * _ROWS)
-    bands = bands._replace(shape=tuple(sizes), strides=tuple(strides))
-    bounds = {"padding": window.padding[-2], "extent": x.shape[row]}
-    planes = _mix(launches, _MIX_INPUTS, bands, 1, Layout.packed(bands.shape, 2, 1, _PLANES), plain, bounds)
+    planes = _input_planes(launches, x, window.padding[-2], tiles)
 
     taps = weights_in_order(w)
     order = list(range(len(taps.shape)))
@@ -122,7 +158,26 @@ def conv(
     )
     mixed = (shape[0], _PLANES, *shape[2:row], tiles, shape[-1])
     sums = Access.whole(direct(launches, Access.whole(planes), weights, flat, method, mixed, plain))
-    return _mix(launches, _MIX_OUTPUTS, sums, 1, Layout.packed(shape, 2, row, _ROWS), tail, {})
+    result = _mix(launches, _MIX_OUTPUTS, sums, 1, Layout.packed(shape, 2, row, _ROWS), tail, {})
+    launches.unmixed[result] = (sums, tail)
+    return result
+
+
+def _input_planes(launches: Launches, x: Access, padding: int, tiles: int) -> Value:
+    rank, row = len(x.shape), len(x.shape) - 2
+    shape = (x.shape[0], _PLANES, *x.shape[2:row], tiles, x.shape[-1])
+    layout, bounds = Layout.packed(shape, 2, 1, _PLANES), {"padding": padding, "extent": x.shape[row]}
+    if x.stored in launches.unmixed and padding == 1 and x == Access.whole(x.stored) and not x.stored.fixed:
+        sums, tail = launches.unmixed[x.stored]
+        before, between = Expression.load(sums).bind("head", rank, 2, 1), tail.bind("tail", rank, 2, row)
+        template = Remix(before.form, between.form)
+        return launches.emit(template, layout, FLOAT32, {}, bounds, before, between, cost=160)
+
+    # Overlapping bands of rows: the group axis walks within a band, and the row axis from band to band.
+    strides = list(x.strides)
+    strides[1], strides[row] = strides[row], (strides[row][0] * _ROWS, strides[row][1] * _ROWS)
+    bands = x.narrow(row, -padding, x.shape[row])._replace(shape=shape, strides=tuple(strides))
+    return _mix(launches, _MIX_INPUTS, bands, 1, layout, Expression.core(FLOAT32), bounds)
 
 
 def _mix(

@@ -51,6 +51,7 @@ class Fusion(NamedTuple):
     stored: list[bool]
     fixed: list[bool]  # worth keeping from run to run
     cores: dict[int, int]  # for the stored result of a tail, its heavy primitive
+    uses: list[int]
 
 
 def through(step: Instruction, source: Instruction, chain: Chain) -> Chain:
@@ -136,7 +137,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
             for position, source in enumerate(step.inputs):
                 if not is_uniform(step, position, steps[source]):
                     sites[source][head, ()] = None
-    return Fusion(stored, fixed, cores)
+    return Fusion(stored, fixed, cores, uses)
 
 
 def is_uniform(step: Instruction, position: int, source: Instruction) -> bool:

@@ -90,7 +90,16 @@ def lower(
     for position, value in enumerate(outputs[:flat]):
         if value is not None:
             outputs[position] = flattened(lowering.launches, Access.whole(value)).stored
-    return Lowered(lowering.launches.emitted, inputs, outputs, lowering.launches.sites)
+    return Lowered(_needed(lowering.launches.emitted, outputs), inputs, outputs, lowering.launches.sites)
+
+
+def _needed(launches: list[Launch], outputs: list[Value | None]) -> list[Launch]:
+    """Less those whose reader has taken over their work."""
+    wanted = set(outputs)
+    for launch in reversed(launches):
+        if launch.output in wanted:
+            wanted.update(launch.inputs)
+    return [launch for launch in launches if launch.output in wanted]
 
 
 class _Lowering:
@@ -111,6 +120,8 @@ class _Lowering:
             value = self._core(at, Expression.core(step.dtype))
         if len(self.launches.emitted) > first:
             value.fixed &= self.fusion.fixed[at]
+        if self.fusion.uses[at] > 1:
+            self.launches.unmixed.pop(value, None)
         self.values[at] = value
 
     def _renamed(self, at: int) -> Value | None:
