@@ -18,7 +18,7 @@ from pywebgl._primitives import MOVEMENTS
 
 UNKNOWN = np.inf
 ULP, TINY, HUGE = 2.0**-23, 2.0**-126, 1e37
-WINOGRAD_ROWS = 16
+WINOGRAD_ROWS = 14
 
 _EXACT = {
     *("positive", "negative", "add", "subtract", "multiply", "square", "abs", "fabs", "sign", "where"),
