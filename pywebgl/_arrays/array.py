@@ -151,6 +151,10 @@ class Array(Handle):
     def __str__(self) -> str:
         return printing.values_text(self)
 
+    def _repr_png_(self) -> bytes | None:
+        """The picture that a notebook shows, if this is an image."""
+        return previews.as_png(self)
+
     def __format__(self, spec: str) -> str:
         return format(self._scalar("format"), spec) if spec else str(self)
 
@@ -397,6 +401,7 @@ from . import (  # noqa: E402
     elementwise,
     gathering,
     indexing,
+    previews,
     printing,
     products,
     protocols,
