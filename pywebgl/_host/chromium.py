@@ -23,6 +23,7 @@ BEST_FIRST = DRIVERS[::-1]
 
 _QUIET = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --no-first-run"
+    " --autofill-server-url=data:,"  # or it asks Google about each form
 )
 _SYSTEM = "--ignore-gpu-blocklist --enable-gpu"
 _EGL = f"--use-gl=angle --use-angle=gles-egl {_SYSTEM}"
