@@ -73,6 +73,7 @@ class FirefoxTab:
             }
             env |= {
                 "HOME": str(home),
+                "LIBGL_ALWAYS_SOFTWARE": "1",
                 "MOZ_CRASHREPORTER_DISABLE": "1",
                 "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",  # or services.settings.server is ignored
                 "MESA_SHADER_CACHE_DIR": str(cache_dir() / "firefox-shaders"),
