@@ -9,7 +9,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -108,8 +108,10 @@ def launch_best(playwright: Playwright) -> tuple[str, Browser]:
     return "swiftshader", launch(playwright, "swiftshader")
 
 
-def launch(playwright: Playwright, driver: str, *, headless: bool = True) -> Browser:
-    """A browser whose WebGL2 runs on `driver`, or `DriverError`."""
+def launch(
+    playwright: Playwright, driver: str, *, headless: bool = True, flags: Sequence[str] = ()
+) -> Browser:
+    """A browser whose WebGL2 runs on `driver`, or `DriverError`. `flags` are added to its command line."""
     from playwright.sync_api import Error
 
     env: dict[str, str | float | bool] = dict(os.environ)
@@ -117,11 +119,11 @@ def launch(playwright: Playwright, driver: str, *, headless: bool = True) -> Bro
         env["LIBGL_ALWAYS_SOFTWARE"] = "1"
         if _MESA_VENDOR_FILE.exists():
             env["__EGL_VENDOR_LIBRARY_FILENAMES"] = str(_MESA_VENDOR_FILE)
-    for flags in _FLAGS[driver]:
+    for driver_flags in _FLAGS[driver]:
         try:
             browser = playwright.chromium.launch(
                 executable_path=executable(playwright),
-                args=f"{_QUIET} {flags}".split(),
+                args=[*_QUIET.split(), *driver_flags.split(), *flags],
                 env=env,
                 headless=headless,
                 handle_sigint=False,  # what Ctrl+C means is for the caller to say

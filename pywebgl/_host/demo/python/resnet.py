@@ -1,10 +1,4 @@
-"""ResNet-18, and the preparation of a photo for the weights `timm/resnet18.a1_in1k`.
-
-model = resnet18().eval()
-model.load_state_dict(pw.load_safetensors("model.safetensors"))
-classify = pw.compile(model)
-label = int(classify(preprocess(pw.from_image(photo))).argmax())
-"""
+"""ResNet-18, and how to prepare a photo for `timm/resnet18.a1_in1k`."""
 
 import numpy as np
 
@@ -23,14 +17,18 @@ class BasicBlock(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
         super().__init__()
-        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
+        self.conv1 = nn.Conv2d(
+            inputs, outputs, 3, stride, padding=1, bias=False
+        )
         self.bn1 = nn.BatchNorm2d(outputs)
         self.conv2 = nn.Conv2d(outputs, outputs, 3, padding=1, bias=False)
         self.bn2 = nn.BatchNorm2d(outputs)
         self.downsample: nn.Module = nn.Identity()
         if stride > 1 or inputs != outputs:
             projection = nn.Conv2d(inputs, outputs, 1, stride, bias=False)
-            self.downsample = nn.Sequential(projection, nn.BatchNorm2d(outputs))
+            self.downsample = nn.Sequential(
+                projection, nn.BatchNorm2d(outputs)
+            )
 
     def forward(self, x: pw.Array) -> pw.Array:
         y = F.relu(self.bn1(self.conv1(x)))
@@ -45,7 +43,10 @@ class ResNet(nn.Module):
 
         def stage(inputs: int, outputs: int, stride: int) -> nn.Sequential:
             first = BasicBlock(inputs, outputs, stride)
-            return nn.Sequential(first, *(BasicBlock(outputs, outputs) for _ in range(depth - 1)))
+            return nn.Sequential(
+                first,
+                *(BasicBlock(outputs, outputs) for _ in range(depth - 1)),
+            )
 
         self.conv1 = nn.Conv2d(3, 64, 7, stride=2, padding=3, bias=False)
         self.bn1 = nn.BatchNorm2d(64)
@@ -54,13 +55,17 @@ class ResNet(nn.Module):
         self.layer2 = stage(64, 128, 2)
         self.layer3 = stage(128, 256, 2)
         self.layer4 = stage(256, 512, 2)
-        self.global_pool = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
+        self.global_pool = nn.Sequential(
+            nn.AdaptiveAvgPool2d(1), nn.Flatten()
+        )
         self.fc = nn.Linear(512, num_classes)
 
     def features(self, x: pw.Array) -> pw.Array:
         """512 numbers for each image of (N, 3, H, W)."""
         x = self.maxpool(F.relu(self.bn1(self.conv1(x))))
-        return self.global_pool(self.layer4(self.layer3(self.layer2(self.layer1(x)))))
+        return self.global_pool(
+            self.layer4(self.layer3(self.layer2(self.layer1(x))))
+        )
 
     def forward(self, x: pw.Array) -> pw.Array:
         return self.fc(self.features(x))
@@ -72,15 +77,39 @@ def resnet18(num_classes: int = 1000) -> ResNet:
 
 
 def preprocess(frame: pw.Array) -> pw.Array:
-    """A uint8 (H, W, 3) photo as (1, 3, 224, 224): its short side resized to 235, and the middle cut out."""
+    """A uint8 (H, W, 3) photo as (1, 3, 224, 224).
+
+    Its short side is resized to 235, and the middle is cut out.
+    """
     frame = pw.asarray(frame)
-    if frame.ndim != 3 or frame.shape[2] != 3 or frame.dtype != pw.uint8 or frame.size == 0:
-        raise ValueError(f"preprocess: a photo is uint8 (H, W, 3), not {frame.dtype} {frame.shape}")
-    # The ends of a long strip would be cut off anyway, after taking much memory to enlarge.
-    top, left = (max(extent - 4 * min(frame.shape[:2]) - 8, 0) // 2 for extent in frame.shape[:2])
+    if (
+        frame.ndim != 3
+        or frame.shape[2] != 3
+        or frame.dtype != pw.uint8
+        or frame.size == 0
+    ):
+        raise ValueError(
+            "preprocess: a photo is uint8 (H, W, 3), "
+            f"not {frame.dtype} {frame.shape}"
+        )
+    # The ends of a long strip would be cut off anyway,
+    # after taking much memory to enlarge.
+    top, left = (
+        max(extent - 4 * min(frame.shape[:2]) - 8, 0) // 2
+        for extent in frame.shape[:2]
+    )
     frame = frame[top : frame.shape[0] - top, left : frame.shape[1] - left]
     short = int(SIDE / CROP_FRACTION)
-    size = [short * extent // min(frame.shape[:2]) for extent in frame.shape[:2]]
-    image = F.interpolate(pw.permute_dims(frame, (2, 0, 1))[None], size, mode="bicubic", antialias=True)
+    size = [
+        short * extent // min(frame.shape[:2]) for extent in frame.shape[:2]
+    ]
+    image = F.interpolate(
+        pw.permute_dims(frame, (2, 0, 1))[None],
+        size,
+        mode="bicubic",
+        antialias=True,
+    )
     top, left = (round((extent - SIDE) / 2) for extent in size)
-    return (image[..., top : top + SIDE, left : left + SIDE] / 255 - MEAN) / STD
+    return (
+        image[..., top : top + SIDE, left : left + SIDE] / 255 - MEAN
+    ) / STD

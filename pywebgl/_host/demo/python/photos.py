@@ -1,18 +1,15 @@
-"""Name a photo with ResNet-18."""
+"""Name a photo, or a frame from the camera, with ResNet-18."""
 
 import json
 import time
-from pathlib import Path
 
 import numpy as np
-from resnet import preprocess, resnet18
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
+from resnet import preprocess, resnet18
 
-LABELS = json.loads(Path("labels.json").read_text())
 model = resnet18().eval()
-model.load_state_dict(pw.load_safetensors("resnet18.safetensors"))
 
 
 @pw.compile  # traced once, then replayed as a list of draws
@@ -26,17 +23,21 @@ async def classify(photo):
     scores = await predict(batch).numpy_async()
     best = np.argsort(-scores)[:5]
     return {
-        "labels": [(LABELS[i], float(scores[i])) for i in best],
-        "milliseconds": 1000 * (time.perf_counter() - started),
+        "labels": [(labels[i], float(scores[i])) for i in best],
+        "seconds": time.perf_counter() - started,
         "draws": pw.stats()["draws"] - draws,
-        "gpu_bytes": pw.stats()["gpu_bytes"],
+        "gpuBytes": pw.stats()["gpu_bytes"],
     }
 
 
-async def warm_up(photo):
+def load(weights, names):
+    global labels
+    labels = json.loads(bytes(names))
+    model.load_state_dict(pw.load_safetensors(weights))
+
+
+async def warm_up():
     """Some drivers finish a shader only at its first draw."""
-    batch = preprocess(pw.from_image(photo))
+    batch = pw.zeros((1, 3, 224, 224))
     await predict.warm_up(batch)
     await predict(batch).numpy_async()
-    shaders = predict.glsl(batch)
-    return {"renderer": pw.info()["renderer"], "shaders": shaders}

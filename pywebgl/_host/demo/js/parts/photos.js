@@ -1,0 +1,170 @@
+// The classifier: hands photos and camera frames to Python, and shows their labels.
+import { showBars } from "../bars.js";
+import { closeCamera, grabFrame, openCamera } from "../camera.js";
+import { nextFrame } from "../dom.js";
+import { fetchBlob, isCached } from "../downloads.js";
+import { duration, megabytes, percent } from "../format.js";
+import { Part } from "../part.js";
+import { failure } from "../problems.js";
+
+const MODEL = {
+  name: "ResNet-18",
+  paths: ["models/resnet18.safetensors", "models/labels.json"],
+  size: 47e6,
+};
+
+const decode = (picture) => createImageBitmap(picture, { premultiplyAlpha: "none" });
+
+export class Photos extends Part {
+  #samples = [...this.$(".samples").children];
+  #video = this.$("video");
+  #lastChoice = 0; // of several choices in flight, only the last counts
+  #shown = 0; // counts the choices that came into view
+  #loaded = null; // the Python that has the model
+  #chooseAgain = () => this.#chooseSample(this.#samples[0]);
+
+  constructor() {
+    super("photos", ["photos.py", "resnet.py"]);
+    for (const button of this.#samples) button.onclick = () => this.#chooseSample(button);
+    this.$(".gate button").onclick = () => this.#chooseAgain();
+    this.$(".camera").onclick = () => (this.#video.srcObject ? this.#endCamera() : this.#startCamera());
+    this.$(".choose").onclick = () => this.$("[type=file]").click();
+    this.$("[type=file]").onchange = ({ target }) => {
+      this.#chooseFile(target.files[0]);
+      target.value = ""; // so that the same file can be chosen again
+    };
+    this.#acceptDrops();
+  }
+
+  async enter() {
+    if ((await isCached(MODEL.paths)) && !this.#lastChoice) this.#chooseAgain();
+  }
+
+  leave() {
+    this.#endCamera();
+  }
+
+  retry() {
+    this.#chooseAgain();
+  }
+
+  settled() {
+    this.$(".gate").hidden = this.#loaded?.signal.aborted === false || this.$(".bars").children.length > 0;
+  }
+
+  async profile(python) {
+    return this.#loaded === python ? python.profile("photos.classify", [await decode(this.$(".photo"))]) : null;
+  }
+
+  #acceptDrops() {
+    const dragging = (on) => this.section.classList.toggle("dragging", on);
+    const withFiles = (handle) => (event) => {
+      if (!this.visible || !event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      handle(event.dataTransfer.files[0]);
+    };
+    document.addEventListener("dragover", withFiles(() => dragging(true)));
+    document.addEventListener("dragleave", () => dragging(false));
+    document.addEventListener("drop", withFiles((file) => (dragging(false), this.#chooseFile(file))));
+    document.addEventListener("paste", (event) => this.visible && this.#chooseFile(event.clipboardData.files[0]));
+  }
+
+  #chooseFile(file) {
+    if (file) this.#choose(file, file.name);
+  }
+
+  #chooseSample(button) {
+    this.#choose(fetchBlob(`samples/${button.value}`), button.value, button);
+  }
+
+  async #choose(arriving, name, button = null) {
+    const choice = ++this.#lastChoice;
+    let file;
+    try {
+      file = await arriving;
+      (await decode(file)).close();
+    } catch (error) {
+      const advice = `“${name}” is not a picture that this browser can read. Try a JPEG, PNG or WebP file.`;
+      return this.problem.show(file ? failure("BadInput", advice) : error);
+    }
+    if (choice !== this.#lastChoice) return;
+    this.#chooseAgain = () => this.#choose(file, name, button);
+    this.#endCamera();
+    URL.revokeObjectURL(this.$(".photo").src);
+    this.$(".photo").src = URL.createObjectURL(file);
+    const shown = this.#showChoice(name, button);
+    this.run(async (python) => {
+      await this.#load(python);
+      this.say("Running", true);
+      const result = await python.call("photos.classify", [await decode(file)]);
+      if (this.#shown !== shown) return;
+      this.#showResult(result);
+      this.say(`Best guess: ${result.labels[0][0].split(",")[0]}`);
+    });
+  }
+
+  #showChoice(name, button = null) {
+    this.problem.clear();
+    this.$(".caption").textContent = name;
+    this.$(".gate").hidden = true;
+    this.$(".bars").replaceChildren();
+    for (const sample of this.#samples) sample.ariaPressed = String(sample === button);
+    return ++this.#shown;
+  }
+
+  async #load(python) {
+    this.$(".gate").hidden = true;
+    await this.load(python, MODEL);
+    if (this.#loaded === python) return;
+    this.say("Compiling shaders", true);
+    await python.call("photos.warm_up");
+    this.#loaded = python;
+  }
+
+  async #startCamera() {
+    const choice = ++this.#lastChoice;
+    let stream;
+    try {
+      stream = await openCamera();
+    } catch (error) {
+      return this.problem.show(error);
+    }
+    if (choice !== this.#lastChoice || !this.visible) return closeCamera(stream);
+    Object.assign(this.#video, { srcObject: stream, hidden: false });
+    this.$(".camera").ariaPressed = "true";
+    this.#showChoice("Camera");
+    stream.getVideoTracks()[0].onended = () => this.#endCamera();
+    await this.run((python) => this.#watch(python, stream).finally(() => this.#endCamera(stream)));
+  }
+
+  async #watch(python, stream) {
+    const isOn = () => this.#video.srcObject === stream;
+    await this.#load(python);
+    for (this.say("Waiting for the camera"); isOn(); await nextFrame()) {
+      const frame = await grabFrame(this.#video);
+      if (!frame) continue;
+      this.say("Watching the camera");
+      const result = await python.call("photos.classify", [frame]);
+      if (isOn()) this.#showResult(result);
+    }
+    this.say("The camera is off");
+  }
+
+  #endCamera(stream = this.#video.srcObject) {
+    if (!stream || stream !== this.#video.srcObject) return;
+    closeCamera(stream);
+    Object.assign(this.#video, { srcObject: null, hidden: true });
+    this.$(".camera").ariaPressed = "false";
+    // The last photo is in view again, and the labels were not about it.
+    this.$(".caption").textContent = "";
+    this.$(".bars").replaceChildren();
+  }
+
+  #showResult({ labels, seconds, draws, gpuBytes }) {
+    const row = ([title, share]) => ({ name: title.split(",")[0], title, value: percent(share), share });
+    showBars(this.$(".bars"), labels.map(row));
+    this.$(".time").textContent = duration(seconds);
+    this.$(".draws").textContent = draws;
+    this.$(".memory").textContent = megabytes(gpuBytes);
+  }
+}

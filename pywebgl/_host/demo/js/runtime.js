@@ -1,0 +1,55 @@
+// Keeps one Python alive, and shows its state in the header.
+import { $ } from "./dom.js";
+import { failure, Problem } from "./problems.js";
+import { Python } from "./python.js";
+
+const problem = new Problem($("#page-problem"));
+let current = null;
+
+export const isSoftware = (renderer) => /swiftshader|llvmpipe|softpipe|software|basic render/i.test(renderer);
+
+function showState(state, text) {
+  $("#runtime").dataset.state = state;
+  $("#runtime").textContent = text;
+}
+
+function hasWebGL2() {
+  const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext("webgl2");
+  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  return Boolean(gl);
+}
+
+async function boot() {
+  problem.clear();
+  if (!hasWebGL2()) {
+    showState("failed", "No WebGL2");
+    $("#stop").disabled = true;
+    return problem.show(failure("WebGLUnavailableError"), () => location.reload());
+  }
+  const python = (current = new Python());
+  showState("starting", "Starting Python");
+  try {
+    const { renderer, version } = await python.ready;
+    showState("ready", "Python is ready");
+    $("#version").textContent = version;
+    $("#renderer").textContent = renderer;
+    $("#software").hidden = !isSoftware(renderer);
+    python.signal.addEventListener("abort", boot);
+  } catch (error) {
+    if (error.name === "Stopped") return boot();
+    python.stop(failure("Stopped"));
+    current = null;
+    showState("failed", "Python did not start");
+    const known = error.name === "WebGLUnavailableError";
+    problem.show(known ? error : failure("BootError", error.message), () => location.reload());
+  }
+}
+
+// The Python that is alive now. It may still be starting: await its `ready`.
+export function livePython() {
+  if (!current) throw failure("Unavailable");
+  return current;
+}
+
+$("#stop").onclick = () => (current ? current.stop(failure("Stopped")) : boot());
+boot();

@@ -1,0 +1,58 @@
+"""Search sentences by meaning, with MiniLM from an ONNX file."""
+
+import time
+
+import js
+import numpy as np
+from tokenizers_js import Tokenizer  # Hugging Face's, in JavaScript
+
+import pywebgl as pw
+from pywebgl.onnx import InferenceSession
+
+MOST_TOKENS = 128
+remembered = {}  # each sentence's vector, which stays on the GPU
+
+
+def load(model, vocabulary):
+    global session, tokenizer
+    session = InferenceSession(model)
+    settings = js.JSON.parse(str(vocabulary, "utf-8"))
+    tokenizer = Tokenizer.new(settings, js.Object.new())
+
+
+async def embed(text):
+    """384 numbers, which point the same way for texts that are alike."""
+    *ids, end = tokenizer.encode(text).ids
+    ids = [*ids[: MOST_TOKENS - 1], end]
+    # Each new length is traced once, so pad to one of a few.
+    ids = np.pad(ids, (0, -len(ids) % 16))[None]
+    mask = np.sign(ids)
+    feed = {
+        "input_ids": ids,
+        "attention_mask": mask,
+        "token_type_ids": 0 * ids,
+    }
+    (states,) = await session.arun(None, feed, device_outputs=True)
+    total = (states[0] * mask.T).sum(axis=0)
+    return total / pw.linalg.norm(total)
+
+
+async def index(sentences):
+    for text in remembered.keys() - sentences:
+        del remembered[text]
+    for done, text in enumerate(sentences):
+        if text not in remembered:
+            yield done
+            remembered[text] = await embed(text)
+            await remembered[text][0].numpy_async()  # keep pace
+
+
+async def search(query, sentences):
+    draws, started = pw.stats()["draws"], time.perf_counter()
+    vectors = pw.stack([remembered[text] for text in sentences])
+    cosines = await (vectors @ await embed(query)).numpy_async()
+    return {
+        "cosines": cosines.tolist(),
+        "seconds": time.perf_counter() - started,
+        "draws": pw.stats()["draws"] - draws,
+    }
