@@ -11,11 +11,14 @@ ivec4 product_modulo(ivec4 a, ivec4 b, ivec4 d, vec4 reciprocal) {
 // x 2^n modulo d by repeated squaring, for significands x and d, and n under 256.
 ivec4 shifted_modulo(ivec4 x, ivec4 n, ivec4 d) {
     vec4 reciprocal = 1.0 / vec4(d);
-    ivec4 power = ivec4(1) << (n >> 4);
-    power = product_modulo(power, power << (n >> 3 & 1), d, reciprocal);
-    power = product_modulo(power, power << (n >> 2 & 1), d, reciprocal);
-    power = product_modulo(power, power << (n >> 1 & 1), d, reciprocal);
-    power = product_modulo(power, power << (n & 1), d, reciprocal);
+    ivec4 power = ivec4(1) << min(n, 23);
+    if (any(greaterThan(n, ivec4(23)))) {
+        power = ivec4(1) << (n >> 4);
+        power = product_modulo(power, power << (n >> 3 & 1), d, reciprocal);
+        power = product_modulo(power, power << (n >> 2 & 1), d, reciprocal);
+        power = product_modulo(power, power << (n >> 1 & 1), d, reciprocal);
+        power = product_modulo(power, power << (n & 1), d, reciprocal);
+    }
     return product_modulo(power, x, d, reciprocal);
 }
 
