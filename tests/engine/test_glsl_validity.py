@@ -103,6 +103,7 @@ def windows(dtype):
     shapes = [(2, 33, 28, 28), (38, 33, 3, 3), (3, 38, 2, 5), (38, 1, 3, 3)]
     arrays = [unknown(*shape, dtype=dtype) for shape in shapes]
     yield from layers(*arrays)
+    yield F.conv2d(F.relu(F.conv2d(*arrays[:2], padding=1)), arrays[1].swapaxes(0, 1), padding=1)
     if dtype == "float32":
         yield from pw.grad(lambda arrays: sum((y * y).sum() for y in layers(*arrays)))(arrays)
     for shape, size in [((1, 5, 4, 5, 6), 2), ((1, 1, 2, 200, 200), (2, 199, 199))]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gl_faults import faulty_driver
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -48,6 +49,28 @@ def test_the_most_inputs_that_fuse_fit_the_samplers_and_uniforms():
 
 
 @pytest.mark.slow
+@pytest.mark.one_driver
+def test_tiled_kernels_with_two_targets():
+    rng = np.random.default_rng(0)
+    x, w = (rng.integers(-3, 4, shape).astype(np.float32) for shape in [(2, 5, 9, 11), (6, 5, 3, 3)])
+
+    def results(device):
+        def score(arrays):
+            hidden = F.max_pool2d(F.conv2d(*arrays, padding=1), 3, 2)
+            return (hidden @ hidden.mT).sum()
+
+        arrays = [pw.asarray(array, device=device) for array in (x, w)]
+        return [y.numpy() for y in (*pw.grad(score)(arrays), pw.argsort(arrays[0].ravel()))]
+
+    skip = "(gl, real, ...args) => gl.getParameter(gl.DRAW_BUFFER2) === gl.COLOR_ATTACHMENT2 || real(...args)"
+    with faulty_driver(drawArrays=skip):
+        assert pw.info()["limits"]["targets"] == (1 if on_profile("one-target") else 2)
+        for actual, expected in zip(results("webgl"), results("numpy"), strict=True):
+            np.testing.assert_array_equal(actual, expected)
+
+
+@pytest.mark.slow
+@pytest.mark.one_driver
 def test_the_maximum_of_an_array_larger_than_a_layer():
     x = np.random.default_rng(0).standard_normal((4344, 4345), np.float32)
     x[-1, -1] = 9
@@ -58,6 +81,7 @@ def test_the_maximum_of_an_array_larger_than_a_layer():
 
 
 @pytest.mark.slow
+@pytest.mark.one_driver
 def test_an_embedding_table_of_several_layers():
     rng = np.random.default_rng(0)
     table = rng.standard_normal((50_257, 768), np.float32)
