@@ -27,7 +27,6 @@ QUICK_SAMPLE = (
     "tests/engine/test_kernels.py",
     "tests/engine/test_window_kernels.py",
     "tests/nn/test_nn_fusion.py",
-    "tests/nn/test_nn_layers.py",
     "tests/onnx_models/test_onnx_session.py",
     "tests/onnx_operators/test_operator_facts.py",
     "tests/test_own_kernels.py",

@@ -65,11 +65,17 @@ def playwright_version() -> str:
 
 @contextlib.contextmanager
 def playwright_session() -> Iterator[Playwright]:
+    """Playwright, with its failures as `DriverError`."""
     playwright_version()
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import Error, sync_playwright
 
-    with sync_playwright() as playwright:
-        yield playwright
+    try:
+        with sync_playwright() as playwright:
+            yield playwright
+    except Error as error:
+        if isinstance(error.__context__, KeyboardInterrupt):  # after which no page can be closed
+            raise error.__context__ from None
+        raise DriverError(f"launch: the browser failed: {error}") from error
 
 
 def find_chromium() -> str | None:

@@ -2,6 +2,7 @@
 
 import argparse
 import platform
+import re
 import tempfile
 import textwrap
 from collections.abc import Callable
@@ -68,7 +69,7 @@ def _check(subject: str, attempt: Callable[[], str], *, needed: bool = True) -> 
     try:
         verdict, text = "ok", attempt()
     except (HostError, OSError) as error:
-        verdict, text = "FAILED" if needed else "absent", str(error).split(": ", 1)[-1]
+        verdict, text = "FAILED" if needed else "absent", re.sub(r"^\w+: ", "", str(error))
     print(f"{verdict:8}{subject:15}{textwrap.indent(text, ' ' * 23).lstrip()}", flush=True)
     return verdict == "ok"
 

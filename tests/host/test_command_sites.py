@@ -1,18 +1,18 @@
 """`pywebgl build`, and `pywebgl serve` with a page of the user's own."""
 
+import contextlib
 import json
 import re
 import sys
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 from urllib.error import HTTPError
+from urllib.parse import quote
 from urllib.request import urlopen
 
 import pytest
 from command_line import PATIENCE, Running, pywebgl, refusal
 from markdown_pages import blocks
 
-from pywebgl._host import chromium
 from pywebgl._host.errors import HostError
 from pywebgl._host.precompile import find_pyodide_build
 from pywebgl._host.server import Server
@@ -26,37 +26,24 @@ def build(folder, *arguments):
     assert done.returncode == 0, done.stderr
 
 
-def visit(site, address, action):
-    """The result of `action(page)` with `site` under a sub-path, where every request must be answered."""
-
-    def in_browser():
-        with chromium.playwright_session() as playwright, chromium.launch_best(playwright)[1] as browser:
-            page = browser.new_page()
-            page.set_default_timeout(1000 * PATIENCE)
-            page.context.on("request", lambda request: requests.append(request.url))
-            page.context.on("response", lambda response: statuses.update({response.url: response.status}))
-            page.goto(base + address)
-            result = action(page)
-            assert not page.evaluate("crossOriginIsolated")
-            return result
-
+@contextlib.contextmanager
+def visiting(page, site, address):
+    """`page` at `site` under a sub-path. Every request must stay under it, and be answered."""
     requests, statuses = [], {}
-    # In a thread, because the session's own Playwright may hold this one's event loop.
-    with Server(folder_files(site, SUB_PATH)) as server, ThreadPoolExecutor() as pool:
-        base = server.url + SUB_PATH.replace(" ", "%20")
-        result = pool.submit(in_browser).result()
+    page.set_default_timeout(1000 * PATIENCE)
+    page.context.on("request", lambda request: requests.append(request.url))
+    page.context.on("response", lambda response: statuses.update({response.url: response.status}))
+    with Server(folder_files(site, SUB_PATH)) as server:
+        base = server.url + quote(SUB_PATH)
+        page.goto(base + address)
+        yield
+        assert not page.evaluate("crossOriginIsolated")
     assert [url for url in requests if not url.startswith((base, "blob:", "data:"))] == []
     assert {url: status for url, status in statuses.items() if status != 200} == {}
-    assert any(url.endswith(".whl") for url in requests)
-    return result
+    assert any(url.endswith("-cp314-none-any.whl") for url in requests)
 
 
-def body_text(page):
-    page.wait_for_function("document.body?.innerText.trim()")
-    return page.inner_text("body")
-
-
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def precompiled(tmp_path_factory):
     """The demo, built into a folder that already has the manual's page."""
     try:
@@ -79,8 +66,17 @@ def test_precompiled_site_has_bytecode_in_place_of_source(precompiled):
     assert folder_files(precompiled).keys() >= {name for name in demo_site() if not name.endswith(".whl")}
 
 
-def test_precompiled_runtime_boots_under_a_sub_path(precompiled):
-    assert visit(precompiled, "own.html", body_text) == "4950 on webgl"
+@pytest.mark.one_driver
+def test_precompiled_runtime_boots_under_a_sub_path(precompiled, page):
+    with visiting(page, precompiled, "own.html"):
+        assert page.get_by_text(" on ").inner_text() == "4950 on webgl"
+
+
+@pytest.mark.one_driver
+def test_precompiled_demo_names_a_photo_under_a_sub_path(precompiled, page):
+    with visiting(page, precompiled, "#photos"):
+        page.get_by_role("button", name="Coffee").click()
+        assert "espresso" in page.locator("[data-part=photos] .bars li").first.inner_text()
 
 
 def test_missing_compiler_is_explained(tmp_path):

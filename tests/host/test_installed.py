@@ -41,7 +41,7 @@ def installed(request, tmp_path_factory):
     clone = clone_of_working_tree(folder / "clone")
     venv.create(folder / "env", symlinks=True)
     pip = [sys.executable, "-m", "pip", "--python", folder / "env/bin/python", "--quiet"]
-    requirement = f"pywebgl[host] @ git+{clone.as_uri()}"
+    requirement = f"pywebgl[host] @ git+file://localhost{clone}"  # pip 23 needs a host name
     if request.param == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "."], cwd=clone, check=True)
         requirement = f"{next(clone.glob('*.whl'))}[host]"
