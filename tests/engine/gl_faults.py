@@ -13,6 +13,12 @@ _WRAP = """(name, wrapper) => {
 }"""
 
 
+def on_profile(name):
+    import js
+
+    return f"profile={name}" in js.location.search
+
+
 def lose_context():
     current_device().player.gl.getExtension("WEBGL_lose_context").loseContext()
 

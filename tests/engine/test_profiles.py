@@ -2,19 +2,13 @@
 
 import numpy as np
 import pytest
-from gl_faults import faulty_driver
+from gl_faults import faulty_driver, on_profile
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl._backends.webgl.testing import current_device
 
 pytestmark = [pytest.mark.browser, pytest.mark.small_device]
-
-
-def on_profile(name):
-    import js
-
-    return f"profile={name}" in js.location.search
 
 
 @pytest.mark.one_target

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from gl_faults import drop_context, faulty_driver
+from gl_faults import drop_context, faulty_driver, on_profile
 
 import pywebgl as pw
 
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.browser
 def test_only_the_targets_that_work_are_used(usable, fault):
     x = np.arange(24 * 24, dtype=np.float32).reshape(24, 24) % 7
     with faulty_driver(**fault):
-        assert pw.info()["limits"]["targets"] == usable
+        assert pw.info()["limits"]["targets"] == (1 if on_profile("one-target") else usable)
         np.testing.assert_array_equal((pw.asarray(x) @ pw.asarray(x)).numpy(), x @ x)
 
 
@@ -51,5 +51,5 @@ def test_wrong_arithmetic_is_refused_by_name(right, wrong, named):
 def test_the_check_is_not_counted():
     drop_context()
     before = pw.stats()
-    assert pw.info()["limits"]["targets"] >= 4
+    assert pw.info()["limits"]["targets"] in ([1] if on_profile("one-target") else [4, 8])
     assert pw.stats() == before
