@@ -44,7 +44,8 @@ def test_what_is_not_a_model_is_named(data, message):
 @pytest.mark.no_draws
 def test_a_file_cut_anywhere_is_refused(host):
     model = host(build, TEXT, w=W)
-    for size in range(1, len(model) - 24):  # the last bytes are opsets that this graph does not use
+    unused = model.index(b"\x0a\x05local") - 2  # from here on are opsets that this graph does not use
+    for size in range(1, unused):
         refused(model[:size], "truncated")
 
 
