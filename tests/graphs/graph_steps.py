@@ -94,6 +94,20 @@ def reshape(g, x):
     g.step(f"{x}.reshape({g.form.pick(*shapes, *shapes, (x.size,), shape[::-1])})")
 
 
+def regroup(g, x):
+    """Split axes and shuffle them, as between attention's heads, or between tokens and a map."""
+    shape = []
+    for size in x.shape:
+        factor = next((n for n in g.form.pick((2, 3), (4, 2), (3, 4, 2)) if size % n == 0), 1)
+        split = g.form.pick([size], [factor, size // factor], [size // factor, factor])
+        shape += split if len(shape) < 3 and factor > 1 else [size]
+    shape = (*[1] * (g.form.pick(3, 4, 4) - len(shape)), *shape)
+    last = len(shape) - 1
+    order = g.form.pick(g.form.order(len(shape)), (0, last, *range(1, last)), tuple(range(len(shape))))
+    cuts = [g.form.pick(*":::::", "1:" if shape[at] > 1 else ":", "::-1", "::2") for at in order]
+    g.step(f"{x}.reshape({shape}).transpose({order})[{', '.join(cuts)}]")
+
+
 def broadcast(g, x):
     axis = g.form.below(x.ndim + 1)
     shape = (*x.shape[:axis], g.size(2, 3, 4), *x.shape[axis:])

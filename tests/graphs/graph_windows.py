@@ -1,6 +1,9 @@
 """Steps that convolve and pool, in one to three dimensions."""
 
-from graph_steps import operand, require
+import contextlib
+
+from graph_steps import bias, operand, require
+from graph_writer import Unsuitable
 
 
 def _geometry(g, x, sizes, strides=(1, 1, 1, 2, 2, 3), dilations=(1, 1, 1, 1, 2, 3), crops=False):
@@ -56,6 +59,15 @@ def convolve_widely(g, x):
     require(x.ndim > 3 and min(x.shape[2:]) > 1 and x.shape[-2] > 2)
     weight = operand(g, (g.form.pick(32, 33, 38) + 4 * g.free.below(2), x.shape[1], *size), x.dtype, 0.6)
     g.step(f"convolution.convolve('conv', {x}, {weight}, 1, {padding})", numpy=False)
+
+
+def two_layers(g, x):
+    """Which may share the pass between them."""
+    convolve_widely(g, x)
+    with contextlib.suppress(Unsuitable):  # the first layer stays
+        for _ in range(g.form.pick(0, 1, 1, 2)):
+            bias(g, g.terms[-1])
+        convolve_widely(g, g.terms[-1])
 
 
 def convolve_transposed(g, x):

@@ -31,20 +31,25 @@ _ANY = [*_MOVES, *_MAPS, *_INDEXING, *_FOLDS, steps.matmul]
 _CONVOLUTIONS = [*[windows.convolve] * 4, windows.convolve_transposed]
 _AROUND_LAYERS = [*[steps.bias] * 12, steps.crowd, *_MOVES, *_MAPS, steps.reduce, steps.reduce, steps.write]
 
-# For each theme: the steps that it is about, and those that come before and after them.
+_WIDE = [windows.convolve_widely, windows.two_layers]
+_WRITERS = [steps.matmul, steps.matmul, windows.convolve]  # of tiled layouts
+_READERS = [*_CONVOLUTIONS, *[windows.pool, steps.matmul] * 2, *_INDEXING[1:], *_FOLDS[3:]]
+
+# For each theme: the choices for steps that come before and after, then for each step that it is about.
 THEMES = {
-    "views": (_MOVES, [*_MOVES, *_MAPS]),
-    "maps": (_MAPS, [*_MOVES, *_MAPS, *_MAPS]),
-    "indexing": (_INDEXING, _ANY),
-    "folds": (_FOLDS, _ANY),
-    "crowded": ([steps.crowd], [steps.crowd, steps.reduce, steps.matmul, steps.transpose, steps.gather]),
-    "long": ([*_FOLDS, steps.matmul, steps.matmul, steps.scatter], [*_MOVES, *_MAPS]),
-    "matmul": ([steps.matmul], [*_AROUND_LAYERS, *[steps.matmul] * 8, steps.normalize]),
-    "conv": (_CONVOLUTIONS, [*_AROUND_LAYERS, *_CONVOLUTIONS, *[windows.pool] * 3]),
-    "winograd": ([windows.convolve_widely], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
-    "pool": ([windows.pool], [*_AROUND_LAYERS, windows.convolve, windows.pool]),
+    "views": ([*_MOVES, *_MAPS], _MOVES),
+    "maps": ([*_MOVES, *_MAPS, *_MAPS], _MAPS),
+    "indexing": (_ANY, _INDEXING),
+    "folds": (_ANY, _FOLDS),
+    "crowded": ([steps.crowd, steps.reduce, steps.matmul, steps.transpose, steps.gather], [steps.crowd]),
+    "long": ([*_MOVES, *_MAPS], [*_FOLDS, steps.matmul, steps.matmul, steps.scatter]),
+    "matmul": ([*_AROUND_LAYERS, *[steps.matmul] * 8, steps.normalize], [steps.matmul]),
+    "conv": ([*_AROUND_LAYERS, *_CONVOLUTIONS, *[windows.pool] * 3], _CONVOLUTIONS),
+    "winograd": ([*_AROUND_LAYERS, windows.convolve, windows.pool], _WIDE),
+    "pool": ([*_AROUND_LAYERS, windows.convolve, windows.pool], [windows.pool]),
+    "layouts": ([steps.bias], _WRITERS, [steps.regroup], _READERS),
 }
-_ROTA = [*THEMES, "conv", "matmul", "folds", "indexing", "conv", "matmul"]
+_ROTA = [*THEMES, "conv", "matmul", "folds", "conv", "layouts"]
 
 
 def theme_of(seed):
@@ -65,6 +70,9 @@ def _family_shape(dice, theme):
         rank = pick(1, 2, 2, 2, 2, 3)
         space = [pick(1, 2, 3) if rank == 3 else pick(1, 3, 4, 5, 6, 7) for _ in range(rank - 1)]
         return [pick(1, 1, 2, 3), pick(1, 2, 3, 4, 4, 5, 6, 8), *space, pick(1, 2, 4, 5, 6, 7, 8, 9, 14, 16)]
+    if theme == "layouts":
+        batch = [pick(1, 2, 3, 4) for _ in range(pick(0, 0, 1, 2))]
+        return [*batch, pick(4, 8, 12, 16, 24), pick(4, 6, 8, 16)]
     if theme == "long":
         shape = [pick(1, 2, 3) for _ in range(dice.below(3))]
         length = pick(67, 256, 515, 1010) if len(shape) > 1 else pick(130, 1001, 2028, 2052, 4099, 8160)
@@ -93,7 +101,7 @@ def _first_shape(g, theme):
 
 def _write_steps(g, theme, differentiated):
     floats = ("f4",) * 7 + ("f2",)
-    mostly_floats = theme in ("matmul", "conv", "pool")
+    mostly_floats = theme in ("matmul", "conv", "pool", "layouts")
     dtypes = floats if differentiated or theme == "winograd" else floats * (1 + mostly_floats) + DTYPES
     dtype = g.form.pick(*dtypes)
     dtype = "i4" if dtype == "?" and mostly_floats else dtype
@@ -101,8 +109,8 @@ def _write_steps(g, theme, differentiated):
     while math.prod(shape := _first_shape(g, theme)) > MOST_ELEMENTS:
         pass
     g.terms.append(g.input(shape, dtype, weight=0.1))
-    main, others = THEMES[theme]
-    for at, choices in enumerate([*[others] * before, main, *[others] * after]):
+    others, *main = THEMES[theme]
+    for at, choices in enumerate([*[others] * before, *main, *[others] * after]):
         for attempt in range(6):
             g.reroll((at, attempt))
             x = g.terms[-1] if g.form.chance(0.85) and attempt < 3 else g.form.pick(*g.terms)
