@@ -16,7 +16,7 @@ import pytest
 import pywebgl as pw
 
 LONG_RUN = "PYWEBGL_GRAPHS" in os.environ
-BATCH = 25
+BATCH = 25  # one family
 
 
 def requested_seeds(usual):
