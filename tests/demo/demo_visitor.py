@@ -50,7 +50,8 @@ class Visitor:
         assert wanted.count(), self.part.get_by_role("alert").inner_text()
 
     def is_told(self, text):
-        expect(self.page.get_by_role("alert")).to_contain_text(text, timeout=PATIENCE)
+        self.page.get_by_role("alert").wait_for()
+        expect(self.page.get_by_role("alert")).to_contain_text(text, timeout=PATIENCE / 10)
 
     def waits(self):
         expect(self.part).to_have_attribute("aria-busy", "false", timeout=PATIENCE)

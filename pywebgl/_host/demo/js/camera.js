@@ -17,7 +17,7 @@ export async function openCamera() {
 }
 
 export function closeCamera(stream) {
-  for (const track of stream?.getTracks() ?? []) track.stop();
+  for (const track of stream.getTracks()) track.stop();
 }
 
 // The current frame, or null. A camera that has just started says that it is ready before it has one.

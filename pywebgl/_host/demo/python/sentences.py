@@ -25,8 +25,9 @@ async def embed(text):
     *ids, end = tokenizer.encode(text).ids
     ids = [*ids[: MOST_TOKENS - 1], end]
     # Each new length is traced once, so pad to one of a few.
-    ids = np.pad(ids, (0, -len(ids) % 16))[None]
-    mask = np.sign(ids)
+    padding = 0, -len(ids) % 16
+    mask = np.pad(np.ones_like(ids), padding)[None]
+    ids = np.pad(ids, padding)[None]
     feed = {
         "input_ids": ids,
         "attention_mask": mask,

@@ -49,6 +49,7 @@ export class Photos extends Part {
   }
 
   settled() {
+    this.#endCamera();
     this.$(".gate").hidden = this.#loaded?.signal.aborted === false || this.$(".bars").children.length > 0;
   }
 
@@ -134,7 +135,7 @@ export class Photos extends Part {
     this.$(".camera").ariaPressed = "true";
     this.#showChoice("Camera");
     stream.getVideoTracks()[0].onended = () => this.#endCamera();
-    await this.run((python) => this.#watch(python, stream).finally(() => this.#endCamera(stream)));
+    this.run((python) => this.#watch(python, stream));
   }
 
   async #watch(python, stream) {
@@ -150,9 +151,9 @@ export class Photos extends Part {
     this.say("The camera is off");
   }
 
-  #endCamera(stream = this.#video.srcObject) {
-    if (!stream || stream !== this.#video.srcObject) return;
-    closeCamera(stream);
+  #endCamera() {
+    if (!this.#video.srcObject) return;
+    closeCamera(this.#video.srcObject);
     Object.assign(this.#video, { srcObject: null, hidden: true });
     this.$(".camera").ariaPressed = "false";
     // The last photo is in view again, and the labels were not about it.
