@@ -14,6 +14,8 @@ from pywebgl._host.testing.plugin import run_if_async
 FIREFOX_SAMPLE = (
     "tests/arrays/test_array_pitfalls.py",
     "tests/elementwise/test_elementwise_rules.py",
+    "tests/elementwise/test_elementwise_values.py::test_results_that_are_exact",
+    "tests/engine/test_device.py::test_literals_are_exact_to_the_bit",
     "tests/nn/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
 SAMPLES_FIREFOX = pytest.StashKey()

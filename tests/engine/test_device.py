@@ -115,6 +115,8 @@ FLOATS = [
     1e-45,
     -1e-40,
     np.inf,
+    1000.00006,  # these two need 9 digits
+    1000 + 3 / 2**14,
     -np.inf,
     np.nan,
 ]

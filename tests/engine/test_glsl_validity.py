@@ -156,6 +156,16 @@ def test_generated_shaders_are_valid_and_declare_highp(shaders):
     assert complaints(shaders.values()) == ""
 
 
+def test_float_literals_survive_firefox(shaders):
+    """Its parser reads what is under 1e-37 as 0 and the largest float as infinite, and it keeps 8 digits."""
+    text = re.sub("//.*", "", "\n".join(shaders.values()))
+    numbers = {float(found) for found in re.findall(r"\b\d+(?:\.\d*(?:e[-+]?\d+)?|e[-+]?\d+)", text)} - {0}
+    assert len(numbers) > 50
+    for number in numbers:
+        assert 1e-37 <= number <= 3.4e38
+        assert number.is_integer() or np.float32(f"{float(np.float32(number)):.8g}") == np.float32(number)
+
+
 @pytest.mark.parametrize(
     "fault", ["float x = 1;", "int filter;", "ivec4 x = mix(ivec4(0), ivec4(1), bvec4(0));"]
 )

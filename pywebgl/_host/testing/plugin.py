@@ -59,9 +59,8 @@ def pytest_pycollect_makeitem() -> Generator[None, Any, Any]:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        if wants_a_page(item) and not is_placed(
-            item
-        ):  # it would pass on the host alone, and nobody would know
+        # Such a test would pass on the host alone, and nobody would know.
+        if wants_a_page(item) and not is_placed(item):
             raise pytest.UsageError(
                 f"{item.nodeid} cannot run in a browser: only plain test functions and methods do, "
                 "marked in their own file, and not unittest cases or doctests"

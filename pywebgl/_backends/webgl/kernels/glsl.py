@@ -30,11 +30,13 @@ def literal(value: Scalar, dtype: np.dtype) -> str:
     with np.errstate(over="ignore"):
         number = np.array(value, dtype).astype(np.float32)
     bits = int(number.view(np.uint32))
-    if bits == 0 or (2**-20 <= abs(number) < 2**24 and float(number) * 2**20 % 1 == 0):
+    # Compilers may fold constant NaNs, infinities and negative zeros away. Firefox prints each constant
+    # again with 8 digits, which some need 9 of. The bits of all those are hidden.
+    plain = 2**-126 <= abs(number) < np.inf and np.float32(f"{float(number):.8g}") == number
+    if bits == 0 or (plain and 2**-20 <= abs(number) < 2**24 and float(number) * 2**20 % 1 == 0):
         text = np.format_float_positional(float(number), trim="0")  # exact, so no parser can round it
         return f"({text})" if number < 0 else text
-    # Compilers may fold constant NaNs, infinities and negative zeros away, so hide the bits from them.
-    hidden = "" if np.isfinite(number) and abs(number) >= 2**-126 else " ^ OPAQUE_ZERO"
+    hidden = "" if plain else " ^ OPAQUE_ZERO"
     return f"uintBitsToFloat({bits:#010x}u{hidden})"
 
 

@@ -4,6 +4,9 @@ bvec4 is_finite(vec4 x) { return lessThan(floatBitsToInt(x) & 0x7fffffff, ivec4(
 
 bvec4 is_infinite(vec4 x) { return equal(floatBitsToInt(x) & 0x7fffffff, ivec4(0x7f800000)); }
 
+// Zero or subnormal. No comparison with a float would do: Firefox reads any literal under 1e-37 as 0.
+bvec4 is_negligible(vec4 x) { return lessThan(floatBitsToInt(x) & 0x7fffffff, ivec4(0x800000)); }
+
 bvec4 has_sign_bit(vec4 x) { return lessThan(floatBitsToInt(x), ivec4(0)); }
 
 vec4 magnitude_of(vec4 x) { return intBitsToFloat(floatBitsToInt(x) & 0x7fffffff); }

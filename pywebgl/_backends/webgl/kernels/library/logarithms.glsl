@@ -23,7 +23,7 @@ vec4 log1p_near_zero(vec4 f) {
 vec4 with_log_limits(vec4 x, vec4 result) {
     ivec4 bits = floatBitsToInt(x);
     result = select(lessThan(bits, ivec4(0)), vec4(NAN), select(is_finite(x), result, x));
-    return select(lessThan(bits & 0x7fffffff, ivec4(0x800000)), negated(vec4(INF)), result);
+    return select(is_negligible(x), negated(vec4(INF)), result);
 }
 
 vec4 log_of(vec4 x) {

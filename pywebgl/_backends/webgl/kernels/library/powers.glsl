@@ -3,7 +3,7 @@ vec4 sqrt_of(vec4 x) { return select(lessThan(x, vec4(0)), vec4(NAN), sqrt(x)); 
 vec4 cbrt_of(vec4 x) {
     vec4 size = abs(x), root = exp_of_sum(log_of(size) / 3.0, vec4(0));
     root += opaque(size / (root * root) - root) / 3.0;
-    return select(both(is_finite(x), greaterThanEqual(size, vec4(1.1754944e-38))), with_sign_of(root, x), x);
+    return select(both(is_finite(x), not(is_negligible(x))), with_sign_of(root, x), x);
 }
 
 vec4 hypot_of(vec4 a, vec4 b) {
@@ -43,7 +43,7 @@ vec4 power_of(vec4 x, vec4 y) {
         select(downward, 1.0 / product, product),
         power_by_logarithm(size, with_sign_of(count, y)));
 
-    bvec4 zero = lessThan(size, vec4(1.1754944e-38)), extreme = either(zero, is_infinite(x));
+    bvec4 zero = is_negligible(x), extreme = either(zero, is_infinite(x));
     result = select(extreme, select(equal(zero, downward), vec4(INF), vec4(0)), result);
     result = select(odd, with_sign_of(result, x), result);
     bvec4 complex = both(has_sign_bit(x), not(either(whole, extreme)));

@@ -74,7 +74,7 @@ vec4 atan2_of(vec4 y, vec4 x) {
     vec4 rise = abs(y), run = abs(x), larger = max(rise, run);
     vec4 t = select(equal(rise, run), vec4(greaterThan(larger, vec4(0))), min(rise, run) / larger), z = t * t;
     vec4 p = -0.07580576 + z * (0.043553516 + z * (-0.016581168 + z * 0.0029745866));
-    vec4 angle = t + t * z * (-0.33333167 + z * (0.19994137 + z * (-0.14214209 + z * (0.106789395 + z * p))));
+    vec4 angle = t + t * z * (-0.33333167 + z * (0.19994137 + z * (-0.14214209 + z * (0.1067894 + z * p))));
     angle = select(greaterThan(rise, run), 1.5707964 - angle, angle);
     angle = select(has_sign_bit(x), 3.1415927 - angle, angle);
     return keep_nan(x, keep_nan(y, with_sign_of(angle, y)));
