@@ -6,7 +6,7 @@ class WebGLUnavailableError(RuntimeError):
 
 
 class ContextLostError(RuntimeError):
-    """The browser took the GPU context away, and with it every array made before."""
+    """The browser took the GPU context away, or WebGL failed in it, and arrays are gone. New ones work."""
 
 
 class ShaderError(RuntimeError):
@@ -14,3 +14,7 @@ class ShaderError(RuntimeError):
 
     Also raised by a read, if the driver cut short the loops of a user's kernel.
     """
+
+
+# What a failing GPU raises. `Backend.holds` tells which values it has destroyed.
+FAULTS = (ContextLostError, MemoryError)

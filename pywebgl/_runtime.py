@@ -1,5 +1,6 @@
 """Choosing a backend, and asking how it is doing."""
 
+import numbers
 import sys
 from typing import Any
 
@@ -26,7 +27,9 @@ def set_backend(name: str) -> None:
 
 def set_memory_limit(limit: int | None) -> None:
     """Cap the GPU memory in use, in bytes; None lifts the cap. Going past it raises `MemoryError`."""
-    if limit is not None and limit < 0:
+    if limit is not None and not isinstance(limit, numbers.Real):
+        raise TypeError(f"set_memory_limit: the limit is a number of bytes or None, not {limit!r}")
+    if limit is not None and not limit >= 0:
         raise ValueError(f"set_memory_limit: the limit is a number of bytes, not {limit}")
     _webgl.set_memory_limit(limit)
 
@@ -51,7 +54,7 @@ def profile() -> Profile:
     Arrays are lazy, so read the result inside the block. `async with` uses the GPU's own timers where
     the browser offers them. Otherwise each kernel is waited for, which adds a little to its time.
     """
-    return Profile(_webgl.device)
+    return Profile(_webgl.polled_device)
 
 
 def export_tuning() -> str:

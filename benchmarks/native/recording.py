@@ -41,6 +41,12 @@ class _Recorder:
     def check(self, targets: int) -> str:
         return ""
 
+    def failure(self) -> str:
+        return ""
+
+    def allocate(self, creations: bytes) -> None:
+        self.flush(creations)
+
     def flush(self, commands: bytes) -> None:
         self.events.append(("play", commands))
 

@@ -55,6 +55,9 @@ class Backend(Protocol):
 
     async def read_async(self, values: Sequence[Any]) -> list[np.ndarray]: ...
 
+    def holds(self, values: Sequence[Any]) -> bool:
+        """False if a fault of the device is known to have destroyed any of the values."""
+
     def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Any]) -> list[Any]: ...
 
     def compile(

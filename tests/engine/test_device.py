@@ -69,6 +69,23 @@ def test_an_upload_does_not_overwrite_what_queued_draws_read():
     assert [result.numpy()[0] for result in results] == list(range(0, 16, 2))
 
 
+@pytest.mark.parametrize("awaited", [False, True])
+async def test_a_read_waits_for_a_draw_that_is_not_the_last(awaited):
+    """Mesa 22 does not, if the texture was an input before it was reused."""
+    x = np.ones((96, 96), np.float32)
+    square = pw.compile(lambda x: x @ x)
+    steps = pw.compile(lambda x: x + 1)
+    for turn in range(20):
+        given = pw.asarray(x * turn)
+        others = [square(given)]
+        del given
+        wanted = steps(others[0])
+        others.append(steps(others[0]))
+        np.testing.assert_array_equal(
+            await wanted.numpy_async() if awaited else wanted.numpy(), 96 * turn**2 + 1
+        )
+
+
 async def test_overlapping_reads_keep_their_own_results():
     arrays = [pw.asarray(np.full(64, value, np.int32)) + 1 for value in range(4)]
     results = await asyncio.gather(*(array.numpy_async() for array in arrays))

@@ -23,6 +23,9 @@ class NumpyBackend:
     async def read_async(self, values: Sequence[np.ndarray]) -> list[np.ndarray]:
         return self.read(values)
 
+    def holds(self, values: Sequence[np.ndarray]) -> bool:
+        return True
+
     def run(
         self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[np.ndarray]
     ) -> list[np.ndarray]:

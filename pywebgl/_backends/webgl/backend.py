@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import copy
 from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._errors import ContextLostError
+from ..._errors import FAULTS
 from ..._primitives import CustomKernel, Graph, Scalar
 from . import custom_check, pictures
 from .buffer import Buffer
@@ -43,14 +44,27 @@ class WebGLBackend:
             self._device.pool.limit = self._limit
         return self._device
 
+    @property
+    def polled_device(self) -> Device:
+        """`device`, for work that needs no earlier array, and so need not fail for an earlier loss."""
+        self.device.poll()
+        return self.device
+
+    def holds(self, values: Sequence[Buffer]) -> bool:
+        return not any(value.texture is not None and value.texture.fault for value in values)
+
     def upload(self, host: np.ndarray) -> Buffer:
         if host.size == 0:
             return Buffer(None, None, host.shape, host.dtype)
-        elements = np.require(host, requirements="A").reshape(-1).view(f"u{host.itemsize}")
+        elements = np.require(host, requirements="AC").reshape(-1).view(f"u{host.itemsize}")
+        device = self.device
+        serial = device.serial
         try:
             return self._upload(host, elements)
-        except ContextLostError:  # of older arrays only, and their own reads will say so
-            return self._upload(host, elements)
+        except FAULTS:
+            if device.serial == serial:
+                raise
+        return self._upload(host, elements)  # the fault may be of older arrays, whose reads will say so
 
     def _upload(self, host: np.ndarray, elements: np.ndarray) -> Buffer:
         device, layout = self.device, Layout.flat(host.size)
@@ -59,18 +73,33 @@ class WebGLBackend:
         return Buffer(texture, layout, host.shape, host.dtype)
 
     def read(self, values: Sequence[Buffer]) -> list[np.ndarray]:
-        requests = self._requests(values)
-        return _decoded(values, self.device.read(requests) if requests else [])
+        if not (requests := self._requests(values)):
+            return _decoded(values, [])
+        try:
+            texels = self.device.read(requests)
+        except FAULTS:
+            if not self.holds(values):
+                raise
+            texels = self.device.read(requests)  # the fault was in other work
+        return _decoded(values, texels)
 
     async def read_async(self, values: Sequence[Buffer]) -> list[np.ndarray]:
-        requests = self._requests(values)
-        return _decoded(values, await self.device.read_async(requests) if requests else [])
+        if not (requests := self._requests(values)):
+            return _decoded(values, [])
+        try:
+            texels = await self.device.read_async(requests)
+        except FAULTS:
+            if not self.holds(values):
+                raise
+            texels = await self.device.read_async(requests)
+        return _decoded(values, texels)
 
     def _requests(self, values: Sequence[Buffer]) -> list[tuple[Texture, int]]:
         return [(value.on(self.device), value.rows) for value in values if value.texture is not None]
 
     def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Buffer]) -> list[Buffer]:
-        device, layouts = self.device, tuple([value.layout for value in inputs])
+        device = self.device if inputs else self.polled_device
+        layouts = tuple([value.layout for value in inputs])
         key = (graph, layouts, self.tuning.revision)
         plan = self._plans.pop(key, None) or Plan(device, graph, layouts, self.tuning.methods)
         self._plans[key] = plan
@@ -90,7 +119,7 @@ class WebGLBackend:
         params: Sequence[np.dtype],
         dtype: np.dtype,
     ) -> None:
-        custom_check.check(self.device, kernel, inputs, params, dtype)
+        custom_check.check(self.polled_device, kernel, inputs, params, dtype)
 
     def may_cut_short(self, kernel: CustomKernel) -> bool:
         return custom_check.may_cut_short(self, self.device, kernel)
@@ -99,7 +128,7 @@ class WebGLBackend:
         return pictures.measure(self.device, source)
 
     def import_picture(self, source: Any, shape: tuple[int, int, int]) -> Buffer:
-        return pictures.import_picture(self.device, source, shape)
+        return pictures.import_picture(self.polled_device, source, shape)
 
     def show_picture(self, rgba: Buffer, canvas: Any) -> None:
         pictures.show(self.device, rgba, canvas)
@@ -113,9 +142,10 @@ class WebGLBackend:
 
     def set_memory_limit(self, limit: int | None) -> None:
         self._limit = limit
-        if self._device is not None:
-            self.device.pool.limit = limit
-            self.device.pool.trim()
+        if self._device is not None and not self._device.failure:
+            self._device.pool.limit = limit
+            with contextlib.suppress(*FAULTS):  # the arrays that one touches will tell of it
+                self._device.flush()
 
 
 def _decoded(values: Sequence[Buffer], texels: list[np.ndarray]) -> list[np.ndarray]:
@@ -135,14 +165,14 @@ class _Executable:
         self._fixed: Sequence[Buffer] = ()
         self._fixed_layouts: list[Layout | None] = []
         self._plans: dict[tuple[Layout | None, ...], Plan] = {}
-        self._bound: set[Plan] = set()
+        self._bound: dict[Plan, int] = {}  # with the serial that its device had
 
     def bind(self, fixed: Sequence[Buffer]) -> None:
         layouts = [value.layout for value in fixed]
+        self._bound.clear()
         if layouts != self._fixed_layouts:
             self._plans.clear()
         self._fixed, self._fixed_layouts = fixed, layouts
-        self._bound.clear()
 
     def _plan(self, inputs: Sequence[Buffer]) -> Plan:
         device, layouts = self._backend.device, tuple([value.layout for value in inputs])
@@ -170,15 +200,19 @@ class _Executable:
         budget, self._tuning_budget = self._tuning_budget, 0
         if budget:
             plan = self._plan(inputs)
-            yield from self._backend.tuning.trials(plan.device, plan.sites, self._constants, budget)
+            try:
+                yield from self._backend.tuning.trials(plan.device, plan.sites, self._constants, budget)
+            except BaseException:
+                self._tuning_budget = budget  # the next call goes on with it
+                raise
 
     def run(self, inputs: Sequence[Buffer]) -> list[Buffer]:
         for _ in self._trials(inputs):
             pass
         plan = self._plan(inputs)
-        if plan not in self._bound:
+        if self._bound.get(plan) != plan.device.serial:
             plan.bind(self._constants, self._fixed)
-            self._bound.add(plan)
+            self._bound[plan] = plan.device.serial
         return plan.run(self._constants, inputs)
 
     async def warm_up(self, inputs: Sequence[Buffer]) -> None:

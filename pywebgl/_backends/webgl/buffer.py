@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._errors import ContextLostError
 from ..._primitives import Shape
-from .device import Device, Texture
+from .device import Device, Texture, error_for
 from .storage import Layout, ceil_div
 
 
@@ -20,12 +19,11 @@ class Buffer(NamedTuple):
 
     def on(self, device: Device) -> Texture:
         """The texture, if it still exists."""
-        assert self.texture is not None
-        if self.texture.pool is not device.pool:
-            raise ContextLostError(
-                "this array's WebGL context was lost. Make the array again, and reload models' weights"
-            )
-        return self.texture
+        texture = self.texture
+        assert texture is not None
+        if texture.pool is not device.pool or texture.name in device.pool.spoilt:
+            raise error_for(texture.fault or "lost")
+        return texture
 
     @property
     def rows(self) -> int:

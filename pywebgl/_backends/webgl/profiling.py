@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from dataclasses import dataclass, field
 
@@ -47,25 +48,32 @@ class Profile:
         self._start, self._outside = time.perf_counter(), self._device.seconds_outside
         return self
 
-    def __exit__(self, *error: object) -> None:
+    def __exit__(self, kind: type | None, *error: object) -> None:
         self._stop()
-        self._summarise()
+        if kind is None:
+            self._device.wait()  # raises if the context went, and later kernels ran unmeasured on another
+            self._summarise()
 
     async def __aenter__(self) -> Profile:
         await self._device.finish()
         self._by_timer = self._device.description["timer_queries"]
         return self.__enter__()
 
-    async def __aexit__(self, *error: object) -> None:
+    async def __aexit__(self, kind: type | None, *error: object) -> None:
+        if not self._by_timer:
+            return self.__exit__(kind)
         self._stop()
-        if self._by_timer:
-            self._times = await self._device.timings()
-        self._summarise()
+        if kind is not None and self._device.failure:
+            return None
+        self._times = await self._device.timings()
+        if len(self._times) != len(self._launches):  # a fault cut the work short
+            self._times = [math.nan] * len(self._launches)
+        return self._summarise()
 
     def _measure(self, launch: Launch, stream: bytes, draws: int) -> None:
         device = self._device
-        self._launches.append((launch, draws))
         if self._by_timer:
+            self._launches.append((launch, draws))
             device.enqueue(commands.timed(stream), draws)
             return
         device.wait()
@@ -73,6 +81,7 @@ class Profile:
         device.enqueue(stream, draws)
         device.wait()
         self._times.append(time.perf_counter() - start)
+        self._launches.append((launch, draws))
 
     def _stop(self) -> None:
         self._device.stopwatch = None

@@ -49,7 +49,7 @@ class Program:
 
 class Device:
     def __init__(self, counters: dict[str, int]) -> None:
-        self.player = _script("player.js")(_script("pictures.js"), _script("self_check.js"))
+        self.player = _script("player.js")(*map(_script, ("pictures.js", "self_check.js", "faults.js")))
         if isinstance(self.player, str):
             _raise_unavailable(self.player)
         self.description = json.loads(self.player.describe())
@@ -62,14 +62,15 @@ class Device:
             software=bool(_SOFTWARE.search(self.description["renderer"])),
             slow_uniforms="SwiftShader" in self.description["renderer"],
         )
-        self.serial = next(_serials)
+        self.serial = next(_serials)  # changes with each fault, since what was derived may be gone
         self.counters = counters
-        self.failure = ""  # once set, nothing that the context holds can be trusted
+        self._last_fault = ""
+        self._streams = 0  # played since then
         self.seconds_outside = 0.0  # of Python: in the player, or waiting for it
         # While profiling, takes each launch with its commands and their number of draws, and queues them.
         self.stopwatch: Callable[[Any, bytes, int], None] | None = None
         self._queue = bytearray()
-        self.pool = Pool(self._queue)
+        self.pool = Pool(self._queue, self._allocate)
         self._program_names = itertools.count(1)
         self._programs: weakref.WeakValueDictionary[Shader, Program] = weakref.WeakValueDictionary()
         self._recent_programs: OrderedDict[int, Program] = OrderedDict()
@@ -82,8 +83,18 @@ class Device:
                 return targets
         self.player.close()
         if fault == "lost":
-            self._check(fault)
+            raise error_for(fault)
         _raise_unavailable(f"{self.description['renderer']} failed the self-check: {fault}")
+
+    @property
+    def failure(self) -> str:
+        """Once this is set, the context is gone."""
+        return self.pool.failure
+
+    def poll(self) -> None:
+        """Learn of a fault that the player knows of, without raising it."""
+        if fault := self._cross("failure"):
+            self._recover(fault)
 
     def enqueue(self, stream: bytes, draws: int) -> None:
         self._queue += stream
@@ -99,20 +110,22 @@ class Device:
         self.call("wait")
 
     async def finish(self) -> None:
-        self._check(await self._cross_async("finish", self._take_queue()))
+        await self._settle("finish")
 
     async def timings(self) -> list[float]:
         """The seconds that each stretch of `commands.timed` took; NaN where the driver lost count."""
         await self.finish()
-        return [float(number) / 1e9 for number in json.loads(await self._cross_async("timings"))]
+        listing = await self._awaited(self._cross("timings"))
+        self._check(self._cross("failure"))
+        return [float(number) / 1e9 for number in json.loads(listing)]
 
     def call(self, entry: str, *arguments: Any) -> None:
         """Play the queue and then one entry point of the player, in a single crossing."""
-        self._check(self._cross(entry, self._take_queue(), *arguments))
+        self._check(self._play(entry, *arguments))
 
     def attempt(self, entry: str, *arguments: Any) -> str:
         """`call` an entry point that may refuse its arguments, and return its reason or ""."""
-        status: str = self._cross(entry, self._take_queue(), *arguments)
+        status: str = self._play(entry, *arguments)
         if not status.startswith("refused "):
             self._check(status)
         return status.removeprefix("refused ")
@@ -129,19 +142,20 @@ class Device:
         """The given number of rows of each texture, as (targets, positions, 4) words."""
         listing, words, parts = self._prepare_read(requests)
         self.call("read", listing, words)
+        self.pool.prove(self.pool.clock)
         return parts
 
     async def read_async(self, requests: Sequence[tuple[Texture, int]]) -> list[np.ndarray]:
         listing, words, parts = self._prepare_read(requests)
-        self._check(await self._cross_async("readLater", self._take_queue(), listing, words))
+        await self._settle("readLater", listing, words)
         return parts
 
     def _prepare_read(
         self, requests: Sequence[tuple[Texture, int]]
     ) -> tuple[str, np.ndarray, list[np.ndarray]]:
         sizes = [texture.extent.targets * texture.extent.width * rows * 4 for texture, rows in requests]
-        words = np.empty(sum(sizes), np.uint32)
-        self.counters["read_bytes"] += words.nbytes
+        words = np.empty(sum(sizes) + 4, np.uint32)  # with room for the player's mark
+        self.counters["read_bytes"] += 4 * sum(sizes)
         parts = [
             words[end - size : end].reshape(texture.extent.targets, -1, 4)
             for (texture, _), size, end in zip(requests, sizes, itertools.accumulate(sizes), strict=True)
@@ -161,10 +175,10 @@ class Device:
         return program
 
     def link(self, programs: Sequence[Program]) -> None:
-        waiting = {program.name: program for program in programs if not program.linked}
+        waiting = _unlinked(programs)
         if not waiting:
             return
-        status = self._cross("link", self._link_requests(programs), str(list(waiting)))
+        status = self._start_linking("link", waiting)
         if refused := re.match(r"shader (\d+) (.*)", status, re.DOTALL):
             _raise_shader_error(refused[2], waiting[int(refused[1])].shader.source())
         self._check(status)
@@ -172,48 +186,104 @@ class Device:
             program.linked = True
 
     async def link_async(self, programs: Sequence[Program]) -> None:
-        self._check(await self._cross_async("startLinking", self._link_requests(programs)))
+        self._check(await self._awaited(self._start_linking("startLinking", _unlinked(programs))))
         self.link(programs)
 
-    def _link_requests(self, programs: Sequence[Program]) -> str:
-        fresh = [program for program in dict.fromkeys(programs) if not program.started]
+    def _start_linking(self, entry: str, waiting: dict[int, Program]) -> Any:
+        fresh = [program for program in waiting.values() if not program.started]
         requests = json.dumps([(p.name, p.shader.source(), p.shader.samplers()) for p in fresh])
+        result = self._cross(entry, requests, str(list(waiting)))
         for program in fresh:
             program.started = True
         self.counters["programs"] += len(fresh)
-        return requests
+        return result
 
-    def _take_queue(self) -> bytes:
+    def _allocate(self, creations: bytes, flush: bool) -> bool:
+        if flush:
+            self.flush()
+        status = self._cross("allocate", creations)
+        if status != "refused":
+            self._check(status)
+        if not self._queue:
+            self.pool.prove(self.pool.clock)
+        return not status
+
+    def _play(self, entry: str, *arguments: Any) -> Any:
+        """Cross with the queue, which is played exactly once wherever a KeyboardInterrupt falls."""
         self.pool.trim()
         while self._dropped_programs:
             self._queue += commands.delete_program(self._dropped_programs.pop())
-        stream = bytes(self._queue)
-        self._queue.clear()
-        return stream
+        streams = self._streams + 1
+        try:
+            result = self._cross(entry, bytes(self._queue), *arguments)
+            self._queue.clear()
+            self._streams = streams
+        except BaseException:
+            if self.player.streams() == streams:
+                self._queue.clear()
+                self._streams = streams
+            raise
+        return result
+
+    async def _settle(self, entry: str, *arguments: Any) -> None:
+        """`call` an entry point that waits for the GPU, and then asks it for errors."""
+        clock = self.pool.clock
+        self._check(await self._awaited(self._play(entry, *arguments)))
+        self.pool.prove(clock)
 
     def _cross(self, entry: str, *arguments: Any) -> Any:
-        self._check(self.failure)
+        if self.pool.failure:
+            raise error_for(self.pool.failure)
         self.counters["crossings"] += 1
         start = time.perf_counter()
         result = getattr(self.player, entry)(*arguments)
         self.seconds_outside += time.perf_counter() - start
         return result
 
-    async def _cross_async(self, entry: str, *arguments: Any) -> Any:
-        promise = self._cross(entry, *arguments)
-        start = time.perf_counter()
+    async def _awaited(self, promise: Any) -> Any:
+        serial, start = self.serial, time.perf_counter()
         result = await promise
         self.seconds_outside += time.perf_counter() - start
+        if self.serial != serial:  # another task met a fault and cleared it, but it may be this one's too
+            raise error_for(self._last_fault)
         return result
 
     def _check(self, status: str) -> None:
-        if not status:
-            return
-        self.failure = status
-        if status == "memory":
-            raise MemoryError("the GPU ran out of memory, and the arrays on it are gone")
-        cause = "was lost" if status == "lost" else f"failed ({status})"
-        raise ContextLostError(f"the WebGL context {cause}, and its arrays with it. New arrays will work")
+        if status:
+            self._recover(status)
+            raise error_for(self._last_fault)
+
+    def _recover(self, fault: str) -> None:
+        """Keep the values that the fault cannot have touched, and the context if it still works."""
+        self.serial, self._last_fault = next(_serials), fault
+        if fault != "lost":
+            textures = self.pool.drop_unproven(fault)
+            self._queue.clear()
+            self._streams = 0
+            programs = list(self._programs.values())
+            for program in programs:
+                program.started = program.linked
+            if not self._cross("recover", str([textures, [p.name for p in programs if p.linked]])):
+                return
+        self.pool.failure = self._last_fault = "lost"
+        self.player.close()
+
+
+def error_for(fault: str) -> Exception:
+    """The error for work that a fault has stopped, or for an array that it has destroyed."""
+    if fault == "lost":
+        return ContextLostError(
+            "the WebGL context was lost, and its arrays with it. New arrays work: make these again, and "
+            "reload models' weights"
+        )
+    damage = "The arrays made or written since the read before that are gone; older and newer ones work"
+    if fault == "memory":
+        return MemoryError(f"the GPU ran out of memory. {damage}")
+    return ContextLostError(f"WebGL failed ({fault}). {damage}")
+
+
+def _unlinked(programs: Sequence[Program]) -> dict[int, Program]:
+    return {program.name: program for program in programs if not program.linked}
 
 
 def _script(name: str) -> Any:

@@ -1,6 +1,6 @@
 // The player's entry points for pictures, which stay out of Python's memory. pictures.py has their shaders.
 // A fault of the picture or canvas, not of the context, is returned as "refused <why>".
-({ gl, textures, programs, bindPage, play, guarded }) => {
+({ gl, textures, programs, bindPage, play, faults }) => {
   const is = (source, type) => type in globalThis && source instanceof globalThis[type];
 
   function sizeOf(source) {
@@ -42,14 +42,16 @@
   }
 
   const refusing = (action) =>
-    guarded((commands, ...parameters) => {
+    faults.guarded((commands, ...parameters) => {
       play(commands);
+      let refusal;
       try {
-        return action(...parameters);
+        refusal = action(...parameters);
       } catch (error) {
-        if (error instanceof DOMException && !gl.isContextLost()) return `refused ${error.message}`;
-        throw error;
+        if (!(error instanceof DOMException)) throw error;
+        refusal = `refused ${error.message}`;
       }
+      return refusal && !faults.responds() ? "lost" : refusal;
     });
 
   return {

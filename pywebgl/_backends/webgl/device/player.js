@@ -1,6 +1,6 @@
 // Carries out the command stream of commands.py on one WebGL2 context. It decides nothing.
 // Entry points return "" on success, and otherwise what went wrong.
-(pictureEntries, selfCheck) => {
+(pictureEntries, selfCheck, watch) => {
   if (typeof OffscreenCanvas === "undefined") return "this browser has no OffscreenCanvas";
   const canvas = new OffscreenCanvas(1, 1);
   let refusal = "the browser gave no WebGL2 context";
@@ -11,19 +11,27 @@
     powerPreference: "high-performance",
   });
   if (!gl) return refusal;
+  gl.disable(gl.DITHER); // on by default, and free to change the colours shown
 
   const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW, START_TIMER, STOP_TIMER] = Array(8).keys();
   const FORMATS = {
-    1: { internal: gl.RGBA8UI, type: gl.UNSIGNED_BYTE, view: "u8" },
-    2: { internal: gl.RGBA16UI, type: gl.UNSIGNED_SHORT, view: "u16" },
-    4: { internal: gl.RGBA32UI, type: gl.UNSIGNED_INT, view: "u32" },
+    1: { internal: gl.RGBA8UI, type: gl.UNSIGNED_BYTE, view: "u8", ones: 0xff },
+    2: { internal: gl.RGBA16UI, type: gl.UNSIGNED_SHORT, view: "u16", ones: 0xffff },
+    4: { internal: gl.RGBA32UI, type: gl.UNSIGNED_INT, view: "u32", ones: 0xffffffff },
   };
   const textures = new Map();
   const programs = new Map();
   const parallel = gl.getExtension("KHR_parallel_shader_compile");
   const timer = gl.getExtension("EXT_disjoint_timer_query_webgl2");
+  const names = gl.getExtension("WEBGL_debug_renderer_info");
+  const renderer = gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
+  const readsTooSoon = /llvmpipe/i.test(renderer);
+  const GATE = 0; // Python's names start at 1
   const queries = [];
+  const faults = watch(gl);
+  const { failure, guarded, guardedLater, marked, status } = faults;
   let lastDrawn;
+  let streams = 0; // played since the last fault
   const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
   function shader(type, source) {
@@ -60,10 +68,19 @@
 
   function destroy(id) {
     const texture = textures.get(id);
+    if (!texture) return;
     texture.framebuffers.forEach((framebuffer) => gl.deleteFramebuffer(framebuffer));
     gl.deleteTexture(texture.handle);
     textures.delete(id);
     if (texture === lastDrawn) lastDrawn = null;
+  }
+
+  function destroyProgram(id) {
+    const program = programs.get(id);
+    if (!program) return;
+    gl.deleteShader(program.fragment);
+    gl.deleteProgram(program.handle);
+    programs.delete(id);
   }
 
   function bindPage(texture, page) {
@@ -77,7 +94,7 @@
   }
 
   function poison(texture) {
-    const ones = new Uint32Array(4).fill(0xffffffff); // NaN, in both float widths
+    const ones = new Uint32Array(4).fill(texture.format.ones); // NaN, in both float widths
     for (let page = 0; page < texture.pages; page++) {
       bindPage(texture, page);
       for (let target = 0; target < texture.targets; target++) gl.clearBufferuiv(gl.COLOR, target, ones);
@@ -114,8 +131,14 @@
     }
   }
 
+  const wordsOf = (commands) => new Int32Array(withView(commands, "u8", (bytes) => bytes.slice().buffer));
+
   function play(commands) {
-    const words = new Int32Array(withView(commands, "u8", (bytes) => bytes.slice().buffer));
+    streams++;
+    perform(wordsOf(commands));
+  }
+
+  function perform(words) {
     let table;
     for (let at = 0; at < words.length; ) {
       const command = words[at++];
@@ -124,24 +147,13 @@
       else if (command === CREATE) create(...words.subarray(at, (at += 6)));
       else if (command === DELETE) destroy(words[at++]);
       else if (command === POISON) poison(textures.get(words[at++]));
+      else if (command === DELETE_PROGRAM) destroyProgram(words[at++]);
       else if (command === STOP_TIMER) gl.endQuery(timer.TIME_ELAPSED_EXT);
       else if (command === START_TIMER) {
         queries.push(gl.createQuery());
         gl.beginQuery(timer.TIME_ELAPSED_EXT, queries.at(-1));
-      } else if (command === DELETE_PROGRAM) {
-        gl.deleteProgram(programs.get(words[at])?.handle ?? null);
-        programs.delete(words[at++]);
       }
     }
-  }
-
-  const lost = () => (gl.isContextLost() ? "lost" : "");
-
-  // Asking for errors stalls, so it is done only where the caller waits anyway.
-  function status() {
-    const error = gl.getError();
-    if (error === gl.OUT_OF_MEMORY) return "memory";
-    return lost() || (error ? `WebGL error 0x${error.toString(16)}` : "");
   }
 
   function upload({ handle, format, width, height }, data) {
@@ -163,8 +175,25 @@
     }
   }
 
+  // Mesa 22's llvmpipe reads a texture without waiting for the draws to it, if an earlier one sampled it.
+  // It does wait for all of them before it reads the latest target, so one is made for the purpose.
+  function catchUp() {
+    if (!textures.has(GATE)) create(GATE, 1, 1, 1, 1, 4);
+    poison(textures.get(GATE));
+    const [buffer, bound] = [gl.createBuffer(), gl.getParameter(gl.PIXEL_PACK_BUFFER_BINDING)];
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer); // so that the page does not wait too
+    try {
+      gl.bufferData(gl.PIXEL_PACK_BUFFER, 16, gl.STREAM_COPY);
+      gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, 0);
+    } finally {
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, bound);
+      gl.deleteBuffer(buffer);
+    }
+  }
+
   // Requests are pairs: a texture, and how many of its rows. Each layer's rows follow one another.
   function readInto(requests, destination) {
+    if (readsTooSoon) catchUp();
     let offset = 0;
     for (let at = 0; at < requests.length; at += 2) {
       const [texture, allRows] = [textures.get(requests[at]), requests[at + 1]];
@@ -184,12 +213,13 @@
   async function finished() {
     const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
     gl.flush();
-    while (!lost() && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await nextTask();
+    while (!failure() && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await nextTask();
     gl.deleteSync(fence);
   }
 
   function startLinking(requests) {
     for (const [id, source, samplers] of JSON.parse(requests)) {
+      if (programs.has(id)) continue;
       const [handle, fragment] = [gl.createProgram(), shader(gl.FRAGMENT_SHADER, source)];
       const vertex = vertexShader(source);
       gl.attachShader(handle, vertex);
@@ -208,34 +238,45 @@
     gl.useProgram(program.handle);
     program.samplers.forEach((name, unit) => gl.uniform1i(gl.getUniformLocation(program.handle, name), unit));
     program.uniforms = gl.getUniformLocation(program.handle, "u");
-    gl.deleteShader(program.fragment);
     return "";
   }
 
-  // On a lost context calls may throw, or fail as if for another cause.
-  const guarded =
-    (action) =>
-    (...parameters) => {
-      try {
-        return lost() || action(...parameters) || lost();
-      } catch (error) {
-        return lost() || String(error);
-      }
-    };
+  const parts = {
+    ...{ gl, faults, textures, programs, play, create, destroy, destroyProgram },
+    ...{ upload, bindPage, readInto, startLinking, finishLinking },
+  };
 
   return {
     gl,
-    ...pictureEntries({ gl, textures, programs, bindPage, play, guarded }),
-    check: (targets) =>
-      selfCheck({ gl, textures, programs, create, destroy, upload, bindPage, readInto, startLinking, finishLinking }, targets),
+    ...pictureEntries(parts),
+    check: (targets) => selfCheck(parts, targets),
+    failure,
+    streams: () => streams,
     close: () => gl.getExtension("WEBGL_lose_context")?.loseContext(),
+    // Commands may have been cut short, so whatever Python does not name is deleted.
+    recover(listing) {
+      const [keptTextures, keptPrograms] = JSON.parse(listing).map((ids) => new Set(ids));
+      for (const id of textures.keys()) if (!keptTextures.has(id)) destroy(id);
+      for (const id of programs.keys()) if (!keptPrograms.has(id)) destroyProgram(id);
+      queries.splice(0).forEach((query) => gl.deleteQuery(query));
+      streams = 0;
+      return faults.clear();
+    },
+    // A driver short of memory says OUT_OF_MEMORY. Chromium says INVALID_OPERATION past a size of its own.
+    allocate: guarded((creations) => {
+      if (status()) return;
+      const known = textures.size;
+      perform(wordsOf(creations));
+      if (!faults.takeErrors()) return;
+      [...textures.keys()].slice(known).forEach(destroy);
+      return failure() || "refused";
+    }),
     describe() {
-      const names = gl.getExtension("WEBGL_debug_renderer_info");
       return JSON.stringify({
-        renderer: gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER),
+        renderer,
         timer_queries: Boolean(timer),
         limits: {
-          texture_side: gl.getParameter(gl.MAX_TEXTURE_SIZE),
+          texture_side: Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [])),
           layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS),
           targets: Math.min(gl.getParameter(gl.MAX_DRAW_BUFFERS), gl.getParameter(gl.MAX_COLOR_ATTACHMENTS)),
           samplers: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
@@ -252,69 +293,72 @@
       play(commands);
       if (!lastDrawn) return;
       bindPage(lastDrawn, lastDrawn.pages - 1);
-      gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, new Uint32Array(4));
+      marked(new Uint32Array(4), (texel) => gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, texel));
     }),
-    async timings() {
+    timings: guardedLater(async () => {
       const asked = queries.splice(0);
       const ready = (query) => gl.getQueryParameter(query, gl.QUERY_RESULT_AVAILABLE);
-      while (!lost() && !asked.every(ready)) await nextTask();
-      const spoilt = lost() || gl.getParameter(timer.GPU_DISJOINT_EXT);
+      while (!failure() && !asked.every(ready)) await nextTask();
+      const spoilt = failure() || gl.getParameter(timer.GPU_DISJOINT_EXT);
       const nanoseconds = asked.map((query) => (spoilt ? "nan" : gl.getQueryParameter(query, gl.QUERY_RESULT)));
       asked.forEach((query) => gl.deleteQuery(query));
       return JSON.stringify(nanoseconds);
-    },
+    }),
     upload: guarded((commands, id, source) => {
       play(commands);
       const texture = textures.get(id);
       withView(source, texture.format.view, (data) => upload(texture, data));
     }),
+    // A destination ends in four spare words.
     read: guarded((commands, requests, destination) => {
       play(commands);
-      withView(destination, "u32", (data) => readInto(JSON.parse(requests), data));
+      withView(destination, "u32", (data) => marked(data.subarray(0, -4), (words) => readInto(JSON.parse(requests), words)));
       return status();
     }),
-    async readLater(commands, requests, destination) {
-      const buffer = gl.createBuffer();
+    readLater: guardedLater(async (commands, requests, destination) => {
+      const [buffer, mark] = [gl.createBuffer(), faults.newMark()];
       const withBuffer = guarded((use) => {
         gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
         try {
-          use();
+          withView(destination, "u32", use);
         } finally {
           gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
         }
       });
-      let failure = withBuffer(() => {
-        play(commands);
-        const bytes = withView(destination, "u32", (data) => data.byteLength);
-        gl.bufferData(gl.PIXEL_PACK_BUFFER, bytes, gl.STREAM_READ);
+      guarded(play)(commands);
+      withBuffer(({ byteLength }) => {
+        gl.bufferData(gl.PIXEL_PACK_BUFFER, byteLength, gl.STREAM_READ);
+        gl.bufferSubData(gl.PIXEL_PACK_BUFFER, byteLength - mark.byteLength, mark);
         readInto(JSON.parse(requests));
       });
-      if (!failure) await finished();
-      failure ||= withBuffer(() =>
-        withView(destination, "u32", (data) => gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, data)),
-      );
+      await finished();
+      withBuffer((data) => {
+        gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, data);
+        if (!faults.bears(data, mark)) faults.readFailed();
+      });
       gl.deleteBuffer(buffer);
-      return failure || status();
-    },
-    async finish(commands) {
-      const failure = guarded(play)(commands);
-      if (!failure) await finished();
-      return failure || status();
-    },
+      return status();
+    }),
+    finish: guardedLater(async (commands) => {
+      guarded(play)(commands);
+      await finished();
+      return status();
+    }),
     link: guarded((requests, ids) => {
       startLinking(requests);
       for (const id of JSON.parse(ids)) {
         const log = finishLinking(id);
-        if (log) return lost() || `shader ${id} ${log}`;
+        if (log) return faults.responds() ? `shader ${id} ${log}` : "lost";
       }
     }),
-    async startLinking(requests) {
-      const failure = guarded(startLinking)(requests);
-      const handles = failure ? [] : JSON.parse(requests).map(([id]) => programs.get(id).handle);
-      const done = (handle) => gl.getProgramParameter(handle, parallel.COMPLETION_STATUS_KHR);
-      if (!parallel && !failure) await finished();
-      while (parallel && !lost() && !handles.every(done)) await nextTask();
-      return failure;
-    },
+    startLinking: guardedLater(async (requests, listing) => {
+      guarded(startLinking)(requests);
+      const ids = JSON.parse(listing);
+      // A program is deleted meanwhile if its caller was cancelled.
+      const busy = (id) => programs.has(id) && !gl.getProgramParameter(programs.get(id).handle, parallel.COMPLETION_STATUS_KHR);
+      if (!parallel) await finished();
+      while (parallel && !failure() && ids.some(busy)) await nextTask();
+      return failure();
+    }),
   };
 }

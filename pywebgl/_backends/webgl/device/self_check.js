@@ -1,7 +1,8 @@
 // Proves, with one tiny draw, that this many render targets work and that arithmetic keeps all 32 bits.
 // Drivers have called a framebuffer complete and then drawn nothing to it, so limits are not taken on trust.
 // Returns "" or what went wrong.
-({ gl, textures, programs, create, destroy, upload, bindPage, readInto, startLinking, finishLinking }, targets) => {
+(player, targets) => {
+  const { gl, faults, textures, programs, create, upload, bindPage, readInto, startLinking, finishLinking } = player;
   const [SIDE, INPUT, OUTPUT, PROGRAM, START] = [2, -1, -2, -1, 3];
   const range = (count) => [...Array(count).keys()];
   const bits = (number) => new Uint32Array(Float32Array.of(number).buffer)[0];
@@ -53,10 +54,9 @@
   } catch (error) {
     fault = String(error);
   }
-  [INPUT, OUTPUT].filter((id) => textures.has(id)).forEach(destroy);
-  gl.deleteProgram(programs.get(PROGRAM)?.handle ?? null);
-  programs.delete(PROGRAM);
-  // Each kind of error has a flag of its own, and one left set would be blamed on later work.
-  for (let error; (error = gl.getError()) && !gl.isContextLost(); ) fault ||= `WebGL error 0x${error.toString(16)}`;
-  return gl.isContextLost() ? "lost" : fault;
+  [INPUT, OUTPUT].forEach(player.destroy);
+  player.destroyProgram(PROGRAM);
+  const error = faults.takeErrors();
+  fault ||= error;
+  return fault && !faults.responds() ? "lost" : faults.failure() || fault;
 }

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import gc
 import itertools
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..storage import Extent
 from . import commands
 
 _SPARE_BYTES = 16 * 2**20
 _RUNS_REMEMBERED = 64
+# Asking the driver whether an allocation worked is a stall. A smaller one's failure shows at the next read.
+_CHECKED_BYTES = 2**20
 _serials = itertools.count()
 
 
@@ -26,18 +29,35 @@ class Texture:
     def __del__(self) -> None:
         self.pool.returned.append((self.name, self.extent))
 
+    @property
+    def fault(self) -> str:
+        """What destroyed the value, if anything is known to have."""
+        return self.pool.failure or self.pool.spoilt.get(self.name, "")
+
 
 class Pool:
-    """Commands run in order, so a texture may be handed out again while draws that read it are queued."""
+    """Commands run in order, so a texture may be handed out again while draws that read it are queued.
 
-    def __init__(self, queue: bytearray) -> None:
+    A value is unproven from when its texture is handed out until the driver next reports no error.
+    Values never change, so an error can have touched only those.
+
+    `allocate(creations, flush)` carries out commands at once, and tells whether the driver accepted them.
+    """
+
+    def __init__(self, queue: bytearray, allocate: Callable[[bytes, bool], bool]) -> None:
         self.bytes = 0
         self.limit: int | None = None
         self.poisoned = False
+        self.failure = ""  # of the whole context
+        self.spoilt: dict[int, str] = {}  # the faults of textures that are deleted, but still referred to
+        self.clock = 0  # counts the times that textures were handed out
         # The collector may run at any moment, so finalisers touch this list only.
         self.returned: list[tuple[int, Extent]] = []
-        self._queue = queue
+        self._queue, self._allocate = queue, allocate
         self._names = itertools.count(1)
+        self._existing: dict[int, Extent] = {}
+        self._unproven: dict[int, int] = {}
+        # A KeyboardInterrupt may leave a name in `_by_age` alone, never in `_spare` alone.
         self._spare: dict[Extent, list[int]] = {}
         self._by_age: dict[int, Extent] = {}
         self._spare_bytes = 0
@@ -52,15 +72,16 @@ class Pool:
         self._recent_needs.append(total_bytes)
         names = [self._reuse(extent) for extent in extents]
         if 0 in names:
-            missing = sum(extent.bytes for name, extent in zip(names, extents, strict=True) if not name)
-            if self.limit is not None and self.bytes - self._spare_bytes + missing > self.limit:
-                self.returned += [pair for pair in zip(names, extents, strict=True) if pair[0]]
-                raise MemoryError(
-                    f"{missing} more bytes of GPU memory would pass the limit of {self.limit}, "
-                    f"with {self.bytes - self._spare_bytes} in use"
-                )
-            self.trim(missing)
-            names = [name or self._create(extent) for name, extent in zip(names, extents, strict=True)]
+            pairs = list(zip(names, extents, strict=True))
+            try:
+                fresh = iter(self._create([extent for name, extent in pairs if not name]))
+            except BaseException:
+                self.returned += [pair for pair in pairs if pair[0]]
+                self._recent_needs[-1] = 0
+                raise
+            names = [name or next(fresh) for name in names]
+        self.clock += 1
+        self._unproven.update(dict.fromkeys(names, self.clock))
         if self.poisoned:
             self._queue += b"".join(map(commands.poison, names))
         return names
@@ -70,42 +91,99 @@ class Pool:
         self._collect()
         allowed = _SPARE_BYTES + max(self._recent_needs)
         if self.limit is not None:
-            allowed = min(allowed, self.limit - incoming - (self.bytes - self._spare_bytes))
+            allowed = min(allowed, self.limit - incoming - self._used_bytes)
         self._shrink(allowed)
 
     def empty(self) -> None:
         self._collect()
         self._shrink(0)
 
+    def prove(self, clock: int) -> None:
+        """The driver has reported no error in the work on all that was handed out up to `clock`."""
+        if clock == self.clock:
+            self._unproven.clear()
+        else:
+            self._unproven = {name: taken for name, taken in self._unproven.items() if taken > clock}
+
+    def drop_unproven(self, fault: str) -> list[int]:
+        """Give up the spares and every unproven value. Returns the names of the textures that stay."""
+        self.empty()
+        for name in list(self._unproven):
+            self.spoilt[name] = fault
+            self._delete(name)
+        return list(self._existing)
+
+    @property
+    def _used_bytes(self) -> int:
+        return self.bytes - self._spare_bytes
+
+    def _create(self, extents: Sequence[Extent]) -> list[int]:
+        size = sum(extent.bytes for extent in extents)
+        if self.limit is not None and self._used_bytes + size > self.limit:
+            if size <= self.limit:
+                self._free_garbage()
+            if self._used_bytes + size > self.limit:
+                raise MemoryError(
+                    f"{size} more bytes of GPU memory would pass the limit of {self.limit}, "
+                    f"with {self._used_bytes} in use"
+                )
+        before = self.bytes
+        self.trim(size)
+        fresh = {next(self._names): extent for extent in extents}
+        creations = b"".join(itertools.starmap(commands.create, fresh.items()))
+        if size < _CHECKED_BYTES:
+            self._queue += creations
+        elif not self._allocate(creations, self.bytes < before):  # room just made must be free first
+            self._free_garbage()
+            self.empty()
+            if not self._allocate(creations, True):
+                raise MemoryError(
+                    f"the browser refused {size} more bytes of GPU memory, with {self.bytes} in use"
+                )
+        self._existing |= fresh
+        self.bytes += size
+        return list(fresh)
+
+    def _free_garbage(self) -> None:
+        """Python does not know that a reference cycle holds GPU memory, and is in no hurry over it."""
+        gc.collect()
+        self._collect()
+
     def _shrink(self, allowed: int) -> None:
         while self._by_age and self._spare_bytes > allowed:
-            name = next(iter(self._by_age))
-            extent = self._by_age.pop(name)
-            self._spare[extent].remove(name)
-            if not self._spare[extent]:
-                del self._spare[extent]
+            name, extent = next(iter(self._by_age.items()))
+            names = self._spare.get(extent, [])
+            if name in names:
+                names.remove(name)
+            if not names:
+                self._spare.pop(extent, None)
+            del self._by_age[name]
             self._spare_bytes -= extent.bytes
+            self._delete(name)
+
+    def _delete(self, name: int) -> None:
+        self._unproven.pop(name, None)
+        if (extent := self._existing.pop(name, None)) is not None:
             self.bytes -= extent.bytes
             self._queue += commands.delete(name)
 
     def _collect(self) -> None:
         while self.returned:
             name, extent = self.returned.pop()
-            self._spare.setdefault(extent, []).append(name)
+            if name in self.spoilt:
+                del self.spoilt[name]
+                continue
             self._by_age[name] = extent
             self._spare_bytes += extent.bytes
+            self._spare.setdefault(extent, []).append(name)
 
     def _reuse(self, extent: Extent) -> int:
         names = self._spare.get(extent)
         if not names:
             return 0
         name = names.pop()
+        if not names:
+            del self._spare[extent]
         del self._by_age[name]
         self._spare_bytes -= extent.bytes
-        return name
-
-    def _create(self, extent: Extent) -> int:
-        name = next(self._names)
-        self.bytes += extent.bytes
-        self._queue += commands.create(name, extent)
         return name
