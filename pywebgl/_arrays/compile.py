@@ -8,7 +8,9 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 import numpy as np
 
+from .._errors import FAULTS, ContextLostError
 from .._graph import state
+from .._graph.losses import holders, is_lost
 from .._graph.node import Node, placeholder
 from .._graph.replay import Replay
 from .._graph.trace import Trace
@@ -71,6 +73,10 @@ class _Plan:
             assign(arrays[at], next(results))
         return unflatten(self._structure, (next(results) if x is _ARRAY else x for x in self._returned))
 
+    async def warm_up(self, arrays: list[Array]) -> None:
+        if self.replay.executable is not None:
+            await self.replay.executable.warm_up(self.replay.load([x._node for x in arrays]))
+
     def _refuse_aliases(self, arrays: list[Array]) -> None:
         """The trace took its inputs to be separate, so a write to one would not show in its twin."""
         roots = [id(x if x._root is None else x._root) for x in arrays]
@@ -95,8 +101,15 @@ class Compiled(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if state.trace is not None or state.tapes:  # an outer trace or gradient must see each primitive
             return self._function(*args, **kwargs)
+        result: R
         plan, arrays = self._plan(args, kwargs)
-        result: R = plan(arrays)
+        try:
+            result = plan(arrays)
+        except FAULTS:
+            if not self._retire_if_damaged(plan, arrays):
+                raise
+            plan, arrays = self._rebuilt(args, kwargs)
+            result = plan(arrays)
         return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -105,8 +118,13 @@ class Compiled(Generic[P, R]):
     async def warm_up(self, *args: P.args, **kwargs: P.kwargs) -> None:
         """Trace for these arguments and link the programs, without blocking the page or changing state."""
         plan, arrays = self._plan(args, kwargs)
-        if plan.replay.executable is not None:
-            await plan.replay.executable.warm_up(plan.replay.load([x._node for x in arrays]))
+        try:
+            await plan.warm_up(arrays)
+        except FAULTS:
+            if not self._retire_if_damaged(plan, arrays):
+                raise
+            plan, arrays = self._rebuilt(args, kwargs)
+            await plan.warm_up(arrays)
 
     def glsl(self, *args: P.args, **kwargs: P.kwargs) -> list[str]:
         """The fragment shaders that a call with these arguments draws with, in order of first use."""
@@ -129,6 +147,30 @@ class Compiled(Generic[P, R]):
                 self._plans.popitem(last=False)
         self._plans.move_to_end(key)
         return plan, [x for x in leaves if isinstance(x, Array)]
+
+    def _retire_if_damaged(self, plan: _Plan, arrays: list[Array]) -> bool:
+        """Whether a fault has destroyed something that the call needs. Tracing again may replace it."""
+        if plan.replay.has_lost_own_values() or plan.replay.lost_handles():
+            for variants in self._plans.values():
+                variants[:] = [other for other in variants if other is not plan]
+            return True
+        return any(is_lost(x._node) for x in arrays)
+
+    def _rebuilt(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[_Plan, list[Array]]:
+        """A plan whose inputs all exist, or an error that names those to reload."""
+        plan, arrays = self._plan(args, kwargs)
+        lost = [*plan.replay.lost_handles(), *(x for x in arrays if is_lost(x._node))]
+        if not lost:
+            return plan, arrays
+        self._retire_if_damaged(plan, arrays)
+        arguments = {f"argument {at}": x for at, x in enumerate(args, 1)} | kwargs
+        names = ", ".join(holders(lost, self._function, arguments))
+        forms = [f"{x._value.dtype}{list(x._value.shape)}" for x in lost]
+        raise ContextLostError(
+            f"compile: the GPU has lost arrays that the function needs: {', '.join(forms[:4])}"
+            f"{f' and {len(lost) - 4} more' if len(lost) > 4 else ''}. Reload {names or 'them'}, with "
+            "load_state_dict or `x[...] = values`, and call it again"
+        )
 
 
 class _CompiledMethod:

@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._graph import record, state
+from .._graph.losses import is_lost
 from .._primitives import Backend, Elementwise, Shape
 from .._primitives.dtypes import FLOAT32, UINT32
 from . import core
@@ -48,12 +49,12 @@ class Stream:
     """A sequence of draws. Each backend has its own position in it."""
 
     def __init__(self, op: str, seed: Any, backends: Iterable[Backend]) -> None:
-        words = _seed_words(op, seed)
+        self._words = words = _seed_words(op, seed)
         # Made now for every backend, at no cost: a first use may come inside a trace, which is too late.
         self._states = {backend: _constants(words, backend) for backend in backends}
 
     def seed(self, op: str, seed: Any) -> None:
-        words = _seed_words(op, seed)
+        self._words = words = _seed_words(op, seed)
         for backend in self._states if state.trace is None else [state.backend]:
             for target, value in zip(self._states[backend], _constants(words, backend), strict=True):
                 assign(target, value)
@@ -61,10 +62,22 @@ class Stream:
     def bits(self, shape: Shape, like: Array | None = None) -> Array:
         """uint32 values, on `like`'s backend."""
         key, counter = self._states[core.backend_of(like)]
+        if is_lost(key._value) or is_lost(counter._value):
+            self._replace_lost(key, counter)
         position = core.reshape(core.iota((math.prod(shape),), 0, key), shape)
         result = apply_row(_HASH, core.cast(position, UINT32), key, counter)
         assign(counter, _advanced(counter))
         return result
+
+    def _replace_lost(self, key: Array, counter: Array) -> None:
+        """If only the GPU knew the position, go on under a new key, so that no number comes twice."""
+        if key._value.op == counter._value.op == "const":
+            words = [key._value.params[0], counter._value.params[0]]
+        else:
+            self._words = words = _seed_words("random", self._words)
+        for target, word in zip((key, counter), words, strict=True):
+            # Past any open trace, whose replays would otherwise each start from here.
+            target._value = record.constant(word, (), UINT32, target._value.backend)
 
     def unit(self, shape: Shape, like: Array | None = None, digits: int = 24) -> Array:
         """float32 multiples of `2 ** -digits` in [0, 1)."""

@@ -122,6 +122,8 @@ def _differentiate(
         for at, argument in zip(numbers, variables.tree, strict=True):
             arguments[at] = argument
         tape = Tape()
+        if not state.tapes:
+            state.written_on_tape.clear()
         state.tapes.append(tape)
         try:
             returned = function(*arguments, **kwargs)

@@ -7,19 +7,38 @@ root handle and the steps from it, and takes them again when the root has been w
 from __future__ import annotations
 
 import weakref
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 from .._primitives import Shape
 from . import state
-from .node import Node
+from .node import SAFE_NESTING, Node
 from .record import record
 
 
-class ViewStep(NamedTuple):
-    previous: ViewStep | None
-    op: str
-    params: tuple[Any, ...]
-    shape: Shape
+class ViewStep:
+    __slots__ = ("count", "op", "params", "previous", "shape")
+
+    def __init__(self, previous: ViewStep | None, count: int, node: Node) -> None:
+        self.previous, self.count = previous, count
+        self.op: str = node.op
+        self.params: tuple[Any, ...] = node.params
+        self.shape: Shape = node.shape
+
+
+class _JointStep(ViewStep):
+    """Frees the steps before it in a loop, since freeing them by recursion can crash Pyodide."""
+
+    __slots__ = ()
+    _loose: ClassVar[list[ViewStep | None]] = []
+
+    def __del__(self) -> None:
+        loose = self._loose
+        loose.append(self.previous)
+        self.previous = None
+        if len(loose) == 1:
+            while loose:
+                loose[0] = None  # which may bring the next joint here
+                del loose[0]
 
 
 class Handle:
@@ -52,6 +71,8 @@ class Handle:
         trace = state.trace
         if trace is None or trace is self._born:
             self._value = node
+            if state.tapes and trace is None:
+                state.written_on_tape[id(self)] = self
         else:
             trace.write(self, node)
 
@@ -62,7 +83,8 @@ class Handle:
             self._root, self._root_value, previous = parent, parent._node, None
         else:
             self._root, self._root_value, previous = root, parent._root_value, parent._step
-        self._step = ViewStep(previous, node.op, node.params, node.shape)
+        count = 1 if previous is None else previous.count + 1
+        self._step = (ViewStep if count % SAFE_NESTING else _JointStep)(previous, count, node)
         return self
 
     def _steps(self) -> list[ViewStep]:

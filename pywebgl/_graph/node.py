@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 # The depth of a placeholder, so that whatever depends on one is at least this deep.
 TRACED = 1 << 28
+# Python frees linked objects by recursion, and under Pyodide a few thousand levels are fatal.
+SAFE_NESTING = 100
 
 
 class Node:

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from .._primitives import Backend, Scalar, Shape
-from . import state
+from . import hoarding, state
 from .checks import Check, Fault, condense, is_crowded, merge
 from .evaluate import evaluate
-from .node import TRACED, Node, held
+from .node import SAFE_NESTING, TRACED, Node, held
 
-# A longer chain is evaluated unasked, which bounds the inputs it keeps alive and the cost of planning it.
-_MAX_DEPTH = 96
+_DEEP_IN_A_TRACE = TRACED + SAFE_NESTING
 
 
 def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Node:
@@ -33,7 +32,10 @@ def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Sh
     node = Node(op, inputs, params, shape, dtype, backend, depth + 1, checks)
     for tape in state.tapes:
         tape.append((node, inputs))
-    if _MAX_DEPTH <= depth < TRACED:
+    if depth >= TRACED:
+        if depth >= _DEEP_IN_A_TRACE and state.trace is not None:
+            state.trace.deep.append(node)
+    elif depth >= hoarding.look_depth and hoarding.is_due(node):
         evaluate([node, *(check.flag for check in checks if check.flag.depth < TRACED)])
     return node
 
@@ -48,6 +50,7 @@ def iota(shape: Shape, axis: int, backend: Backend) -> Node:
 
 
 def upload(host: np.ndarray, backend: Backend) -> Node:
+    hoarding.note_new_bytes(host.nbytes)
     return held(backend.upload(host), host.shape, host.dtype, backend)
 
 
@@ -64,3 +67,14 @@ def combine_checks(groups: Iterable[tuple[Check, ...]]) -> tuple[Check, ...]:
         checks = condense(checks)
         evaluate([check.flag for check in checks if check.flag.depth < TRACED])
     return checks
+
+
+def settle_checks(nodes: Iterable[Node]) -> None:
+    """Condense the checks of a loop's state together. Left alone, each node would get flags of its own."""
+    settled: dict[frozenset[Check], tuple[Check, ...]] = {}
+    for node in nodes:
+        if len(node.checks) > 3 and len(node.checks) > 3 * len({check.fault for check in node.checks}):
+            if (key := frozenset(node.checks)) not in settled:
+                settled[key] = condense(node.checks)
+            node.checks = settled[key]
+    evaluate([check.flag for checks in settled.values() for check in checks])

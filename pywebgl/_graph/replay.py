@@ -5,9 +5,12 @@ from operator import attrgetter
 from typing import Any
 
 from .._primitives import Graph
+from . import hoarding
 from .capture import Capture, is_input, pending_order
 from .checks import Check, merge
 from .evaluate import evaluate
+from .handle import Handle
+from .losses import is_lost
 from .node import Node, held
 from .record import combine_checks
 from .trace import Trace
@@ -43,6 +46,7 @@ class Replay:
         self.written = [entry.handle for entry in written]
         self.read = [entry.handle for entry in read]
         self._made = [node.data for node in made]
+        self._result_bytes = sum(map(hoarding.bytes_of, results))
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
         self._faults = [check.fault for check in checks]
         self._own_checks = [[checks.index(c) for c in node.checks if c in checks] for node in values]
@@ -59,6 +63,13 @@ class Replay:
 
     def applies(self) -> bool:
         return all(getattr(owner, attribute) == value for owner, attribute, value in self.guards)
+
+    def lost_handles(self) -> list[Handle]:
+        return [handle for handle in [*self.read, *self.written] if is_lost(handle._value)]
+
+    def has_lost_own_values(self) -> bool:
+        """Whether what the function uploaded while it was traced is gone."""
+        return bool(self._made) and not self._forms[0][2].holds(self._made)
 
     def load(self, arguments: Sequence[Node]) -> list[Any]:
         """Bring the fixed inputs up to date, and return the data of the others."""
@@ -82,6 +93,7 @@ class Replay:
             self._pass_checks_on([*(self._bound or ()), *changing], nodes)
         for handle, node in zip(self.written, nodes, strict=False):
             handle._value = node
+        hoarding.note_new_bytes(self._result_bytes)
         return nodes[len(self.written) : len(self._own_checks)]
 
     def _pass_checks_on(self, inputs: list[Node], outputs: list[Node]) -> None:

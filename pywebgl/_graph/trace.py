@@ -28,6 +28,7 @@ class Trace:
         self.captured: dict[int, Captured] = {}
         self.guards: dict[tuple[int, str], tuple[object, str, Any]] = {}
         self.born: list[weakref.ref[Handle]] = []
+        self.deep: list[Node] = []  # too far down a chain to be freed by recursion
 
     def read(self, handle: Handle) -> Node:
         return self._entry(handle).current
@@ -54,7 +55,9 @@ class Trace:
 
     def close(self) -> None:
         """Let go of everything: handles made during the trace keep it alive."""
-        self.captured, self.guards, self.born = {}, {}, []
+        for node in self.deep:
+            node.op, node.inputs = "input", ()
+        self.captured, self.guards, self.born, self.deep = {}, {}, [], []
 
 
 def guarded(owner: object, attribute: str) -> Any:

@@ -10,15 +10,18 @@ from typing import Any, Self
 
 from .._arrays import Array, core
 from .._arrays.compile import tuning_seconds
+from .._errors import FAULTS, ContextLostError
 from .._graph import state
+from .._graph.losses import is_lost
 from . import _files, _runner
 from ._download import Progress, download_model
 from ._model import Graph, Port, read_model
 from ._options import PROVIDERS, RunOptions, SessionOptions
+from ._origin import Origin
 from ._program import Program
 from ._signature import NodeArg, checked_feed, in_declared_type
 from ._values import arrays_in, map_tensors, to_gpu
-from ._waiting import Read, Waiting, finish, finish_async
+from ._waiting import Read, Waiting, finish, finish_async, on_backend
 
 _MOST_PROGRAMS = 8  # one for each choice of outputs
 _REPORTED = (
@@ -62,6 +65,8 @@ class InferenceSession:
     `tune` is as in `pw.compile`.
     """
 
+    _rebuilds = 0  # of the weights, after faults of the GPU
+
     def __init__(
         self,
         path_or_bytes: str | os.PathLike[str] | bytes,
@@ -74,7 +79,8 @@ class InferenceSession:
     ) -> None:
         self._tune = tuning_seconds("InferenceSession", tune)
         with _errors_start_with("InferenceSession"):
-            self._read(*_open(path_or_bytes), sess_options)
+            self._origin = Origin(path_or_bytes)
+            self._read(*self._origin.watching(*_open(path_or_bytes)), sess_options)
             self._upload()
 
     @classmethod
@@ -97,6 +103,7 @@ class InferenceSession:
         session = cls.__new__(cls)
         session._tune = tuning_seconds("from_url", tune)
         with _errors_start_with("from_url"):
+            session._origin = Origin(url=url)
             session._read(*await download_model(url, progress), sess_options)
             session._upload()
         return session
@@ -166,6 +173,11 @@ class InferenceSession:
         Feeds are NumPy or pywebgl arrays. With `device_outputs`, results stay on the GPU as pywebgl arrays.
         """
         with _errors_start_with("run"):
+            try:
+                return finish(self._work(output_names, input_feed, device_outputs), self._backend)
+            except FAULTS:
+                if not self._recover("run", input_feed, self._rebuilds):
+                    raise
             return finish(self._work(output_names, input_feed, device_outputs), self._backend)
 
     async def arun(
@@ -178,7 +190,30 @@ class InferenceSession:
     ) -> list[Any]:
         """`run`, leaving the page responsive while shaders compile and the GPU works."""
         with _errors_start_with("arun"):
+            rebuilds = self._rebuilds
+            try:
+                return await finish_async(self._work(output_names, input_feed, device_outputs), self._backend)
+            except FAULTS:
+                if not self._recover("arun", input_feed, rebuilds):
+                    raise
             return await finish_async(self._work(output_names, input_feed, device_outputs), self._backend)
+
+    def _recover(self, op: str, feed: Mapping[str, Any], rebuilds: int) -> bool:
+        """Replace the weights that a fault has destroyed. True if a run from before is worth repeating."""
+        folded = [x for program in self._programs.values() for x in program.all_constants().values()]
+        if lost := [x for x in [*self._constants.values(), *folded] if x.is_lost]:
+            if all(x.restore() for x in lost):
+                self._programs.clear()
+            elif (path := self._origin.unchanged_path()) is not None:
+                with on_backend(self._backend):
+                    self._read(*_open(path), self._options)
+                    self._upload()
+            else:
+                raise ContextLostError(f"{op}: the GPU has lost the model's weights. {self._origin.advice}")
+            self._rebuilds += 1
+        if gone := [name for name, value in feed.items() if any(is_lost(x._node) for x in arrays_in(value))]:
+            raise ContextLostError(f"{op}: the GPU has lost the inputs {gone}. Make them again")
+        return self._rebuilds != rebuilds
 
     def _work(self, names: Sequence[str] | None, feed: Mapping[str, Any], stay: bool) -> Waiting[list[Any]]:
         self._check_names(names, feed)

@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Array, core
 from .._arrays.convert import from_host
 from .._graph import evaluate
+from .._graph.losses import is_lost
 
 # A constant or a feed with more elements than this takes no part in shape arithmetic.
 SMALL = 64
@@ -61,6 +62,16 @@ class Constant:
             if self.host.size > 1:  # a scalar made afresh in each trace is a uniform, not a texture
                 self._array = array
         return array
+
+    @property
+    def is_lost(self) -> bool:
+        return self._array is not None and is_lost(self._array._value)
+
+    def restore(self) -> bool:
+        """Have a lost value uploaded again at its next use. False if the host has no copy."""
+        if self._host is not None:
+            self._array = None
+        return self._host is not None
 
     def offload(self) -> None:
         """Upload a weight, and let go of the host's copy."""

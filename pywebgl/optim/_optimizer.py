@@ -11,6 +11,10 @@ from .._arrays.convert import as_array
 from .._arrays.placement import assign
 from .._arrays.tape import twin
 from .._gradients.transform import is_trainable
+from .._graph import state as recording
+from .._graph.evaluate import evaluate
+from .._graph.node import Node
+from .._graph.record import settle_checks
 from .._graph.trace import guarded
 from .._primitives.dtypes import FLOAT32
 from ._group import ParamGroup
@@ -83,9 +87,11 @@ class Optimizer:
         guarded(self, "_group_count")
         found = match(f"{type(self).__name__}.step", grads, self._parameters(), self._names)
         writes = [write for group in self.param_groups for write in self._writes(group, found)]
+        if recording.trace is None:  # before any write, so that a MemoryError changes nothing
+            _settle([value._node for _, value in writes])
         for target, value in writes:
             assign(target, value)
-        core.compute([target for target, _ in writes])  # or the lazy results would hold every activation
+        core.compute([target for target, _ in writes])  # of those that are views
 
     def _writes(self, group: ParamGroup, found: dict[int, Array]) -> list[tuple[Array, Array]]:
         settings = guarded(group, "_fixed")
@@ -195,3 +201,12 @@ class Optimizer:
     ) -> Array:
         """The new value of `x`. New values of buffers replace the old ones in `state`."""
         raise NotImplementedError
+
+
+def _settle(updates: list[Node]) -> None:
+    """Compute the updates, and the statistics that the forward pass wrote: lazy, they would pile up."""
+    backends = {node.backend for node in updates}
+    written = [handle._value for handle in recording.written_on_tape.values()]
+    nodes = [*updates, *(node for node in written if node.inputs and node.backend in backends)]
+    evaluate(nodes)
+    settle_checks(nodes)

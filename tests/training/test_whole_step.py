@@ -52,8 +52,7 @@ def test_a_replay_equals_plain_steps():
     [
         pytest.param(pw.compile, 50, 200, id="compiled"),
         pytest.param(pw.compile, 50, 1000, id="thousand", marks=pytest.mark.slow),
-        # Statistics that nothing reads stay lazy for up to 100 steps, and only then need their programs.
-        pytest.param(lambda step: step, 200, 300, id="plain", marks=pytest.mark.slow),
+        pytest.param(lambda step: step, 20, 150, id="plain", marks=pytest.mark.slow),
     ],
 )
 def test_memory_and_programs_stay_flat(wrap, settling, steps):
@@ -65,14 +64,20 @@ def test_memory_and_programs_stay_flat(wrap, settling, steps):
 
     early, late = after(settling), after(steps)
     assert late["programs"] == early["programs"]
-    # For the same reason plain steps hold a varying amount. A leak would take at least 4 bytes a step.
-    assert late["gpu_bytes"] - early["gpu_bytes"] <= (0 if wrap is pw.compile else steps)
+    assert late["gpu_bytes"] <= early["gpu_bytes"]
+
+
+def test_plain_steps_leave_no_statistics_pending():
+    model, run, _ = training(lambda step: step)
+    run(2)
+    assert [name for name, x in model.named_buffers() if x._node.inputs] == []
 
 
 @pytest.mark.backends
-def test_a_bad_label_is_reported_by_the_weights_it_spoilt():
-    model, run, _ = training(pw.compile)
+@pytest.mark.parametrize("wrap", [pw.compile, lambda step: step], ids=["compiled", "plain"])
+def test_a_bad_label_is_reported_by_the_weights_it_spoilt(wrap):
+    model, run, _ = training(wrap)
     run(1, LABELS + 1)
-    run(2)
+    run(5)
     with pytest.raises(IndexError, match="cross_entropy"):
         model[0].weight.numpy()
