@@ -272,11 +272,12 @@
       return failure() || "refused";
     }),
     describe() {
+      const viewport = gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [];
       return JSON.stringify({
         renderer,
         timer_queries: Boolean(timer),
         limits: {
-          texture_side: Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? [])),
+          texture_side: Math.min(gl.getParameter(gl.MAX_TEXTURE_SIZE), ...viewport),
           layers: gl.getParameter(gl.MAX_ARRAY_TEXTURE_LAYERS),
           targets: Math.min(gl.getParameter(gl.MAX_DRAW_BUFFERS), gl.getParameter(gl.MAX_COLOR_ATTACHMENTS)),
           samplers: gl.getParameter(gl.MAX_TEXTURE_IMAGE_UNITS),
@@ -312,7 +313,8 @@
     // A destination ends in four spare words.
     read: guarded((commands, requests, destination) => {
       play(commands);
-      withView(destination, "u32", (data) => marked(data.subarray(0, -4), (words) => readInto(JSON.parse(requests), words)));
+      const read = (words) => readInto(JSON.parse(requests), words);
+      withView(destination, "u32", (data) => marked(data.subarray(0, -4), read));
       return status();
     }),
     readLater: guardedLater(async (commands, requests, destination) => {
@@ -355,7 +357,8 @@
       guarded(startLinking)(requests);
       const ids = JSON.parse(listing);
       // A program is deleted meanwhile if its caller was cancelled.
-      const busy = (id) => programs.has(id) && !gl.getProgramParameter(programs.get(id).handle, parallel.COMPLETION_STATUS_KHR);
+      const busy = (id) =>
+        programs.has(id) && !gl.getProgramParameter(programs.get(id).handle, parallel.COMPLETION_STATUS_KHR);
       if (!parallel) await finished();
       while (parallel && !failure() && ids.some(busy)) await nextTask();
       return failure();
