@@ -56,7 +56,7 @@ class WebGLBackend:
     def upload(self, host: np.ndarray) -> Buffer:
         if host.size == 0:
             return Buffer(None, None, host.shape, host.dtype)
-        elements = np.require(host, requirements="AC").reshape(-1).view(f"u{host.itemsize}")
+        elements = np.require(host, requirements=["A", "C"]).reshape(-1).view(f"u{host.itemsize}")
         device = self.device
         serial = device.serial
         try:

@@ -258,6 +258,10 @@
       const [keptTextures, keptPrograms] = JSON.parse(listing).map((ids) => new Set(ids));
       for (const id of textures.keys()) if (!keptTextures.has(id)) destroy(id);
       for (const id of programs.keys()) if (!keptPrograms.has(id)) destroyProgram(id);
+      for (const { framebuffers } of textures.values()) {
+        framebuffers.splice(0).forEach((framebuffer) => gl.deleteFramebuffer(framebuffer));
+      }
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
       queries.splice(0).forEach((query) => gl.deleteQuery(query));
       streams = 0;
       return faults.clear();
