@@ -56,7 +56,8 @@ def _names(code: types.CodeType) -> list[str]:
 
 
 def _leads_to(value: Any, wanted: set[int]) -> bool:
-    seen, waiting = set(), [value]
+    seen: set[int] = set()
+    waiting = [value]
     while waiting and len(seen) < _MOST_OBJECTS:
         item = waiting.pop()
         if issubclass(type(item), Handle):
