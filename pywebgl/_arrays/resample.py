@@ -5,6 +5,7 @@ is summed away in the same draw that gathers them, so no array of that size is s
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,16 @@ from .shapes import with_size, within_size_limit
 from .tape import with_gradient
 
 _MOST_GATHERED = 2**25  # elements in one pass over the taps, which the NumPy backend does store
+
+
+def linear_weight(distance: Any) -> Any:
+    return (1 - abs(distance)).clip(0, None)
+
+
+def cubic_weight(distance: Any, a: float = -0.75) -> Any:
+    """Keys's cubic, of an array on the host or on the GPU."""
+    near, far = abs(distance).clip(0, 1), abs(distance).clip(1, 2)  # each piece is zero at its ends
+    return ((a + 2) * near - (a + 3)) * near * near + 1 + a * (far - 1) * (far - 2) * (far - 2)
 
 
 def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:

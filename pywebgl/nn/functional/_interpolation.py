@@ -9,7 +9,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.resample import resample, select
+from ..._arrays.resample import cubic_weight, linear_weight, resample, select
 from ..._arrays.shapes import Sizes, within_size_limit
 from ..._arrays.windows import per_axis
 from ..._primitives import Shape
@@ -108,13 +108,7 @@ def _nearest(extent: int, count: int, step: np.float32, exact: bool) -> np.ndarr
 
 
 def _filter(distance: np.ndarray, cubic: bool, sharpness: float) -> np.ndarray:
-    """The triangle, or Keys's cubic."""
-    d = np.abs(distance)
-    if not cubic:
-        return np.maximum(1 - d, 0)
-    near = ((sharpness + 2) * d - (sharpness + 3)) * d * d + 1
-    far = (((d - 5) * d + 8) * d - 4) * sharpness
-    return np.where(d < 1, near, np.where(d < 2, far, 0))
+    return cubic_weight(distance, sharpness) if cubic else linear_weight(distance)
 
 
 def _taps(

@@ -10,7 +10,7 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import from_host
-from ..._arrays.resample import resample, select
+from ..._arrays.resample import cubic_weight, linear_weight, resample, select
 from ..._arrays.shapes import as_axes
 from .attributes import Flag
 from .common import along, sized, zeros
@@ -34,16 +34,6 @@ _CHOICES = {
     ),
 }
 _OLD_MODES = {"mode": ("nearest", "linear")}
-
-
-def linear_weight(distance: Any) -> Any:
-    return (1 - abs(distance)).clip(0, None)
-
-
-def cubic_weight(distance: Any, a: float = -0.75) -> Any:
-    """Keys's cubic, of an array on the host or on the GPU."""
-    near, far = abs(distance).clip(0, 1), abs(distance).clip(1, 2)  # each piece is zero at its ends
-    return ((a + 2) * near - (a + 3)) * near * near + 1 + a * (far - 1) * (far - 2) * (far - 2)
 
 
 def _sources(transform: str, extent: int, count: int, scale: Any, crop: np.ndarray) -> np.ndarray:

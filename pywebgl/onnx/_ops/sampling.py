@@ -11,11 +11,11 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, convolution, core
+from ..._arrays.resample import cubic_weight
 from .attributes import Count, Counts, Flag, Sizes
 from .common import check_shape, fold, in_float32, ravel, sized, steps, unravel, zeros
 from .convolution import filter_size, geometry, with_bias
 from .registry import operator
-from .resize import cubic_weight
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
 _FAR = 2.0**30  # past any image, and safe to add to as an int32
