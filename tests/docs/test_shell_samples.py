@@ -1,13 +1,10 @@
 """The manual's shell commands are accepted by the programs that they start."""
 
-import argparse
 import importlib.util
 import re
-import runpy
 import shlex
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,10 +21,6 @@ LINES = [
 ]
 
 
-class Parsed(BaseException):
-    pass
-
-
 def commands(line):
     """Each command's words, without the variables before it or a redirection after it."""
     words = shlex.shlex(line, posix=True, punctuation_chars=True)
@@ -41,22 +34,14 @@ def commands(line):
     return [words for words in found if words]
 
 
-def parse_with_script(script, start, arguments, monkeypatch):
-    """Start a script, and stop it as soon as it has parsed its arguments."""
+def parse_with_script(script, words):
     assert "argparse" in Path(script).read_text("utf-8"), f"{script} has no parser"
-    parse_args = argparse.ArgumentParser.parse_args
-
-    def parse_and_stop(parser, *_):
-        parse_args(parser, arguments)
-        raise Parsed
-
-    with monkeypatch.context() as patch, pytest.raises(Parsed):
-        patch.setattr(argparse.ArgumentParser, "parse_args", parse_and_stop)
-        patch.syspath_prepend(Path(script).parent)
-        start(run_name="__main__")
+    subprocess.run(
+        [sys.executable, Path(__file__).with_name("parse_only.py"), *words[1:]], cwd=ROOT, check=True
+    )
 
 
-def check(words, pytestconfig, monkeypatch):
+def check(words, pytestconfig):
     match [Path(words[0]).name.removesuffix("3"), *words[1:]]:
         case [*_, "--help"]:
             pass
@@ -75,25 +60,28 @@ def check(words, pytestconfig, monkeypatch):
             assert spec, f"there is no module {module}"
             if arguments and module.partition(".")[0] not in sys.stdlib_module_names:
                 main = importlib.util.find_spec(f"{module}.__main__") if spec.parent == module else spec
-                parse_with_script(main.origin, partial(runpy.run_module, module), arguments, monkeypatch)
+                parse_with_script(main.origin, words)
         case ["python", script, *arguments] if "/" in script:
             assert (ROOT / script).exists()
             if arguments:
-                parse_with_script(
-                    ROOT / script, partial(runpy.run_path, ROOT / script), arguments, monkeypatch
-                )
+                parse_with_script(ROOT / script, words)
 
 
 @pytest.mark.parametrize("line", dict.fromkeys(LINES), ids=lambda line: line.split()[0])
-def test_command(line, pytestconfig, monkeypatch):
+def test_command(line, pytestconfig):
     for words in commands(line):
-        check(words, pytestconfig, monkeypatch)
+        check(words, pytestconfig)
 
 
 @pytest.mark.parametrize(
     "line",
-    ["pywebgl serv", "python serve.py --prot 1", "python run_tests.py --fast", "python -m benchmarks --fast"],
+    [
+        "pywebgl serv",
+        "python serve.py --prot 1",
+        "python run_tests.py --fast",
+        "python -m benchmarks.native --fast",
+    ],
 )
-def test_a_wrong_command_is_noticed(line, pytestconfig, monkeypatch):
-    with pytest.raises((SystemExit, pytest.UsageError)):
-        check(line.split(), pytestconfig, monkeypatch)
+def test_a_wrong_command_is_noticed(line, pytestconfig):
+    with pytest.raises((SystemExit, pytest.UsageError, subprocess.CalledProcessError)):
+        check(line.split(), pytestconfig)
