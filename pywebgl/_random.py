@@ -16,9 +16,9 @@ from ._arrays.random_bits import Stream
 from ._arrays.searching import searchsorted
 from ._arrays.shapes import as_axis, as_shape, broadcast_shape
 from ._arrays.sorting import argsort
+from ._graph import state
 from ._primitives import Shape
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32
-from ._runtime import BACKENDS
 
 
 class Generator:
@@ -28,7 +28,7 @@ class Generator:
     """
 
     def __init__(self, seed: Any = None) -> None:
-        self._stream = Stream("default_rng", seed, BACKENDS.values())
+        self._stream = Stream("default_rng", seed, state.backends.values())
 
     def random(self, size: Any = None, dtype: Any = FLOAT32) -> Array:
         """Floats spread evenly over [0, 1)."""

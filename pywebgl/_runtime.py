@@ -8,14 +8,12 @@ from ._backends.numpy import NumpyBackend
 from ._backends.webgl import WebGLBackend
 from ._backends.webgl.profiling import Profile
 from ._graph import state
-from ._primitives import Backend
 
 __all__ = ["export_tuning", "info", "load_tuning", "profile", "set_backend", "set_memory_limit", "stats"]
 
 _webgl = WebGLBackend()
-BACKENDS: dict[str, Backend] = {"numpy": NumpyBackend(), "webgl": _webgl}
-state.backends.update(BACKENDS)
-state.backend = BACKENDS["webgl" if sys.platform == "emscripten" else "numpy"]
+state.backends.update(numpy=NumpyBackend(), webgl=_webgl)
+state.backend = state.backends["webgl" if sys.platform == "emscripten" else "numpy"]
 
 
 def set_backend(name: str) -> None:

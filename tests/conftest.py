@@ -29,7 +29,7 @@ def webgl_work():
 def poisoned_pool(request):
     """Recycled textures hold NaN, so a kernel that reads what it never wrote gives itself away."""
     if IN_PAGE:
-        from pywebgl._backends.webgl.testing import poison_pool
+        from webgl_device import poison_pool
 
         poison_pool()
         request.node.stash[WORK_BEFORE] = webgl_work()

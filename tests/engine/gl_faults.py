@@ -3,8 +3,9 @@
 import contextlib
 import gc
 
+from webgl_device import current_device
+
 import pywebgl as pw
-from pywebgl._backends.webgl.testing import current_device
 from pywebgl._browser import run_script
 
 _WRAP = """(name, wrapper) => {

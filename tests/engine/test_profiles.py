@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 from gl_faults import faulty_driver, on_profile
+from webgl_device import current_device
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
-from pywebgl._backends.webgl.testing import current_device
 
 pytestmark = [pytest.mark.browser, pytest.mark.small_device]
 

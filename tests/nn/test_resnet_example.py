@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from resnet import preprocess, resnet18
 from resnet_reference import photo_and_tensor, torch_logits
+from webgl_device import current_device
 
 import pywebgl as pw
-from pywebgl._backends.webgl.testing import current_device
 
 
 def pretrained(asset):

@@ -1,15 +1,14 @@
-"""What test suites need from the backend."""
+"""The WebGL device that the page is using."""
 
-from ..._graph import state
-from .backend import WebGLBackend
-from .device import Device
+from pywebgl._backends.webgl.backend import WebGLBackend
+from pywebgl._graph import state
 
 
-def current_device() -> Device:
+def current_device():
     assert isinstance(state.backend, WebGLBackend)
     return state.backend.device
 
 
-def poison_pool() -> None:
+def poison_pool():
     """Fill each texture with NaN whenever the pool hands it out, so that stale reads show."""
     current_device().pool.poisoned = True
