@@ -8,10 +8,10 @@ import sys
 import numpy as np
 import pytest
 from gl_faults import gpu_with_room
+from webgl_device import current_device
 
 import pywebgl as pw
 from pywebgl import optim
-from pywebgl._backends.webgl.testing import current_device
 
 pytestmark = pytest.mark.browser
 
