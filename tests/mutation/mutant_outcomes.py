@@ -56,11 +56,24 @@ def lowered_limits():
         yield
 
 
+def abridged(value):
+    """Results, each large array as a tuple of its shape and a sample, so that comparing stays within the cap."""
+    if isinstance(value, list):
+        return [abridged(item) for item in value]
+    if value is None or value.size <= 10**5:
+        return value
+    return np.array(value.shape), value.flat[:: value.size // 1000]
+
+
+def is_small(outcome):
+    return all(not isinstance(x, tuple) for x in outcome.detail)
+
+
 def outcome_of(path, feeds):
     try:
         with warnings.catch_warnings(action="error"):
             if path.suffix == ".onnx":
-                return Outcome("result", InferenceSession(path).run(None, feeds))
+                return Outcome("result", abridged(InferenceSession(path).run(None, feeds)))
             return Outcome("result", [x.numpy() for _, x in sorted(pw.load_safetensors(path).items())])
     except Exception as error:
         message = f"{type(error).__name__}: {error}"[:400]

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import safetensors
-from mutant_outcomes import Outcome
+from mutant_outcomes import Outcome, abridged
 
 SPARE_BYTES = 256 << 20
 SECONDS = 3  # of processor time, for one file
@@ -24,7 +24,7 @@ def _run_model(path, feeds):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level, options.enable_cpu_mem_arena = 1, 4, False
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]).run(None, feeds)
+    return abridged(onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"]).run(None, feeds))
 
 
 def _read_arrays(path, feeds):

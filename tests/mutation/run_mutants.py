@@ -6,6 +6,7 @@ A finding is an end other than a result or a deliberate error, or a result unlik
 with its number; `--first NUMBER --count 1 --show` prints that file. The exit status is 1 if there are any.
 """
 
+# ruff: noqa: E402
 import argparse
 import gc
 import os
@@ -22,12 +23,12 @@ TESTS = Path(__file__).resolve().parents[1]
 sys.path += map(str, (TESTS, TESTS / "onnx_operators", TESTS / "onnx_models"))
 sys.path.insert(0, str(TESTS.parent))
 
-import known_differences  # noqa: E402
-import mutant_peers  # noqa: E402
-import mutants  # noqa: E402
-import numpy as np  # noqa: E402
-import onnx  # noqa: E402
-from mutant_outcomes import Outcome, difference, lowered_limits, outcome_of, place_of, written  # noqa: E402
+import known_differences
+import mutant_peers
+import mutants
+import numpy as np
+import onnx
+from mutant_outcomes import Outcome, difference, is_small, lowered_limits, outcome_of, place_of, written
 
 FINDINGS = ("fault", "differs")
 
@@ -57,7 +58,7 @@ def verdict(mutant, ours, theirs):
     if ours.kind == "refusal":
         if theirs.kind != "result":
             return "both refuse", ours.detail
-        if "Unable to allocate" in ours.detail and all(np.size(x) < 10**6 for x in theirs.detail):
+        if "Unable to allocate" in ours.detail and is_small(theirs):
             return "fault", f"{ours.detail}, for a small result"
         return "only we refuse", ours.detail
     if theirs.kind != "result":
