@@ -76,7 +76,7 @@ def read_sparse_tensor(sparse: Any, external: ExternalReader) -> np.ndarray:
     if (
         indices.dtype.kind != "i"
         or values.ndim != 1
-        or not shape
+        or not extents
         or indices.shape not in (values.shape, (values.size, len(shape)))
         or not ((indices >= 0) & (indices < extents)).all()
     ):

@@ -1,6 +1,8 @@
 """Where a mutated model may give another result than onnxruntime's, and why."""
 
-from mutants import has_extreme_floats
+import numpy as np
+import onnx
+from onnx_mutations import nodes, stored_tensors
 
 RANDOM = {
     "Bernoulli",
@@ -12,17 +14,68 @@ RANDOM = {
 }
 
 
+class Case:
+    """A mutant that both runtimes ran, with the first result of each."""
+
+    def __init__(self, mutant, ours, theirs):
+        self.model = onnx.load_model_from_string(mutant.files["model.onnx"])
+        self.opset, self.ours, self.theirs = self.model.opset_import[0].version, ours[0], theirs[0]
+        self.operators = {node.op_type for node in nodes(self.model)}
+        self.attributes = {
+            a.name: a.i or a.s or a.f or a.ints for n in nodes(self.model) for a in n.attribute
+        }
+        self.arrays = [*mutant.feeds.values()]
+        self.arrays += [
+            onnx.numpy_helper.to_array(t) for t in stored_tensors(self.model) if not t.data_location
+        ]
+
+    def has_empty_input(self):
+        return any(x.size == 0 for x in self.arrays)
+
+    def is_off_by_one(self):
+        return self.ours.dtype.kind in "iu" and (abs(self.ours.astype(int) - self.theirs) <= 1).all()
+
+
 def has_exact_values(mutant):
-    if "weights.safetensors" in mutant.files:
+    """Not if they are random, or if a float is so large, small or undefined that rounding decides them."""
+    if "model.onnx" not in mutant.files:
         return True
-    return not (RANDOM | {"Dropout"}) & set(mutant.operators) and not has_extreme_floats(mutant)
+    try:
+        case = Case(mutant, [None], [None])
+    except (ValueError, TypeError, KeyError):  # ONNX's own reader is stricter than the runtimes
+        return False
+    arrays = case.arrays + [np.array([a.f, *a.floats]) for n in nodes(case.model) for a in n.attribute]
+    with np.errstate(invalid="ignore"):
+        sizes = [abs(x[x != 0].astype(float)) for x in arrays if x.dtype.kind == "f"]
+    random = RANDOM & case.operators or ("Dropout" in case.operators and len(case.arrays) > 2)
+    return not random and all(((size > 1e-20) & (size < 1e5)).all() for size in sizes)
+
+
+# (operators, when, why)
+KNOWN = [
+    ("CastLike", Case.has_empty_input, "onnxruntime leaves its output unwritten if the target is empty"),
+    (
+        "HannWindow HammingWindow BlackmanWindow MeanVarianceNormalization",
+        lambda case: np.isnan(case.theirs).any(),
+        "onnxruntime divides 0 by 0 for a single element",
+    ),
+    (
+        "ScatterElements ScatterND",
+        lambda case: case.attributes.get("reduction") == b"mean",
+        "onnxruntime takes a reduction that it does not know for none",
+    ),
+    (
+        "QLinearAdd QLinearMul QLinearConv QLinearMatMul QLinearGlobalAveragePool QuantizeLinear Resize",
+        Case.is_off_by_one,
+        "a value between two integers is rounded the other way",
+    ),
+]
 
 
 def reason(mutant, found, ours, theirs):
-    if found.startswith("values") and not has_exact_values(mutant):
-        return "random numbers, or floats at the edge of their range"
-    return None
-
-
-def suits_the_browser(outcome):
-    return True
+    if "model.onnx" not in mutant.files:
+        return None
+    if not has_exact_values(mutant):
+        return "random numbers, or floats at the edge of their range" if found.startswith("values") else None
+    case = Case(mutant, ours, theirs)
+    return next((why for names, when, why in KNOWN if case.operators & {*names.split()} and when(case)), None)

@@ -7,8 +7,7 @@ import numpy as np
 import onnx_mutations
 import seed_models
 from mutant_outcomes import Mutant
-from onnx import numpy_helper
-from onnx_mutations import HUGE, TYPES, Draft, changed_list, integer, nodes, stored_tensors
+from onnx_mutations import HUGE, TYPES, Draft, changed_list, integer, nodes
 
 _JSON_VALUES = (None, True, 1.0, -0.0, 1e400, "", "F32", [], {}, [[]], [0], [0, 0], {"a": 1}, 10**30)
 _CODES = (
@@ -60,23 +59,6 @@ def _onnx(number, rng):
     operators = sorted({node.op_type for node in nodes(draft.model)})
     files = {"model.onnx": data, **draft.beside}
     return Mutant(number, operators, changes, files, draft.feeds)
-
-
-def has_extreme_floats(mutant):
-    """Whether a float is so large, small or undefined that two runtimes need not agree on values."""
-    import onnx
-
-    model = onnx.load_model_from_string(mutant.files["model.onnx"])
-    stored = [tensor for tensor in stored_tensors(model) if not tensor.data_location]
-    arrays = [*mutant.feeds.values()]
-    for tensor in stored:
-        try:
-            arrays.append(numpy_helper.to_array(tensor))
-        except (ValueError, TypeError, KeyError):
-            return True
-    arrays += [np.array([a.f, *a.floats]) for node in nodes(model) for a in node.attribute]
-    sizes = [abs(x[x != 0].astype(float)) for x in arrays if x.dtype.kind == "f"]
-    return not all(((size > 1e-20) & (size < 1e5)).all() for size in sizes)
 
 
 def _safetensors(number, rng):

@@ -223,7 +223,7 @@ def nesting(rng, draft):
             go = helper.make_tensor_value_info("go", onnx.TensorProto.BOOL, [])
             inner.input.extend([helper.make_tensor_value_info("round", onnx.TensorProto.INT64, []), go])
             inner.output.insert(0, go)
-            node = helper.make_node("Loop", ["control"], names, body=inner)
+            node = helper.make_node("Loop", ["control", ""], names, body=inner)
         else:
             other = helper.make_graph([], "other", [], [])
             for name in names:

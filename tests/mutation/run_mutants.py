@@ -105,8 +105,10 @@ def main():
                 groups[heading, kind].append(f"{mutant}: {' '.join(detail.split())[:500]}")
             if options.show:
                 show(mutant, ours, theirs)
-            if options.save and known_differences.suits_the_browser(ours):
-                saved.append((mutant, ours, known_differences.has_exact_values(mutant)))
+            if options.save and (ours.kind != "result" or is_small(ours)):
+                saved.append(
+                    (mutant, ours, ours.kind == "result" and known_differences.has_exact_values(mutant))
+                )
     for (heading, _), examples in sorted(groups.items()):
         print(f"{heading} x{len(examples)}: {examples[0]}")
     print(f"{options.count} files:", ", ".join(f"{count} {name}" for name, count in counts.most_common()))

@@ -13,7 +13,8 @@ from .registry import Unsupported, Value, operator
 
 def _converted(op: str, x: Value, dtype: np.dtype) -> Value:
     if isinstance(x, np.ndarray):
-        return x.astype(dtype)
+        with np.errstate(all="ignore"):
+            return x.astype(dtype)
     y = pw.astype(x, dtype)
     if dtype.itemsize < 8 or dtype.kind == "f" or x.size == 0:
         return y
@@ -39,7 +40,10 @@ def cast(x: Value, *, to: int, saturate: int = 1, round_mode: str = "up") -> Val
 
 @operator("CastLike", 15, "any any'", either=["x", "target"])
 def cast_like(x: Value, target: Value, *, saturate: int = 1, round_mode: str = "up") -> Value:
-    return _converted("CastLike", x, target.dtype)
+    dtype = target.dtype
+    if isinstance(x, np.ndarray) and isinstance(target, Array) and dtype in (pw.int32, pw.uint32):
+        dtype = np.dtype(dtype.kind + "8")  # the target may stand for that, and then `x` must not wrap
+    return _converted("CastLike", x, dtype)
 
 
 def _refuse_64_bits(to: int = 1, **_: Any) -> None:

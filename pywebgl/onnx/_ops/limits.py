@@ -3,6 +3,7 @@
 MAX_ROUNDS = 1_000_000  # of one Loop or Scan
 MAX_STEPS = 100_000  # that one node is unrolled into
 MAX_TABLE = 2**24  # elements that the host works out from sizes alone
+MOST_ON_HOST = 4096  # nothing larger is a shape, so its arithmetic goes to the GPU
 
 
 def check_rounds(count: int) -> None:

@@ -196,7 +196,7 @@ def gru(
     direction: str = "forward",
     hidden_size: Size = 0,
     layout: Flag = 0,
-    linear_before_reset: Flag = 0,
+    linear_before_reset: int = 0,
 ) -> States:
     def cell(layer: _Layer, x: Array, h: Array) -> States:
         (f, g), (x_update, x_reset, x_new) = layer.activations, _gates(x, 3)

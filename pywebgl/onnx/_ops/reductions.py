@@ -10,7 +10,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.placement import place
-from ..._arrays.shapes import as_axes, as_axis, with_size
+from ..._arrays.shapes import as_axis, with_size
 from .attributes import Flag
 from .common import in_float32
 from .registry import Value, operator
@@ -22,8 +22,8 @@ def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = No
     """Register both forms of a reduction. `reduce` keeps its axes."""
 
     def by_input(x: Any, axes: Any = None, *, keepdims: Flag = 1, noop_with_empty_axes: Flag = 0) -> Value:
-        listed = [] if axes is None else np.ravel(axes).tolist()
-        chosen = as_axes(name, listed if listed or noop_with_empty_axes else None, x.ndim)
+        listed = [] if axes is None else list({as_axis(name, at, x.ndim) for at in np.ravel(axes).tolist()})
+        chosen = tuple(sorted(listed) if listed or noop_with_empty_axes else range(x.ndim))
         y = in_float32(reduce)(x, chosen) if isinstance(x, Array) else host(x, chosen)
         shape = [
             1 if at in chosen else size for at, size in enumerate(x.shape) if keepdims or at not in chosen

@@ -27,6 +27,7 @@ import numpy as np
 from ..._arrays import Array
 from .attributes import Attribute, described
 from .inputs import Input, check_inputs
+from .limits import MOST_ON_HOST
 
 Value = Array | np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -122,7 +123,9 @@ def operator(
                 name=name,
                 since=since,
                 function=_checking(taken, function),
-                on_host=_checking(taken, function if on_host is True else on_host) if on_host else None,
+                on_host=_checking(taken, _if_small(function if on_host is True else on_host))
+                if on_host
+                else None,
                 dynamic=dynamic,
                 places=tuple(places[p.name] for p in inputs),
                 rest=places[rest[0].name] if rest else None,
@@ -142,6 +145,14 @@ def operator(
 
 def _admits_none(annotation: Any) -> bool:
     return type(None) in getattr(annotation, "__args__", ())
+
+
+def _if_small(on_host: Callable[..., Any]) -> Callable[..., Any]:
+    def run(*values: Any, **attributes: Any) -> Any:
+        large = any(x is not None and x.size > MOST_ON_HOST for x in values)
+        return NotImplemented if large else on_host(*values, **attributes)
+
+    return run
 
 
 def _checking(inputs: tuple[Input, ...], function: Callable[..., Any]) -> Callable[..., Any]:

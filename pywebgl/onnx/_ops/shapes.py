@@ -15,10 +15,8 @@ from ..._arrays.shapes import as_axes, as_axis, broadcast_shape, with_size
 from ..._primitives import Shape
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
+from .limits import MOST_ON_HOST
 from .registry import Value, operator
-
-# Nothing this large is a shape, so it is made on the GPU.
-_MOST_ON_HOST = 4096
 
 
 def _ints(values: np.ndarray) -> list[int]:
@@ -125,7 +123,7 @@ def _expanded_shape(x: Value, shape: np.ndarray) -> Shape:
 
 def _expand_on_host(x: np.ndarray, shape: np.ndarray) -> Any:
     sizes = _expanded_shape(x, shape)
-    return np.broadcast_to(x, sizes) if math.prod(sizes) <= _MOST_ON_HOST else NotImplemented
+    return np.broadcast_to(x, sizes) if math.prod(sizes) <= MOST_ON_HOST else NotImplemented
 
 
 @operator("Expand", 8, "any index", host=["shape"], on_host=_expand_on_host)
@@ -142,7 +140,7 @@ def _tiled_shape(x: Value, repeats: np.ndarray) -> Shape:
 def _tile_on_host(x: np.ndarray, repeats: np.ndarray) -> Any:
     return (
         np.tile(x, _ints(repeats))
-        if 0 < math.prod(_tiled_shape(x, repeats)) <= _MOST_ON_HOST
+        if 0 < math.prod(_tiled_shape(x, repeats)) <= MOST_ON_HOST
         else NotImplemented
     )
 
@@ -182,10 +180,11 @@ def slice_10(
     return _slice(x, _ints(starts), _ints(ends), chosen, strides)
 
 
-@operator("Concat", 1, "any", on_host=True)
-def concat(first: Value, *others: Value, axis: int = 1) -> Value:
-    # An empty part may have any shape: PyTorch starts a cache with one of rank 1.
-    parts: list[Any] = [part for part in (first, *others) if part.size] or [first, *others]
+@operator("Concat", 4, "any", on_host=True)
+def concat(first: Value, *others: Value, axis: int) -> Value:
+    # A part that adds nothing may have any shape: PyTorch starts a cache with an empty one of rank 1.
+    parts: list[Any] = [first, *others]
+    parts = [x for x in parts if x.size or (-x.ndim <= axis < x.ndim > 1 and x.shape[axis])] or parts
     axis = as_axis("axis", axis, parts[0].ndim)
     if len({(part.ndim, with_size(part.shape, axis, 0)) for part in parts}) > 1:
         raise ValueError(f"the shapes {[part.shape for part in parts]} do not join along axis {axis}")
@@ -247,7 +246,7 @@ def _range_length(start: np.ndarray, limit: np.ndarray, delta: np.ndarray) -> in
 
 def _range_on_host(start: np.ndarray, limit: np.ndarray, delta: np.ndarray, *, stash_type: int = 1) -> Any:
     length = _range_length(start, limit, delta)
-    if length > _MOST_ON_HOST:
+    if length > MOST_ON_HOST:
         return NotImplemented
     return (start.item() + np.arange(length, dtype=np.int64) * delta.item()).astype(start.dtype)
 
@@ -271,7 +270,7 @@ def _one_element(value: np.ndarray = _ZERO) -> None:
 
 def _filled_on_host(shape: np.ndarray, *, value: np.ndarray = _ZERO) -> Any:
     sizes = sized(_ints(shape))
-    return np.full(sizes, value.item(), value.dtype) if math.prod(sizes) <= _MOST_ON_HOST else NotImplemented
+    return np.full(sizes, value.item(), value.dtype) if math.prod(sizes) <= MOST_ON_HOST else NotImplemented
 
 
 @operator("ConstantOfShape", 9, "index", host=["shape"], on_host=_filled_on_host, check=_one_element)
