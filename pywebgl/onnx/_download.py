@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from .. import _browser
-from ._files import Bytes, ExternalReader, check_size, external_locations, parse
+from ._files import Bytes, ExternalReader, check_size, check_weights, external_locations, parse
 
 Progress = Callable[[int, int | None], object]
 
@@ -29,8 +29,7 @@ async def download_model(url: str, progress: Progress | None) -> tuple[Any, Exte
     for location in external_locations(model):
         files[location] = await _download("".join(folder[:2]) + urllib.parse.quote(location), report)
         done += len(files[location])
-        if files[location][:64].lower().startswith((b"version https://git-lfs", b"<!doctype html", b"<html")):
-            raise ValueError(f"the external data file {location!r} is an HTML page or a Git LFS pointer")
+        check_weights(location, files[location])
 
     def read(location: str, offset: int, length: int) -> Bytes:
         return memoryview(files[location])[offset : offset + length]

@@ -14,8 +14,9 @@ Bytes = bytes | bytearray | memoryview
 # From (location, offset, length) to at most that many bytes.
 ExternalReader = Callable[[str, int, int], Bytes]
 
+_LFS_POINTER = b"version https://git-lfs"
 _LOOKALIKES = {
-    b"version https://git-lfs": "is a Git LFS pointer, not the model: fetch the file with `git lfs pull`",
+    _LFS_POINTER: "is a Git LFS pointer, not the model: fetch the file with `git lfs pull`",
     b"<": "is an HTML or XML page, not an ONNX model: check the address that it came from",
     b"{": "is JSON, not an ONNX model: check the address that it came from",
     b"PK\x03\x04": "is a zip archive, such as a PyTorch checkpoint, not an ONNX model",
@@ -47,17 +48,19 @@ def parse(data: Bytes, what: str) -> Any:
     return model
 
 
-def lookalike(data: Bytes) -> str | None:
-    """What the bytes are, if they are one of the things that a failed download leaves."""
-    head = bytes(data[:256]).removeprefix(b"\xef\xbb\xbf").lstrip()
-    return next((cause for start, cause in _LOOKALIKES.items() if head.startswith(start)), None)
+def check_weights(location: str, head: Bytes) -> None:
+    """Refuse what a failed download leaves in place of a weight file."""
+    if bytes(head[:64]).lower().startswith((_LFS_POINTER, b"<!doctype html", b"<html")):
+        raise ValueError(f"the external data file {location!r} is an HTML page or a Git LFS pointer")
 
 
 def _diagnosis(data: Bytes, error: Exception | None) -> str:
     if not data:
         return "is empty"
-    if cause := lookalike(data):
-        return cause
+    head = bytes(data[:256]).removeprefix(b"\xef\xbb\xbf").lstrip()
+    for start, cause in _LOOKALIKES.items():
+        if head.startswith(start):
+            return cause
     if bytes(data[4:8]) == b"ORTM":
         return "is in onnxruntime's .ort format: use the .onnx file that it was made from"
     if any(word in str(error).lower() for word in ("depth", "nest")):
@@ -88,8 +91,7 @@ def folder_reader(*folders: Path) -> ExternalReader:
             raise FileNotFoundError(f"the external data file {location!r} is not in {str(folders[0])!r}")
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
-            if size < 1024 and file.read().startswith(b"version https://git-lfs"):
-                raise ValueError(f"the external data file {location!r} is a Git LFS pointer")
+            check_weights(location, file.read(64))
             file.seek(min(offset, size))
             return file.read(min(length, size))
 

@@ -23,10 +23,13 @@ _TYPED_FIELDS = {
 
 def read_attribute(attribute: Any, external: ExternalReader) -> Any:
     """None for a type that no operator takes."""
-    match TYPE_NAMES[attribute.type] if 0 <= attribute.type < len(TYPE_NAMES) else None:
-        case "float" | "int" as kind:
+    kind = TYPE_NAMES[attribute.type] if 0 <= attribute.type < len(TYPE_NAMES) else ""
+    match kind:
+        case "float" | "int":
+            if attribute.HasField("i" if kind == "float" else "f") and not attribute.HasField(kind[0]):
+                raise ValueError(f"the attribute {attribute.name!r} is of type {kind}, but holds another")
             return getattr(attribute, kind[0])
-        case "floats" | "ints" as kind:
+        case "floats" | "ints":
             return tuple(getattr(attribute, kind))
         case "string":
             return attribute.s.decode(errors="replace")

@@ -19,7 +19,7 @@ class Case:
 
     def __init__(self, mutant, ours, theirs):
         self.model = onnx.load_model_from_string(mutant.files["model.onnx"])
-        self.opset, self.ours, self.theirs = self.model.opset_import[0].version, ours[0], theirs[0]
+        self.ours, self.theirs = ours[0], theirs[0]
         self.operators = {node.op_type for node in nodes(self.model)}
         self.attributes = {
             a.name: a.i or a.s or a.f or a.ints for n in nodes(self.model) for a in n.attribute
@@ -53,11 +53,28 @@ def has_exact_values(mutant):
 
 # (operators, when, why)
 KNOWN = [
-    ("CastLike", Case.has_empty_input, "onnxruntime leaves its output unwritten if the target is empty"),
+    (
+        "CastLike RNN GRU LSTM MatMulInteger",
+        lambda case: case.has_empty_input() and case.ours.shape == case.theirs.shape,
+        "onnxruntime leaves an output unwritten if an input is empty",
+    ),
+    ("ReduceMean", lambda case: np.isnan(case.ours).all() and case.has_empty_input(), "the mean of nothing"),
+    ("Gemm", lambda case: case.ours.ndim == 1, "A has rank 1, which opset 29 is the first to define"),
+    (
+        "Loop",
+        lambda case: case.ours.size == case.theirs.size == 0,
+        "the other sizes of a result of no rounds",
+    ),
+    ("Scan", lambda case: case.ours.tobytes() == case.theirs.tobytes(), "its body declares a wrong shape"),
+    (
+        "Cast CastLike",
+        lambda case: case.ours.dtype.kind in "iu" and np.iinfo(case.ours.dtype).max in case.ours,
+        "a float outside an integer type's range",
+    ),
     (
         "HannWindow HammingWindow BlackmanWindow MeanVarianceNormalization",
-        lambda case: np.isnan(case.theirs).any(),
-        "onnxruntime divides 0 by 0 for a single element",
+        lambda case: not np.isfinite(case.theirs).all(),
+        "onnxruntime divides by 0 for a single element, or a variance of 0",
     ),
     (
         "ScatterElements ScatterND",
@@ -75,7 +92,7 @@ KNOWN = [
 def reason(mutant, found, ours, theirs):
     if "model.onnx" not in mutant.files:
         return None
-    if not has_exact_values(mutant):
-        return "random numbers, or floats at the edge of their range" if found.startswith("values") else None
+    if found.startswith("values") and not has_exact_values(mutant):
+        return "random numbers, or floats at the edge of their range"
     case = Case(mutant, ours, theirs)
     return next((why for names, when, why in KNOWN if case.operators & {*names.split()} and when(case)), None)

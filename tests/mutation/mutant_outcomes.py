@@ -57,7 +57,7 @@ def lowered_limits():
 
 
 def abridged(value):
-    """Results, each large array as a tuple of its shape and a sample, so that comparing stays within the cap."""
+    """Results, with a large array as its shape and a sample, so that comparing stays within the cap."""
     if isinstance(value, list):
         return [abridged(item) for item in value]
     if value is None or value.size <= 10**5:
@@ -121,7 +121,7 @@ def difference(got, wanted, values=True):
             wrong = ~np.isclose(got, wanted.astype(got.dtype), tolerance, tolerance * scale, equal_nan=True)
         else:
             narrow = f"{wanted.dtype.kind}{min(wanted.itemsize, 4)}"  # 64-bit arithmetic wraps at 32
-            wrong = got.astype(narrow) != wanted.astype(narrow)
+            wrong = (got != wanted) & (wanted.astype(narrow) == wanted)
     if values and wrong.any():
         return f"values: {wrong.sum()} of {wrong.size}, {got[wrong][:3]}, not {wanted[wrong][:3]}"
     return None

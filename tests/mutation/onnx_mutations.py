@@ -1,6 +1,7 @@
 """Changes to an ONNX model that know its structure. Each takes a `random.Random` and a `Draft`."""
 
 import contextlib
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -86,17 +87,36 @@ def _any_array(draft):
     return next(iter(draft.feeds.values()), None) if draft.feeds else np.zeros((1, 2, 3, 4), np.float32)
 
 
+def _resized(x, shape):
+    if math.prod(shape) > 10**5:
+        raise ValueError("a hollow array would be filled")
+    return np.resize(x, shape)
+
+
 def array_shape(rng, draft):
     def size(rng):
         return rng.choice((0, 1, 1, 2, 3, 4))
 
-    _change_arrays(rng, draft, lambda x: np.resize(x, changed_list(rng, x.shape, size)))
+    _change_arrays(rng, draft, lambda x: _resized(x, changed_list(rng, x.shape, size)))
 
 
 def shared_size(rng, draft):
     """A size changes wherever it occurs, which often leaves the model valid."""
     old, new = rng.choice(_any_array(draft).shape), rng.choice((0, 0, 1, 2, 5))
-    _change_arrays(rng, draft, lambda x: np.resize(x, [new if n == old else n for n in x.shape]), True)
+    _change_arrays(rng, draft, lambda x: _resized(x, [new if n == old else n for n in x.shape]), True)
+
+
+def hollow_arrays(rng, draft):
+    """One size becomes 0 and another vast: there is nothing to store, but much to go through."""
+    sizes = dict(
+        zip(rng.sample(sorted(set(_any_array(draft).shape)), 2), (0, rng.choice((10**6, 2**27))), strict=True)
+    )
+
+    def change(x):
+        shape = [sizes.get(n, n) for n in x.shape]
+        return np.zeros(shape, x.dtype) if 0 in shape else x
+
+    _change_arrays(rng, draft, change, True)
 
 
 def array_value(rng, draft):
@@ -119,7 +139,7 @@ def array_type(rng, draft):
 def _fill(rng, attribute):
     kind = attribute.type
     if kind == AttributeProto.INT:
-        attribute.i = integer(rng)
+        attribute.i = rng.randrange(2) if rng.random() < 0.3 else integer(rng)  # most are flags
     elif kind == AttributeProto.FLOAT:
         attribute.f = rng.choice(REALS)
     elif kind == AttributeProto.STRING:
@@ -289,7 +309,7 @@ def sparse_tensor(rng, draft):
 
 
 WEIGHTS = {
-    **{array_shape: 8, shared_size: 5, array_value: 8, array_type: 6},
+    **{array_shape: 8, shared_size: 5, array_value: 8, array_type: 6, hollow_arrays: 3},
     **{attribute_value: 9, new_attribute: 9, attribute_form: 3},
     **{wiring: 5, ports: 2, operator: 4, opset: 3, nesting: 1},
     **{tensor_fields: 2, external_data: 1, sparse_tensor: 1},

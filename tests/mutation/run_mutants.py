@@ -78,15 +78,18 @@ def show(mutant, ours, theirs):
     print(f"ours: {ours}\ntheirs: {theirs}")
 
 
-def main():
+def parser():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=20_000)
     parser.add_argument("--show", action="store_true", help="print each file and both outcomes")
     parser.add_argument("--all", action="store_true", help="also list what is not a finding, by message")
     parser.add_argument("--save", type=Path, help="pickle the files and our outcomes, for the browser's test")
-    options = parser.parse_args()
+    return parser
 
+
+def main():
+    options = parser().parse_args()
     mutants.seed_models.seeds()
     gc.freeze()  # a trace may collect garbage, and there is none among the seeds
     np.ones((200, 200)) @ np.ones((200, 200))  # OpenBLAS aborts if it cannot allocate its buffers later

@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -56,8 +57,11 @@ def check_on_webgl(files, folder):
                     fault = difference(got.detail, wanted.detail, exact)
                 else:
                     refusals = [outcome.detail for outcome in (got, wanted) if outcome.kind == "refusal"]
-                    capped = got.kind != "fault" and any(text.startswith("MemoryError") for text in refusals)
-                    fault = len(refusals) < 2 and not capped and f"{got}, but on NumPy {wanted}"[:500]
+                    # The caps differ, and so does the damage that each build of protobuf lets pass.
+                    excused = got.kind != "fault" and re.search(
+                        "^MemoryError|truncated or damaged", "".join(refusals)
+                    )
+                    fault = len(refusals) < 2 and not excused and f"{got}, but on NumPy {wanted}"[:500]
                 if fault:
                     faults.append(f"{mutant}: {fault}")
     finally:

@@ -113,6 +113,7 @@ DAMAGED = {
     "'w': the type F8_E4M3 is not supported": file({"w": entry("F8_E4M3")}),
     "'w': F32 .* takes 4000000000000 bytes, but 8": file({"w": entry(shape=(10**6, 10**6))}),
     "'w': .* has more than 8 axes": file({"w": entry(shape=(1,) * 8 + (2,))}),
+    "'w': the shape .* passes the limit": file({"w": entry(shape=(0, 2**62, 2**62), offsets=(0, 0))}, b""),
     "'b' starts at byte 0 of the data, not 8": file({"a": entry(), "b": entry()}),
 }
 

@@ -221,6 +221,12 @@ def edges():
     yield node("RoiAlign", 16, floats(1, 2, 4, 4), f32([[2, 2, 2, 2], [3, 3, 1, 1]]), i64([0, 0]))
     yield node("NonMaxSuppression", 11, floats(1, 0, 4), floats(1, 2, 0), i64([3]))
     yield node("Softmax", 13, f32([[-0.03, -1e9, -1e9], [-np.inf, 0, 0]]))
+    ends = f32([-np.inf, 1, np.inf])
+    yield from (node("Clip", 7, ends), node("Clip", 13, ends, f32(0)), node("Clip", 13, ends, None, f32(0)))
+    yield from (
+        node("ReduceSum", 13, floats(2, 3), i64([1, -1])),
+        node("Tile", 13, floats(2, 3), i64([0, 2])),
+    )
     yield node("LogSoftmax", 13, f32([[-np.inf, 0, 0]]))
     yield node("ReduceLogSumExp", 13, f32([[-np.inf, -np.inf], [1000, 1000]]), axes=[1])
     yield node("Pow", 15, i32([2, 4, 9, -1, 1]), f32([-1, 0.5, 0.5, -3, -2]))

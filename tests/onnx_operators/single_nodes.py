@@ -47,7 +47,7 @@ def node(operator, opset, *inputs, outputs=1, **attributes):
     return Node(operator, opset, inputs, attributes, outputs)
 
 
-def model_of(node, constant=False):
+def model_of(node, constant=False, infer=True):
     """The model's bytes. Its inputs are feeds, or with `constant` initializers."""
     from onnx import helper, numpy_helper, shape_inference
 
@@ -65,6 +65,8 @@ def model_of(node, constant=False):
         [numpy_helper.from_array(x, name) for name, x in node.feeds.items() if constant],
     )
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", node.opset)], ir_version=10)
+    if not infer:
+        return model.SerializeToString()
     model = shape_inference.infer_shapes(model)
     for output in model.graph.output:
         output.type.tensor_type.ClearField("shape")

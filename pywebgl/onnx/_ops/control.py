@@ -3,6 +3,7 @@
 A branch joins the trace around it. A loop's body is compiled by itself, and replayed for each round.
 """
 
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -70,6 +71,11 @@ def loop(limit: np.ndarray | None = None, condition: Any = None, *state: Any, bo
             raise TypeError("the first output of its body must be a single bool")
         if isinstance(going, Array):
             (going,) = yield Read([going])
+    if not rounds and any(declared.shape is None for declared in scanned):
+        # Only a round can tell what the empty results are like. One that would not have run may well fail.
+        with contextlib.suppress(IndexError, ValueError):
+            _, *results = yield from body.run([np.array(0, np.int64), np.array(True), *carried], keep=1)
+            return (*carried, *[_stacked([[x]], 0, None)[:0] for x in results[len(state) :]])
     return (*carried, *[_stacked(rounds, at, declared) for at, declared in enumerate(scanned)])
 
 

@@ -71,7 +71,7 @@ def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> None:
         if pattern == "]" and math.prod(shape) != 1:
             raise ValueError(f"{label} must be a single value, not of shape {shape}")
         if pattern[1:] and not _matches(pattern[:-1].split(","), shape, sizes):
-            wanted = re.sub(r"\*(?!\w)", "...", pattern[:-1]).replace(",", ", ")
+            wanted = re.sub(r"\*(?!\w)", "...", pattern[:-1]).replace(",", ", ").replace("_", "?")
             raise ValueError(
                 f"{label} must have the shape ({wanted}){known and ' with '}{known}, not {shape}"
             )

@@ -156,7 +156,9 @@ def self_attention(
         raise ValueError(f"{weight.shape[1]} columns are not a query, a key as wide, and a value")
     parts = pw.split(_biased(x @ weight, bias), [width, 2 * width], axis=2)
     query, key, value = (split_heads(part, num_heads) for part in parts)
-    scores = _biased(query @ key.mT * (scale or query.shape[3] ** -0.5), score_bias)
+    scores = query @ key.mT * (scale or query.shape[3] ** -0.5)
+    broadcast_into(scores, score_bias)
+    scores = _biased(scores, score_bias)
     if mask is not None:
         scores = scores + pw.where(_attended(mask, scores), 0.0, mask_filter_value)
     if unidirectional:

@@ -69,7 +69,7 @@ def average_pool(
     path, ceil = (strides, pads, dilations, auto_pad), bool(ceil_mode)
     # Is what ceil_mode adds counted as padding? Not by onnxruntime or PyTorch, whose models rely on that. But
     # it is by the newest version's own test, of a dilated window, which PyTorch cannot export.
-    if count_include_pad and opset >= 22 and max(dilations, default=1) > 1:
+    if x.size == 0 or (count_include_pad and opset >= 22 and max(dilations, default=1) > 1):
         return _pooled(pooling.sum_pool, x, kernel_shape, *path, ceil_mode=ceil) / math.prod(kernel_shape)
     return _pooled(
         pooling.average_pool, x, kernel_shape, *path, ceil_mode=ceil, count_padding=bool(count_include_pad)

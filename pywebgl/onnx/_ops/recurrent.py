@@ -116,7 +116,7 @@ def _unroll(
     if layout:
         x, initial = pw.moveaxis(x, 0, 1), [s if s is None else pw.moveaxis(s, 0, 1) for s in initial]
     if lengths is not None:
-        lengths = in_range("sequence_lens", lengths, count + 1)
+        lengths = in_range("RNN, GRU or LSTM lengths", lengths, count + 1)
     biases = _gates(zeros((ways, 2 * gates * hidden), x) if bias is None else bias, 2)
     sequences: list[Array] = []
     finals: list[Sequence[Array]] = []
