@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+from mutant_outcomes import difference
 from onnx_mutations import nodes, stored_tensors
 
 RANDOM = {
@@ -15,11 +16,11 @@ RANDOM = {
 
 
 class Case:
-    """A mutant that both runtimes ran, with the first result of each."""
+    """A mutant that both runtimes ran, with the first pair of results that differ."""
 
-    def __init__(self, mutant, ours, theirs):
+    def __init__(self, mutant, ours=None, theirs=None):
         self.model = onnx.load_model_from_string(mutant.files["model.onnx"])
-        self.ours, self.theirs = ours[0], theirs[0]
+        self.ours, self.theirs = ours, theirs
         self.operators = {node.op_type for node in nodes(self.model)}
         self.attributes = {
             a.name: a.i or a.s or a.f or a.ints for n in nodes(self.model) for a in n.attribute
@@ -33,7 +34,8 @@ class Case:
         return any(x.size == 0 for x in self.arrays)
 
     def is_off_by_one(self):
-        return self.ours.dtype.kind in "iu" and (abs(self.ours.astype(int) - self.theirs) <= 1).all()
+        comparable = self.ours.dtype.kind in "iu" and self.ours.shape == self.theirs.shape
+        return comparable and (abs(self.ours.astype(int) - self.theirs) <= 1).all()
 
 
 def has_exact_values(mutant):
@@ -41,7 +43,7 @@ def has_exact_values(mutant):
     if "model.onnx" not in mutant.files:
         return True
     try:
-        case = Case(mutant, [None], [None])
+        case = Case(mutant)
     except (ValueError, TypeError, KeyError):  # ONNX's own reader is stricter than the runtimes
         return False
     arrays = case.arrays + [np.array([a.f, *a.floats]) for n in nodes(case.model) for a in n.attribute]
@@ -94,5 +96,10 @@ def reason(mutant, found, ours, theirs):
         return None
     if found.startswith("values") and not has_exact_values(mutant):
         return "random numbers, or floats at the edge of their range"
-    case = Case(mutant, ours, theirs)
+    pair = ours, theirs
+    while not all(isinstance(x, np.ndarray) for x in pair):  # in a list, or the parts of an abridged array
+        if type(pair[0]) is not type(pair[1]) or len(pair[0]) != len(pair[1]):
+            return None
+        pair = next(inner for inner in zip(*pair, strict=True) if difference(*inner))
+    case = Case(mutant, *pair)
     return next((why for names, when, why in KNOWN if case.operators & {*names.split()} and when(case)), None)

@@ -106,6 +106,8 @@ def main():
             if heading in FINDINGS or (options.all and heading not in ("both refuse", "same result")):
                 kind = re.sub(r"'[^']*'|\([^)]*\)|\[[^]]*\]|\{[^}]*\}|[-\d.]+|\s", "", detail)[:150]
                 groups[heading, kind].append(f"{mutant}: {' '.join(detail.split())[:500]}")
+            if heading in FINDINGS:
+                print(f"found {mutant}", file=sys.stderr)
             if options.show:
                 show(mutant, ours, theirs)
             if options.save and (ours.kind != "result" or is_small(ours)):
