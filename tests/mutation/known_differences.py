@@ -60,6 +60,26 @@ KNOWN = [
         lambda case: case.has_empty_input() and case.ours.shape == case.theirs.shape,
         "onnxruntime leaves an output unwritten if an input is empty",
     ),
+    (
+        "Cast CastLike",
+        lambda case: "saturate" in case.attributes and case.attributes["saturate"] != 1,
+        "onnxruntime leaves its output unwritten",
+    ),
+    (
+        "Attention",
+        lambda case: (np.isneginf(case.ours) == (case.theirs < -3e38)).all() and np.isneginf(case.ours).any(),
+        "onnxruntime gives a masked score as the lowest float, not -inf",
+    ),
+    (
+        "ConvTranspose",
+        lambda case: "SAME" in str(case.attributes.get("auto_pad")) and case.ours.size > case.theirs.size,
+        "onnxruntime's output is short if the stride exceeds the kernel",
+    ),
+    (
+        "Shrink",
+        lambda case: case.ours.dtype.kind in "iu" and case.ours.max() > 2**24,
+        "both round a large integer to float32",
+    ),
     ("ReduceMean", lambda case: np.isnan(case.ours).all() and case.has_empty_input(), "the mean of nothing"),
     ("Gemm", lambda case: case.ours.ndim == 1, "A has rank 1, which opset 29 is the first to define"),
     (
