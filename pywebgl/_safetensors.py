@@ -4,6 +4,7 @@ import io
 import json
 import math
 import os
+import re
 import uuid
 from collections import Counter
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from ._arrays.shapes import MAX_SIZE, as_shape
 __all__ = ["load_safetensors", "save_safetensors"]
 
 _MOST_HEADER_BYTES = 100_000_000  # the format's own limit
+_MOST_NESTING = 128  # as in the safetensors library
 _METADATA = "__metadata__"
 _CODES = {np.dtype(bool): "BOOL"} | {
     np.dtype(f"<{kind}{size}"): f"{kind.upper()}{8 * size}"
@@ -77,12 +79,22 @@ def _read_header(op: str, file: IO[bytes], size: int) -> dict[str, Any]:
     if 8 + length > size:
         raise ValueError(f"{op}: the file is cut short: it has {size} bytes, and its header takes {length}")
     try:
-        header = json.loads(file.read(length).decode(), object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
+        header = json.loads(_shallow(file.read(length).decode()), object_pairs_hook=_without_repeats)
+    except ValueError as error:
         raise ValueError(f"{op}: the header is damaged: {error}") from None
     if not isinstance(header, dict):
         raise ValueError(f"{op}: the header is damaged: it is not a JSON object")
     return header
+
+
+def _shallow(text: str) -> str:
+    """JSON's parser recurses in C, and overflowing a browser's stack ends Pyodide for good."""
+    depth = 0
+    for token in re.finditer(r'"(?:[^"\\]++|\\.)*+"?|([{[])|([]}])', text):  # a string, or a bracket
+        depth += bool(token[1]) - bool(token[2])
+        if depth > _MOST_NESTING:
+            raise ValueError(f"it nests deeper than {_MOST_NESTING} levels")
+    return text
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

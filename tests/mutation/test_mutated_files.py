@@ -47,11 +47,14 @@ def test_each_file_ends_in_a_result_or_a_clear_error():
 
 
 def check_on_webgl(files, folder):
+    import js
+
     faults = []
     pw.set_memory_limit(64 << 20)
     try:
         with lowered_limits():
             for mutant, wanted, exact in files:
+                js.console.log(f"mutant {mutant}")  # the report shows the console, even if the page dies
                 got = outcome_of(written(mutant, folder), mutant.feeds)
                 if got.kind == wanted.kind == "result":
                     fault = difference(got.detail, wanted.detail, exact)

@@ -105,7 +105,6 @@ DAMAGED = {
     "2 bytes follow the last array": file({"w": entry()}, bytes(10)),
     "the header is damaged: Expecting": file(b"{oops"),
     "the header is damaged: 'utf-8'": file(b"\xff"),
-    "the header is damaged": file(b"[" * 200_000),
     "not a JSON object": file([]),
     "'w' comes twice": file(b'{"w": 1, "w": 2}'),
     "'w': the entry is damaged": file({"w": entry(shape=(-1, -2))}),
@@ -123,6 +122,14 @@ def test_a_damaged_file_is_named(tmp_path, message):
     (path := tmp_path / "bad.safetensors").write_bytes(DAMAGED[message])
     with pytest.raises(ValueError, match=f"load_safetensors: .*bad.safetensors: .*{message}"):
         pw.load_safetensors(path)
+
+
+@pytest.mark.backends
+@pytest.mark.no_draws
+def test_a_deep_header_does_not_overflow_the_stack():
+    with pytest.raises(ValueError, match="load_safetensors: the header is damaged: it nests deeper"):
+        pw.load_safetensors(file(b"[" * 200_000))
+    assert pw.load_safetensors(file({"__metadata__": {'\\"': "[" * 999}}, b"")) == {}
 
 
 def test_an_integer_past_32_bits_is_refused():
