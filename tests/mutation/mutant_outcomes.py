@@ -17,7 +17,9 @@ from pywebgl.onnx._ops import limits
 
 _CLEAR = (ValueError, TypeError, IndexError, OverflowError, MemoryError, NotImplementedError, OSError)
 # Shape arithmetic runs in NumPy, and these of its messages name the cause as well as ours would.
-_FROM_NUMPY = re.compile("could not be broadcast together|is out of bounds for axis|Unable to allocate")
+_FROM_NUMPY = re.compile(
+    "could not be broadcast together|is out of bounds for axis|Unable to allocate|array is too big"
+)
 
 
 class Mutant(NamedTuple):

@@ -9,6 +9,7 @@ with its number; `--first NUMBER --count 1 --show` prints that file. The exit st
 # ruff: noqa: E402
 import argparse
 import gc
+import math
 import os
 import pickle
 import re
@@ -71,6 +72,15 @@ def verdict(mutant, ours, theirs):
     return "differs", f"{' '.join(mutant.operators[:4])}: {found}"
 
 
+def fits_the_page(value):
+    """Not an abridged result, nor an empty array whose other axes pass what a 32-bit NumPy can describe."""
+    if isinstance(value, list):
+        return all(map(fits_the_page, value))
+    if isinstance(value, np.ndarray):
+        return math.prod(filter(None, value.shape)) * value.itemsize < 2**31
+    return not isinstance(value, tuple)
+
+
 def show(mutant, ours, theirs):
     name, data = next(iter(mutant.files.items()))
     parses = name.endswith(".onnx") and "bytes" not in mutant.changes
@@ -110,7 +120,7 @@ def main():
                 print(f"found {mutant}", file=sys.stderr)
             if options.show:
                 show(mutant, ours, theirs)
-            if options.save and (ours.kind != "result" or is_small(ours)):
+            if options.save and fits_the_page([*mutant.feeds.values(), ours.detail]):
                 saved.append(
                     (mutant, ours, ours.kind == "result" and known_differences.has_exact_values(mutant))
                 )

@@ -62,7 +62,7 @@ def check_on_webgl(files, folder):
                     refusals = [outcome.detail for outcome in (got, wanted) if outcome.kind == "refusal"]
                     # The caps differ, and so does the damage that each build of protobuf lets pass.
                     excused = got.kind != "fault" and re.search(
-                        "^MemoryError|truncated or damaged", "".join(refusals)
+                        "^MemoryError|too big|truncated or damaged", "".join(refusals)
                     )
                     fault = len(refusals) < 2 and not excused and f"{got}, but on NumPy {wanted}"[:500]
                 if fault:
