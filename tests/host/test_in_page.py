@@ -58,6 +58,12 @@ async def test_warning_filters_and_assertion_diffs():
         assert [1, 2] == [1, 3]
 
 
+def test_a_traceback_through_numpy_can_be_reported(request):
+    with pytest.raises(ValueError) as raised:
+        np.linspace(0, 1, -1)
+    assert "function_base.py" in str(request.node.repr_failure(raised))
+
+
 def test_assets_and_temporary_files(asset, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "cat.png").write_bytes(asset("chelsea.png").read_bytes())

@@ -37,7 +37,8 @@ async function serveJobs() {
     const source = await (await fetch(here(`${name}.py`))).text();
     pyodide.FS.writeFile(`/harness/pytest_page/${name}.py`, source);
   }
-  pyodide.runPython("import sys; sys.path.append('/harness')");
+  // Pyodide's site-packages starts with two slashes, and pytest cannot report a traceback through such a path.
+  pyodide.runPython("import sys; sys.path[:] = [path.replace('//', '/') for path in sys.path] + ['/harness']");
   const answer = pyodide.pyimport("pytest_page.main").start();
   for (let result = "{}"; ; ) result = await answer(await exchange(result));
 }

@@ -42,7 +42,7 @@ class HostFinder:
             yield PathDistribution(_METADATA / context.name)
 
     def _fetch(self, name: str) -> Path | None:
-        found, packages = request("find_module", name), Path(sysconfig.get_path("purelib"))
+        found, packages = request("find_module", name), Path(sysconfig.get_path("purelib")).resolve()
         if isinstance(found, str):
             return self._project / found
         if not found:
