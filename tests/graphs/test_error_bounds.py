@@ -1,12 +1,14 @@
 """The fuzzer must notice small faults, and say how to see them."""
 
 import asyncio
+import functools
 
 import numpy as np
 import pytest
 from random_graphs import FAMILY, random_case
 
 from pywebgl._backends.numpy import PRIMITIVES
+from pywebgl._backends.webgl.kernels.launch import Launches
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,9 @@ def test_most_elements_are_compared_exactly_and_few_not_at_all(cases):
 
 
 @pytest.mark.parametrize("op", ["map", "reduce", "matmul", "conv", "conv_weight_grad", "pool", "scatter"])
-def test_one_float_wrong_in_its_last_place_is_found(cases, op, monkeypatch):
+def test_one_float_wrong_in_its_last_place_is_found(cases, op, monkeypatch, request):
+    # The scripts below may choose a method for good.
+    request.addfinalizer(functools.partial(setattr, Launches, "choose", Launches.choose))
     right = PRIMITIVES[op]
 
     def faulty(step, *operands):
