@@ -164,7 +164,9 @@ def in_firefox(html, **options):
     with Server(site) as server, contextlib.closing(FirefoxTab(server.url, **options)) as tab:
         text = console_until_report(tab.take_console, lambda: time.sleep(0.2))
         assert tab.refused == [], "a background service of Firefox is still on"
-    return text
+    return re.sub(
+        r'(?m)^console\.log: (".*")$', lambda line: json.loads(line[1]), text
+    )  # Firefox quotes them
 
 
 @needs_firefox

@@ -53,6 +53,7 @@ REFUSALS = {
             nn.MultiheadAttention(2, 1)(*[X((3, 1, 2))] * 3, X((3, 1)))
         ),
         "GRU: the input (4, 1, 5)": lambda: nn.GRU(2, 3)(X((4, 1, 5))),
+        "conv1d: the window, with its": lambda: F.conv1d(X((1, 1, 5)), X((2, 1, 3)), padding=2**30),
     },
     TypeError: {
         "Conv1d: kernel_size must be an integer": lambda: nn.Conv1d(3, 4, 2.5),
@@ -63,7 +64,7 @@ REFUSALS = {
         "Parameter: int32 has no gradient": lambda: nn.Parameter([1, 2]),
     },
     MemoryError: {
-        "conv1d: the shape": lambda: F.conv1d(X((1, 1, 5)), X((2, 1, 3)), padding=2**30),
+        "conv1d: the shape": lambda: F.conv1d(X((1, 1, 5)), X((2, 1, 3)), padding=2**29),
         "interpolate: the shape": lambda: F.interpolate(X((1, 1, 4, 4)), scale_factor=1e6),
     },
     NotImplementedError: {
