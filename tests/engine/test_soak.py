@@ -9,10 +9,10 @@ from collections import Counter
 import numpy as np
 import pytest
 from gl_faults import drop_context
+from webgl_device import current_device
 
 import pywebgl as pw
 from pywebgl._backends.webgl import backend
-from pywebgl._backends.webgl.testing import current_device
 from pywebgl._graph import state
 
 pytestmark = pytest.mark.browser
