@@ -21,6 +21,7 @@ VENV = ROOT / ".venv"
 GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
 PAGE_PYTHON = "3.14"  # precompiled bytecode must be for the page's version
 COMPILER = VENV / "pyodide-build"  # an environment of that version
+SECOND_HALF = "swiftshader or test_command_run or test_plugin"
 
 
 def program(environment: Path, name: str) -> str:
@@ -130,11 +131,11 @@ def run_pytest(arguments: list[str]) -> int:
     command = [PYTHON, "-m", "pytest", *arguments]
     if set(arguments) - {"--full", "-q", "-v"}:
         return subprocess.run(command, cwd=ROOT).returncode
-    # The whole suite: the slowest driver gets a process of its own, whose output is shown afterwards.
+    # The whole suite runs in two halves of about equal length. The second's output is shown afterwards.
     with tempfile.TemporaryFile() as log:
-        with subprocess.Popen([*command, "-k", "swiftshader"], cwd=ROOT, stdout=log, stderr=log) as second:
-            first = subprocess.run([*command, "-k", "not swiftshader"], cwd=ROOT)
-            print("\nWaiting for the SwiftShader runs", flush=True)
+        with subprocess.Popen([*command, "-k", SECOND_HALF], cwd=ROOT, stdout=log, stderr=log) as second:
+            first = subprocess.run([*command, "-k", f"not ({SECOND_HALF})"], cwd=ROOT)
+            print("\nWaiting for the second half", flush=True)
         log.seek(0)
         shutil.copyfileobj(log, sys.stdout.buffer)
     status = first.returncode or second.returncode
