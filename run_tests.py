@@ -46,7 +46,6 @@ if sys.platform == "linux":
         "Mesa": (chromium.has_mesa, "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri"),
         "Firefox": (on_path("firefox-esr", "firefox"), "firefox-esr"),
         "Xvfb": (on_path("Xvfb"), "xvfb"),
-        "xauth": (on_path("xauth"), "xauth"),
     }
 
 
