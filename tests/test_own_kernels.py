@@ -1,14 +1,11 @@
 import numpy as np
 import pytest
+from exact_results import assert_same
 
 import pywebgl as pw
 
 pytestmark = pytest.mark.browser
 X = np.random.default_rng(0).standard_normal((5, 7)).astype(np.float32)
-
-
-def assert_same(got, want):
-    np.testing.assert_array_equal(got.numpy(), want, strict=True)
 
 
 def make_blur():

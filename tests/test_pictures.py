@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from exact_results import assert_same
 
 import pywebgl as pw
 
@@ -42,10 +43,6 @@ def shown(x, canvas=None, **options):
     assert pw.stats()["read_bytes"] == before
     data = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.to_bytes()
     return np.frombuffer(data, np.uint8).reshape(canvas.height, canvas.width, 4)
-
-
-def assert_same(got, want):
-    np.testing.assert_array_equal(got.numpy(), want, strict=True)
 
 
 def turned_jpeg():

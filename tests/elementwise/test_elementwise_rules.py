@@ -8,14 +8,11 @@ import operator
 import numpy as np
 import pytest
 from elementwise_oracle import COMPARISONS, special_values
+from exact_results import assert_same
 
 import pywebgl as pw
 
 TYPES = ["bool", "int8", "int16", "int32", "uint8", "uint16", "uint32", "float16", "float32"]
-
-
-def assert_same(got, want):
-    np.testing.assert_array_equal(got.numpy(), want, strict=True)
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(TYPES, TYPES)))
