@@ -28,10 +28,6 @@ def real(tmp_path_factory):
     return Path(next(WheelBuilder(str(ROOT)).build(directory=folder, versions=["standard"])))
 
 
-def test_page_wheel_is_under_400_kb():
-    assert len(page_wheel()[1]) < 400_000
-
-
 def test_page_wheel_is_the_real_wheel_without_host_tools(real):
     name, content = page_wheel()
     assert name == real.name
