@@ -86,11 +86,11 @@ class ConvWeightGrad(NamedTuple):
         at = self._at("x", f"(column + {j})", self.x_tiled)
         inside = f"within(column + {j}, extent{self.rank - 1})"
         if self.depthwise:
-            return f"vec4 x{j} = mix(vec4(0.0), x_texel({at}), bvec4({inside}));"
+            return f"vec4 x{j} = select(bvec4({inside}), x_texel({at}), vec4(0));"
         if self.dilation is not None:
-            return f"float x{j} = mix(0.0, x_value({at}), {inside});"
+            return f"float x{j} = select(bvec4({inside}), vec4(x_value({at})), vec4(0)).x;"
         blocks = [
-            f"vec4 x{j}_{b} = mix(vec4(0.0), x_fetch(texel{j}.x + {b}, texel{j}.y), bvec4({inside}));"
+            f"vec4 x{j}_{b} = select(bvec4({inside}), x_fetch(texel{j}.x + {b}, texel{j}.y), vec4(0));"
             for b in range(ceil_div(self.targets, 4))
         ]
         return lines([f"ivec2 texel{j} = x_locate({at});", *blocks])

@@ -15,16 +15,20 @@ bvec4 is_nan(vec4 x) {
 bvec4 both(bvec4 a, bvec4 b) { return bvec4(uvec4(a) & uvec4(b)); }
 bvec4 either(bvec4 a, bvec4 b) { return bvec4(uvec4(a) | uvec4(b)); }
 
-vec4 select(bvec4 which, vec4 yes, vec4 no) { return mix(no, yes, which); }
+// By bits. On Metal, mix() with a bvec has been arithmetic, which a NaN or a large number on either side spoils.
 ivec4 select(bvec4 which, ivec4 yes, ivec4 no) { return no ^ ((yes ^ no) & -ivec4(which)); }
 uvec4 select(bvec4 which, uvec4 yes, uvec4 no) { return no ^ ((yes ^ no) & uvec4(-ivec4(which))); }
+vec4 select(bvec4 which, vec4 yes, vec4 no) {
+  ivec4 mask = -ivec4(which);
+  return intBitsToFloat(floatBitsToInt(yes) & mask | floatBitsToInt(no) & ~mask);
+}
 
 // max() and min() may drop a NaN.
-vec4 greatest(vec4 a, vec4 b) { return mix(mix(max(a, b), b, is_nan(b)), a, is_nan(a)); }
+vec4 greatest(vec4 a, vec4 b) { return select(is_nan(a), a, select(is_nan(b), b, max(a, b))); }
 ivec4 greatest(ivec4 a, ivec4 b) { return max(a, b); }
 uvec4 greatest(uvec4 a, uvec4 b) { return max(a, b); }
 
-vec4 least(vec4 a, vec4 b) { return mix(mix(min(a, b), b, is_nan(b)), a, is_nan(a)); }
+vec4 least(vec4 a, vec4 b) { return select(is_nan(a), a, select(is_nan(b), b, min(a, b))); }
 ivec4 least(ivec4 a, ivec4 b) { return min(a, b); }
 uvec4 least(uvec4 a, uvec4 b) { return min(a, b); }
 
@@ -83,4 +87,4 @@ void add_exactly(inout vec4 total, inout vec4 error, vec4 term) {
 }
 
 // The error of an infinite sum is NaN.
-vec4 with_error(vec4 total, vec4 error) { return mix(total + error, total, is_nan(error)); }
+vec4 with_error(vec4 total, vec4 error) { return select(is_nan(opaque(error)), total, total + error); }

@@ -18,5 +18,5 @@ ivec4 float_keys(vec4 x) {
 }
 
 vec4 keep_any_nan(vec4 x, ivec4 largest_bits) {
-  return mix(x, intBitsToFloat(largest_bits), greaterThan(largest_bits, ivec4(0x7f800000)));
+  return select(greaterThan(largest_bits, ivec4(0x7f800000)), intBitsToFloat(largest_bits), x);
 }
