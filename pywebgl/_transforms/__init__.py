@@ -1,0 +1,1 @@
+"""Functions of functions, and the trees of arrays that they take and return."""
