@@ -1,7 +1,7 @@
 """The per-user cache of pinned downloads.
 
 A file gets its final name only by an atomic rename after its hash is checked, so an interruption leaves
-nothing half-written and concurrent processes need no lock.
+nothing half-written, and several processes may fetch at once.
 """
 
 import hashlib
@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from .atomic import atomic_write, remove_abandoned
 from .errors import HostError
 from .pins import ALIASES, PINS, Pin
 
@@ -47,10 +48,17 @@ def fetch(pin: Pin) -> Path:
     """Download `pin` unless the cache has it."""
     path = cache_dir() / pin.sha256[:16] / pin.url.rsplit("/", 1)[-1]
     if not path.exists():
-        with atomic_write(path) as file:
-            digest = _download(pin.url, file, path.name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for folder in cache_dir().iterdir():
+            remove_abandoned(folder)
+        # The slow part goes to a file without a name, of which nothing is left if the process is killed.
+        with tempfile.TemporaryFile(dir=path.parent) as download:
+            digest = _download(pin.url, download, path.name)
             if digest != pin.sha256:
                 raise AssetError(f"fetch: {pin.url} has SHA-256 {digest}, but {pin.sha256} is pinned")
+            download.seek(0)
+            with atomic_write(path) as file:
+                shutil.copyfileobj(download, file)
     return path
 
 
@@ -67,17 +75,6 @@ def extract(archive: Path, member: str) -> Path:
         except KeyError:
             raise AssetError(f"asset: {archive.name} has no file {member!r}") from None
     return path
-
-
-@contextmanager
-def atomic_write(path: Path) -> Iterator[IO[bytes]]:
-    """A file that appears at `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as folder:
-        partial = Path(folder, "data")
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(path)
 
 
 @contextmanager

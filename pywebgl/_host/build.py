@@ -8,7 +8,7 @@ from .errors import HostError
 from .export import export, exported_names
 from .own_page import OwnPage
 from .precompile import find_pyodide_build, precompile
-from .site import Site, demo_site, python_files, read
+from .site import Site, demo_site, fetched, python_files, read
 
 SUMMARY = "write a static site that any host can serve"
 
@@ -47,8 +47,8 @@ def execute(options: argparse.Namespace) -> int:
     site = python_files() if options.page or options.runtime_only else demo_site()
     if compiler:
         site = precompile(site, compiler)
-    files = {name: read(content) for name, content in site.items()}
-    if clashes := [name for name in own if name in files and own[name].read_bytes() != files[name]]:
+    files = {name: fetched(content) for name, content in site.items()}
+    if clashes := [name for name in own if name in files and own[name].read_bytes() != read(files[name])]:
         raise HostError(f"build: the runtime needs the name of {own[clashes[0]]}; rename that file")
     whole: Site = {**own, **files}
     size = export(whole, folder)
@@ -61,9 +61,9 @@ def _own_files(page: OwnPage, destination: Path) -> dict[str, Path]:
     source, destination = page.folder.resolve(), destination.resolve()
     if source.is_relative_to(destination):
         raise HostError(f"build: the page is already in {destination}, so use --runtime-only")
-    built = exported_names(source)
+    built = {source / name for name in exported_names(source)}
     return {
         name: path
         for name, path in page.files().items()
-        if name not in built and not path.is_relative_to(destination)
+        if path not in built and not path.is_relative_to(destination)
     }

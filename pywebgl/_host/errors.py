@@ -13,7 +13,7 @@ class HostError(RuntimeError):
 @contextlib.contextmanager
 def reported_plainly() -> Iterator[None]:
     """Around a whole command: such an error or Ctrl+C ends it with a status, and without a traceback."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that a download in progress is cleaned up
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it clears up as after Ctrl+C
     try:
         yield
     except (HostError, OSError) as error:

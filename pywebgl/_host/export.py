@@ -8,21 +8,23 @@ import contextlib
 import hashlib
 import json
 import os
-from pathlib import Path
+import shutil
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath
 
-from .assets import atomic_write
+from .atomic import atomic_write, remove_abandoned
 from .errors import HostError
-from .site import Site, read
+from .site import Content, Site, opened
 
 _RECORD = ".pywebgl-build.json"
 
 
 def export(site: Site, folder: Path) -> int:
     """Make `folder` hold `site`, and return its size in bytes. On a conflict, nothing is written."""
-    wanted = {name: hashlib.sha256(read(content)).hexdigest() for name, content in site.items()}
+    wanted = {name: _hash(content) for name, content in site.items()}
     recorded = _read_record(folder)
     found = {name: _digest(folder / name) for name in {*wanted, *recorded}}
-    ours = {name for name, digest in recorded.items() if found[name] == digest and _inside(folder, name)}
+    ours = {name for name, digests in recorded.items() if found[name] in digests and _inside(folder, name)}
     changed = [name for name in wanted if found[name] != wanted[name]]
 
     if conflicts := sorted(
@@ -34,29 +36,35 @@ def export(site: Site, folder: Path) -> int:
             f"Move them, or choose another folder:{listed}"
         )
 
-    written = {name: recorded[name] for name in ours}
-    try:
-        for name in changed:
-            with atomic_write(folder / name) as file:
-                file.write(read(site[name]))
-            written[name] = wanted[name]
-        for name in ours - wanted.keys():
-            _remove(folder, name)
-            del written[name]
-    finally:  # after Ctrl+C or a full disk too, so that the next build knows its own files
-        with atomic_write(folder / _RECORD) as file:
-            file.write(json.dumps(written, indent=1, sort_keys=True).encode())
+    for parent in {str(PurePosixPath(name).parent) for name in found}:
+        if parent == "." or _inside(folder, parent):
+            remove_abandoned(folder / parent)
+    # The record names both versions of a file meanwhile, so a build that is killed can be built over.
+    kept = {name: found[name] for name in ours}
+    _write_record(folder, kept | {name: [kept.get(name, wanted[name]), wanted[name]] for name in changed})
+    for name in changed:
+        with opened(site[name]) as source, atomic_write(folder / name) as file:
+            shutil.copyfileobj(source, file)
+    for name in ours - wanted.keys():
+        _remove(folder, name)
+    _write_record(folder, {name: wanted[name] for name in wanted if name in ours or name in changed})
     return sum((folder / name).stat().st_size for name in site)
 
 
 def exported_names(folder: Path) -> set[str]:
     """The files that earlier builds put in `folder`, and that nobody has changed since."""
-    return {name for name, digest in _read_record(folder).items() if _digest(folder / name) == digest}
+    return {name for name, digests in _read_record(folder).items() if _digest(folder / name) in digests}
 
 
-def _read_record(folder: Path) -> dict[str, str]:
+def _write_record(folder: Path, record: Mapping[str, object]) -> None:
+    with atomic_write(folder / _RECORD) as file:
+        file.write(json.dumps(record, indent=1, sort_keys=True).encode())
+
+
+def _read_record(folder: Path) -> dict[str, list[str]]:
     try:
-        return dict(json.loads((folder / _RECORD).read_bytes()))
+        record = dict(json.loads((folder / _RECORD).read_bytes()))
+        return {name: [entry] if isinstance(entry, str) else list(entry) for name, entry in record.items()}
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError):
@@ -64,10 +72,12 @@ def _read_record(folder: Path) -> dict[str, str]:
 
 
 def _digest(path: Path) -> str | None:
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _hash(path) if path.is_file() else None
+
+
+def _hash(content: Content) -> str:
+    with opened(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
 def _inside(folder: Path, name: str) -> bool:

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from .errors import HostError
-from .site import Site, folder_files, python_files
+from .folders import folder_files, public_path
+from .site import Site, python_files
 
 
 class OwnPage:
@@ -16,8 +17,8 @@ class OwnPage:
             raise HostError(f"{command}: there is no file {page}")
         if page.suffix.lower() not in (".html", ".htm"):
             raise HostError(f"{command}: {page} is not an HTML file. For a script, use `pywebgl run`")
-        if _public_file(self.folder, page.name) is None:
-            raise HostError(f"{command}: {page} is hidden, or is a link that leads out of its folder")
+        if public_path(self.folder, page.name) is None:
+            raise HostError(f"{command}: {page} is hidden, or links to a hidden file or out of its folder")
 
     def files(self) -> dict[str, Path]:
         return folder_files(self.folder)
@@ -35,16 +36,6 @@ class LiveFolder(Site):
 
     def __missing__(self, key: str) -> Path:
         name = key.removeprefix(self._prefix)
-        if key.startswith(self._prefix) and (path := _public_file(self._folder, name)):
+        if key.startswith(self._prefix) and (path := public_path(self._folder, name)) and path.is_file():
             return path
         raise KeyError(key)
-
-
-def _public_file(folder: Path, name: str) -> Path | None:
-    """The file of that name, unless it is hidden or lies outside `folder`."""
-    path = folder / name
-    try:
-        inside = path.is_file() and path.resolve().is_relative_to(folder.resolve())
-    except OSError:  # such as a name that is too long
-        return None
-    return path if inside and not any(part.startswith(".") for part in Path(name).parts) else None

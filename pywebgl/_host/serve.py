@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import errno
 from pathlib import Path
 from urllib.parse import quote
 
@@ -59,9 +58,9 @@ def _listen(site: dict[str, Content], port: int | None) -> Server:
     try:
         return Server(site, _USUAL_PORT if port is None else port)
     except OSError as error:
-        if port is None and error.errno == errno.EADDRINUSE:
+        if port is None:  # Windows reports a port that is taken or reserved in more than one way
             return Server(site)
-        raise HostError(f"serve: cannot listen on port {port or _USUAL_PORT}: {error.strerror}") from None
+        raise HostError(f"serve: cannot listen on port {port}: {error.strerror}") from None
 
 
 def _port(text: str) -> int:

@@ -1,22 +1,26 @@
 """An HTTP server for one site, reachable from this machine only."""
 
+import io
 import mimetypes
+import re
+import socket
 import sys
 import threading
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 from urllib.parse import unquote
 
 from .errors import HostError
-from .site import Content, read
+from .site import Content, opened
 
 Endpoint = Callable[[bytes], bytes]
 
 # Python's built-in table, not the system's, which on Windows may call JavaScript text/plain.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".wasm": "application/wasm"}
+_BYTES = "application/octet-stream"
 
 
 class Server(ThreadingHTTPServer):
@@ -31,6 +35,12 @@ class Server(ThreadingHTTPServer):
         self.site = site
         self.endpoints = endpoints or {}
         self.url = f"http://127.0.0.1:{self.server_port}/"
+
+    def server_bind(self) -> None:
+        if sys.platform == "win32":  # where SO_REUSEADDR would take over a port that is in use
+            self.allow_reuse_address = False
+            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+        super().server_bind()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -64,14 +74,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         try:
-            body = read(self.server.site[self.key])
+            file = opened(self.server.site[self.key])
         except (KeyError, FileNotFoundError):
             self.send_error(HTTPStatus.NOT_FOUND)
+        except PermissionError:
+            self.send_error(HTTPStatus.FORBIDDEN)
         except HostError as error:  # a download that was put off has failed
             print(f"pywebgl: {error}", file=sys.stderr)
             self._send(str(error).encode(), HTTPStatus.BAD_GATEWAY, "text/plain; charset=utf-8")
         else:
-            self._send(body)
+            with file:
+                self._send_file(file)
 
     do_HEAD = do_GET
 
@@ -81,15 +94,48 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.send_error(HTTPStatus.NOT_FOUND)
 
-    def _send(self, body: bytes, status: HTTPStatus = HTTPStatus.OK, kind: str | None = None) -> None:
-        kind = kind or _TYPES.get(Path(self.key).suffix.lower(), "application/octet-stream")
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-cache")
-        self.end_headers()
-        if self.command != "HEAD":
+    def _send_file(self, file: BinaryIO) -> None:
+        size = file.seek(0, io.SEEK_END)
+        kind = _TYPES.get(Path(self.key).suffix.lower(), _BYTES)
+        # No version of a file is named here, so none that If-Range asks for can match.
+        part = None if "If-Range" in self.headers else _asked_range(self.headers.get("Range", ""), size)
+        headers = {"Accept-Ranges": "bytes"}
+        if part is None:
+            status, part = HTTPStatus.OK, range(size)
+        elif part:
+            status, headers["Content-Range"] = (
+                HTTPStatus.PARTIAL_CONTENT,
+                f"bytes {part[0]}-{part[-1]}/{size}",
+            )
+        else:
+            status, headers["Content-Range"] = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE, f"bytes */{size}"
+        if self._send_head(status, kind, len(part), headers):
+            sent = self.connection.sendfile(file, file.seek(part.start), len(part))
+            self.close_connection |= sent < len(part)  # the file shrank, and the client must not wait
+
+    def _send(self, body: bytes, status: HTTPStatus = HTTPStatus.OK, kind: str = _BYTES) -> None:
+        if self._send_head(status, kind, len(body), {}):
             self.wfile.write(body)
+
+    def _send_head(self, status: HTTPStatus, kind: str, length: int, more: Mapping[str, str]) -> bool:
+        """Whether a body is to follow."""
+        self.send_response(status)
+        usual = {"Content-Type": kind, "Content-Length": str(length), "Cache-Control": "no-cache"}
+        for name, value in {**usual, **more}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        return length > 0 and self.command != "HEAD"
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+
+def _asked_range(header: str, size: int) -> range | None:
+    """The bytes that a Range header asks for. None stands for the whole file, which HTTP always allows."""
+    match = re.fullmatch(r"bytes=([0-9]{0,20})-([0-9]{0,20})", header.strip(), re.IGNORECASE)
+    first, last = match.groups() if match else ("", "")
+    if not first:
+        return range(max(size - int(last), 0), size) if last else None
+    if last and int(last) < int(first):
+        return None
+    return range(size)[int(first) : int(last) + 1 if last else None]

@@ -1,13 +1,16 @@
 """A site is a table from URL path to content. Whatever is not in the table cannot be served."""
 
 import gzip
+import io
 import json
 import zlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from .assets import asset
+from .folders import folder_files
 from .wheel import page_wheel
 
 Content = Path | bytes | Callable[[], Path | bytes]  # a function puts off a download until it is needed
@@ -44,22 +47,19 @@ _PYODIDE_FILES = (
 )
 
 
+def fetched(content: Content) -> Path | bytes:
+    """One row of a site, downloaded if that was put off. It may raise `AssetError`."""
+    return content() if callable(content) else content
+
+
+def opened(content: Content) -> BinaryIO:
+    found = fetched(content)
+    return io.BytesIO(found) if isinstance(found, bytes) else found.open("rb")
+
+
 def read(content: Content) -> bytes:
-    """The bytes of one row of a site. It may download them, or raise `AssetError`."""
-    found = content() if callable(content) else content
-    return found if isinstance(found, bytes) else found.read_bytes()
-
-
-def folder_files(folder: Path, prefix: str = "") -> dict[str, Path]:
-    """The files under `folder`, without hidden files, bytecode, or links that lead out of it."""
-    folder = folder.resolve()
-    return {
-        prefix + path.relative_to(folder).as_posix(): path
-        for path in sorted(folder.rglob("*"))
-        if not any(part.startswith(".") or part == "__pycache__" for part in path.relative_to(folder).parts)
-        and path.is_file()
-        and path.resolve().is_relative_to(folder)
-    }
+    with opened(content) as file:
+        return file.read()
 
 
 def runtime_files() -> Site:

@@ -2,6 +2,10 @@
 
 import hashlib
 import io
+import signal
+import socket
+import subprocess
+import sys
 import tarfile
 import threading
 import zipfile
@@ -9,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from command_line import ROOT
 
 from pywebgl._host import assets
 from pywebgl._host.assets import AssetError, asset, fetch
@@ -76,6 +81,35 @@ def test_ctrl_c_leaves_nothing(cache):
         assert not (cache / "model.bin").exists()
         raise KeyboardInterrupt
     assert list(cache.iterdir()) == []
+
+
+def host_python(code, *arguments):
+    command = [sys.executable, "-S", "-c", f"import os, pathlib, serve, sys; {code}", *arguments]
+    return subprocess.Popen(command, cwd=ROOT)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
+def test_a_fetch_that_is_killed_leaves_nothing(cache, ending):
+    code = "serve.host_module('assets').fetch(serve.host_module('pins').Pin(sys.argv[1], '0' * 64))"
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/model.bin"
+        with host_python(code, url) as process, listener.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 99999999\r\n\r\n" + CONTENT * 8)
+            process.send_signal(ending)
+            assert process.wait() == -ending
+    assert list(cache.glob("*/*")) == []
+
+
+def test_a_fetch_clears_up_after_dead_writers_and_not_live_ones(cache):
+    code = (
+        "w = serve.host_module('assets').atomic_write(pathlib.Path(sys.argv[1])); w.__enter__(); os._exit(0)"
+    )
+    assert host_python(code, cache / "dead/file").wait() == 0
+    assert files_in(cache) == ["data"]
+    with assets.atomic_write(cache / "live/other"), Server({"model.bin": CONTENT}) as server:
+        fetch(pin(f"{server.url}model.bin"))
+    assert sorted(path.name for path in cache.glob("*/*")) == ["model.bin", "other"]
 
 
 def test_concurrent_fetches_all_see_the_whole_file(cache):

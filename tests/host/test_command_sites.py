@@ -115,6 +115,10 @@ def test_runtime_goes_beside_a_page_and_the_demo_does_not_replace_it(tmp_path):
 def test_own_page_is_copied_without_secrets_or_the_last_build(tmp_path):
     for name in ("a b.html", "data.bin", ".env"):
         (tmp_path / name).write_text(name)
+    (tmp_path / ".git").mkdir()
+    (tmp_path / ".git/config").touch()
+    for name, target in {"notes.txt": ".env", "repo": ".git", "last": "out", "up": ".."}.items():
+        (tmp_path / name).symlink_to(target)
     for _ in range(2):
         build(tmp_path, "out", "--page", "a b.html")
     assert folder_files(tmp_path / "out").keys() == {"a b.html", "data.bin", *python_files()}
@@ -143,7 +147,11 @@ def test_own_page_is_served_live_beside_the_runtime(tmp_path):
         assert (process.rest(), process.wait(PATIENCE)) == ("", 0)
 
 
-@pytest.mark.parametrize(("page", "message"), [(".", "no file index.html"), ("a.py", "not an HTML file")])
+@pytest.mark.parametrize(
+    ("page", "message"), [(".", "no file index.html"), ("a.py", "not an HTML file"), ("a.html", "hidden")]
+)
 def test_wrong_page_is_explained(tmp_path, page, message):
     (tmp_path / "a.py").touch()
+    (tmp_path / ".env").touch()
+    (tmp_path / "a.html").symlink_to(".env")
     assert message in refusal(pywebgl(tmp_path, "serve", page))

@@ -1,8 +1,12 @@
 """Writing a site never harms a file of the user's."""
 
+import hashlib
 import json
+import subprocess
+import sys
 
 import pytest
+from command_line import ROOT
 
 from pywebgl._host.assets import AssetError
 from pywebgl._host.errors import HostError
@@ -99,3 +103,29 @@ def test_interrupted_build_can_be_built_over(tmp_path):
         export(FIRST | {"last": interrupted_while_writing}, tmp_path)
     export(SECOND, tmp_path)
     assert contents(tmp_path) == SECOND
+
+
+KILLED_BUILD = """
+import os, pathlib, serve, shutil, sys
+copy = shutil.copyfileobj
+shutil.copyfileobj = lambda source, file: os._exit(9) if source.getvalue() == b"x" else copy(source, file)
+site = {"index.html": b"3", "new": b"n", "models/big/m": b"x"}
+serve.host_module("export").export(site, pathlib.Path(sys.argv[1]))
+"""
+
+
+def test_killed_build_can_be_built_over_and_leaves_nothing(tmp_path):
+    export(FIRST, tmp_path)
+    assert subprocess.run([sys.executable, "-S", "-c", KILLED_BUILD, tmp_path], cwd=ROOT).returncode == 9
+    assert contents(tmp_path)["new"] == b"n" and list(tmp_path.glob("models/big/.partial-*"))
+    export(SECOND, tmp_path)
+    assert contents(tmp_path) == SECOND
+    assert not (tmp_path / "models").exists()
+
+
+def test_a_record_holds_one_hash_for_each_file(tmp_path):
+    (tmp_path / "index.html").write_bytes(b"1")
+    (tmp_path / RECORD).write_text(json.dumps({"index.html": hashlib.sha256(b"1").hexdigest()}))
+    export(SECOND, tmp_path)
+    hashes = {name: hashlib.sha256(content).hexdigest() for name, content in SECOND.items()}
+    assert json.loads((tmp_path / RECORD).read_text()) == hashes

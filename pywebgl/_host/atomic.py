@@ -1,0 +1,49 @@
+"""Write a file so that it appears whole or not at all, and clear up after a writer that was killed."""
+
+import contextlib
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+_PREFIX, _NAME = ".partial-", "data"
+
+
+@contextlib.contextmanager
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """A file that appears at `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(path.parent)
+    with _lock(path.parent, alone=False), tempfile.TemporaryDirectory(None, _PREFIX, path.parent) as folder:
+        partial = Path(folder, _NAME)
+        with partial.open("wb") as file:
+            yield file
+        partial.replace(path)
+
+
+def remove_abandoned(folder: Path) -> None:
+    """Delete the unfinished files that dead processes left in `folder`."""
+    for partial in folder.glob(f"{_PREFIX}*"):
+        with _lock(folder, alone=True) as nobody_writes, contextlib.suppress(OSError):
+            # Where there are no locks, a day's rest shows that the writer is gone.
+            if not partial.is_symlink() and (nobody_writes or partial.stat().st_mtime < time.time() - 86400):
+                (partial / _NAME).unlink(missing_ok=True)
+                partial.rmdir()
+
+
+@contextlib.contextmanager
+def _lock(folder: Path, *, alone: bool) -> Iterator[bool]:
+    """Whether the lock was had. Writers share it, and the system frees it however they end."""
+    with contextlib.ExitStack() as stack:
+        held = False
+        if sys.platform != "win32":
+            import fcntl
+
+            with contextlib.suppress(OSError):
+                stack.callback(os.close, number := os.open(folder, os.O_RDONLY))
+                fcntl.flock(number, fcntl.LOCK_EX | fcntl.LOCK_NB if alone else fcntl.LOCK_SH)
+                held = True
+        yield held
