@@ -58,6 +58,16 @@ def test_real_wheel_has_every_file_of_the_host_tools(real):
     assert folder_files(ROOT / "pywebgl/_host", "pywebgl/_host/").keys() <= members(real.read_bytes()).keys()
 
 
+def test_real_wheel_carries_the_demo_and_an_installation_finds_it(real, tmp_path):
+    with zipfile.ZipFile(real) as wheel:
+        wheel.extractall(tmp_path)
+    script = "from pywebgl._host.site import DEMO; print(DEMO, end='')"
+    found = Path(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True))
+    assert found.is_relative_to(tmp_path)
+    carried, source = ({k: v.read_bytes() for k, v in folder_files(f).items()} for f in (found, ROOT / "web"))
+    assert carried == source and "index.html" in source
+
+
 def test_an_installation_builds_the_same_page_wheel(real, tmp_path):
     with zipfile.ZipFile(real) as wheel:
         wheel.extractall(tmp_path)
