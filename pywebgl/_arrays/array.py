@@ -33,7 +33,7 @@ def _in_place(name: str) -> Callable[[Array, Any], Array]:
 
     def method(self: Array, other: Any) -> Any:
         result = compute(self, other)
-        return result if result is NotImplemented else indexing.store(name, self, result)
+        return result if result is NotImplemented or self._is_scalar else indexing.store(name, self, result)
 
     return method
 
@@ -51,7 +51,23 @@ def _one_or_many(arguments: tuple[Any, ...]) -> Any:
 class Array(Handle):
     """An n-dimensional array. Make one with `asarray`, not by calling the class."""
 
-    __slots__ = ()
+    __slots__ = ("_is_mutable",)  # set only on an array without axes that is no scalar
+
+    @property
+    def _is_scalar(self) -> bool:
+        """Whether this stands for a NumPy scalar: `+=` gives a new array, and no view leads back to it.
+
+        A result without axes is one, unless it is a view, of a subclass, or has been through `_mutable`.
+        """
+        if self._value.shape or self._root is not None:
+            return False
+        return type(self) is Array and not hasattr(self, "_is_mutable")
+
+    def _mutable(self, wanted: bool = True) -> Self:
+        """This new array, marked as one that `+=` changes in place even if it has no axes."""
+        if wanted and not self._value.shape:
+            self._is_mutable = True
+        return self
 
     @property
     def shape(self) -> Shape:
@@ -189,6 +205,9 @@ class Array(Handle):
     def __complex__(self) -> complex:
         return complex(self._scalar("complex"))
 
+    def __round__(self, ndigits: int | None = None) -> Any:
+        return round(self._scalar("round")) if ndigits is None else self.round(ndigits)
+
     def __index__(self) -> int:
         if self.ndim or self.dtype.kind not in "iu":
             raise TypeError(f"index: a {self.dtype} array of shape {self.shape} is not an integer")
@@ -258,7 +277,7 @@ class Array(Handle):
 
     def copy(self) -> Array:
         """A copy. It costs nothing until one of the two is written to."""
-        return Array(self._node)
+        return Array(self._node)._mutable(not self._is_scalar)
 
     def astype(self, dtype: Any, *, copy: bool = True) -> Array:
         """The array converted to `dtype`, as by `pw.astype`."""
@@ -266,7 +285,7 @@ class Array(Handle):
 
     def to_device(self, device: str, /, stream: None = None) -> Array:
         """The array on "webgl" or "numpy". Moving it waits for the GPU."""
-        return convert.asarray(self, device=device)
+        return typeinfo.astype(self, self.dtype, copy=False, device=device)
 
     def reshape(self, *shape: int | Sequence[int], copy: bool | None = None) -> Array:
         """The same elements in another shape, given as a tuple or as separate sizes. One may be -1."""

@@ -113,4 +113,4 @@ def interp(
     line = y0 + (core.gather(fp, after) - y0) / where(width == 0, 1, width) * (x - x0)
     line = where(x >= xp[-1], fp[-1], where(x == x0, y0, line))
     line = where(x < xp[0], fp[0] if left is None else left, line)
-    return line if right is None else where(x > xp[-1], right, line)
+    return core.snapshot(line if right is None else where(x > xp[-1], right, line))

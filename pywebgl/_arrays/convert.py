@@ -25,11 +25,11 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
     """
     if isinstance(obj, Array) and device in (None, obj.device):
         wanted = obj.dtype if dtype is None else as_dtype("asarray", dtype)
-        if wanted == obj.dtype and not copy:
+        if wanted == obj.dtype and not copy and (copy is False or not obj._is_scalar):
             return obj
         if copy is False:
             raise ValueError(f"asarray: converting {obj.dtype} to {wanted} needs a copy")
-        return core.cast(obj, wanted)
+        return core.cast(obj, wanted)._mutable()
     if copy is False:
         raise ValueError("asarray: data from the host or another device cannot be used without a copy")
     if isinstance(obj, Array):
@@ -44,7 +44,7 @@ def array(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bo
 
 def copy(x: ArrayLike, /) -> Array:
     """A copy. It costs nothing until one of the two is written to."""
-    return core.snapshot(as_array("copy", x))
+    return core.snapshot(as_array("copy", x))._mutable()
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
@@ -103,7 +103,7 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
     except FloatingPointError:
         raise OverflowError(f"{op}: a value does not fit {target}") from None
     if host.ndim == 0:
-        return core.constant(host.item(), (), target, like)
+        return core.constant(host.item(), (), target, like)._mutable()
     return Array(record.upload(host, core.backend_of(like)))
 
 

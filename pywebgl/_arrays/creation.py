@@ -33,7 +33,7 @@ __all__ = [
 
 def _filled(op: str, shape: Sizes, value: int, dtype: Any, like: Array | None) -> Array:
     dtype = FLOAT32 if dtype is None else as_dtype(op, dtype)
-    return core.constant(fit_scalar(op, value, dtype), as_shape(op, shape), dtype, like)
+    return core.constant(fit_scalar(op, value, dtype), as_shape(op, shape), dtype, like)._mutable()
 
 
 def _filled_like(op: str, x: ArrayLike, value: int, dtype: Any, device: str | None) -> Array:
@@ -74,7 +74,7 @@ def empty_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None)
 def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:
     """An array filled with `fill_value`."""
     value = converted("full", fill_value, dtype, on_device(device))
-    return broadcast_value("full", value, as_shape("full", shape))
+    return broadcast_value("full", value, as_shape("full", shape))._mutable()
 
 
 def full_like(
@@ -83,7 +83,7 @@ def full_like(
     """`fill_value`, with `x`'s shape and type."""
     x = as_array("full_like", x)
     value = converted("full_like", fill_value, x.dtype if dtype is None else dtype, on_device(device, x))
-    return broadcast_value("full_like", value, x.shape)
+    return broadcast_value("full_like", value, x.shape)._mutable()
 
 
 def _number(value: Any) -> int | float:

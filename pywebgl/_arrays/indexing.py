@@ -97,13 +97,19 @@ def get_item(x: Array, key: Any) -> Array:
     types = set(map(type, key))
     if not types <= _BASIC:
         selection = _select(x, key)
-        return gather_block(selection.view, selection.first, selection.end, _flat_index(selection))
+        result = gather_block(selection.view, selection.first, selection.end, _flat_index(selection))
+        return result._mutable(type(Ellipsis) in types)
     view = basic_index(x, key)
     # NumPy gives one element as a scalar, so `x[0], x[1] = x[1], x[0]` swaps.
-    return core.snapshot(view) if not view.shape and types <= _INTEGERS else view
+    return core.snapshot(view) if not view.shape and types <= _INTEGERS else view._mutable()
 
 
 def set_item(x: Array, key: Any, value: ArrayLike) -> None:
+    if x._is_scalar:  # NumPy refuses, but the array API standard has every result writable
+        box = core.snapshot(x)._mutable()
+        set_item(box, key, value)
+        assign(x, box)
+        return
     key = key if isinstance(key, tuple) else (key,)
     if set(map(type, key)) <= _BASIC:
         view = basic_index(x, key)
@@ -126,6 +132,8 @@ def set_item(x: Array, key: Any, value: ArrayLike) -> None:
 
 def update_at(op: str, kind: str, x: Array, key: Any, value: ArrayLike) -> None:
     """Combine `value` into `x[key]` in place, once for each time that an element is named."""
+    if x._is_scalar:
+        raise TypeError(f"{op}: cannot write into a scalar; make it an array with pw.asarray")
     key = key if isinstance(key, tuple) else (key,)
     if set(map(type, key)) <= _BASIC:
         x, key = basic_index(x, (None, *key)), (0,)

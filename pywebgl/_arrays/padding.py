@@ -47,9 +47,9 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
     shape = as_shape("pad", [size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     starts = tuple([before for before, _ in widths])
     if mode == "constant":
-        return _with_constants(x, starts, shape, constant_values)
+        return _with_constants(x, starts, shape, constant_values)._mutable()
     if shape == x.shape:
-        return core.snapshot(x)
+        return core.snapshot(x)._mutable()
     flat, sources = core.constant(0, (), INT32, x), {}
     for axis, size in enumerate(x.shape):
         at = core.coordinate(x, axis, shape[axis])

@@ -43,7 +43,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Array:
     """The sum of products over pairs of axes: the last `axes` of `x1` and the first of `x2`, or two lists."""
     a, b = promoted("tensordot", x1, x2)
-    return _contract("tensordot", a, b, axes)
+    return _contract("tensordot", a, b, axes)._mutable()
 
 
 def _contract(op: str, a: Array, b: Array, axes: Any) -> Array:

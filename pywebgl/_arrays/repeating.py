@@ -30,7 +30,7 @@ def tile(x: ArrayLike, /, reps: int | Sequence[int]) -> Array:
     x = core.snapshot(with_rank(as_array("tile", x), len(counts)))
     for axis, count in enumerate(counts, x.ndim - len(counts)):
         x = _repeated("tile", x, axis, count, whole=True)
-    return x
+    return x._mutable()
 
 
 def repeat(x: ArrayLike, /, repeats: ArrayLike, axis: int | None = None) -> Array:
@@ -61,7 +61,7 @@ def roll(x: ArrayLike, /, shift: int | Sequence[int], axis: Axes = None) -> Arra
     """`x` with its elements moved `shift` places along `axis`; what leaves one end enters the other."""
     x = core.snapshot(as_array("roll", x))
     if axis is None:
-        return core.reshape(roll(core.reshape(x, (x.size,)), shift, 0), x.shape)
+        return core.reshape(roll(core.reshape(x, (x.size,)), shift, 0), x.shape)._mutable()
     shifts, axes = as_ints(shift), as_ints(axis)
     if len(shifts) != len(axes) and 1 not in (len(shifts), len(axes)):
         raise ValueError(f"roll: the shifts {shifts} do not match the axes {axes}")

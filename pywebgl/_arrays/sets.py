@@ -96,7 +96,7 @@ def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
     """Whether each element of `x1` is somewhere in `x2`."""
     values, members = comparable("isin", x1, list(x2) if isinstance(x2, (set, frozenset)) else x2)
     if members.size == 0:
-        return core.constant(bool(invert), values.shape, BOOL, values)
+        return core.constant(bool(invert), values.shape, BOOL, values)._mutable()
     ordered, keys = sort(order_key(members), None), order_key(values)
     found = (core.gather(ordered, bisect(ordered, keys, right=False)) == keys) & ~isnan(values)
-    return ~found if invert else found
+    return (~found if invert else found)._mutable()

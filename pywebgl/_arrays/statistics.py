@@ -119,7 +119,9 @@ def nanmean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Ar
 
 def _nan_extreme(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     extreme = reduce(op, kind, _without_nan(x, -math.inf if kind == "max" else math.inf), axis, keepdims)
-    return where(isnan(x).all(axis, keepdims=keepdims), math.nan, extreme) if x.dtype.kind == "f" else extreme
+    if x.dtype.kind != "f":
+        return extreme
+    return core.snapshot(where(isnan(x).all(axis, keepdims=keepdims), math.nan, extreme))
 
 
 def nanmax(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:

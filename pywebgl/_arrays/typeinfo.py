@@ -20,7 +20,9 @@ def astype(x: ArrayLike, dtype: Any, /, *, copy: bool = True, device: str | None
 
     Differs: a float past 32 bits becomes the nearest 32-bit integer, and NaN becomes 0.
     """
-    return asarray(as_array("astype", x), as_dtype("astype", dtype), device=device, copy=copy or None)
+    x = as_array("astype", x)
+    result = asarray(x, as_dtype("astype", dtype), device=device, copy=copy or None)
+    return Array(result._node) if x._is_scalar else result
 
 
 def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:

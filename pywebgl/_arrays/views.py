@@ -33,8 +33,15 @@ __all__ = [
 ]
 
 
+def _view(moved: Array, x: Array) -> Array:
+    """`moved`, which is one movement of `x`, as a view of it. As in NumPy, a scalar shares nothing."""
+    if x._value.shape or not x._is_scalar:
+        return moved._become_view(x)
+    return moved._become_view(core.snapshot(x)) if moved.shape else moved
+
+
 def _reshaped_view(x: Array, shape: Shape) -> Array:
-    return core.apply("reshape", (x,), (), shape, x.dtype)._become_view(x)
+    return _view(core.apply("reshape", (x,), (), shape, x.dtype), x)
 
 
 def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
@@ -49,7 +56,7 @@ def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = 
         return _reshaped_view(x, sizes)
     if copy is False:
         raise ValueError(f"reshape: {sizes} cannot be a view of this array")
-    return core.reshape(x, sizes)
+    return core.reshape(x, sizes)._mutable(not x._is_scalar)
 
 
 def _is_contiguous(x: Array) -> bool:
@@ -79,7 +86,7 @@ def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
     order = as_axes("permute_dims", axes, x.ndim)
     if len(order) != x.ndim:
         raise ValueError(f"permute_dims: {tuple(axes)} does not name each axis of {x.shape}")
-    return core.transpose(x, order)._become_view(x)
+    return _view(core.transpose(x, order), x)
 
 
 def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
@@ -157,7 +164,7 @@ def flip(x: ArrayLike, /, axis: Axes = None) -> Array:
     """`x` reversed along the given axes, or along all."""
     x = as_array("flip", x)
     axes = as_axes("flip", axis, x.ndim)
-    return basic_index(x, tuple([slice(None, None, -1 if at in axes else 1) for at in range(x.ndim)]))
+    return x[tuple([slice(None, None, -1 if at in axes else 1) for at in range(x.ndim)])]
 
 
 def fliplr(x: ArrayLike, /) -> Array:
@@ -187,7 +194,7 @@ def broadcast_to(x: ArrayLike, /, shape: int | Sequence[int]) -> Array:
     """`x` stretched to `shape`. It takes no memory, and is read-only if any element repeats."""
     x, sizes = as_array("broadcast_to", x), as_shape("broadcast_to", shape)
     stretched = broadcast_value("broadcast_to", x, sizes)
-    return _reshaped_view(x, sizes) if stretched.size == x.size else stretched._become_view(x)
+    return _reshaped_view(x, sizes) if stretched.size == x.size else _view(stretched, x)
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:

@@ -133,7 +133,7 @@ def _round_integers(x: Array, unit: int) -> Array:
         return core.cast(size * 0, x.dtype)
     units, rest = floor_divide(size, unit), remainder(size, unit)
     rounded = core.cast((units + (rest + (units & 1) > unit // 2)) * unit, x.dtype)
-    return where(x < 0, -rounded, rounded) if x.dtype.kind == "i" else rounded
+    return core.snapshot(where(x < 0, -rounded, rounded)) if x.dtype.kind == "i" else rounded
 
 
 def nan_to_num(
@@ -149,12 +149,12 @@ def nan_to_num(
     largest = float(np.finfo(x.dtype).max)
     result = where(isposinf(x), largest if posinf is None else float(posinf), x)
     result = where(isneginf(x), -largest if neginf is None else float(neginf), result)
-    return where(isnan(x), float(nan), result)
+    return core.snapshot(where(isnan(x), float(nan), result))
 
 
 def real(x: ArrayLike, /) -> Array:
     """The real part, which is x: there are no complex types."""
-    return core.snapshot(as_array("real", x))
+    return as_array("real", x).copy()
 
 
 def imag(x: ArrayLike, /) -> Array:

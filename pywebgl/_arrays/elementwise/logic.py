@@ -46,7 +46,8 @@ def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -
     chosen = _truth("where", condition, x1, x2)
     x1, x2 = [x if is_scalar(x) else as_array("where", x, chosen) for x in (x1, x2)]
     dtype = common_type("where", (x1, x2))[1]
-    return apply_row(_WHERE, chosen, as_type("where", x1, dtype, chosen), as_type("where", x2, dtype, chosen))
+    x1, x2 = as_type("where", x1, dtype, chosen), as_type("where", x2, dtype, chosen)
+    return apply_row(_WHERE, chosen, x1, x2)._mutable()
 
 
 def logical_not(x: ArrayLike, /) -> Array:
