@@ -413,7 +413,6 @@ class Array(Handle):
 
 
 from . import (  # noqa: E402
-    convert,
     copying,
     cumulative,
     diagonals,

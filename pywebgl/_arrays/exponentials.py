@@ -18,6 +18,14 @@ def _peak(op: str, x: Array, axis: Axes) -> Array:
     return reduce(op, "max" if x.size else "sum", stop_gradient(x), axis, True)
 
 
+def _log_total(op: str, shifted: Array, axis: Axes, keepdims: bool) -> Array:
+    """`log(sum(exp(shifted)))`. The peaks' ones are counted apart, or they would round small terms away."""
+    is_peak = shifted == 0
+    rest = elementwise.where(is_peak, elementwise.expm1(shifted), elementwise.exp(shifted))
+    peaks = reduce(op, "sum", core.cast(is_peak, FLOAT32), axis, keepdims)
+    return elementwise.log1p(reduce(op, "sum", rest, axis, keepdims) + (peaks - 1))
+
+
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`."""
     x = as_array("softmax", x)
@@ -31,8 +39,7 @@ def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     x = as_array("log_softmax", x)
     wide = core.cast(x, FLOAT32)
     shifted = wide - _peak("log_softmax", wide, axis)
-    total = reduce("log_softmax", "sum", elementwise.exp(shifted), axis, True)
-    return core.cast(shifted - elementwise.log(total), floating(x.dtype))
+    return core.cast(shifted - _log_total("log_softmax", shifted, axis, True), floating(x.dtype))
 
 
 def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -41,5 +48,5 @@ def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> 
     wide = core.cast(x, FLOAT32)
     peak = _peak("logsumexp", wide, axis)
     peak = elementwise.where((peak > -math.inf) & (peak < math.inf), peak, 0)
-    total = reduce("logsumexp", "sum", elementwise.exp(wide - peak), axis, keepdims)
-    return core.cast(elementwise.log(total) + core.reshape(peak, total.shape), floating(x.dtype))
+    total = _log_total("logsumexp", wide - peak, axis, keepdims)
+    return core.cast(total + core.reshape(peak, total.shape), floating(x.dtype))

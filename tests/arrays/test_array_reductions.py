@@ -159,3 +159,10 @@ def test_positions_among_computed_and_subnormal_values():
     assert_values((pw.asarray(x) * 0.3 + 0.7).argmax(1), x.argmax(1))
     tiny = pw.asarray(np.float32([0, 1e-42, 3e-42, -1e-44]))
     assert (tiny.argmax().item(), tiny.argmin().item()) == (2, 3)
+
+
+@pytest.mark.backends
+def test_logarithms_of_sums_keep_terms_far_below_the_peak():
+    x = pw.asarray([[0.0, -20.0], [-20.0, 0.0]])
+    np.testing.assert_allclose(pw.logsumexp(x, 1), [np.logaddexp(0, -20)] * 2, rtol=1e-5)
+    np.testing.assert_allclose(pw.log_softmax(x).diagonal(), [-np.logaddexp(0, -20)] * 2, rtol=1e-5)
