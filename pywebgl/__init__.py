@@ -6,7 +6,6 @@ from importlib import import_module as _import_module
 from ._arrays import Array as Array
 from ._arrays import inspection as _inspection
 from ._arrays.binning import *  # noqa: F403
-from ._arrays.compile import *  # noqa: F403
 from ._arrays.constants import *  # noqa: F403
 from ._arrays.convert import *  # noqa: F403
 from ._arrays.creation import *  # noqa: F403
@@ -41,6 +40,7 @@ __array_namespace_info__ = _inspection.NamespaceInfo
 
 # A page compiles each module that it imports, so what many programs never use waits until it is named.
 _LATER = {
+    "compile": "._transforms.compile",
     "draw": "._images",
     "einsum": "._arrays.einsum",
     "from_image": "._images",
@@ -61,6 +61,7 @@ if _typing.TYPE_CHECKING:
     from ._images import *  # noqa: F403
     from ._kernel import *  # noqa: F403
     from ._safetensors import *  # noqa: F403
+    from ._transforms.compile import *  # noqa: F403
 else:  # a type checker would take a computed list to be empty, and any name to exist
     __all__ = sorted({name for name in globals() if not name.startswith("_")} | set(_LATER))
 
