@@ -15,7 +15,9 @@ from ._arrays.reductions import any as any_true
 from ._arrays.shapes import as_shape
 from ._arrays.tape import with_gradient
 from ._errors import ShaderError
+from ._graph.node import CONSTANT
 from ._primitives import CustomKernel, Shape, has_graphics
+from ._primitives import primitives as ir
 from ._primitives.custom import without_comments
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 
@@ -66,7 +68,7 @@ class Kernel:
             _parameter(name, params[name], kind, like)
             for name, kind in zip(description.params, self._param_types, strict=True)
         ]
-        if len(arrays) + sum(x._node.op != "const" for x in scalars) > _MOST_ARRAYS:
+        if len(arrays) + sum(x._node.op is not CONSTANT for x in scalars) > _MOST_ARRAYS:
             raise ValueError(f"kernel: at most {_MOST_ARRAYS} inputs and parameters may be arrays")
 
         forms = tuple([(x.dtype, x.ndim) for x in arrays])
@@ -77,7 +79,7 @@ class Kernel:
         if backend.may_cut_short(description):
             result = _watched(description, operands, shape, dtype)
         else:
-            result = core.apply("kernel", operands, (description,), shape, dtype)
+            result = core.apply(ir.UserKernel(description, shape, dtype), *operands)
         return result if self._gradient is None else self._differentiable(result, arrays, params)
 
     def _differentiable(self, result: Array, arrays: list[Array], params: dict[str, Any]) -> Array:
@@ -105,7 +107,7 @@ class Kernel:
 
 def _watched(description: CustomKernel, operands: list[Array], shape: Shape, dtype: np.dtype) -> Array:
     """The kernel's result, such that a read raises if the driver ended any element's loops early."""
-    pairs = core.apply("kernel", operands, (description._replace(watched=True),), (*shape, 2), dtype)
+    pairs = core.apply(ir.UserKernel(description._replace(watched=True), (*shape, 2), dtype), *operands)
     result, cut_short = (core.window(pairs, (*[0] * len(shape), at), (*shape, 1)) for at in (0, 1))
     message = "kernel: this driver ends an element's loops after 65,535 rounds in all; do less in each call"
     return core.checked(

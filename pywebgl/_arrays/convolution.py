@@ -1,6 +1,7 @@
 """Convolution of (N, C, ...) arrays with any number of spatial axes. `windows` explains the arguments."""
 
 from .._primitives import Window
+from .._primitives import primitives as ir
 from . import core
 from .array import Array
 from .convert import ArrayLike
@@ -43,7 +44,7 @@ def convolve(
     x, weight = _operands(op, x, weight, groups)
     _require_channels(op, x, weight, groups, weight.shape[1] * groups)
     window, _, outputs = sweep(op, x, weight.shape[2:], stride, padding, dilation)
-    return slide(op, "conv", (x, weight), (window, int(groups)), (x.shape[0], weight.shape[0], *outputs))
+    return slide(op, ir.Conv(window, int(groups), outputs), x, weight)
 
 
 def transposed_filters(weight: Array, groups: int) -> Array:
@@ -84,5 +85,4 @@ def convolve_transposed(
         )
     leading = tuple([span - before for span, (before, _) in zip(reach, pairs, strict=True)])
     window = countable(op, Window(size, (1,) * rank, leading, dilation, stride), outputs)
-    shape = (x.shape[0], weight.shape[1] * groups, *outputs)
-    return slide(op, "conv", (x, transposed_filters(weight, groups)), (window, int(groups)), shape)
+    return slide(op, ir.Conv(window, int(groups), tuple(outputs)), x, transposed_filters(weight, groups))

@@ -4,20 +4,20 @@ Every result is a handle of its own: writing to it reaches no other array.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from .._graph import evaluate, record, state
 from .._graph.checks import Fault
 from .._primitives import Backend, Scalar, Shape
+from .._primitives import primitives as ir
 from .array import Array
 from .shapes import with_size
 
 
-def apply(op: str, inputs: Sequence[Array], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Array:
-    """Any primitive. `_primitives` lists their inputs and params; the caller deals with empty inputs."""
-    return Array(record.record(op, tuple([x._node for x in inputs]), params, shape, dtype))
+def apply(op: ir.Primitive, *inputs: Array) -> Array:
+    """Any primitive. The caller deals with empty inputs."""
+    return Array(record.record(op, tuple([x._node for x in inputs])))
 
 
 def backend_of(like: Array | None) -> Backend:
@@ -51,29 +51,29 @@ def snapshot(x: Array) -> Array:
 
 
 def cast(x: Array, dtype: np.dtype) -> Array:
-    return snapshot(x) if x.dtype == dtype else apply("cast", (x,), (), x.shape, dtype)
+    return snapshot(x) if x.dtype == dtype else apply(ir.Cast(dtype), x)
 
 
 def bitcast(x: Array, dtype: np.dtype) -> Array:
-    return apply("bitcast", (x,), (), x.shape, dtype)
+    return apply(ir.Bitcast(dtype), x)
 
 
 def reshape(x: Array, shape: Shape) -> Array:
     """Unlike the public function, this takes any rank."""
-    return snapshot(x) if x.shape == shape else apply("reshape", (x,), (), shape, x.dtype)
+    return snapshot(x) if x.shape == shape else apply(ir.Reshape(shape), x)
 
 
 def transpose(x: Array, order: tuple[int, ...]) -> Array:
-    return apply("transpose", (x,), (order,), tuple([x.shape[axis] for axis in order]), x.dtype)
+    return apply(ir.Transpose(order), x)
 
 
 def broadcast(x: Array, shape: Shape) -> Array:
-    return snapshot(x) if x.shape == shape else apply("broadcast", (x,), (), shape, x.dtype)
+    return snapshot(x) if x.shape == shape else apply(ir.Broadcast(shape), x)
 
 
 def window(x: Array, starts: Sequence[int], shape: Shape, steps: Sequence[int] | None = None) -> Array:
     """The slice primitive. It may overrun `x`; select those elements away with `where`."""
-    return apply("slice", (x,), (tuple(starts), tuple(steps or [1] * x.ndim)), shape, x.dtype)
+    return apply(ir.Slice(tuple(starts), tuple(steps or [1] * x.ndim), shape), x)
 
 
 def flip(x: Array, axes: Iterable[int]) -> Array:
@@ -95,16 +95,16 @@ def repeat(x: Array, axis: int, times: int, whole: bool = False) -> Array:
 
 def gather(x: Array, index: Array) -> Array:
     """`x.flat[index]` for an int32 index, clamped into `x`. Arithmetic on the index fuses."""
-    return apply("gather", (x, index), (), index.shape, x.dtype)
+    return apply(ir.Gather(), x, index)
 
 
 def scatter(kind: str, x: Array, index: Array, updates: Array) -> Array:
     """The matrix `x`, with each row of `updates` combined into the row that `index` names."""
-    return apply("scatter", (x, index, updates), (kind,), x.shape, x.dtype)
+    return apply(ir.Scatter(kind), x, index, updates)
 
 
 def scan(kind: str, x: Array, axis: int) -> Array:
-    return snapshot(x) if x.shape[axis] <= 1 else apply("scan", (x,), (kind, axis), x.shape, x.dtype)
+    return snapshot(x) if x.shape[axis] <= 1 else apply(ir.Scan(kind, axis), x)
 
 
 def checked(x: Array, failed: Array, message: str, error: type[Exception] = IndexError) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from .._primitives import primitives as ir
 from .._primitives.shapes import inverse_order
 from . import core
 from .array import Array
@@ -44,13 +45,13 @@ def assign(target: Array, value: Array) -> None:
         return
     sources = target._path(root._node)[:-1]
     for step, source in zip(reversed(target._steps()), reversed(sources), strict=True):
-        if step.op == "reshape":
-            value = core.reshape(value, source.shape)
-        elif step.op == "transpose":
-            value = core.transpose(value, inverse_order(step.params[0]))
-        elif step.op == "broadcast":
-            raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
-        else:
-            starts, steps = step.params
-            value = place(value, starts, steps, Array(source))
+        match step.op:
+            case ir.Reshape():
+                value = core.reshape(value, source.shape)
+            case ir.Transpose(order):
+                value = core.transpose(value, inverse_order(order))
+            case ir.Broadcast():
+                raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
+            case ir.Slice(starts, steps):
+                value = place(value, starts, steps, Array(source))
     root._rebind(value._node)

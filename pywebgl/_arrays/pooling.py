@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._primitives import Window
+from .._primitives import primitives as ir
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, from_host
@@ -32,11 +33,8 @@ def max_pool(
     window, _, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
     if 0 in x.shape[2:]:
         raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
-    shape = within_size_limit(op, (*x.shape[:2], *outputs))
-    return (
-        core.apply("pool", (x,), ("max", window), shape, x.dtype),
-        core.apply("pool", (x,), ("argmax", window), shape, np.dtype(np.int32)),
-    )
+    within_size_limit(op, (*x.shape[:2], *outputs))
+    return core.apply(ir.Pool("max", window, outputs), x), core.apply(ir.Pool("argmax", window, outputs), x)
 
 
 def sum_pool(
@@ -51,7 +49,7 @@ def sum_pool(
     """Each window's sum."""
     x = _pooled(op, x)
     window, _, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
-    return slide(op, "pool", (x,), ("sum", window), (*x.shape[:2], *outputs))
+    return slide(op, ir.Pool("sum", window, outputs), x)
 
 
 def average_pool(
@@ -69,7 +67,7 @@ def average_pool(
     dtype = floating(x.dtype)
     x = core.cast(x, np.dtype(np.float32))  # the sum could overflow a narrower type
     window, pairs, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
-    result = slide(op, "pool", (x,), ("sum", window), (*x.shape[:2], *outputs))
+    result = slide(op, ir.Pool("sum", window, outputs), x)
     common = 1.0
     for axis, (before, after) in enumerate(pairs):
         extent = x.shape[2 + axis]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from .._primitives import primitives as ir
 from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
@@ -37,7 +38,7 @@ def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         a = core.reshape(a, (m, k))
     a = core.reshape(a, (*[1] * (len(batch) - len(a.shape[:-2])), *a.shape[:-2], m, k))
     b = core.reshape(b, (*[1] * (len(batch) - len(b.shape[:-2])), *b.shape[:-2], k, n))
-    return core.reshape(core.apply("matmul", (a, b), (), (*batch, m, n), a.dtype), shape)
+    return core.reshape(core.apply(ir.Matmul(), a, b), shape)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Array:

@@ -13,6 +13,7 @@ import numpy as np
 
 from .._graph import record, state
 from .._graph.losses import is_lost
+from .._graph.node import CONSTANT
 from .._primitives import Backend, Elementwise, Shape
 from .._primitives.dtypes import FLOAT32, UINT32
 from . import core
@@ -71,8 +72,8 @@ class Stream:
 
     def _replace_lost(self, key: Array, counter: Array) -> None:
         """If only the GPU knew the position, go on under a new key, so that no number comes twice."""
-        if key._value.op == counter._value.op == "const":
-            words = [key._value.params[0], counter._value.params[0]]
+        if key._value.op is counter._value.op is CONSTANT:
+            words = [int(key._value.value), int(counter._value.value)]
         else:
             self._words = words = _seed_words("random", self._words)
         for target, word in zip((key, counter), words, strict=True):
@@ -108,9 +109,9 @@ def _constants(words: list[int], backend: Backend) -> list[Array]:
 def _advanced(counter: Array) -> Array:
     """`counter + 1` as a single sum, since each length of a chain of sums would be another shader."""
     node = counter._node
-    if node.op == "const":
-        return core.constant((node.params[0] + 1) % 2**32, (), UINT32, counter)
+    if node.op is CONSTANT:
+        return core.constant((node.value + 1) % 2**32, (), UINT32, counter)
     if node.inputs:
         base, steps = node.inputs
-        return Array(base) + (steps.params[0] + 1) % 2**32
+        return Array(base) + (steps.value + 1) % 2**32
     return counter + 1

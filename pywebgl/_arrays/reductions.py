@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._primitives import primitives as ir
 from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
@@ -27,7 +28,7 @@ def reduce(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
         return core.filled(_IDENTITIES[kind], x, shape)
     if sizes <= {1}:
         return core.reshape(x, shape)
-    return core.apply("reduce", (x,), (kind, axes), shape, x.dtype)
+    return core.apply(ir.Reduce(kind, axes, bool(keepdims)), x)
 
 
 def accumulated(op: str, x: ArrayLike, dtype: Any) -> Array:

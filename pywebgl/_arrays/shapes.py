@@ -1,7 +1,5 @@
 """Checking axes and shapes."""
 
-import functools
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +7,12 @@ from typing import Any
 from numpy.exceptions import AxisError
 
 from .._primitives import Shape
+from .._primitives.shapes import MAX_SIZE as MAX_SIZE
+from .._primitives.shapes import broadcast_shape as broadcast_shape
+from .._primitives.shapes import reduced_shape as reduced_shape
+from .._primitives.shapes import within_size_limit as within_size_limit
 
 MAX_RANK = 8
-MAX_SIZE = 2**31 - 1
 
 Sizes = int | Sequence[int]
 Axes = int | Sequence[int] | None
@@ -47,29 +48,6 @@ def as_shape(op: str, shape: Any) -> Shape:
     if len(result) > MAX_RANK:
         raise ValueError(f"{op}: the shape {result} has more than {MAX_RANK} axes")
     return within_size_limit(op, result)
-
-
-def within_size_limit(op: str, shape: Shape) -> Shape:
-    if math.prod(shape) > MAX_SIZE:
-        raise MemoryError(f"{op}: the shape {shape} has more than {MAX_SIZE} elements")
-    return shape
-
-
-@functools.lru_cache(1024)
-def broadcast_shape(op: str, *shapes: Shape) -> Shape:
-    rank = max(map(len, shapes))
-    result = [1] * rank
-    for shape in shapes:
-        for axis, size in enumerate(shape, rank - len(shape)):
-            if result[axis] == 1:
-                result[axis] = size
-            elif size not in (1, result[axis]):
-                raise ValueError(f"{op}: the shapes {' and '.join(map(str, shapes))} do not broadcast")
-    return within_size_limit(op, tuple(result))
-
-
-def reduced_shape(shape: Shape, axes: Sequence[int], keepdims: bool) -> Shape:
-    return tuple([1 if at in axes else size for at, size in enumerate(shape) if keepdims or at not in axes])
 
 
 def with_size(shape: Shape, axis: int, size: int) -> Shape:

@@ -3,6 +3,7 @@
 import operator
 from typing import NamedTuple
 
+from .._primitives import primitives as ir
 from .._primitives.dtypes import INT32
 from . import core
 from .array import Array
@@ -27,7 +28,7 @@ def _order(x: Array, axis: int, count: int, descending: bool) -> Array:
         return core.constant(0, with_size(x.shape, axis, count), INT32, x)
     if axis != x.ndim - 1:
         return core.snapshot(swapaxes(_order(swapaxes(x, axis, -1), x.ndim - 1, count, descending), axis, -1))
-    return core.apply("argsort", (x,), (bool(descending),), with_size(x.shape, axis, count), INT32)
+    return core.apply(ir.Argsort(bool(descending), count), x)
 
 
 def _lines(op: str, x: ArrayLike, axis: int | None, kind: str | None) -> tuple[Array, int]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from .._graph import state
 from .._graph.node import Node
 from .._graph.record import record
+from .._primitives import primitives as ir
 from .array import Array
 from .convert import ArrayLike, as_array
 
@@ -23,7 +24,7 @@ class Tape(list[tuple[Node, tuple[Node, ...]]]):
 
 def twin(node: Node) -> Node:
     """Another node with the same value. A gradient can tell the two apart, and backends fold it away."""
-    return record("reshape", (node,), (), node.shape, node.dtype)
+    return record(ir.Reshape(node.shape), (node,))
 
 
 def stop_gradient(x: ArrayLike, /) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._primitives import Shape
+from .._primitives import primitives as ir
 from .._primitives.shapes import only_splits
 from . import core
 from .array import Array
@@ -41,7 +42,7 @@ def _view(moved: Array, x: Array) -> Array:
 
 
 def _reshaped_view(x: Array, shape: Shape) -> Array:
-    return _view(core.apply("reshape", (x,), (), shape, x.dtype), x)
+    return _view(core.apply(ir.Reshape(shape), x), x)
 
 
 def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
@@ -66,15 +67,15 @@ def _is_contiguous(x: Array) -> bool:
     shape = x._root._value.shape
     for step in x._steps():
         long = [axis for axis, size in enumerate(step.shape) if size > 1]
-        if step.op == "transpose":
-            moved = [step.params[0][axis] for axis in long]
+        if type(step.op) is ir.Transpose:
+            moved = [step.op.order[axis] for axis in long]
             if moved != sorted(moved):
                 return False
-        elif step.op == "broadcast" and math.prod(step.shape) != math.prod(shape):
+        elif type(step.op) is ir.Broadcast and math.prod(step.shape) != math.prod(shape):
             return False
-        elif step.op == "slice" and long:
+        elif type(step.op) is ir.Slice and long:
             inner = long[0] + 1
-            if step.shape[inner:] != shape[inner:] or any(step.params[1][axis] != 1 for axis in long):
+            if step.shape[inner:] != shape[inner:] or any(step.op.steps[axis] != 1 for axis in long):
                 return False
         shape = step.shape
     return True

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from .._primitives import Shape, Window
+from .._primitives import primitives as ir
 from . import core
 from .array import Array
 from .shapes import MAX_SIZE, Sizes, as_ints, within_size_limit
@@ -91,10 +92,9 @@ def countable(op: str, window: Window, outputs: Sequence[int]) -> Window:
     return window
 
 
-def slide(op: str, primitive: str, inputs: Sequence[Array], params: tuple[Any, ...], shape: Shape) -> Array:
+def slide(op: str, primitive: ir.Conv | ir.Pool, *inputs: Array) -> Array:
     """A primitive that sums, so that an empty input gives zeros."""
-    x = inputs[0]
-    within_size_limit(op, shape)
+    shape = within_size_limit(op, primitive.result(*inputs)[0])
     if any(operand.size == 0 for operand in inputs):
-        return core.filled(0, x, shape)
-    return core.apply(primitive, inputs, params, shape, x.dtype)
+        return core.filled(0, inputs[0], shape)
+    return core.apply(primitive, *inputs)

@@ -6,6 +6,7 @@ from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.tape import Tape
 from .._graph.node import Node
+from .._primitives import primitives as ir
 from . import rules, window_rules
 from .step import Step, unbroadcast
 from .total import Total
@@ -33,12 +34,11 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
         if node in ends or node not in totals:
             continue
         grad = totals.pop(node).result()
-        if node.op == "slice":
-            starts, steps = node.params
-            total_of(inputs[0]).add(grad, (starts, steps, node.shape))
+        if type(node.op) is ir.Slice:
+            total_of(inputs[0]).add(grad, (node.op.starts, node.op.steps, node.shape))
             continue
-        step = Step(Array(node), list(map(Array, inputs)), node.params, [x in active for x in inputs])
-        parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[node.op](grad, step)
+        step = Step(Array(node), list(map(Array, inputs)), node.op, [x in active for x in inputs])
+        parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[type(node.op)](grad, step)
         for source, part, wanted in zip(inputs, parts, step.wanted, strict=True):
             if wanted and part is not None:
                 total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))

@@ -11,13 +11,14 @@ from .._arrays.elementwise import maximum, minimum, where
 from .._arrays.placement import place
 from .._arrays.reductions import reduce
 from .._arrays.shapes import reduced_shape, with_size
+from .._primitives import primitives as ir
 from .._primitives.dtypes import INT32
 from .._primitives.shapes import inverse_order
 from .step import Gradients, Rule, Step
 
 
 def _map(grad: Array, step: Step) -> Gradients:
-    (row,) = step.params
+    row = step.op
     if row.gradient is None:
         raise TypeError(f"grad: {row.name} has no gradient; put pw.stop_gradient around it")
     gradients: Gradients = row.gradient(grad, step.result, *step.inputs)
@@ -36,7 +37,7 @@ def _gather(grad: Array, step: Step) -> Gradients:
 
 
 def _reduce(grad: Array, step: Step) -> Gradients:
-    (x,), (kind, axes) = step.inputs, step.params
+    (x,), kind, axes = step.inputs, step.op.kind, step.op.axes
     kept = reduced_shape(x.shape, axes, keepdims=True)
     grad = core.reshape(grad, kept)
     if kind == "sum":
@@ -59,7 +60,7 @@ def _product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
 
 
 def _scan(grad: Array, step: Step) -> Gradients:
-    (x,), (kind, axis) = step.inputs, step.params
+    (x,), kind, axis = step.inputs, step.op.kind, step.op.axis
     if kind == "sum":
         return (core.flip(core.scan("sum", core.flip(grad, [axis]), axis), [axis]),)
     # tail[i] = grad[i] + x[i + 1] * tail[i + 1], solved by doubling; again nothing is divided by x.
@@ -90,12 +91,11 @@ def _swapped(x: Array) -> Array:
 
 
 def _product(a: Array, b: Array) -> Array:
-    shape = (*map(max, a.shape[:-2], b.shape[:-2]), a.shape[-2], b.shape[-1])
-    return core.apply("matmul", (a, b), (), shape, a.dtype)
+    return core.apply(ir.Matmul(), a, b)
 
 
 def _scatter(grad: Array, step: Step) -> Gradients:
-    (x, index, updates), (kind,) = step.inputs, step.params
+    (x, index, updates), kind = step.inputs, step.op.kind
     rows = core.reshape(index, (index.size, 1))
     inside = (rows >= 0) & (rows < x.shape[0])
 
@@ -124,17 +124,17 @@ def _scatter(grad: Array, step: Step) -> Gradients:
     return by_x, None, where(inside, by_updates, 0)
 
 
-RULES: dict[str, Rule] = {
-    "reshape": lambda grad, step: (core.reshape(grad, step.inputs[0].shape),),
-    "transpose": lambda grad, step: (core.transpose(grad, inverse_order(step.params[0])),),
-    "broadcast": lambda grad, step: (grad,),
-    "cast": lambda grad, step: (grad,),
-    "bitcast": lambda grad, step: (grad,),  # between floats it changes nothing
-    "map": _map,
-    "gather": _gather,
-    "reduce": _reduce,
-    "matmul": _matmul,
-    "scan": _scan,
-    "scatter": _scatter,
-    "kernel": _kernel,
+RULES: dict[type, Rule] = {
+    ir.Reshape: lambda grad, step: (core.reshape(grad, step.inputs[0].shape),),
+    ir.Transpose: lambda grad, step: (core.transpose(grad, inverse_order(step.op.order)),),
+    ir.Broadcast: lambda grad, step: (grad,),
+    ir.Cast: lambda grad, step: (grad,),
+    ir.Bitcast: lambda grad, step: (grad,),  # between floats it changes nothing
+    ir.Elementwise: _map,
+    ir.Gather: _gather,
+    ir.Reduce: _reduce,
+    ir.Matmul: _matmul,
+    ir.Scan: _scan,
+    ir.Scatter: _scatter,
+    ir.UserKernel: _kernel,
 }

@@ -14,7 +14,7 @@ class Step(NamedTuple):
 
     result: Array
     inputs: list[Array]
-    params: tuple[Any, ...]
+    op: Any  # the primitive, of the class that the rule is for
     wanted: list[bool]  # for each input; a rule may answer None for the others
 
 

@@ -8,7 +8,7 @@ from .._arrays.convolution import transposed_filters
 from .._arrays.elementwise import where
 from .._arrays.placement import place
 from .._primitives import Shape, Window
-from .._primitives.dtypes import INT32
+from .._primitives import primitives as ir
 from .step import Gradients, Rule, Step
 
 
@@ -20,8 +20,7 @@ def _mirrored(window: Window) -> Window:
 
 
 def _by_input(grad: Array, weight: Array, window: Window, groups: int, shape: Shape) -> Array:
-    inputs = (grad, transposed_filters(weight, groups))
-    return core.apply("conv", inputs, (_mirrored(window), groups), shape, grad.dtype)
+    return core.apply(ir.Conv(_mirrored(window), groups, shape[2:]), grad, transposed_filters(weight, groups))
 
 
 def _by_weight(x: Array, grad: Array, window: Window, groups: int) -> Array:
@@ -32,12 +31,11 @@ def _by_weight(x: Array, grad: Array, window: Window, groups: int) -> Array:
         spaced = tuple([size * step for size, step in zip(x.shape, steps, strict=True)])
         x = place(x, (0,) * x.ndim, steps, core.filled(0, x, spaced))
         window = window._replace(spread=(1,) * len(window.size))
-    shape = (grad.shape[1], x.shape[1] // groups, *window.size)
-    return core.apply("conv_weight_grad", (x, grad), (window, groups), shape, grad.dtype)
+    return core.apply(ir.ConvWeightGrad(window, groups), x, grad)
 
 
 def _conv(grad: Array, step: Step) -> Gradients:
-    (x, weight), (window, groups) = step.inputs, step.params
+    (x, weight), window, groups = step.inputs, step.op.window, step.op.groups
     return (
         _by_input(grad, weight, window, groups, x.shape) if step.wanted[0] else None,
         _by_weight(x, grad, window, groups) if step.wanted[1] else None,
@@ -45,31 +43,31 @@ def _conv(grad: Array, step: Step) -> Gradients:
 
 
 def _conv_weight_grad(weight: Array, step: Step) -> Gradients:
-    (x, grad), (window, groups) = step.inputs, step.params
+    (x, grad), window, groups = step.inputs, step.op.window, step.op.groups
     return (
         _by_input(grad, weight, window, groups, x.shape) if step.wanted[0] else None,
-        core.apply("conv", (x, weight), step.params, grad.shape, grad.dtype) if step.wanted[1] else None,
+        core.apply(ir.Conv(window, groups, grad.shape[2:]), x, weight) if step.wanted[1] else None,
     )
 
 
 def _pool(grad: Array, step: Step) -> Gradients:
-    (x,), (kind, window) = step.inputs, step.params
-    positions = [core.apply("pool", (x,), ("argmax", window), grad.shape, INT32)] if kind == "max" else []
-    return (core.apply("unpool", (grad, *positions), (window,), x.shape, grad.dtype),)
+    (x,), pool = step.inputs, step.op
+    positions = [core.apply(pool._replace(kind="argmax"), x)] if pool.kind == "max" else []
+    return (core.apply(ir.Unpool(pool.window, x.shape[2:]), grad, *positions),)
 
 
 def _unpool(grad: Array, step: Step) -> Gradients:
     pooled, *positions = step.inputs
     if not positions:
-        return (core.apply("pool", (grad,), ("sum", step.params[0]), pooled.shape, grad.dtype),)
+        return (core.apply(ir.Pool("sum", step.op.window, pooled.shape[2:]), grad),)
     planes = core.coordinate(pooled, 0) * pooled.shape[1] + core.coordinate(pooled, 1)
     picked = core.gather(grad, planes * math.prod(grad.shape[2:]) + positions[0])
     return where(positions[0] >= 0, picked, 0), None
 
 
-RULES: dict[str, Rule] = {
-    "conv": _conv,
-    "conv_weight_grad": _conv_weight_grad,
-    "pool": _pool,
-    "unpool": _unpool,
+RULES: dict[type, Rule] = {
+    ir.Conv: _conv,
+    ir.ConvWeightGrad: _conv_weight_grad,
+    ir.Pool: _pool,
+    ir.Unpool: _unpool,
 }

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from .._primitives import Instruction, Scalar
-from .node import Node
+from .._primitives.primitives import Constant, Input
+from .node import CONSTANT, INPUT, Node
 
 
 def pending_order(roots: Sequence[Node]) -> list[Node]:
@@ -36,22 +37,22 @@ class Capture:
         position = self.position
         instructions: list[Instruction] = []
         for node in order:
-            op, params = node.op, node.params
+            op = node.op
             sources: tuple[int, ...] = ()
-            if op == "const" or 0 in node.shape:  # an empty result needs nothing computed
-                self.constants.append(params[0] if op == "const" else 0)
-                op, params = "const", (len(self.constants) - 1,)
+            if op is CONSTANT or 0 in node.shape:  # an empty result needs nothing computed
+                self.constants.append(node.value if op is CONSTANT else 0)
+                op = Constant(len(self.constants) - 1)
             elif is_input(node):
                 if node not in slots:
                     slots[node] = len(self.inputs)
                     self.inputs.append(node)
-                op, params = "input", (slots[node],)
+                op = Input(slots[node])
             else:
                 sources = tuple([position[source] for source in node.inputs])
             position[node] = len(instructions)
-            instructions.append(Instruction(op, params, node.shape, node.dtype, sources))
+            instructions.append(Instruction(op, node.shape, node.dtype, sources))
         self.instructions = tuple(instructions)
 
 
 def is_input(node: Node) -> bool:
-    return node.op == "input" or (node.data is not None and node.op != "const")
+    return node.op is INPUT or (node.data is not None and node.op is not CONSTANT)

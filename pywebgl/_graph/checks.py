@@ -46,6 +46,6 @@ def condense(checks: tuple[Check, ...]) -> tuple[Check, ...]:
         flag, other = check.flag, flags.get(check.fault)
         if other is not None:
             depth = max(flag.depth, other.depth) + 1
-            flag = Node("map", (other, flag), (_EITHER,), (), flag.dtype, flag.backend, depth)
+            flag = Node(_EITHER, (other, flag), (), flag.dtype, flag.backend, depth)
         flags[check.fault] = flag
     return tuple(Check(flag, fault) for fault, flag in flags.items())

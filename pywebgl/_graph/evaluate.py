@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._primitives import MOVEMENTS, Graph
+from .._primitives import Graph
+from .._primitives.primitives import MOVEMENTS, POINTWISE
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
 from .node import TRACED, Node
 
-_CHEAP = MOVEMENTS | {"map", "cast", "bitcast", "gather"}
+_CHEAP = MOVEMENTS | POINTWISE
 
 
 def evaluate(nodes: Sequence[Node]) -> None:
@@ -51,8 +52,10 @@ def _worth_keeping(order: list[Node]) -> list[Node]:
     kept: list[Node] = []
     costly: set[Node] = set()
     for node, count in zip(order, counts, strict=False):
-        if node.inputs and (node.op not in _CHEAP or node.computed or not costly.isdisjoint(node.inputs)):
-            if count > inner[node] and node.op not in MOVEMENTS:
+        if node.inputs and (
+            type(node.op) not in _CHEAP or node.computed or not costly.isdisjoint(node.inputs)
+        ):
+            if count > inner[node] and type(node.op) not in MOVEMENTS:
                 kept.append(node)
             else:
                 costly.add(node)

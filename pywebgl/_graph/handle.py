@@ -7,21 +7,21 @@ root handle and the steps from it, and takes them again when the root has been w
 from __future__ import annotations
 
 import weakref
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from .._primitives import Shape
+from .._primitives.primitives import Movement
 from . import state
 from .node import SAFE_NESTING, Node
 from .record import record
 
 
 class ViewStep:
-    __slots__ = ("count", "op", "params", "previous", "shape")
+    __slots__ = ("count", "op", "previous", "shape")
 
     def __init__(self, previous: ViewStep | None, count: int, node: Node) -> None:
         self.previous, self.count = previous, count
-        self.op: str = node.op
-        self.params: tuple[Any, ...] = node.params
+        self.op: Movement = node.op  # type: ignore[assignment]
         self.shape: Shape = node.shape
 
 
@@ -99,5 +99,5 @@ class Handle:
         """`source`, and its value after each of the view's steps."""
         nodes = [source]
         for step in self._steps():
-            nodes.append(record(step.op, (nodes[-1],), step.params, step.shape, source.dtype))
+            nodes.append(record(step.op, (nodes[-1],)))
         return nodes

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._primitives import Backend, Shape
+from .._primitives import Backend, Scalar, Shape
+from .._primitives.primitives import Constant, Input, Primitive, Source
 
 if TYPE_CHECKING:
     from .checks import Check
@@ -15,16 +16,19 @@ if TYPE_CHECKING:
 TRACED = 1 << 28
 # Python frees linked objects by recursion, and under Pyodide a few thousand levels are fatal.
 SAFE_NESTING = 100
+# A source gets its slot when a graph is made of it.
+INPUT, CONSTANT = Input(-1), Constant(-1)
 
 
 class Node:
-    __slots__ = ("backend", "checks", "computed", "data", "depth", "dtype", "inputs", "op", "params", "shape")
+    __slots__ = ("backend", "checks", "computed", "data", "depth", "dtype", "inputs", "op", "shape", "value")
+
+    value: Scalar  # of a constant
 
     def __init__(
         self,
-        op: str,
+        op: Primitive | Source,
         inputs: tuple[Node, ...],
-        params: tuple[Any, ...],
         shape: Shape,
         dtype: np.dtype,
         backend: Backend,
@@ -33,7 +37,6 @@ class Node:
     ) -> None:
         self.op = op
         self.inputs = inputs
-        self.params = params
         self.shape = shape
         self.dtype = dtype
         self.backend = backend
@@ -45,10 +48,10 @@ class Node:
 
 def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     """A node for a value that the backend already holds."""
-    node = Node("input", (), (), shape, dtype, backend)
+    node = Node(INPUT, (), shape, dtype, backend)
     node.data = data
     return node
 
 
 def placeholder(like: Node) -> Node:
-    return Node("input", (), (), like.shape, like.dtype, like.backend, TRACED)
+    return Node(INPUT, (), like.shape, like.dtype, like.backend, TRACED)

@@ -1,20 +1,20 @@
 """Adding one primitive to the pending work."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 
 from .._primitives import Backend, Scalar, Shape
+from .._primitives.primitives import Iota, Primitive, Reshape
 from . import hoarding, state
 from .checks import Check, Fault, condense, is_crowded, merge
 from .evaluate import evaluate
-from .node import SAFE_NESTING, TRACED, Node, held
+from .node import CONSTANT, SAFE_NESTING, TRACED, Node, held
 
 _DEEP_IN_A_TRACE = TRACED + SAFE_NESTING
 
 
-def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Shape, dtype: np.dtype) -> Node:
+def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
     """Apply a primitive to one or more nodes, lazily."""
     backend = inputs[0].backend
     depth = 0
@@ -22,14 +22,15 @@ def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Sh
     for source in inputs:
         if source.backend is not backend:
             raise ValueError(
-                f"{params[0] if op == 'map' else op}: the arrays are on different backends, {backend.name} "
+                f"{op.name}: the arrays are on different backends, {backend.name} "
                 f"and {source.backend.name}; move one with pw.asarray(x.numpy())"
             )
         if source.depth > depth:
             depth = source.depth
         if source.checks and source.checks is not checks:
             checks = combine_checks((checks, source.checks))
-    node = Node(op, inputs, params, shape, dtype, backend, depth + 1, checks)
+    shape, dtype = op.result(*inputs)
+    node = Node(op, inputs, shape, dtype, backend, depth + 1, checks)
     for tape in state.tapes:
         tape.append((node, inputs))
     if depth >= TRACED:
@@ -42,11 +43,13 @@ def record(op: str, inputs: tuple[Node, ...], params: tuple[Any, ...], shape: Sh
 
 def constant(value: Scalar, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     """`value` is a Python scalar that fits `dtype`."""
-    return Node("const", (), (value,), shape, dtype, backend)
+    node = Node(CONSTANT, (), shape, dtype, backend)
+    node.value = value
+    return node
 
 
 def iota(shape: Shape, axis: int, backend: Backend) -> Node:
-    return Node("iota", (), (axis,), shape, np.dtype(np.int32), backend)
+    return Node(Iota(axis), (), shape, np.dtype(np.int32), backend)
 
 
 def upload(host: np.ndarray, backend: Backend) -> Node:
@@ -56,7 +59,7 @@ def upload(host: np.ndarray, backend: Backend) -> Node:
 
 def checked(node: Node, flag: Node, fault: Fault) -> Node:
     """`node`, such that reading anything made from it raises the fault if `flag` is true."""
-    result = record("reshape", (node,), (), node.shape, node.dtype)
+    result = record(Reshape(node.shape), (node,))
     result.checks = combine_checks((result.checks, (Check(flag, fault),)))
     return result
 

@@ -5,6 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from .._primitives import Graph
+from .._primitives.primitives import Input
 from . import hoarding
 from .capture import Capture, is_input, pending_order
 from .checks import Check, merge
@@ -116,7 +117,7 @@ class Replay:
         if not self._dependencies:
             masks: list[int] = []
             for instruction in self._graph.instructions:
-                mask = 1 << instruction.params[0] if instruction.op == "input" else 0
+                mask = 1 << instruction.op.slot if type(instruction.op) is Input else 0
                 for source in instruction.inputs:
                     mask |= masks[source]
                 masks.append(mask)

@@ -7,7 +7,7 @@ import weakref
 from typing import TYPE_CHECKING, Any
 
 from . import state
-from .node import TRACED, Node, placeholder
+from .node import INPUT, TRACED, Node, placeholder
 
 if TYPE_CHECKING:
     from .handle import Handle
@@ -56,7 +56,7 @@ class Trace:
     def close(self) -> None:
         """Let go of everything: handles made during the trace keep it alive."""
         for node in self.deep:
-            node.op, node.inputs = "input", ()
+            node.op, node.inputs = INPUT, ()
         self.captured, self.guards, self.born, self.deep = {}, {}, [], []
 
 

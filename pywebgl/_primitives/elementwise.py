@@ -4,10 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .dtypes import BOOL
+from .shapes import Spec, Typed, broadcast_shape
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Elementwise:
-    """One row of the elementwise table.
+    """One row of the elementwise table, and the primitive that applies it. Operands broadcast.
 
     `glsl` maps NumPy kind letters ("f", "i", "u", "b", or several together) to an expression, or to
     statements that `return`. The kind is that of the last operand. Operands are `a`, `b` and `c`, four
@@ -24,6 +27,14 @@ class Elementwise:
     glsl: Mapping[str, str]
     gradient: Callable[..., tuple[Any, ...]] | None = None
     predicate: bool = False
+
+    def result(self, *operands: Typed) -> Spec:
+        shape = operands[0].shape
+        for operand in operands:
+            if operand.shape != shape and operand.shape:
+                shape = broadcast_shape(self.name, *[x.shape for x in operands])
+                break
+        return shape, BOOL if self.predicate else operands[-1].dtype
 
     def glsl_for(self, kind: str) -> str | None:
         return next((text for kinds, text in self.glsl.items() if kind in kinds), None)

@@ -5,15 +5,13 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-Shape = tuple[int, ...]
-Scalar = bool | int | float
+from .shapes import Shape
 
-MOVEMENTS = frozenset({"reshape", "transpose", "broadcast", "slice"})
+Scalar = bool | int | float
 
 
 class Instruction(NamedTuple):
-    op: str
-    params: tuple[Any, ...]
+    op: Any  # a primitive or a source; tables over them give each function its own class
     shape: Shape
     dtype: np.dtype
     inputs: tuple[int, ...]  # positions of earlier instructions

@@ -10,6 +10,7 @@ from pywebgl._arrays import core
 from pywebgl._backends.webgl.kernels import work
 from pywebgl._backends.webgl.kernels.launch import Launches
 from pywebgl._primitives import CustomKernel
+from pywebgl._primitives import primitives as ir
 
 PHONE = DEVICES["phone"]
 
@@ -33,7 +34,7 @@ def test_rectangles_cover_a_layer_once_within_the_budget(width, height, cost):
 
 def own_kernel(body, x):
     kernel = CustomKernel(body, "", ("i",), ("a",), (), "edge")
-    return core.apply("kernel", (x,), (kernel,), x.shape, x.dtype)
+    return core.apply(ir.UserKernel(kernel, x.shape, x.dtype), x)
 
 
 def slope_by_weight(x, w):

@@ -21,6 +21,7 @@ from pywebgl._arrays.elementwise.table import apply_row
 from pywebgl._backends.webgl import kernels
 from pywebgl._backends.webgl.kernels import library
 from pywebgl._primitives import CustomKernel, Elementwise
+from pywebgl._primitives import primitives as ir
 
 TYPES = ["float32", "float16", "int32", "int8", "uint32", "uint16", "bool"]
 
@@ -83,7 +84,7 @@ def views_and_folds(dtype):
     yield unknown(2**27, dtype=dtype)[::-3]  # in several pages
     for kind in ("sum", "set", "max"):
         rows = (x[0], index, unknown(70, 7, dtype=dtype))
-        yield core.apply("scatter", rows, (kind,), (37, 7), x.dtype)
+        yield core.apply(ir.Scatter(kind), *rows)
 
 
 def products(dtype):
@@ -116,7 +117,7 @@ def own_kernels():
         for watched, shape in [(False, (3, 5)), (True, (3, 5, 2))]:
             kernel = CustomKernel(body, "", ("i", "j"), ("a",), ("t",), boundary, watched)
             x = unknown(3, 5, dtype=dtype)
-            yield core.apply("kernel", (x, unknown()), (kernel,), shape, x.dtype)
+            yield core.apply(ir.UserKernel(kernel, shape, x.dtype), x, unknown())
 
 
 @pytest.fixture(scope="module")

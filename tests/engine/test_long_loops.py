@@ -7,6 +7,7 @@ import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl._arrays import core
 from pywebgl._primitives import Window
+from pywebgl._primitives import primitives as ir
 
 pytestmark = [pytest.mark.browser, pytest.mark.one_driver]  # Mesa, where it is present
 
@@ -110,7 +111,7 @@ def test_positions_of_integers_in_a_huge_window_that_may_be_empty():
     x = np.full((1, 1, 40_000), -128, np.int8)
     x[..., [30_000, 39_000]] = 5
     window = Window((40_000,), (20_000,), (40_000,), (1,), (1,))
-    places = core.apply("pool", (pw.asarray(x),), ("argmax", window), (1, 1, 4), np.dtype(np.int32))
+    places = core.apply(ir.Pool("argmax", window, (4,)), pw.asarray(x))
     assert_same(places[0, 0], [-1, 0, 30_000, 30_000])
 
 
@@ -122,7 +123,7 @@ def test_the_gradient_of_a_great_many_overlapping_windows(kind, size):
     grad, winners = whole_numbers(length + 2), np.int32([0, *[1] * length, 2])
     window = Window(size, ones, tuple(taps - 1 for taps in size), ones, ones)
     inputs = [pw.asarray(x).reshape(1, 1, -1, *ones[1:]) for x in (grad, winners)[: 1 + (kind == "max")]]
-    slope = core.apply("unpool", inputs, (window,), (1, 1, 3, *ones[1:]), grad.dtype)
+    slope = core.apply(ir.Unpool(window, (3, *ones[1:])), *inputs)
     by_sum = [grad[at : at + length].sum() for at in range(3)]
     assert_same(slope.ravel() * 2, 2 * (np.array(by_sum) if kind == "sum" else np.bincount(winners, grad)))
 

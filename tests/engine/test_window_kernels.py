@@ -7,13 +7,14 @@ import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl._arrays import core
 from pywebgl._primitives import Window
+from pywebgl._primitives import primitives as ir
 
 pytestmark = [pytest.mark.browser, pytest.mark.small_device, pytest.mark.one_target]
 
 
-def on_both_backends(op, inputs, params, shape, dtype=np.float32):
+def on_both_backends(op, *inputs):
     actual, expected = (
-        core.apply(op, [pw.asarray(x, device=device) for x in inputs], params, shape, np.dtype(dtype)).numpy()
+        core.apply(op, *[pw.asarray(x, device=device) for x in inputs]).numpy()
         for device in ("webgl", "numpy")
     )
     np.testing.assert_allclose(actual, expected, rtol=0, atol=2e-5 * np.abs(expected).max(initial=1))
@@ -36,7 +37,7 @@ def test_conv(seed):
     groups, inputs, filters = [(1, 3, 5), (5, 1, 1), (2, 6, 3), (1, 8, 8), (3, 1, 2)][seed % 5]
     x = rng.standard_normal((2, groups * inputs, *extents), np.float32)
     w = rng.standard_normal((groups * filters, inputs, *window.size), np.float32)
-    on_both_backends("conv", (x, w), (window, groups), (2, groups * filters, *outputs))
+    on_both_backends(ir.Conv(window, groups, outputs), x, w)
 
 
 @pytest.mark.parametrize(
@@ -51,7 +52,7 @@ def test_padding_at_the_ends_of_whole_and_partial_tiles(stride, padding, size):
             x = rng.standard_normal(
                 (2, 4, max(1, (outputs - 1) * stride + size - padding - short)), np.float32
             )
-            on_both_backends("conv", (x, w), (window, 1), (2, 4, outputs))
+            on_both_backends(ir.Conv(window, 1, (outputs,)), x, w)
 
 
 @pytest.mark.parametrize("space", [(6, 8), (5, 7), (2, 3, 4)])
@@ -72,7 +73,7 @@ def test_a_product_whose_rows_become_a_map(space):
 def test_a_filter_longer_than_a_drivers_loop_limit():
     x, w = np.random.default_rng(0).standard_normal((2, 1, 1, 70000), np.float32)
     window = Window((69990,), (1,), (0,), (1,), (1,))
-    result = core.apply("conv", (pw.asarray(x), pw.asarray(w[..., :69990])), (window, 1), (1, 1, 11), x.dtype)
+    result = core.apply(ir.Conv(window, 1, (11,)), pw.asarray(x), pw.asarray(w[..., :69990]))
     np.testing.assert_allclose(result.numpy()[0, 0], np.correlate(x[0, 0], w[0, 0, :69990]), atol=0.01)
 
 
@@ -84,7 +85,7 @@ def test_pool(seed):
     kind = ("max", "sum", "argmax")[seed % 3]
     if kind == "max":  # an empty window gives the lowest value, which a tolerance would hide
         x = x.astype(np.int8)
-    on_both_backends("pool", (x,), (kind, window), (2, 5, *outputs), x.dtype)
+    on_both_backends(ir.Pool(kind, window, outputs), x)
 
 
 @pytest.mark.parametrize(("space", "size"), [((18, 9), (3, 3)), ((2, 17, 5), (2, 3, 1))])
@@ -99,8 +100,8 @@ def test_winograd_and_the_kernels_that_read_its_result(space, size):
 
     def two_layers(device):
         a, b, c = (pw.asarray(array, device=device) for array in (x, first, second))
-        hidden = pw.maximum(core.apply("conv", (a, b), (window, 1), (2, 38, *space), x.dtype), 0)
-        return core.read([hidden, core.apply("conv", (hidden, c), (window, 1), (2, 3, *space), x.dtype)])
+        hidden = pw.maximum(core.apply(ir.Conv(window, 1, space), a, b), 0)
+        return core.read([hidden, core.apply(ir.Conv(window, 1, space), hidden, c)])
 
     for actual, expected in zip(two_layers("webgl"), two_layers("numpy"), strict=True):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())

@@ -14,7 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pywebgl._backends.numpy import PRIMITIVES, NumpyBackend
-from pywebgl._primitives import MOVEMENTS
+from pywebgl._primitives import Elementwise
+from pywebgl._primitives.primitives import MOVEMENTS
 
 UNKNOWN = np.inf
 ULP, TINY, HUGE = 2.0**-23, 2.0**-126, 1e37
@@ -61,8 +62,8 @@ class BoundedBackend(NumpyBackend):
         balls = []
         with np.errstate(all="ignore"):
             for step, value in zip(graph.instructions, super().run(every, constants, inputs), strict=True):
-                if step.op == "input":
-                    radius = radius_of(inputs[step.params[0]])
+                if step.op.name == "input":
+                    radius = radius_of(inputs[step.op.slot])
                 else:
                     radius = self._radius(step, value, [balls[at] for at in step.inputs])
                 balls.append(Ball(value, np.broadcast_to(radius, step.shape)))
@@ -77,15 +78,15 @@ class BoundedBackend(NumpyBackend):
     def _radius(self, step, value, operands):
         if 0 in step.shape or not operands:
             return 0.0
-        if step.op in MOVEMENTS:
+        if type(step.op) in MOVEMENTS:
             return _run(step, operands[0].radius)
-        radius = _RULES[step.op](step, value, *operands)
-        if step.op == "conv" and self._may_use_winograd(step):
+        radius = _RULES["map" if isinstance(step.op, Elementwise) else step.op.name](step, value, *operands)
+        if step.op.name == "conv" and self._may_use_winograd(step):
             radius = _winograd(step, value, radius, *operands)
         return radius if step.dtype.kind == "f" else np.where(radius > 0, UNKNOWN, 0.0)
 
     def _may_use_winograd(self, step):
-        window, groups = step.params
+        window, groups = step.op.window, step.op.groups
         return (
             step.dtype.kind == "f"
             and groups == 1
@@ -108,8 +109,8 @@ def outside(found, expected, radius):
 
 
 def _run(step, *operands, kind=None):
-    params = (kind, *step.params[1:]) if kind else step.params
-    return np.asarray(PRIMITIVES[step.op](step._replace(params=params), *operands))
+    op = step.op._replace(kind=kind) if kind else step.op
+    return np.asarray(PRIMITIVES[type(op)](step._replace(op=op), *operands))
 
 
 def _finite(x):
@@ -134,7 +135,7 @@ def _where(step, value, condition, a, b):
 
 
 def _elementwise(step, value, *operands):
-    name = step.params[0].name if step.op == "map" else step.op
+    name = step.op.name
     if name == "where":
         return _where(step, value, *operands)
     unknown = functools.reduce(np.logical_or, [x.unknown for x in operands])
@@ -176,7 +177,9 @@ def _spread(step, value, operands, radii):
 
     def at(signs):
         ends = [x.value.astype(np.float64) + s * r for x, r, s in zip(operands, radii, signs, strict=True)]
-        return (ends[0] if step.op == "cast" and step.dtype.kind == "f" else _run(step, *ends)).astype(float)
+        return (ends[0] if step.op.name == "cast" and step.dtype.kind == "f" else _run(step, *ends)).astype(
+            float
+        )
 
     centre, spread = at([0] * len(operands)), 0.0
     for signs in itertools.product(*[(-1, 1) if radius.any() else (0,) for radius in radii]):
@@ -237,11 +240,11 @@ def _fold(kind, value, fold, terms, x):
 
 
 def _line(step, value, x):
-    kind, along = step.params
-    if step.op == "pool":
-        terms = math.prod(along.size)
+    kind = step.op.kind
+    if step.op.name == "pool":
+        terms = math.prod(step.op.window.size)
     else:
-        terms = step.shape[along] if step.op == "scan" else x.value.size // value.size
+        terms = step.shape[step.op.axis] if step.op.name == "scan" else x.value.size // value.size
     return _fold(kind, value, lambda a, kind: _run(step, a, kind=kind), terms, x)
 
 
@@ -250,20 +253,20 @@ def _scatter(step, value, x, index, updates):
         return _run(step, rows[: len(value)], index.value, rows[len(value) :], kind=kind)
 
     rows = Ball(*map(np.concatenate, zip(x, updates, strict=True)))
-    return _unless(index.unknown.any(), _fold(step.params[0], value, fold, index.value.size + 1, rows))
+    return _unless(index.unknown.any(), _fold(step.op.kind, value, fold, index.value.size + 1, rows))
 
 
 def _unpool(step, value, grad, *argmax):
-    terms = math.prod(step.params[0].size)
+    terms = math.prod(step.op.window.size)
     radius = _sum(value, lambda a: _run(step, a, *[x.value for x in argmax]), terms, grad)
     return _unless(_run(step, argmax[0].unknown.astype(np.float64)) > 0, radius) if argmax else radius
 
 
 def _bilinear(step, value, a, b):
-    if step.op == "matmul":
+    if step.op.name == "matmul":
         return _sum(value, functools.partial(_run, step), a.value.shape[-1], a, b)
     # Padding may be multiplied as zeros or left out, which differ where the other factor is not finite.
-    filters = int(step.op == "conv_weight_grad")
+    filters = int(step.op.name == "conv_weight_grad")
     radius = _sum(value, functools.partial(_run, step), b.value.size // b.value.shape[filters], a, b)
     return _unless(_by_filter(np.any, b.unknown | ~np.isfinite(b.value), filters, step), radius)
 

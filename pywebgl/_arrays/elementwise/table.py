@@ -3,15 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
-from ..._graph.node import Node
 from ..._graph.record import constant, record
 from ..._primitives import Elementwise
-from ..._primitives.dtypes import BOOL, FLOAT32, INT8
+from ..._primitives.dtypes import FLOAT32, INT8
 from ..array import Array
 from ..convert import ArrayLike
 from ..dtypes import fit_scalar
 from ..promotion import as_type, common_type
-from ..shapes import broadcast_shape
 
 Gradient = Callable[..., tuple[Any, ...]]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -30,16 +28,7 @@ class Binary(Protocol):
 
 def apply_row(row: Elementwise, *operands: Array) -> Array:
     """Record `row` on operands that already have their types."""
-    return _record(row, tuple([x._node for x in operands]))
-
-
-def _record(row: Elementwise, nodes: tuple[Node, ...]) -> Array:
-    shape = nodes[0].shape
-    for node in nodes:
-        if node.shape != shape and node.shape:
-            shape = broadcast_shape(row.name, *[node.shape for node in nodes])
-            break
-    return Array(record("map", nodes, (row,), shape, BOOL if row.predicate else nodes[-1].dtype))
+    return Array(record(row, tuple([x._node for x in operands])))
 
 
 def apply_promoted(row: Elementwise, *operands: ArrayLike, refuse_bool: bool = False) -> Array:
@@ -77,12 +66,11 @@ def unary(
     refuse_bool: bool = False,
 ) -> Unary:
     row = Elementwise(name, numpy, glsl, gradient, predicate)
-    kinds, params = "".join(glsl), (row,)
+    kinds = "".join(glsl)
 
     def function(x: ArrayLike, /) -> Array:
         if isinstance(x, Array) and x._value.dtype.kind in kinds:
-            node = x._node
-            return Array(record("map", (node,), params, node.shape, BOOL if predicate else node.dtype))
+            return Array(record(row, (x._node,)))
         return apply_promoted(row, x, refuse_bool=refuse_bool)
 
     return named(function, name, doc)
@@ -107,13 +95,15 @@ def binary(
             dtype = a.dtype
             if isinstance(x2, Array):
                 if x2._value.dtype is dtype and dtype.kind in adapting:
-                    return _record(row, (a, x2._node))
+                    return Array(record(row, (a, x2._node)))
             elif type(x2) in adapting.get(dtype.kind, ()):
-                return _record(row, (a, constant(fit_scalar(name, x2, dtype), (), dtype, a.backend)))
+                return Array(record(row, (a, constant(fit_scalar(name, x2, dtype), (), dtype, a.backend))))
         elif isinstance(x2, Array):
             b = x2._node
             if type(x1) in adapting.get(b.dtype.kind, ()):
-                return _record(row, (constant(fit_scalar(name, x1, b.dtype), (), b.dtype, b.backend), b))
+                return Array(
+                    record(row, (constant(fit_scalar(name, x1, b.dtype), (), b.dtype, b.backend), b))
+                )
         return apply_promoted(row, x1, x2, refuse_bool=refuse_bool)
 
     return named(function, name, doc)

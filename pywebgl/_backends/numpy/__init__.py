@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._primitives import Graph, Scalar
+from ..._primitives import primitives as ir
 from . import basic, windows
 
 PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES
@@ -34,12 +35,12 @@ class NumpyBackend:
         values: dict[int, np.ndarray] = {}
         with np.errstate(all="ignore"):
             for at, step in enumerate(graph.instructions):
-                if step.op == "input":
-                    result = inputs[step.params[0]]
-                elif step.op == "const":
-                    result = np.broadcast_to(np.array(constants[step.params[0]], step.dtype), step.shape)
+                if type(step.op) is ir.Input:
+                    result = inputs[step.op.slot]
+                elif type(step.op) is ir.Constant:
+                    result = np.broadcast_to(np.array(constants[step.op.slot], step.dtype), step.shape)
                 else:
-                    result = PRIMITIVES[step.op](step, *(values[source] for source in step.inputs))
+                    result = PRIMITIVES[type(step.op)](step, *(values[source] for source in step.inputs))
                 values[at] = np.asarray(result).astype(step.dtype, copy=False)
                 for source in step.inputs:
                     if last_use[source] == at:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..._primitives import Instruction, saturating_cast
+from ..._primitives import primitives as ir
 
 _COMBINE: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
 
@@ -16,13 +17,13 @@ def widened(x: np.ndarray) -> np.ndarray:
 
 
 def _iota(step: Instruction) -> np.ndarray:
-    (axis,) = step.params
+    axis = step.op.axis
     line = np.arange(step.shape[axis], dtype=np.int32)
     return np.broadcast_to(line.reshape(-1, *[1] * (len(step.shape) - axis - 1)), step.shape)
 
 
 def _slice(step: Instruction, x: np.ndarray) -> np.ndarray:
-    for axis, (start, stride, size) in enumerate(zip(*step.params, step.shape, strict=True)):
+    for axis, (start, stride, size) in enumerate(zip(step.op.starts, step.op.steps, step.shape, strict=True)):
         last = start + (size - 1) * stride
         if min(start, last) >= 0 and max(start, last) < x.shape[axis]:
             x = x[(*[slice(None)] * axis, slice(start, None, stride))][(*[slice(None)] * axis, slice(size))]
@@ -32,7 +33,7 @@ def _slice(step: Instruction, x: np.ndarray) -> np.ndarray:
 
 
 def _reduce(step: Instruction, x: np.ndarray) -> np.ndarray:
-    kind, axes = step.params
+    kind, axes = step.op.kind, step.op.axes
     x = widened(x)
     # NumPy sums pairwise along the last axis only, so other axes need the wider type to be as accurate.
     dtype = np.float64 if kind == "sum" and x.dtype.kind == "f" else x.dtype
@@ -40,7 +41,7 @@ def _reduce(step: Instruction, x: np.ndarray) -> np.ndarray:
 
 
 def _scan(step: Instruction, x: np.ndarray) -> np.ndarray:
-    kind, axis = step.params
+    kind, axis = step.op.kind, step.op.axis
     x = widened(x)
     return _COMBINE[kind].accumulate(
         x, axis, np.float64 if kind == "sum" and x.dtype.kind == "f" else x.dtype
@@ -48,7 +49,7 @@ def _scan(step: Instruction, x: np.ndarray) -> np.ndarray:
 
 
 def _argsort(step: Instruction, x: np.ndarray) -> np.ndarray:
-    if step.params[0]:  # descending, with equal values still in their first order
+    if step.op.descending:  # descending, with equal values still in their first order
         order = x.shape[-1] - 1 - np.argsort(x[..., ::-1], stable=True)[..., ::-1]
     else:
         order = np.argsort(x, stable=True)
@@ -56,7 +57,7 @@ def _argsort(step: Instruction, x: np.ndarray) -> np.ndarray:
 
 
 def _scatter(step: Instruction, x: np.ndarray, index: np.ndarray, updates: np.ndarray) -> np.ndarray:
-    (kind,) = step.params
+    kind = step.op.kind
     inside = (index >= 0) & (index < len(x))
     result = widened(x).copy()
     if kind == "set":
@@ -70,20 +71,20 @@ def _kernel(step: Instruction, *inputs: np.ndarray) -> np.ndarray:
     raise ValueError("kernel: GLSL runs on the webgl backend only")
 
 
-PRIMITIVES: dict[str, Callable[..., Any]] = {
-    "iota": _iota,
-    "reshape": lambda step, x: x.reshape(step.shape),
-    "broadcast": lambda step, x: np.broadcast_to(x, step.shape),
-    "transpose": lambda step, x: x.transpose(step.params[0]),
-    "slice": _slice,
-    "map": lambda step, *operands: step.params[0].numpy(*operands),
-    "cast": lambda step, x: saturating_cast(x, step.dtype),
-    "bitcast": lambda step, x: x.view(step.dtype),
-    "gather": lambda step, x, index: x.take(index, mode="clip"),
-    "reduce": _reduce,
-    "matmul": lambda step, a, b: widened(a) @ widened(b),
-    "scan": _scan,
-    "argsort": _argsort,
-    "scatter": _scatter,
-    "kernel": _kernel,
+PRIMITIVES: dict[type, Callable[..., Any]] = {
+    ir.Iota: _iota,
+    ir.Reshape: lambda step, x: x.reshape(step.shape),
+    ir.Broadcast: lambda step, x: np.broadcast_to(x, step.shape),
+    ir.Transpose: lambda step, x: x.transpose(step.op.order),
+    ir.Slice: _slice,
+    ir.Elementwise: lambda step, *operands: step.op.numpy(*operands),
+    ir.Cast: lambda step, x: saturating_cast(x, step.dtype),
+    ir.Bitcast: lambda step, x: x.view(step.dtype),
+    ir.Gather: lambda step, x, index: x.take(index, mode="clip"),
+    ir.Reduce: _reduce,
+    ir.Matmul: lambda step, a, b: widened(a) @ widened(b),
+    ir.Scan: _scan,
+    ir.Argsort: _argsort,
+    ir.Scatter: _scatter,
+    ir.UserKernel: _kernel,
 }

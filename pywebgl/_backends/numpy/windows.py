@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._primitives import Instruction, Shape, Window
+from ..._primitives import primitives as ir
 from .basic import widened
 
 Region = tuple[Any, ...]
@@ -40,7 +41,7 @@ def _by_group(x: np.ndarray, groups: int) -> np.ndarray:
 
 
 def _conv(step: Instruction, x: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    window, groups = step.params
+    window, groups = step.op.window, step.op.groups
     x, weight = widened(x), widened(weight)
     result = np.zeros(step.shape, x.dtype)
     for tap, source, target in _taps(window, x.shape[2:], step.shape[2:]):
@@ -50,7 +51,7 @@ def _conv(step: Instruction, x: np.ndarray, weight: np.ndarray) -> np.ndarray:
 
 
 def _conv_weight_grad(step: Instruction, x: np.ndarray, grad: np.ndarray) -> np.ndarray:
-    window, groups = step.params
+    window, groups = step.op.window, step.op.groups
     x, grad = widened(x), widened(grad)
     result = np.zeros(step.shape, x.dtype)
     for tap, source, target in _taps(window, x.shape[2:], grad.shape[2:]):
@@ -64,7 +65,7 @@ def _positions(shape: Shape) -> np.ndarray:
 
 
 def _pool(step: Instruction, x: np.ndarray) -> np.ndarray:
-    kind, window = step.params
+    kind, window = step.op.kind, step.op.window
     x = widened(x)
     taps = _taps(window, x.shape[2:], step.shape[2:])
     if kind == "sum":
@@ -89,15 +90,15 @@ def _pool(step: Instruction, x: np.ndarray) -> np.ndarray:
 def _unpool(step: Instruction, grad: np.ndarray, argmax: np.ndarray | None = None) -> np.ndarray:
     grad = widened(grad)
     result, positions = np.zeros(step.shape, grad.dtype), _positions(step.shape)
-    for _, source, target in _taps(step.params[0], step.shape[2:], grad.shape[2:]):
+    for _, source, target in _taps(step.op.window, step.shape[2:], grad.shape[2:]):
         chosen = True if argmax is None else argmax[target] == positions[source]
         result[source] += np.where(chosen, grad[target], 0)
     return result
 
 
-PRIMITIVES: dict[str, Callable[..., Any]] = {
-    "conv": _conv,
-    "conv_weight_grad": _conv_weight_grad,
-    "pool": _pool,
-    "unpool": _unpool,
+PRIMITIVES: dict[type, Callable[..., Any]] = {
+    ir.Conv: _conv,
+    ir.ConvWeightGrad: _conv_weight_grad,
+    ir.Pool: _pool,
+    ir.Unpool: _unpool,
 }

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._errors import ShaderError
 from ..._primitives import Backend, CustomKernel, Graph, Instruction
+from ..._primitives import primitives as ir
 from ..._primitives.custom import without_comments
 from ..._primitives.dtypes import INT32
 from .device import Device
@@ -50,8 +51,8 @@ def may_cut_short(backend: Backend, device: Device, kernel: CustomKernel) -> boo
         return False
     if device not in _limits_loops:
         steps = (
-            Instruction("const", (0,), (), INT32, ()),
-            Instruction("kernel", (_PROBE,), (2,), INT32, (0,)),
+            Instruction(ir.Constant(0), (), INT32, ()),
+            Instruction(ir.UserKernel(_PROBE, (2,), INT32), (2,), INT32, (0,)),
         )
         ((_, cut_short),) = backend.read(backend.run(Graph(steps, (1,)), [_PROBE_ROUNDS], []))
         _limits_loops[device] = bool(cut_short)

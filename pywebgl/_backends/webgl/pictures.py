@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from ..._primitives import Graph, Instruction
+from ..._primitives import primitives as ir
 from ..._primitives.dtypes import UINT8
 from .buffer import Buffer
 from .device import Device
@@ -100,7 +101,7 @@ def import_picture(device: Device, source: Any, shape: tuple[int, int, int]) -> 
 def show(device: Device, rgba: Buffer, canvas: Any) -> None:
     """Put a uint8 (H, W, 4) value on the canvas."""
     height, width, _ = rgba.shape
-    graph = Graph((Instruction("input", (0,), rgba.shape, UINT8, ()),), (0,))
+    graph = Graph((Instruction(ir.Input(0), rgba.shape, UINT8, ()),), (0,))
     (flat,) = Plan(device, graph, [rgba.layout], {}, carried=1).run(b"", [rgba])
     tiles = _tiles(height, width, min(device.traits.side, _MOST_SHOWN_AT_ONCE))
     texture = flat.on(device).name

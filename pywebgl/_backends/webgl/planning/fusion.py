@@ -9,12 +9,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._primitives import MOVEMENTS, Graph, Instruction, Shape
+from ...._primitives import Graph, Instruction, Shape
+from ...._primitives import primitives as ir
+from ...._primitives.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._primitives.shapes import only_splits
 
-ELEMENTWISE = frozenset({"map", "cast", "bitcast", "gather"})
-TAKE_TAILS = frozenset({"reduce", "matmul", "conv", "conv_weight_grad", "pool", "unpool"})
-_SOURCES = frozenset({"input", "const", "iota"})
+TAKE_TAILS = frozenset({ir.Reduce, ir.Matmul, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool})
 
 # A shader has 16 samplers. A reduction's head and tail share them.
 _MOST_LOADS, _MOST_TAIL_LOADS, _MOST_HEAD_LOADS = 12, 7, 8
@@ -24,8 +24,7 @@ _LARGE = 4096
 
 
 class Move(NamedTuple):
-    op: str
-    params: tuple[object, ...]
+    op: ir.Movement
     source: Shape
     shape: Shape
 
@@ -56,11 +55,15 @@ class Fusion(NamedTuple):
 
 def through(step: Instruction, source: Instruction, chain: Chain) -> Chain:
     """The chain to an input of a view or of an elementwise step."""
-    if step.op in MOVEMENTS:
-        if step.op == "reshape" and step.shape == source.shape:
+    if type(step.op) in MOVEMENTS:
+        if type(step.op) is ir.Reshape and step.shape == source.shape:
             return chain
-        return (Move(step.op, step.params, source.shape, step.shape), *chain)
-    return chain if source.shape == step.shape else (Move("broadcast", (), source.shape, step.shape), *chain)
+        return (Move(step.op, source.shape, step.shape), *chain)
+    return (
+        chain
+        if source.shape == step.shape
+        else (Move(ir.Broadcast(step.shape), source.shape, step.shape), *chain)
+    )
 
 
 def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
@@ -77,11 +80,15 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         step = steps[at]
         if body is not None:
             body.leaves.discard((at, chain))
-            body.steps += step.op in ELEMENTWISE
+            body.steps += type(step.op) in POINTWISE
         for position, source in enumerate(step.inputs):
-            if steps[source].op == "const" and body is not None and (step.op != "gather" or position):
+            if (
+                type(steps[source].op) is ir.Constant
+                and body is not None
+                and (type(step.op) is not ir.Gather or position)
+            ):
                 continue
-            if step.op == "gather" and position == 0:
+            if type(step.op) is ir.Gather and position == 0:
                 assert body is not None
                 sites[source][None, ()] = None
                 body.leaves.add((-1 - at, chain))
@@ -102,7 +109,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         )
 
     def as_core(at: int) -> bool:
-        if steps[at].op not in TAKE_TAILS or len(sites[at]) > 1:
+        if type(steps[at].op) not in TAKE_TAILS or len(sites[at]) > 1:
             return False
         ((body, chain),) = sites[at]
         if (
@@ -112,7 +119,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
             or len(body.leaves) > _MOST_TAIL_LOADS + 1
         ):
             return False
-        if not all(move.op == "reshape" and _long(move.source) == _long(move.shape) for move in chain):
+        if not all(type(move.op) is ir.Reshape and _long(move.source) == _long(move.shape) for move in chain):
             return False
         body.leaves.discard((at, chain))
         body.has_core, body.most_leaves, cores[body.root] = True, _MOST_TAIL_LOADS, at
@@ -122,18 +129,20 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         step, users = steps[at], sites[at]
         if at not in outputs and not users:
             continue
-        if step.op in _SOURCES:
-            stored[at] = step.op == "input" or at in outputs or any(body is None for body, _ in users)
-        elif step.op in MOVEMENTS or step.op in ELEMENTWISE:
+        if type(step.op) in SOURCES:
+            stored[at] = type(step.op) is ir.Input or at in outputs or any(body is None for body, _ in users)
+        elif type(step.op) in MOVEMENTS or type(step.op) in POINTWISE:
             stored[at] = at in kept or (
-                step.op in ELEMENTWISE
+                type(step.op) in POINTWISE
                 and not ((len(users) == 1 or cheap[at]) and all(can_join(at, *site) for site in users))
             )
             for site in [(_Body(at, fixed[at], _MOST_LOADS), ())] if stored[at] else users:
                 pass_on(at, *site)
         else:
             stored[at] = at in kept or not as_core(at)
-            head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if step.op == "reduce" else None
+            head = (
+                _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if type(step.op) is ir.Reduce else None
+            )
             for position, source in enumerate(step.inputs):
                 if not is_uniform(step, position, steps[source]):
                     sites[source][head, ()] = None
@@ -142,7 +151,11 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
 
 def is_uniform(step: Instruction, position: int, source: Instruction) -> bool:
     """Whether an input is a constant parameter of a user's kernel, which needs no texture."""
-    return step.op == "kernel" and position >= len(step.params[0].inputs) and source.op == "const"
+    return (
+        type(step.op) is ir.UserKernel
+        and position >= len(step.op.kernel.inputs)
+        and type(source.op) is ir.Constant
+    )
 
 
 def _long(shape: Shape) -> list[int]:
@@ -152,13 +165,13 @@ def _long(shape: Shape) -> list[int]:
 def _passes_work(chain: Chain, cheap: bool, free: bool) -> bool:
     """Whether work can be done after these moves, without much more of it and without copying its inputs."""
     for move in chain:
-        if move.op == "broadcast":
+        if type(move.op) is ir.Broadcast:
             if math.prod(move.shape) > math.prod(move.source) and not (cheap and free):
                 return False
-        elif move.op == "slice":
+        elif type(move.op) is ir.Slice:
             if any(new > old for old, new in zip(move.source, move.shape, strict=True)):
                 return False
-        elif move.op == "reshape" and not only_splits(move.source, move.shape):
+        elif type(move.op) is ir.Reshape and not only_splits(move.source, move.shape):
             return False
     return True
 
@@ -168,12 +181,12 @@ def _fixed_steps(steps: Sequence[Instruction], fixed_inputs: int) -> tuple[list[
     fixed: list[bool] = []
     free: list[bool] = []
     for step in steps:
-        if step.op == "input":
-            fixed.append(step.params[0] < fixed_inputs)
+        if type(step.op) is ir.Input:
+            fixed.append(step.op.slot < fixed_inputs)
             free.append(False)
             continue
         # Narrow weights stay narrow: they are widened on each run.
-        widens = step.op == "cast" and step.dtype.itemsize > steps[step.inputs[0]].dtype.itemsize
+        widens = type(step.op) is ir.Cast and step.dtype.itemsize > steps[step.inputs[0]].dtype.itemsize
         fixed.append(
             all(map(fixed.__getitem__, step.inputs)) and not (widens and math.prod(step.shape) > _LARGE)
         )
@@ -200,16 +213,20 @@ def _ends_of_own_tails(steps: Sequence[Instruction], uses: list[int], fixed: lis
     for at, step in enumerate(steps):
         arriving = [
             tails[source]
-            for source in step.inputs[step.op == "gather" :]
+            for source in step.inputs[type(step.op) is ir.Gather :]
             if source in tails and uses[source] == 1 and fixed[source] == fixed[at]
         ]
-        if step.op in TAKE_TAILS:
+        if type(step.op) in TAKE_TAILS:
             tails[at] = (math.prod(steps[step.inputs[-1]].shape), at)
-            if step.op == "reduce":
+            if type(step.op) is ir.Reduce:
                 ends.update(end for _, end in arriving)
-        elif step.op == "reshape" and arriving and _long(step.shape) == _long(steps[step.inputs[0]].shape):
+        elif (
+            type(step.op) is ir.Reshape
+            and arriving
+            and _long(step.shape) == _long(steps[step.inputs[0]].shape)
+        ):
             tails[at] = arriving[0]
-        elif step.op in ELEMENTWISE and arriving:
+        elif type(step.op) in POINTWISE and arriving:
             whole = sorted({tail for tail in arriving if _long(steps[tail[1]].shape) == _long(step.shape)})
             if whole:
                 tails[at] = (whole.pop()[0], at)
@@ -220,15 +237,15 @@ def _ends_of_own_tails(steps: Sequence[Instruction], uses: list[int], fixed: lis
 def _cheap_steps(steps: Sequence[Instruction], uses: list[int]) -> list[bool]:
     work: list[int] = []
     for step in steps:
-        if step.op in MOVEMENTS:
+        if type(step.op) in MOVEMENTS:
             total = work[step.inputs[0]]
-        elif step.op in ELEMENTWISE:
-            total = 1 + 4 * _LOAD * (step.op == "gather")
+        elif type(step.op) in POINTWISE:
+            total = 1 + 4 * _LOAD * (type(step.op) is ir.Gather)
             for source in set(step.inputs):
                 if steps[source].shape == step.shape:
                     is_stored = uses[source] > 1 and work[source] > _CHEAP
                     total += _LOAD if is_stored else work[source]
         else:  # a tail on a heavy primitive is free, so storing its result beats repeating it
-            total = {"input": _LOAD, "const": 0, "iota": 0}.get(step.op, _CHEAP + 1)
+            total = {ir.Input: _LOAD, ir.Constant: 0, ir.Iota: 0}.get(type(step.op), _CHEAP + 1)
         work.append(total)
     return [total <= _CHEAP for total in work]

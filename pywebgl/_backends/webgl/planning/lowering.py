@@ -1,11 +1,13 @@
 """From a fused graph to launches."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import MOVEMENTS, Graph, Instruction
+from ...._primitives import Graph, Instruction
+from ...._primitives import primitives as ir
+from ...._primitives.primitives import MOVEMENTS, POINTWISE
 from ..kernels.access import Access, Value
 from ..kernels.custom import custom
 from ..kernels.expression import Expression, Scalar, Step
@@ -13,7 +15,7 @@ from ..kernels.launch import Launch, Launches, Method, Site
 from ..kernels.map import flattened, map_elements, reshaped
 from ..kernels.reduce import reduce
 from ..storage import Layout, Traits
-from .fusion import ELEMENTWISE, Chain, fuse, is_uniform, through
+from .fusion import Chain, fuse, is_uniform, through
 
 
 def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Expression) -> Value:
@@ -21,36 +23,36 @@ def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Ex
 
     A page compiles each module that it imports, so a kernel is imported when it is first needed.
     """
-    match step.op, step.params:
-        case "matmul", ():
+    match step.op:
+        case ir.Matmul():
             from ..kernels.matmul import matmul
 
             return matmul(launches, inputs[0], inputs[1], step.shape, tail)
-        case "conv", (window, groups):
+        case ir.Conv(window, groups):
             from ..kernels.convolution import conv
 
             return conv(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
-        case "pool", (kind, window):
+        case ir.Pool(kind, window):
             from ..kernels.pool import pool
 
             return pool(launches, kind, inputs[0], window, step.shape, tail)
-        case "conv_weight_grad", (window, groups):
+        case ir.ConvWeightGrad(window, groups):
             from ..kernels.conv_weight_grad import conv_weight_grad
 
             return conv_weight_grad(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
-        case "unpool", (window,):
+        case ir.Unpool(window):
             from ..kernels.unpool import unpool
 
             return unpool(launches, inputs, window, step.shape, tail)
-        case "scan", (kind, axis):
+        case ir.Scan(kind, axis):
             from ..kernels.scan import scan
 
             return scan(launches, kind, inputs[0], axis)
-        case "argsort", (descending,):
+        case ir.Argsort(descending):
             from ..kernels.sort import argsort
 
             return argsort(launches, inputs[0], descending, step.shape)
-        case "scatter", (kind,):
+        case ir.Scatter(kind):
             from ..kernels.scatter import scatter
 
             return scatter(launches, kind, *inputs)
@@ -79,8 +81,8 @@ def lower(
     for at, step in enumerate(graph.instructions):
         if not lowering.fusion.stored[at] or 0 in step.shape:
             continue
-        if step.op == "input":
-            (slot,) = step.params
+        if type(step.op) is ir.Input:
+            slot = step.op.slot
             layout = layouts[slot]
             assert layout is not None
             lowering.values[at] = inputs[slot] = Value(layout, step.dtype, slot < fixed)
@@ -114,7 +116,7 @@ class _Lowering:
         core = self.fusion.cores.get(at)
         if core is not None:
             value = self._core(core, self._expression(at, core))
-        elif step.op in MOVEMENTS or step.op in ELEMENTWISE or not step.inputs:
+        elif type(step.op) in MOVEMENTS or type(step.op) in POINTWISE or not step.inputs:
             value = self._renamed(at) or map_elements(self.launches, self._expression(at), step.shape, flat)
         else:
             value = self._core(at, Expression.core(step.dtype))
@@ -126,7 +128,7 @@ class _Lowering:
 
     def _renamed(self, at: int) -> Value | None:
         """A reshape of a stored result can share its texture, since a layout has a shape of its own."""
-        while self.steps[at].op == "reshape":
+        while type(self.steps[at].op) is ir.Reshape:
             (at,) = self.steps[at].inputs
             if self.fusion.stored[at]:
                 return self.values[at]
@@ -134,24 +136,24 @@ class _Lowering:
 
     def _core(self, at: int, tail: Expression) -> Value:
         step = self.steps[at]
-        if step.op == "kernel":
+        if type(step.op) is ir.UserKernel:
             return self._custom(step)
-        if step.op != "reduce":
+        if type(step.op) is not ir.Reduce:
             return _heavy(self.launches, step, [self.view(source) for source in step.inputs], tail)
-        (source,), (kind, axes) = step.inputs, step.params
+        (source,), kind, axes = step.inputs, step.op.kind, step.op.axes
         head = _ExpressionBuilder(self, None)
         head.operand(source, ())
         return reduce(self.launches, kind, head.result(), self.steps[source].shape, axes, tail)
 
     def _custom(self, step: Instruction) -> Value:
-        (kernel,) = step.params
+        kernel = step.op.kernel
         inputs = [self.view(source) for source in step.inputs[: len(kernel.inputs)]]
         params: list[tuple[Access | Scalar, np.dtype]] = []
         for position in range(len(inputs), len(inputs) + len(kernel.params)):
             at = step.inputs[position]
             source = self.steps[at]
             is_constant = is_uniform(step, position, source)
-            params.append((Scalar(source.params[0]) if is_constant else self.view(at), source.dtype))
+            params.append((Scalar(source.op.slot) if is_constant else self.view(at), source.dtype))
         return custom(self.launches, kernel, inputs, params, step.shape, step.dtype)
 
     def _expression(self, root: int, core: int | None = None) -> Expression:
@@ -161,23 +163,23 @@ class _Lowering:
 
     def view(self, at: int, chain: Chain = ()) -> Access:
         """A result that is stored, or is a view of one."""
-        while not self.fusion.stored[at] and self.steps[at].op in MOVEMENTS:
+        while not self.fusion.stored[at] and type(self.steps[at].op) in MOVEMENTS:
             step = self.steps[at]
             (at,) = step.inputs
             chain = through(step, self.steps[at], chain)
         return self.moved(reshaped(self.launches, Access.whole(self.values[at]), self.steps[at].shape), chain)
 
     def moved(self, access: Access, chain: Chain) -> Access:
-        for op, params, _, shape in chain:
-            arguments: Any = params
-            if op == "reshape":
-                access = reshaped(self.launches, access, shape)
-            elif op == "broadcast":
-                access = access.broadcast(shape)
-            elif op == "transpose":
-                access = access.transpose(*arguments)
-            else:
-                access = access.slice(arguments[0], arguments[1], shape)
+        for op, _, shape in chain:
+            match op:
+                case ir.Reshape():
+                    access = reshaped(self.launches, access, shape)
+                case ir.Broadcast():
+                    access = access.broadcast(shape)
+                case ir.Transpose(order):
+                    access = access.transpose(order)
+                case ir.Slice(starts, steps):
+                    access = access.slice(starts, steps, shape)
         return access
 
 
@@ -197,13 +199,13 @@ class _ExpressionBuilder:
         """The position among the expression's steps of a result, moved by `chain`."""
         lowering = self._lowering
         steps, stored = lowering.steps, lowering.fusion.stored
-        while steps[at].op in MOVEMENTS and not stored[at]:
+        while type(steps[at].op) in MOVEMENTS and not stored[at]:
             step = steps[at]
             (at,) = step.inputs
             chain = through(step, steps[at], chain)
-        key = (at, () if steps[at].op == "const" else chain)
+        key = (at, () if type(steps[at].op) is ir.Constant else chain)
         if key not in self._known:
-            if stored[at] and steps[at].op not in ("const", "iota"):
+            if stored[at] and type(steps[at].op) not in (ir.Constant, ir.Iota):
                 self._known[key] = self._load(lowering.view(at, chain))
             else:
                 self._known[key] = self.compute(at, chain)
@@ -218,19 +220,19 @@ class _ExpressionBuilder:
 
         if at == self._core:
             return self._add(Step("core", None, step.dtype))
-        if step.op in MOVEMENTS:
+        if type(step.op) in MOVEMENTS:
             return operand(step.inputs[0])
-        if step.op == "iota":
-            return self._load(lowering.moved(Access.iota(step.shape, step.params[0]), chain))
-        if step.op == "const":
-            self._scalars.append(step.params[0])
+        if type(step.op) is ir.Iota:
+            return self._load(lowering.moved(Access.iota(step.shape, step.op.axis), chain))
+        if type(step.op) is ir.Constant:
+            self._scalars.append(step.op.slot)
             return self._add(Step("const", len(self._scalars) - 1, step.dtype))
-        if step.op == "gather":
+        if type(step.op) is ir.Gather:
             index = operand(step.inputs[1])
             self._tables.append(flattened(lowering.launches, lowering.view(step.inputs[0])))
             return self._add(Step("gather", len(self._tables) - 1, step.dtype, (index,)))
-        row = step.params[0] if step.op == "map" else None
-        return self._add(Step(step.op, row, step.dtype, tuple(map(operand, step.inputs))))
+        kind, row = ("map", step.op) if type(step.op) is ir.Elementwise else (step.op.name, None)
+        return self._add(Step(kind, row, step.dtype, tuple(map(operand, step.inputs))))
 
     def _load(self, access: Access) -> int:
         self._loads.append(access)

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Mapping, Sequence
 
 from ...._primitives import Graph
+from ...._primitives import primitives as ir
 from ..buffer import Buffer
 from ..device import Device, Program, Texture, commands
 from ..kernels.access import Value
@@ -34,7 +35,7 @@ class Plan:
         launches, inputs, outputs, self.sites = lower(
             graph, layouts, device.traits, tuned, fixed or 0, carried
         )
-        self._constants = sum(step.op == "const" for step in graph.instructions)
+        self._constants = sum(type(step.op) is ir.Constant for step in graph.instructions)
         self._early = [] if fixed is None else [launch for launch in launches if launch.output.fixed]
         self._early_programs = [device.program(launch.shader) for launch in self._early]
         late = [launch for launch in launches if fixed is None or not launch.output.fixed]

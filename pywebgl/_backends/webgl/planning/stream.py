@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...._primitives import Graph, Scalar
+from ...._primitives import primitives as ir
 from ..device import Device, Program, Texture, commands
 from ..kernels import expression
 from ..kernels.access import Value
@@ -16,7 +17,7 @@ from ..storage import Extent, ceil_div, extent_for
 
 def pack_constants(graph: Graph, constants: Sequence[Scalar]) -> bytes:
     """The start of a stream's table: one word for each of the graph's constants."""
-    kinds = [step.dtype.kind for step in graph.instructions if step.op == "const"]
+    kinds = [step.dtype.kind for step in graph.instructions if type(step.op) is ir.Constant]
     layout = "<" + "".join(kinds).replace("u", "I").replace("b", "I")
     try:
         return struct.pack(layout, *constants)
