@@ -26,7 +26,7 @@ _PLUGIN = "pywebgl.pytest_plugin"  # it has no names of its own
 # Classes that users cannot import, but whose objects they are given.
 RETURNED = {
     "pw": (
-        "_arrays.compile.Compiled",
+        "_transforms.compile.Compiled",
         "_kernel.Kernel",
         "_backends.webgl.profiling.Profile",
         "_backends.webgl.profiling.KernelProfile",

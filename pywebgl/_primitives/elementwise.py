@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from .dtypes import BOOL
 from .shapes import Spec, Typed, broadcast_shape
 
@@ -41,3 +43,7 @@ class Elementwise:
 
     def __repr__(self) -> str:
         return self.name
+
+
+# The one row that the lazy layer needs for itself, to keep an old value where a check has failed.
+SELECT = Elementwise("where", np.where, {"fiub": "select(bvec4(a), b, c)"})

@@ -9,6 +9,7 @@ from random_graphs import FAMILY, random_case
 
 from pywebgl._backends.numpy import PRIMITIVES
 from pywebgl._backends.webgl.kernels.launch import Launches
+from pywebgl._primitives import primitives as ir
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,9 @@ def test_most_elements_are_compared_exactly_and_few_not_at_all(cases):
     assert np.mean([share["unchecked"] for share in shares]) < 0.05
 
 
-@pytest.mark.parametrize("op", ["map", "reduce", "matmul", "conv", "conv_weight_grad", "pool", "scatter"])
+@pytest.mark.parametrize(
+    "op", [ir.Elementwise, ir.Reduce, ir.Matmul, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Scatter]
+)
 def test_one_float_wrong_in_its_last_place_is_found(cases, op, monkeypatch, request):
     # The scripts below may choose a method for good.
     request.addfinalizer(functools.partial(setattr, Launches, "choose", Launches.choose))
