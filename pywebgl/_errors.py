@@ -1,4 +1,9 @@
-"""The errors that NumPy has no name for."""
+"""The errors that NumPy has no name for, and the one way to try again after a fault of the GPU."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class WebGLUnavailableError(RuntimeError):
@@ -18,3 +23,22 @@ class ShaderError(RuntimeError):
 
 # What a failing GPU raises. `Backend.holds` tells which values it has destroyed.
 FAULTS = (ContextLostError, MemoryError)
+
+
+def retried(work: Callable[[], T], recover: Callable[[], bool]) -> T:
+    """`work()`. After a fault, `recover()` says whether to try once more, or raises a better error."""
+    try:
+        return work()
+    except FAULTS:
+        if not recover():
+            raise
+    return work()
+
+
+async def retried_async(work: Callable[[], Awaitable[T]], recover: Callable[[], bool]) -> T:
+    try:
+        return await work()
+    except FAULTS:
+        if not recover():
+            raise
+    return await work()
