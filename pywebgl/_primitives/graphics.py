@@ -24,6 +24,9 @@ class Graphics(Backend, Protocol):
     def may_cut_short(self, kernel: CustomKernel) -> bool:
         """Whether the kernel has loops, and the driver ends long ones without a word."""
 
+    async def decode_picture(self, file: Any) -> Any:
+        """A picture file as a source for `import_picture`, which the caller closes."""
+
     def measure_picture(self, source: Any) -> tuple[int, int]:
         """A picture's height and width."""
 

@@ -124,6 +124,9 @@ class WebGLBackend:
     def may_cut_short(self, kernel: CustomKernel) -> bool:
         return custom_check.may_cut_short(self, self.device, kernel)
 
+    async def decode_picture(self, file: Any) -> Any:
+        return await pictures.decode(self.polled_device, file)
+
     def measure_picture(self, source: Any) -> tuple[int, int]:
         return pictures.measure(self.device, source)
 
