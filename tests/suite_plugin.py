@@ -19,6 +19,26 @@ FIREFOX_SAMPLE = (
     "tests/nn/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
 SAMPLES_FIREFOX = pytest.StashKey()
+# What also runs on the Metal profile, unless a driver is named: each kernel, and a little of each layer.
+METAL_SAMPLE = (
+    "test_array_pitfalls.py::",
+    "test_array_reductions.py::test_logsumexp_of_infinities",
+    "test_elementwise_values.py::test_results_that_are_exact",
+    "test_elementwise_values.py::test_special_values_survive_fusion",
+    "test_elementwise_values.py::test_trigonometry_next_to_zeros_and_poles[sin]",
+    "test_kernels.py::test_scatter_add",
+    "test_kernels.py::test_what_lies_beside_a_view_does_not_leak_into_a_product",
+    "test_nn_fusion.py::test_a_compiled_network_in_training",
+    "test_nn_layers.py::test_layer[nn.LayerNorm(7)",
+    "test_onnx_graphs.py::test_a_float16_model",
+    "test_own_kernels.py::test_a_compile_error_names_the_line_and_loses_nothing",
+    "test_own_kernels.py::test_views_constants_and_other_kernels_results_as_inputs",
+    "test_random.py::test_every_backend_gives_the_same_numbers",
+    "test_selection.py::",
+    "test_window_gradients.py::test_usual_layers[depthwise]",
+    "test_window_gradients.py::test_usual_layers[overlapping]",
+    "test_window_gradients.py::test_usual_layers[stem]",
+)
 # What `--quick` runs unless paths are given: a little of each layer, with no model to download.
 QUICK_SAMPLE = (
     "tests/arrays/test_array_mutation.py",
@@ -54,8 +74,10 @@ class DrivenPages:
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):
     config.pluginmanager.register(DrivenPages())  # late, so that it replaces pytest-playwright's fixture
-    ADDED_PROFILES["one_target"] = "one-target"
     option = config.option
+    ADDED_PROFILES["one-target"] = lambda case: case.get_closest_marker("one_target")
+    if not option.driver:
+        ADDED_PROFILES["metal"] = lambda case: f"{case.path.name}::{case.name}".startswith(METAL_SAMPLE)
     if option.quick and config.args_source != pytest.Config.ArgsSource.ARGS:
         config.args = [str(config.rootpath / path) for path in QUICK_SAMPLE]
     config.stash[SAMPLES_FIREFOX] = not option.driver and not option.quick and bool(find_firefox())
@@ -81,7 +103,8 @@ def per_driver(case):
 
 def left_out(item):
     place, option = place_of(item), item.config.option
-    last_driver = ["firefox", *(name for name in option.driver if name in DRIVERS)][-1]
+    drivers = [name for name in option.driver if name in DRIVERS] or ["firefox"]
+    last_driver = drivers[-1]
     if item.get_closest_marker("one_driver") and place.driver not in ("numpy", last_driver):
         return True
     if PAGE_JOB not in item.stash:
@@ -89,7 +112,8 @@ def left_out(item):
     added_run = place.profile != option.profile
     if place.driver == "firefox" and item.config.stash[SAMPLES_FIREFOX]:
         return added_run or not item.nodeid.startswith(FIREFOX_SAMPLE)
-    return added_run and (option.quick or (place.profile == "one-target" and place.driver != last_driver))
+    only_driver = {"one-target": last_driver, "metal": drivers[0]}.get(place.profile, place.driver)
+    return added_run and (option.quick or place.driver != only_driver)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -22,7 +22,7 @@ def test_only_targets_that_work_are_used():
 
 
 def test_float32_keeps_every_bit_without_float_targets():
-    if not on_profile("native"):
+    if on_profile("small") or on_profile("one-target"):
         assert not current_device().player.gl.getExtension("EXT_color_buffer_float")
     rng = np.random.default_rng(0)
     a, b = (rng.uniform(1, 2, (2, 999)) * 2.0 ** rng.integers(-60, 60, (2, 999))).astype(np.float32)

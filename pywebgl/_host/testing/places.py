@@ -1,6 +1,7 @@
 """Where tests run: a marked test becomes one item per driver and profile."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import pytest
@@ -8,7 +9,7 @@ from _pytest.python import CallSpec
 
 from .page import common
 
-PROFILES = ("native", "small", "one-target")
+PROFILES = ("native", "small", "one-target", "metal")
 
 
 class Place(NamedTuple):
@@ -19,7 +20,10 @@ class Place(NamedTuple):
     thread: str = "worker"
 
 
-ADDED_PROFILES = {"small_device": "small"}  # by the marker that adds a run on each
+# Each profile that some tests run on as well, and what tells those tests.
+ADDED_PROFILES: dict[str, Callable[[pytest.Function], object]] = {
+    "small": lambda case: case.get_closest_marker("small_device")
+}
 _PLACE = pytest.StashKey[Place]()
 PAGE_JOB = pytest.StashKey[dict[str, Any]]()  # how the page finds the test
 
@@ -38,7 +42,7 @@ def spread(case: pytest.Function) -> list[pytest.Function]:
     if not wants_a_page(case):
         return [case]
     drivers = [name for name in option.driver if name != "numpy"]
-    profiles = {option.profile, *(profile for name, profile in ADDED_PROFILES.items() if marked(name))}
+    profiles = {option.profile, *(profile for profile, wanted in ADDED_PROFILES.items() if wanted(case))}
     thread = "main" if marked("main_thread") else "worker"
     items = [
         copy_for(case, Place(driver, profile, thread)) for driver in drivers for profile in sorted(profiles)

@@ -36,7 +36,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         choices=_PLACES,
         help="where to run; repeatable (default: all present but firefox)",
     )
-    add("--profile", choices=PROFILES, default="native", help="device limits for browser tests")
+    add("--profile", choices=PROFILES, default="native", help="the device to imitate in browser tests")
 
 
 def pytest_configure(config: pytest.Config) -> None:

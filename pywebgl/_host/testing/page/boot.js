@@ -1,5 +1,6 @@
 // Boots Pyodide, in a worker or on the main thread, then trades each result for the host's next job.
 import { loadPyodide } from "./pyodide/pyodide.mjs";
+import { actAsMetal } from "./metal.js";
 import { actAsSmallDevice } from "./small_device.js";
 
 const MODULES = ["__init__", "common", "fixtures", "imports", "link", "main", "session", "wire"];
@@ -30,6 +31,7 @@ globalThis.callHost = (view) => {
 async function serveJobs() {
   const profile = new URL(import.meta.url).searchParams.get("profile");
   if (profile === "small" || profile === "one-target") actAsSmallDevice({ oneTarget: profile === "one-target" });
+  if (profile === "metal") actAsMetal();
   const pyodide = await loadPyodide();
   pyodide._api.on_fatal = reportCrash; // an abort inside a coroutine rejects no promise
   pyodide.FS.mkdirTree("/harness/pytest_page");
