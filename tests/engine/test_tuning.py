@@ -98,6 +98,18 @@ def test_stored_choices_cannot_ask_for_what_is_not_on_offer(host):
             pw.load_tuning(text)
 
 
+def test_a_stored_choice_of_a_method_that_is_gone_gives_the_usual_one(host):
+    function, arrays, expected = work("conv", host)
+    arrays = [pw.asarray(array) for array in arrays]
+    key, site = only_site(function, arrays)
+    usual = pw.compile(function).glsl(*arrays)
+    gone = site.methods[0]._asdict() | {"algorithm": "winograd"}
+    assert pw.load_tuning(json.dumps(json.loads(pw.export_tuning()) | {"methods": {key: gone}}))
+    tuned = pw.compile(function, tune=True)
+    assert_close(tuned(*arrays), expected)
+    assert tuned.glsl(*arrays) == usual
+
+
 def assert_profiled(profile):
     (product,) = profile.kernels
     assert (product.name, product.calls, product.draws, product.multiply_adds) == ("Matmul", 2, 2, 2 * 128**3)

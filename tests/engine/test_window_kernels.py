@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -89,7 +90,7 @@ def test_pool(seed):
 
 
 @pytest.mark.parametrize(("space", "size"), [((18, 9), (3, 3)), ((2, 17, 5), (2, 3, 1))])
-def test_winograd_and_the_kernels_that_read_its_result(space, size):
+def test_one_layer_reads_the_tiles_of_another(space, size):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((2, 33, *space), np.float32)
     first, second = (
@@ -107,27 +108,36 @@ def test_winograd_and_the_kernels_that_read_its_result(space, size):
         np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())
 
 
-@pytest.mark.parametrize(
-    ("space", "dtype"), [((14, 7), np.float32), ((17, 5), np.float16), ((2, 16, 3), np.float32)]
-)
-def test_two_winograd_layers_with_nothing_stored_between(space, dtype):
-    rng = np.random.default_rng(0)
-    x, skip = rng.standard_normal((2, 2, 33, *space)).astype(dtype)
-    w = (rng.standard_normal((33, 33, *[3] * len(space))) / 16).astype(dtype)
-    convolve = F.conv2d if len(space) == 2 else F.conv3d
+def box_sums(x):
+    """Over every channel and each 3x3 neighbourhood: ours for each of 32 filters of ones, and NumPy's."""
+    ours = F.conv2d(pw.asarray(x[None], dtype="float32"), pw.ones((32, 32, 3, 3)), padding=1).numpy()[0]
+    windows = sliding_window_view(np.pad(x.sum(0, dtype=np.float64), 1), (3, 3))
+    return ours, np.broadcast_to(windows.sum((2, 3)), ours.shape).astype(np.float32)
 
-    def two_layers(device):
-        a, b, c = (pw.asarray(array, device=device) for array in (x, w, skip))
-        return convolve(pw.maximum(convolve(a, b, padding=1) + c, 1), b, padding=1).numpy()
 
-    with pw.profile() as profile:
-        actual = two_layers("webgl")
-    expected = two_layers("numpy")
-    np.testing.assert_allclose(
-        actual, expected, rtol=0, atol=16 * np.finfo(dtype).eps * np.abs(expected).max()
-    )
-    names = {kernel.name for kernel in profile.kernels}
-    assert ("Remix" in names) == ("Mix" in names)
+def test_a_hole_in_a_mask_stays_exactly_zero():
+    mask = np.ones((32, 16, 16))
+    mask[:, 5:10, 5:10] = 0
+    ours, expected = box_sums(mask)
+    assert not ours[:, 6:9, 6:9].any()
+    np.testing.assert_array_equal(ours, expected)
+
+
+def test_counts_of_neighbours_are_whole():
+    cells = np.random.default_rng(0).random((1, 32, 16, 16)) < 0.4
+    ring = np.ones((3, 3), np.float32)
+    ring[1, 1] = 0
+    filters = np.eye(32, dtype=np.float32)[:, :, None, None] * ring
+    counts = F.conv2d(pw.asarray(cells, dtype="float32"), pw.asarray(filters), padding=1)
+    windows = sliding_window_view(np.pad(cells, [(0, 0), (0, 0), (1, 1), (1, 1)]), (3, 3), (2, 3))
+    np.testing.assert_array_equal((counts == 3).numpy(), (windows * ring).sum((4, 5)) == 3)
+
+
+@pytest.mark.parametrize("extreme", [-3.4e38, np.nan])
+def test_one_pixel_reaches_only_the_outputs_around_it(extreme):
+    x = np.ones((32, 16, 16), np.float32)
+    x[7, 6, 9] = extreme
+    np.testing.assert_array_equal(*box_sums(x))
 
 
 def large_conv_in_torch():

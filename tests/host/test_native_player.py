@@ -21,7 +21,7 @@ def native():
 
 @pytest.mark.parametrize(
     ("case", "algorithms"),
-    [(cases.conv(9, 16, 18, 3), {"direct", "winograd"}), (cases.matmul(9, 21, 6), {"direct", "reordered"})],
+    [(cases.conv(9, 16, 18, 3), {"direct"}), (cases.matmul(9, 21, 6), {"direct", "reordered"})],
 )
 def test_every_method_is_right_and_ranked(native, case, algorithms):
     standings = rank(native, case, rounds=1)

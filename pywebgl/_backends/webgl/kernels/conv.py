@@ -99,7 +99,7 @@ class Conv(NamedTuple):
                 column = f"ivec2(own_tile + {tile} * x_tile_stride, {layer})"
             statements.append(f"ivec2 column{j} = {column};")
             if j in self.masked:
-                statements.append(f"bvec4 inside{j} = bvec4(within({first} + {j}, extent{self._last}));")
+                statements.append(f"bool inside{j} = within({first} + {j}, extent{self._last});")
         return lines(statements)
 
     def _channels(self) -> str:
@@ -115,9 +115,9 @@ class Conv(NamedTuple):
         statements = [f"int x_at = row.x + {block};", f"int weight_at = weight_row + 4 * {block};"]
         for j in self._offsets:
             value = f"x_fetch(column{j}.x + x_at, column{j}.y{' + row.y' * (self.same_tiles is None)})"
-            if j in self.masked:
-                value = f"select(inside{j}, {value}, {vector}(0))"
             statements.append(f"{vector} x{j} = {value};")
+            if j in self.masked:  # apart from the fetch, so that it is no branch
+                statements.append(f"x{j} = inside{j} ? x{j} : {vector}(0);")
         for k, tap in enumerate(self.taps):
             at = f"weight_at + {k} * w_step{self._last}" if k else "weight_at"
             for c in range(channels):

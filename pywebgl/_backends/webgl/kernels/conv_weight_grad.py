@@ -78,19 +78,23 @@ class ConvWeightGrad(NamedTuple):
         return f"""for (; o + {count} <= end; o += {count}) {{
               int column = o * {self.stride} + offset;
               {lines(f"vec4 grad{j} = grad_texel({at});" for j, at in enumerate(grads))}
+              {lines(f"bool inside{j} = within(column + {j}, extent{self.rank - 1});" for j in inputs)}
               {lines(map(self._input, inputs))}
               {lines(f"sum{t} += {' + '.join(term(j, t) for j in columns)};" for t in tile)}
             }}"""
 
     def _input(self, j: int) -> str:
         at = self._at("x", f"(column + {j})", self.x_tiled)
-        inside = f"within(column + {j}, extent{self.rank - 1})"
+
+        def padded(kind: str, name: str, fetch: str) -> str:
+            return f"{kind} {name} = {fetch};\n{name} = inside{j} ? {name} : {kind}(0);"
+
         if self.depthwise:
-            return f"vec4 x{j} = select(bvec4({inside}), x_texel({at}), vec4(0));"
+            return padded("vec4", f"x{j}", f"x_texel({at})")
         if self.dilation is not None:
-            return f"float x{j} = select(bvec4({inside}), vec4(x_value({at})), vec4(0)).x;"
+            return padded("float", f"x{j}", f"x_value({at})")
         blocks = [
-            f"vec4 x{j}_{b} = select(bvec4({inside}), x_fetch(texel{j}.x + {b}, texel{j}.y), vec4(0));"
+            padded("vec4", f"x{j}_{b}", f"x_fetch(texel{j}.x + {b}, texel{j}.y)")
             for b in range(ceil_div(self.targets, 4))
         ]
         return lines([f"ivec2 texel{j} = x_locate({at});", *blocks])

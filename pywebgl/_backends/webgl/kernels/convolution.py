@@ -4,7 +4,6 @@ import numpy as np
 
 from ...._primitives import Shape, Window
 from ..storage import Layout, ceil_div
-from . import winograd
 from .access import Access, Value
 from .conv import direct, separable, weights_in_order
 from .expression import Expression
@@ -38,27 +37,20 @@ def _grouped(
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
     key = f"conv {x.dtype.str[1:]} {x.shape} {w.shape} {shape} {tuple(window)}"
-    methods = _methods(launches, x, w, window, shape)
+    methods = _methods(launches, window, shape)
     return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 
 
-def _methods(launches: Launches, x: Access, w: Access, window: Window, shape: Shape) -> list[Method]:
+def _methods(launches: Launches, window: Window, shape: Shape) -> list[Method]:
     columns = launches.tile_width(ceil_div(shape[-1], window.spread[-1]))
-    methods = [Method("direct", columns, _WIDEST_UNROLLED, launches.traits.software)]
-    if winograd.applies(launches, x, w, window):
-        methods.insert(
-            0 if winograd.pays(launches, w, shape) else 1, methods[0]._replace(algorithm="winograd")
-        )
-    usual = methods[0]
-    methods += [usual._replace(targets=ceil_div(columns, 2)), usual._replace(sampled=not usual.sampled)]
+    usual = Method("direct", columns, _WIDEST_UNROLLED, launches.traits.software)
+    methods = [usual, usual._replace(targets=ceil_div(columns, 2)), usual._replace(sampled=not usual.sampled)]
     return [*methods, usual._replace(unroll=1)] if window.size[-1] > 1 else methods
 
 
 def _lower(
     launches: Launches, method: Method, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
 ) -> Value:
-    if method.algorithm == "winograd":
-        return winograd.conv(launches, x, w, window, method, shape, tail)
     x, ordered = separable(launches, x), weights_in_order(w)
     weights = copied(launches, ordered, Layout.packed(ordered.shape)).stored
     if max(window.spread) == 1:
