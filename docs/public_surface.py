@@ -50,7 +50,11 @@ class Entry(NamedTuple):
         function = self.item.__init__ if self.kind == "class" else self.item
         parameters = list(inspect.signature(function).parameters.values())
         bare = [p.replace(annotation=p.empty, default=_shown(p.default)) for p in parameters]
-        return str(inspect.Signature(bare[1:] if bare and bare[0].name == "self" else bare))
+        return str(
+            inspect.Signature(
+                bare[1:] if self.kind != "function" and bare and bare[0].name in ("self", "x") else bare
+            )
+        )
 
     @property
     def is_async(self) -> bool:

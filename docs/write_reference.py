@@ -25,15 +25,15 @@ from pywebgl.optim import lr_scheduler
 # The sections of `pw`, each with the private modules that it lists. What is left goes under the last.
 SECTIONS = {
     "The array": ("array",),
-    "Making arrays": ("convert", "creation", "typeinfo"),
-    "Shape and order": ("views", "joining", "repeating", "padding", "diagonals"),
-    "Indexing": ("gathering", "scattering"),
+    "Making arrays": ("convert", "creation"),
+    "Shape and order": ("views", "manipulation"),
+    "Indexing": ("indexing",),
     "Elementwise": ("elementwise",),
-    "Reductions": ("reductions", "statistics", "quantiles", "exponentials", "cumulative", "equality"),
-    "Sorting, searching and counting": ("sorting", "searching", "sets", "binning"),
+    "Reductions and statistics": ("reductions", "cumulative", "statistics"),
+    "Sorting, searching and sets": ("sorting",),
     "Products": ("products", "einsum"),
-    "Types and constants": ("constants",),
-    "Compiling and gradients": ("compile", "tape", "_gradients"),
+    "Types and constants": ("constants", "dtypes"),
+    "Compiling and gradients": ("compile", "_gradients"),
     "Kernels, pictures and files": ("_kernel", "_images", "_safetensors"),
     "Backends and errors": (),
 }

@@ -4,30 +4,15 @@ import typing as _typing
 from importlib import import_module as _import_module
 
 from ._arrays import Array as Array
-from ._arrays import inspection as _inspection
-from ._arrays.binning import *  # noqa: F403
+from ._arrays.array import API_VERSIONS as _API_VERSIONS
 from ._arrays.constants import *  # noqa: F403
 from ._arrays.convert import *  # noqa: F403
 from ._arrays.creation import *  # noqa: F403
-from ._arrays.cumulative import *  # noqa: F403
-from ._arrays.diagonals import *  # noqa: F403
+from ._arrays.dtypes import *  # noqa: F403
 from ._arrays.elementwise import *  # noqa: F403
-from ._arrays.equality import *  # noqa: F403
-from ._arrays.exponentials import *  # noqa: F403
-from ._arrays.gathering import *  # noqa: F403
-from ._arrays.joining import *  # noqa: F403
-from ._arrays.padding import *  # noqa: F403
+from ._arrays.indexing import *  # noqa: F403
 from ._arrays.products import *  # noqa: F403
-from ._arrays.quantiles import *  # noqa: F403
 from ._arrays.reductions import *  # noqa: F403
-from ._arrays.repeating import *  # noqa: F403
-from ._arrays.scattering import *  # noqa: F403
-from ._arrays.searching import *  # noqa: F403
-from ._arrays.sets import *  # noqa: F403
-from ._arrays.sorting import *  # noqa: F403
-from ._arrays.statistics import *  # noqa: F403
-from ._arrays.tape import *  # noqa: F403
-from ._arrays.typeinfo import *  # noqa: F403
 from ._arrays.views import *  # noqa: F403
 from ._errors import ContextLostError as ContextLostError
 from ._errors import ShaderError as ShaderError
@@ -35,35 +20,45 @@ from ._errors import WebGLUnavailableError as WebGLUnavailableError
 from ._runtime import *  # noqa: F403
 from ._version import __version__ as __version__
 
-__array_api_version__ = _inspection.API_VERSIONS[-1]
-__array_namespace_info__ = _inspection.NamespaceInfo
+__array_api_version__ = _API_VERSIONS[-1]
 
 # A page compiles each module that it imports, so what many programs never use waits until it is named.
-_LATER = {
-    "compile": "._transforms.compile",
-    "draw": "._images",
-    "einsum": "._arrays.einsum",
-    "from_image": "._images",
-    "grad": "._gradients",
-    "kernel": "._kernel",
-    "linalg": ".linalg",
-    "load_safetensors": "._safetensors",
-    "random": ".random",
-    "save_safetensors": "._safetensors",
-    "value_and_grad": "._gradients",
+_NAMES_BY_MODULE = {
+    "._arrays.cumulative": "cumprod cumsum cumulative_prod cumulative_sum diff",
+    "._arrays.einsum": "einsum",
+    "._arrays.manipulation": "append array_split column_stack concat concatenate dstack hstack pad repeat "
+    "roll split stack tile unstack vstack",
+    "._arrays.protocols": "__array_namespace_info__",
+    "._arrays.sorting": "argsort argwhere isin searchsorted sort topk unique unique_all unique_counts "
+    "unique_inverse unique_values",
+    "._arrays.statistics": "average bincount histogram interp median nanmax nanmean nanmin nansum "
+    "percentile ptp quantile",
+    "._gradients": "grad value_and_grad",
+    "._images": "draw from_image",
+    "._kernel": "kernel",
+    "._safetensors": "load_safetensors save_safetensors",
+    "._transforms.compile": "compile",
+    ".linalg": "linalg",
+    ".random": "random",
 }
+_LATER = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if _typing.TYPE_CHECKING:
     from . import linalg as linalg
     from . import random as random
+    from ._arrays.cumulative import *  # noqa: F403
     from ._arrays.einsum import *  # noqa: F403
+    from ._arrays.manipulation import *  # noqa: F403
+    from ._arrays.protocols import __array_namespace_info__ as __array_namespace_info__
+    from ._arrays.sorting import *  # noqa: F403
+    from ._arrays.statistics import *  # noqa: F403
     from ._gradients import *  # noqa: F403
     from ._images import *  # noqa: F403
     from ._kernel import *  # noqa: F403
     from ._safetensors import *  # noqa: F403
     from ._transforms.compile import *  # noqa: F403
 else:  # a type checker would take a computed list to be empty, and any name to exist
-    __all__ = sorted({name for name in globals() if not name.startswith("_")} | set(_LATER))
+    __all__ = sorted(name for name in {*globals(), *_LATER} if not name.startswith("_"))
 
     def __getattr__(name: str) -> object:
         if name not in _LATER:

@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from ._arrays import Array, core
-from ._arrays.convert import ArrayLike, as_array
+from ._arrays.convert import ArrayLike, as_array, as_type
+from ._arrays.core import with_gradient
 from ._arrays.dtypes import as_dtype
-from ._arrays.promotion import as_type
 from ._arrays.reductions import any as any_true
 from ._arrays.shapes import as_shape
-from ._arrays.tape import with_gradient
 from ._errors import ShaderError
 from ._graph.node import CONSTANT
 from ._primitives import CustomKernel, Shape, has_graphics

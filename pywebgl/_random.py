@@ -10,12 +10,11 @@ from ._arrays import Array, core, elementwise
 from ._arrays.convert import ArrayLike, as_array
 from ._arrays.cumulative import cumulative_sum
 from ._arrays.dtypes import as_dtype, is_scalar
-from ._arrays.gathering import take
+from ._arrays.indexing import take
 from ._arrays.placement import assign
 from ._arrays.random_bits import Stream
-from ._arrays.searching import searchsorted
 from ._arrays.shapes import as_axis, as_shape, broadcast_shape
-from ._arrays.sorting import argsort
+from ._arrays.sorting import argsort, searchsorted
 from ._graph import state
 from ._primitives import Shape
 from ._primitives.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pywebgl as pw
-from pywebgl._arrays import random_bits
+from pywebgl._arrays.elementwise import bits
 from pywebgl._arrays.elementwise.table import apply_row
 
 pytestmark = pytest.mark.backends
@@ -26,7 +26,7 @@ def assert_frequencies(sample, p):
 
 def test_the_hash_is_threefry():
     zero = pw.asarray(np.zeros(1, np.uint32))
-    assert apply_row(random_bits._HASH, zero, zero, zero).numpy() == 0x6B200159  # Random123's known answer
+    assert apply_row(bits.HASH, zero, zero, zero).numpy() == 0x6B200159  # Random123's known answer
 
 
 def draws(seed):

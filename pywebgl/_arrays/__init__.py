@@ -1,6 +1,6 @@
-"""Array functions: validate, work out the result's shape and type, and record primitives."""
+"""NumPy's functions, by NumPy's topics. They validate their arguments and record primitives."""
 
-# First, because its methods import the function modules, which all need the class.
+from . import methods as methods
 from .array import Array
 
 __all__ = ["Array"]

@@ -26,6 +26,9 @@ __all__ = [
 ]
 
 bool_ = bool
+
 float64 = float32
+
 int64 = int32
+
 uint64 = uint32

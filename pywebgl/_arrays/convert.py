@@ -1,4 +1,4 @@
-"""Making arrays from what users pass."""
+"""Making arrays from what users pass, and bringing them to one type."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,10 +10,18 @@ from .._primitives import Scalar, saturating_cast
 from .._primitives.dtypes import BOOL, INTEGER_RANGES
 from . import core
 from .array import Array
-from .dtypes import as_dtype, is_scalar
+from .dtypes import (
+    SCALAR_TYPES,
+    as_dtype,
+    default_dtype,
+    fit_scalar,
+    is_scalar,
+    promote,
+    promote_with_scalar,
+)
 from .shapes import as_shape
 
-__all__ = ["array", "asarray", "copy", "from_dlpack"]
+__all__ = ["array", "asarray", "astype", "copy", "from_dlpack", "stop_gradient"]
 
 ArrayLike = Any
 
@@ -42,9 +50,24 @@ def array(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bo
     return asarray(obj, dtype, device=device, copy=copy)
 
 
+def astype(x: ArrayLike, dtype: Any, /, *, copy: bool = True, device: str | None = None) -> Array:
+    """`x` converted to `dtype`.
+
+    Differs: a float past 32 bits becomes the nearest 32-bit integer, and NaN becomes 0.
+    """
+    x = as_array("astype", x)
+    result = asarray(x, as_dtype("astype", dtype), device=device, copy=copy or None)
+    return Array(result._node) if x._is_scalar else result
+
+
 def copy(x: ArrayLike, /) -> Array:
     """A copy. It costs nothing until one of the two is written to."""
     return core.snapshot(as_array("copy", x))._mutable()
+
+
+def stop_gradient(x: ArrayLike, /) -> Array:
+    """A copy of `x` that gradients treat as a constant."""
+    return core.detached(as_array("stop_gradient", x))
 
 
 def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = None) -> Array:
@@ -74,9 +97,10 @@ def nested_array(items: Any) -> Array | None:
 def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -> Array:
     """Upload `obj` to `like`'s backend, refusing values that a 64-bit type held and ours cannot."""
     if isinstance(obj, (list, tuple)) and (inside := nested_array(obj)) is not None:
-        from .joining import stack  # which is itself built on this module
-
-        return stack([_nested(op, item, dtype, inside) for item in obj])
+        stacked: Array = inside.__array_namespace__().stack(
+            [_nested(op, item, dtype, inside) for item in obj]
+        )
+        return stacked
     if hasattr(obj, "to_py"):  # a JavaScript array
         obj = obj.to_py()
     try:
@@ -134,3 +158,38 @@ def converted(op: str, value: ArrayLike, dtype: Any, like: Array | None) -> Arra
     if isinstance(value, Array):
         return core.cast(value, value.dtype if dtype is None else as_dtype(op, dtype))
     return from_host(op, value, dtype, like)
+
+
+def common_type(
+    op: str, operands: tuple[ArrayLike, ...]
+) -> tuple[list[Array | Scalar], np.dtype, Array | None]:
+    """The operands as arrays or Python scalars, their promoted type, and an array among them."""
+    like = None
+    for x in operands:
+        if isinstance(x, Array):
+            like = x
+            break
+    items, dtype = [], None
+    for x in operands:
+        if type(x) not in SCALAR_TYPES:
+            x = as_array(op, x, like)
+            found = x._value.dtype
+            dtype = found if dtype is None or dtype is found else promote(op, dtype, found)
+        items.append(x)
+    for x in items:
+        if type(x) in SCALAR_TYPES:
+            dtype = default_dtype(x) if dtype is None else promote_with_scalar(dtype, x)
+    assert dtype is not None
+    return items, dtype, like
+
+
+def as_type(op: str, x: Array | Scalar, dtype: np.dtype, like: Array | None) -> Array:
+    if isinstance(x, Array):
+        return x if x._value.dtype == dtype else core.cast(x, dtype)
+    return core.constant(fit_scalar(op, x, dtype), (), dtype, like)
+
+
+def promoted(op: str, *operands: ArrayLike) -> list[Array]:
+    """The operands as arrays of one type."""
+    items, dtype, like = common_type(op, operands)
+    return [as_type(op, x, dtype, like) for x in items]

@@ -3,12 +3,13 @@
 Every result is a handle of its own: writing to it reaches no other array.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from .._graph import evaluate, record, state
 from .._graph.checks import Fault
+from .._graph.node import Node
 from .._primitives import Backend, Scalar, Shape
 from .._primitives import primitives as ir
 from .array import Array
@@ -125,3 +126,47 @@ def read(arrays: Sequence[Array]) -> list[np.ndarray]:
 
 async def read_async(arrays: Sequence[Array]) -> list[np.ndarray]:
     return await evaluate.read_async([x._node for x in arrays])
+
+
+# rule(grad, result, *inputs) gives one array, or None, for each input.
+OwnRule = Callable[..., Sequence[Array | None]]
+
+
+class Tape(list[tuple[Node, tuple[Node, ...]]]):
+    """Every node recorded while a function is differentiated, with its inputs."""
+
+    def __init__(self) -> None:
+        self.own_rules: dict[Node, OwnRule] = {}
+
+
+def twin(node: Node) -> Node:
+    """Another node with the same value. A gradient can tell the two apart, and backends fold it away."""
+    return record.record(ir.Reshape(node.shape), (node,))
+
+
+def detached(x: Array) -> Array:
+    """A copy that no open gradient can follow back."""
+    node = x._node
+    if not state.tapes:
+        return Array(node)
+    tapes, state.tapes = state.tapes, []
+    try:
+        return Array(twin(node))
+    finally:
+        state.tapes = tapes
+
+
+def with_gradient(result: Array, inputs: Sequence[Array], rule: OwnRule) -> Array:
+    """`result`, differentiated by `rule` as a function of `inputs` alone, however it was computed.
+
+    A rule that uses only its arguments can be differentiated again. Broadcasting is undone for it.
+    """
+    if not state.tapes:
+        return result
+    sources = tuple([x._node for x in inputs])
+    result = detached(result)
+    for tape in state.tapes:
+        assert isinstance(tape, Tape)
+        tape.append((result._node, sources))
+        tape.own_rules[result._node] = rule
+    return result

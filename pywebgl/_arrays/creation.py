@@ -1,4 +1,4 @@
-"""New arrays."""
+"""New arrays: filled ones, ranges and matrices."""
 
 import math
 import operator
@@ -11,11 +11,15 @@ from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, from_host, on_device
 from .dtypes import as_dtype, fit_scalar
+from .elementwise import where
+from .indexing import diagonal
+from .placement import place
 from .shapes import Sizes, as_shape, with_size
 from .views import broadcast_value
 
 __all__ = [
     "arange",
+    "diag",
     "empty",
     "empty_like",
     "eye",
@@ -26,6 +30,8 @@ __all__ = [
     "meshgrid",
     "ones",
     "ones_like",
+    "tril",
+    "triu",
     "zeros",
     "zeros_like",
 ]
@@ -183,3 +189,32 @@ def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False) -> 
         for axis, x in zip(axes, vectors, strict=True)
     ]
     return tuple(lines if sparse else [core.broadcast(line, shape) for line in lines])
+
+
+def _triangle(op: str, x: ArrayLike, k: int, lower: bool) -> Array:
+    x = as_array(op, x)
+    if x.ndim == 0:
+        raise ValueError(f"{op}: the array has no axes")
+    number = diagonal_number(x.shape[-2:] if x.ndim > 1 else x.shape * 2, x)
+    return where(number <= operator.index(k) if lower else number >= operator.index(k), x, zeros_like(x))
+
+
+def tril(x: ArrayLike, /, k: int = 0) -> Array:
+    """`x` with zeros above diagonal `k` of its last two axes."""
+    return _triangle("tril", x, k, lower=True)
+
+
+def triu(x: ArrayLike, /, k: int = 0) -> Array:
+    """`x` with zeros below diagonal `k` of its last two axes."""
+    return _triangle("triu", x, k, lower=False)
+
+
+def diag(x: ArrayLike, /, k: int = 0) -> Array:
+    """Diagonal `k` of a matrix, or the matrix that has a vector on that diagonal."""
+    x = as_array("diag", x)
+    if x.ndim not in (1, 2):
+        raise ValueError(f"diag: the shape {x.shape} is neither a vector's nor a matrix's")
+    if x.ndim == 2:
+        return diagonal(x, k)
+    row = place(x, (max(k, 0),), (1,), core.filled(0, x, as_shape("diag", x.size + abs(k))))
+    return where(diagonal_number(row.shape * 2, x) == k, row, zeros_like(row))

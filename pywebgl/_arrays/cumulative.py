@@ -6,10 +6,9 @@ from typing import Any
 from .._primitives.dtypes import BOOL, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array
-from .joining import join
+from .convert import ArrayLike, as_array, promoted
+from .manipulation import join
 from .placement import place
-from .promotion import promoted
 from .reductions import accumulated
 from .shapes import as_axis, with_size
 from .views import along

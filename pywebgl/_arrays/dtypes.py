@@ -1,4 +1,4 @@
-"""Naming types, and promoting them."""
+"""Naming types, promoting them, and asking about them."""
 
 import functools
 from typing import Any
@@ -7,13 +7,18 @@ import numpy as np
 
 from .._primitives import Scalar
 from .._primitives.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
+from .array import Array
+
+__all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
 SCALAR_TYPES = (bool, int, float)
+
 _NARROWED: dict[np.dtype, np.dtype] = {
     np.dtype(np.int64): INT32,
     np.dtype(np.uint64): UINT32,
     np.dtype(np.float64): FLOAT32,
 }
+
 _NARROWED |= {dtype: dtype for dtype in DTYPES}
 
 
@@ -65,3 +70,44 @@ def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
     if not lowest <= int(value) <= highest:
         raise OverflowError(f"{op}: {value} does not fit {dtype}")
     return int(value)
+
+
+def _dtype_of(op: str, x: Any) -> np.dtype:
+    return as_dtype(op, x.dtype if isinstance(x, (Array, np.ndarray, np.generic)) else x)
+
+
+def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:
+    """Whether one type converts to another under the rule `casting`."""
+    return np.can_cast(_dtype_of("can_cast", from_), as_dtype("can_cast", to), casting)
+
+
+def finfo(type: Any, /) -> np.finfo:
+    """The limits of a float type, or of an array's."""
+    return np.finfo(_dtype_of("finfo", type))
+
+
+def iinfo(type: Any, /) -> np.iinfo:
+    """The limits of an integer type, or of an array's."""
+    return np.iinfo(_dtype_of("iinfo", type))
+
+
+def isdtype(dtype: Any, kind: Any) -> bool:
+    """Whether `dtype` is of a kind such as "integral" or "real floating", or of one in a tuple."""
+    kinds = kind if isinstance(kind, tuple) else (kind,)
+    narrowed = tuple([item if isinstance(item, str) else as_dtype("isdtype", item) for item in kinds])
+    return np.isdtype(as_dtype("isdtype", dtype), narrowed)
+
+
+def result_type(*arrays_and_dtypes: Any) -> np.dtype:
+    """The type in which arrays, types and Python scalars combine."""
+    if not arrays_and_dtypes:
+        raise ValueError("result_type: at least one array or type is needed")
+    result = None
+    for x in sorted(arrays_and_dtypes, key=is_scalar):
+        if is_scalar(x):
+            result = default_dtype(x) if result is None else promote_with_scalar(result, x)
+        else:
+            dtype = _dtype_of("result_type", x)
+            result = dtype if result is None else promote("result_type", result, dtype)
+    assert result is not None
+    return result

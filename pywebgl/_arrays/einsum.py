@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 from .._primitives.dtypes import FLOAT32
 from . import core
 from .array import Array
-from .convert import ArrayLike
-from .diagonals import diagonal
+from .convert import ArrayLike, promoted
+from .indexing import diagonal
 from .products import matmul
-from .promotion import promoted
 from .reductions import sum
 from .shapes import MAX_RANK, as_shape
 
 __all__ = ["einsum"]
 
 _TERM = re.compile(r"[A-Za-z]*(\.\.\.)?[A-Za-z]*")
+
 _ELLIPSIS_LABELS = "".join(map(str, range(MAX_RANK)))  # digits, which no user's label can be
 
 

@@ -8,13 +8,13 @@ from .._primitives import primitives as ir
 from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike
-from .promotion import promoted
+from .convert import ArrayLike, promoted
+from .indexing import diagonal
 from .reductions import sum
 from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
 from .views import moveaxis
 
-__all__ = ["dot", "inner", "matmul", "outer", "tensordot", "vecdot"]
+__all__ = ["dot", "inner", "matmul", "outer", "tensordot", "trace", "vecdot"]
 
 # Shorter matrices than this fill a kernel's tile badly, so a stack of them is run as one matrix.
 _SHORT = 8
@@ -91,3 +91,8 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     broadcast_shape("vecdot", a.shape, b.shape)
     wide = FLOAT32 if a.dtype.kind == "f" else a.dtype
     return core.cast(sum(core.cast(a, wide) * core.cast(b, wide), -1, wide), a.dtype)
+
+
+def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:
+    """The sum of a diagonal."""
+    return sum(diagonal(x, offset, axis1, axis2), -1, dtype)

@@ -1,18 +1,21 @@
-"""Answering NumPy's functions, and other libraries, with our own."""
+"""Answering NumPy's functions, and the array API standard's questions, with our own."""
 
 import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
 
+from .._graph import state
+from .._primitives.dtypes import DTYPES, FLOAT32, INT32
 from . import elementwise, indexing
 from .array import Array
 from .convert import as_array, converted, first_array
-from .inspection import API_VERSIONS
+from .shapes import MAX_RANK
 
+_namespace = sys.modules["pywebgl"]
 _SYNONYMS = {"amax": "max", "amin": "min"}
+
 _ATTRIBUTES: dict[Any, Callable[..., Any]] = {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
@@ -20,17 +23,13 @@ _ATTRIBUTES: dict[Any, Callable[..., Any]] = {
     np.iscomplexobj: lambda x: False,
     np.isrealobj: lambda x: True,
 }
+
 _KINDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
+
 _METHODS = {
     "reduce": _KINDS | {"logical_and": "all", "logical_or": "any"},
     "accumulate": {"add": "cumsum", "multiply": "cumprod"},
 }
-
-
-def namespace(api_version: str | None = None) -> ModuleType:
-    if api_version is not None and api_version not in API_VERSIONS:
-        raise ValueError(f"__array_namespace__: the version {api_version!r} is not one of {API_VERSIONS}")
-    return sys.modules["pywebgl"]
 
 
 def _refuse(name: str) -> NoReturn:
@@ -51,7 +50,7 @@ def call_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     """`np.sum(x)` and the like."""
     if function in _ATTRIBUTES:
         return _ATTRIBUTES[function](*args, **kwargs)
-    module = {"numpy": namespace(), "numpy.linalg": namespace().linalg}.get(function.__module__)
+    module = {"numpy": _namespace, "numpy.linalg": _namespace.linalg}.get(function.__module__)
     name = _SYNONYMS.get(function.__name__, function.__name__)
     if module is None or name not in module.__all__:
         _refuse(f"{function.__module__}.{name}")
@@ -80,4 +79,28 @@ def call_ufunc(ufunc: np.ufunc, method: str, inputs: tuple[Any, ...], kwargs: di
     if method == "outer":
         a, b = (as_array(name, x, like) for x in inputs)
         inputs = a.reshape((*a.shape, *[1] * b.ndim)), b
-    return _delivered(name, outs[0], getattr(namespace(), name)(*inputs, **kwargs))
+    return _delivered(name, outs[0], getattr(_namespace, name)(*inputs, **kwargs))
+
+
+class NamespaceInfo:
+    """What this library supports. Every device has the same types."""
+
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_RANK}
+
+    def default_device(self) -> str:
+        return state.backend.name
+
+    def devices(self) -> tuple[str, ...]:
+        return ("webgl", "numpy") if sys.platform == "emscripten" else ("numpy",)
+
+    def default_dtypes(self, *, device: str | None = None) -> dict[str, np.dtype]:
+        return {"real floating": FLOAT32, "integral": INT32, "indexing": INT32}
+
+    def dtypes(self, *, device: str | None = None, kind: Any = None) -> dict[str, np.dtype]:
+        """The standard's types that arrays can have. float16 is not one of the standard's."""
+        chosen = [dtype for dtype in DTYPES if kind is None or np.isdtype(dtype, kind)]
+        return {dtype.name: dtype for dtype in chosen if dtype != np.float16}
+
+
+__array_namespace_info__ = NamespaceInfo

@@ -14,36 +14,13 @@ import numpy as np
 from .._graph import record, state
 from .._graph.losses import is_lost
 from .._graph.node import CONSTANT
-from .._primitives import Backend, Elementwise, Shape
+from .._primitives import Backend, Shape
 from .._primitives.dtypes import FLOAT32, UINT32
 from . import core
 from .array import Array
-from .elementwise import right_shift
+from .elementwise.bits import HASH, SCALE, right_shift
 from .elementwise.table import apply_row
 from .placement import assign
-
-_ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
-
-
-def _threefry(position: np.ndarray, key: np.ndarray, counter: np.ndarray) -> np.ndarray:
-    """The first word of Threefry-2x32-20 (Salmon et al., 2011) of (position, 0) under (key, counter)."""
-    keys = (key, counter, key ^ counter ^ np.uint32(0x1BD11BDA))
-    x, y = position + key, counter
-    for group in range(1, 6):
-        for by in _ROTATIONS[(group - 1) % 2]:
-            x = x + y
-            y = (y << by | y >> (32 - by)) ^ x
-        x, y = x + keys[group % 3], y + keys[(group + 1) % 3] + np.uint32(group)
-    return x
-
-
-def _scaled(high: np.ndarray, low: np.ndarray, count: np.ndarray) -> np.ndarray:
-    wide = count.astype(np.uint64)
-    return np.where(count == 0, high, (high * wide + (low * wide >> 32)) >> 32)
-
-
-_HASH = Elementwise("random_bits", _threefry, {"u": "threefry(a, b, c)"})
-_SCALE = Elementwise("random_below", _scaled, {"u": "scaled_fraction(a, b, c)"})
 
 
 class Stream:
@@ -66,7 +43,7 @@ class Stream:
         if is_lost(key._value) or is_lost(counter._value):
             self._replace_lost(key, counter)
         position = core.reshape(core.iota((math.prod(shape),), 0, key), shape)
-        result = apply_row(_HASH, core.cast(position, UINT32), key, counter)
+        result = apply_row(HASH, core.cast(position, UINT32), key, counter)
         assign(counter, _advanced(counter))
         return result
 
@@ -86,7 +63,7 @@ class Stream:
 
     def below(self, count: Array, shape: Shape) -> Array:
         """uint32 values under `count`, where 0 stands for 2**32. The bias is below 2**-32."""
-        return apply_row(_SCALE, self.bits(shape, count), self.bits(shape, count), count)
+        return apply_row(SCALE, self.bits(shape, count), self.bits(shape, count), count)
 
 
 def _seed_words(op: str, seed: Any) -> list[int]:

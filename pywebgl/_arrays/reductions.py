@@ -1,18 +1,36 @@
-"""Reductions."""
+"""Combining the elements along some axes: sums, extremes, means and spreads, and sums of exponentials."""
 
+import builtins
+import math
 from typing import Any
 
 from .._primitives import primitives as ir
-from .._primitives.dtypes import BOOL, INT32, UINT32
+from .._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array
-from .dtypes import as_dtype
-from .elementwise import where
-from .ordering import order_key
+from .dtypes import as_dtype, floating
+from .elementwise import exp, expm1, log1p, sqrt, where
+from .elementwise.floats import order_key
 from .shapes import Axes, as_axes, as_axis, reduced_shape
 
-__all__ = ["all", "any", "argmax", "argmin", "count_nonzero", "max", "min", "prod", "sum"]
+__all__ = [
+    "all",
+    "any",
+    "argmax",
+    "argmin",
+    "count_nonzero",
+    "log_softmax",
+    "logsumexp",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "softmax",
+    "std",
+    "sum",
+    "var",
+]
 
 _IDENTITIES = {"sum": 0, "prod": 1}
 
@@ -104,3 +122,97 @@ def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) 
 def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
     """The position of the first smallest element, or of the first NaN."""
     return _first_extreme("argmin", "min", x, axis, keepdims)
+
+
+def _count(op: str, x: Array, axis: Axes) -> float:
+    return float(math.prod([x.shape[at] for at in as_axes(op, axis, x.ndim)]))
+
+
+def _mean(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
+    return reduce(op, "sum", core.cast(x, FLOAT32), axis, keepdims) / _count(op, x, axis)
+
+
+def _rounded(op: str, result: Array, x: Array, dtype: Any) -> Array:
+    return core.cast(result, floating(x.dtype) if dtype is None else as_dtype(op, dtype))
+
+
+def mean(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
+    """The arithmetic mean."""
+    x = as_array("mean", x)
+    return _rounded("mean", _mean("mean", x, axis, keepdims), x, dtype)
+
+
+def _variance(op: str, x: Array, axis: Axes, correction: float, ddof: float, keepdims: bool) -> Array:
+    if correction and ddof:
+        raise ValueError(f"{op}: correction and ddof are two names for one thing; give one")
+    deviation = core.cast(x, FLOAT32) - _mean(op, x, axis, True)
+    freedom = builtins.max(_count(op, x, axis) - float(correction or ddof), 0.0)
+    return reduce(op, "sum", deviation * deviation, axis, keepdims) / freedom
+
+
+def var(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
+    x = as_array("var", x)
+    return _rounded("var", _variance("var", x, axis, correction, ddof, keepdims), x, dtype)
+
+
+def std(
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    dtype: Any = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+) -> Array:
+    """The standard deviation: the square root of `var`."""
+    x = as_array("std", x)
+    return _rounded("std", sqrt(_variance("std", x, axis, correction, ddof, keepdims)), x, dtype)
+
+
+def _peak(op: str, x: Array, axis: Axes) -> Array:
+    return reduce(op, "max" if x.size else "sum", core.detached(x), axis, True)
+
+
+def _log_total(op: str, shifted: Array, axis: Axes, keepdims: bool) -> Array:
+    """`log(sum(exp(shifted)))`. The peaks' ones are counted apart, or they would round small terms away."""
+    is_peak = shifted == 0
+    rest = where(is_peak, expm1(shifted), exp(shifted))
+    peaks = reduce(op, "sum", core.cast(is_peak, FLOAT32), axis, keepdims)
+    return log1p(reduce(op, "sum", rest, axis, keepdims) + (peaks - 1))
+
+
+def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
+    """`exp(x)`, scaled to sum to 1 along `axis`."""
+    x = as_array("softmax", x)
+    wide = core.cast(x, FLOAT32)
+    powers = exp(wide - _peak("softmax", wide, axis))
+    return core.cast(powers / reduce("softmax", "sum", powers, axis, True), floating(x.dtype))
+
+
+def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
+    """The logarithm of `softmax`, accurate where that is too small to hold."""
+    x = as_array("log_softmax", x)
+    wide = core.cast(x, FLOAT32)
+    shifted = wide - _peak("log_softmax", wide, axis)
+    return core.cast(shifted - _log_total("log_softmax", shifted, axis, True), floating(x.dtype))
+
+
+def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+    """`log(sum(exp(x)))`, without overflow."""
+    x = as_array("logsumexp", x)
+    wide = core.cast(x, FLOAT32)
+    peak = _peak("logsumexp", wide, axis)
+    peak = where((peak > -math.inf) & (peak < math.inf), peak, 0)
+    total = _log_total("logsumexp", wide - peak, axis, keepdims)
+    return core.cast(total + core.reshape(peak, total.shape), floating(x.dtype))

@@ -17,7 +17,6 @@ from .convert import from_host
 from .elementwise import where
 from .reductions import reduce
 from .shapes import with_size, within_size_limit
-from .tape import with_gradient
 
 _MOST_GATHERED = 2**25  # elements in one pass over the taps, which the NumPy backend does store
 
@@ -69,7 +68,7 @@ def _differentiable(
 ) -> Array:
     """The gradient resamples by the transposed tables, where a gather's own would have to scatter."""
     extent = x.shape[axis]
-    return with_gradient(
+    return core.with_gradient(
         result, (x,), lambda grad, *_: (resample(op, grad, axis, *_transposed(sources, weights, extent)),)
     )
 

@@ -1,18 +1,43 @@
-"""Sorting. It is always stable, and NaN is the largest value."""
+"""Sorting, searching, and the set functions built on them. Order is stable, and NaN is the largest value."""
 
 import operator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from .._primitives import primitives as ir
-from .._primitives.dtypes import INT32
+from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array
-from .gathering import gather_along_axis
+from .convert import ArrayLike, as_array, first_array, from_host, promoted
+from .cumulative import cumsum, diff
+from .elementwise import isnan
+from .elementwise.floats import order_key
+from .indexing import (
+    as_index,
+    bisect,
+    gather_along_axis,
+    nonzero,
+    scatter_rows,
+    true_positions,
+)
+from .manipulation import stack
 from .shapes import as_axis, with_size
 from .views import swapaxes
 
-__all__ = ["argsort", "sort", "topk"]
+__all__ = [
+    "argsort",
+    "argwhere",
+    "isin",
+    "searchsorted",
+    "sort",
+    "topk",
+    "unique",
+    "unique_all",
+    "unique_counts",
+    "unique_inverse",
+    "unique_values",
+]
 
 _KINDS = (None, "stable", "quicksort", "mergesort", "heapsort")
 
@@ -73,3 +98,122 @@ def topk(x: ArrayLike, /, k: int, axis: int = -1, largest: bool = True) -> TopK:
         raise ValueError(f"topk: cannot choose {k} from an axis of size {x.shape[axis]}")
     indices = _order(x, axis, operator.index(k), largest)
     return TopK(gather_along_axis(x, indices, axis), indices)
+
+
+def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
+    """Both in one type. Python numbers need not fit the other's type, as they must in arithmetic."""
+    like = first_array((x1, x2))
+    arrays = [as_array(op, x, like) for x in (x1, x2)]
+    if {x.dtype.kind for x in arrays} == {"i", "u"} and UINT32 in (arrays[0].dtype, arrays[1].dtype):
+        arrays = [
+            x if isinstance(x, Array) else from_host(op, np.asarray(x).tolist(), UINT32, like)
+            for x in (x1, x2)
+        ]
+    return promoted(op, *arrays)
+
+
+def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: ArrayLike = None) -> Array:
+    """Where in the sorted vector `x1` each of `x2` belongs: before its equals, or with "right" after them."""
+    if side not in ("left", "right"):
+        raise ValueError(f"searchsorted: the side is 'left' or 'right', not {side!r}")
+    ordered, values = comparable("searchsorted", x1, x2)
+    if ordered.ndim != 1:
+        raise ValueError(f"searchsorted: the sorted array must be a vector, not of shape {ordered.shape}")
+    if sorter is not None:
+        order = as_index("searchsorted", sorter, ordered.size, ordered)
+        if order.shape != ordered.shape:
+            raise ValueError(f"searchsorted: a sorter of shape {order.shape} does not suit {ordered.shape}")
+        ordered = core.gather(ordered, order)
+    return bisect(order_key(ordered), order_key(values), side == "right")
+
+
+def argwhere(x: ArrayLike, /) -> Array:
+    """The coordinates of the non-zero elements: one row for each."""
+    x = as_array("argwhere", x)
+    return stack(nonzero(x), 1) if x.ndim else true_positions("argwhere", x)[:, None][:, :0]
+
+
+class UniqueAll(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCounts(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverse(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _runs(op: str, x: ArrayLike, equal_nan: bool = False) -> UniqueAll:
+    """Every answer about the runs of equal values in sorted `x`. Those that go unused are never computed."""
+    x = as_array(op, x)
+    order = argsort(x, None)
+    ordered = core.gather(x, order)
+    keys, at = order_key(ordered), core.iota((x.size,), 0, x)
+    begins = (at == 0) | (keys != core.window(keys, (-1,), keys.shape))
+    if not equal_nan:
+        begins = begins | isnan(ordered)
+    starts = true_positions(op, begins)
+    inverse = scatter_rows("set", at, 0, 1, order, cumsum(begins) - 1)
+    counts = diff(starts, append=core.constant(x.size, (), INT32, x))
+    return UniqueAll(
+        core.gather(ordered, starts), core.gather(order, starts), core.reshape(inverse, x.shape), counts
+    )
+
+
+def unique_all(x: ArrayLike, /) -> UniqueAll:
+    """The distinct `values`, their first `indices`, the `inverse_indices` that rebuild `x`, and `counts`."""
+    return _runs("unique_all", x)
+
+
+def unique_counts(x: ArrayLike, /) -> UniqueCounts:
+    """The distinct `values`, sorted, and their `counts`."""
+    runs = _runs("unique_counts", x)
+    return UniqueCounts(runs.values, runs.counts)
+
+
+def unique_inverse(x: ArrayLike, /) -> UniqueInverse:
+    """The distinct `values`, sorted, and the `inverse_indices` that rebuild `x` from them."""
+    runs = _runs("unique_inverse", x)
+    return UniqueInverse(runs.values, runs.inverse_indices)
+
+
+def unique_values(x: ArrayLike, /) -> Array:
+    """The distinct values, sorted. Each NaN is distinct."""
+    return _runs("unique_values", x).values
+
+
+def unique(
+    x: ArrayLike,
+    /,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    *,
+    equal_nan: bool = True,
+) -> Any:
+    """The distinct values, sorted; in a tuple with the other fields of `unique_all` that are asked for.
+
+    Differs: there is no `axis`.
+    """
+    wanted = (True, return_index, return_inverse, return_counts)
+    results = tuple(
+        [field for field, keep in zip(_runs("unique", x, equal_nan), wanted, strict=True) if keep]
+    )
+    return results if len(results) > 1 else results[0]
+
+
+def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+    """Whether each element of `x1` is somewhere in `x2`."""
+    values, members = comparable("isin", x1, list(x2) if isinstance(x2, (set, frozenset)) else x2)
+    if members.size == 0:
+        return core.constant(bool(invert), values.shape, BOOL, values)._mutable()
+    ordered, keys = sort(order_key(members), None), order_key(values)
+    found = (core.gather(ordered, bisect(ordered, keys, right=False)) == keys) & ~isnan(values)
+    return (~found if invert else found)._mutable()

@@ -28,6 +28,7 @@ __all__ = [
     "permute_dims",
     "ravel",
     "reshape",
+    "rot90",
     "squeeze",
     "swapaxes",
     "transpose",
@@ -242,3 +243,12 @@ def basic_index(x: Array, key: tuple[Any, ...]) -> Array:
     if tuple(sizes) != x.shape or -1 in steps:
         view = core.window(x, starts, tuple(sizes), steps)._become_view(x)
     return _reshaped_view(view, as_shape("index", shape)) if view is x or sizes != shape else view
+
+
+def rot90(x: ArrayLike, /, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
+    """A view of `x` turned `k` quarters, from the first of `axes` towards the second."""
+    x = as_array("rot90", x)
+    if len(axes) != 2 or as_axis("rot90", axes[0], x.ndim) == as_axis("rot90", axes[1], x.ndim):
+        raise ValueError(f"rot90: {axes} are not two different axes")
+    turned = flip(x, [[], [axes[1]], [*axes], [axes[0]]][k % 4])
+    return swapaxes(turned, *axes) if k % 2 else turned

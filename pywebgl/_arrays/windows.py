@@ -1,4 +1,4 @@
-"""The geometry that convolution and pooling share.
+"""Convolution and pooling of (N, C, ...) arrays with any number of spatial axes.
 
 `op` is the name that errors start with. Sizes, strides and dilations are one integer or one for each
 spatial axis. Padding may also be a (before, after) pair for each axis.
@@ -8,13 +8,18 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .._primitives import Shape, Window
 from .._primitives import primitives as ir
 from . import core
 from .array import Array
+from .convert import ArrayLike, as_array, from_host, promoted
+from .dtypes import floating
 from .shapes import MAX_SIZE, Sizes, as_ints, within_size_limit
 
 Padding = int | Sequence[int | Sequence[int]]
+
 Pairs = tuple[tuple[int, int], ...]
 
 
@@ -98,3 +103,156 @@ def slide(op: str, primitive: ir.Conv | ir.Pool, *inputs: Array) -> Array:
     if any(operand.size == 0 for operand in inputs):
         return core.filled(0, inputs[0], shape)
     return core.apply(primitive, *inputs)
+
+
+def _operands(op: str, x: ArrayLike, weight: ArrayLike, groups: int) -> list[Array]:
+    x, weight = promoted(op, x, weight)
+    if x.dtype.kind == "b":
+        raise TypeError(f"{op}: bool is not supported")
+    if x.ndim < 3 or weight.ndim != x.ndim:
+        raise ValueError(
+            f"{op}: the input {x.shape} and the weight {weight.shape} need equal ranks of at least 3"
+        )
+    if groups < 1 or weight.shape[0] % groups:
+        raise ValueError(f"{op}: the weight {weight.shape} cannot be split into {groups} groups")
+    return [x, weight]
+
+
+def _require_channels(op: str, x: Array, weight: Array, groups: int, channels: int) -> None:
+    if x.shape[1] != channels:
+        raise ValueError(
+            f"{op}: the weight {weight.shape} with groups={groups} takes {channels} channels, "
+            f"but the input {x.shape} has {x.shape[1]}"
+        )
+
+
+def convolve(
+    op: str,
+    x: ArrayLike,
+    weight: ArrayLike,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Array:
+    """The cross-correlation of (N, C, ...) with (O, C / groups, ...)."""
+    x, weight = _operands(op, x, weight, groups)
+    _require_channels(op, x, weight, groups, weight.shape[1] * groups)
+    window, _, outputs = sweep(op, x, weight.shape[2:], stride, padding, dilation)
+    return slide(op, ir.Conv(window, int(groups), outputs), x, weight)
+
+
+def transposed_filters(weight: Array, groups: int) -> Array:
+    """(C, O / groups, ...) as (O, C / groups, ...), reversed along each spatial axis."""
+    (channels, filters), size = weight.shape[:2], weight.shape[2:]
+    weight = core.flip(weight, range(2, weight.ndim))
+    if groups == 1:
+        return core.transpose(weight, (1, 0, *range(2, weight.ndim)))
+    grouped = core.reshape(weight, (groups, channels // groups, filters, *size))
+    swapped = core.transpose(grouped, (0, 2, 1, *range(3, grouped.ndim)))
+    return core.reshape(swapped, (groups * filters, channels // groups, *size))
+
+
+def convolve_transposed(
+    op: str,
+    x: ArrayLike,
+    weight: ArrayLike,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    output_padding: Sizes = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Array:
+    """The transpose of `convolve`, for (C, O / groups, ...) weights. Padding crops the result."""
+    x, weight = _operands(op, x, weight, groups)
+    _require_channels(op, x, weight, groups, weight.shape[0])
+    rank = x.ndim - 2
+    size, stride = per_axis(op, "kernel_size", weight.shape[2:], rank), per_axis(op, "stride", stride, rank)
+    dilation, pairs = per_axis(op, "dilation", dilation, rank), padding_pairs(op, padding, rank)
+    extra = per_axis(op, "output_padding", output_padding, rank, least=0)
+    reach = [(taps - 1) * gap for taps, gap in zip(size, dilation, strict=True)]
+    outputs = [
+        (x.shape[2 + i] - 1) * stride[i] + reach[i] + 1 + extra[i] - sum(pairs[i]) for i in range(rank)
+    ]
+    if min(outputs) < 1:
+        raise ValueError(
+            f"{op}: padding {pairs} leaves nothing of the input {x.shape} with the weight {weight.shape}"
+        )
+    leading = tuple([span - before for span, (before, _) in zip(reach, pairs, strict=True)])
+    window = countable(op, Window(size, (1,) * rank, leading, dilation, stride), outputs)
+    return slide(op, ir.Conv(window, int(groups), tuple(outputs)), x, transposed_filters(weight, groups))
+
+
+def _pooled(op: str, x: ArrayLike) -> Array:
+    x = as_array(op, x)
+    if x.dtype.kind == "b":
+        raise TypeError(f"{op}: bool is not supported")
+    return x
+
+
+def max_pool(
+    op: str,
+    x: ArrayLike,
+    size: Sizes,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+) -> tuple[Array, Array]:
+    """Each window's maximum, and its position flat over the spatial axes. One left unused costs nothing."""
+    x = _pooled(op, x)
+    window, _, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
+    if 0 in x.shape[2:]:
+        raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
+    within_size_limit(op, (*x.shape[:2], *outputs))
+    return core.apply(ir.Pool("max", window, outputs), x), core.apply(ir.Pool("argmax", window, outputs), x)
+
+
+def sum_pool(
+    op: str,
+    x: ArrayLike,
+    size: Sizes,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+) -> Array:
+    """Each window's sum."""
+    x = _pooled(op, x)
+    window, _, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
+    return slide(op, ir.Pool("sum", window, outputs), x)
+
+
+def average_pool(
+    op: str,
+    x: ArrayLike,
+    size: Sizes,
+    stride: Sizes = 1,
+    padding: Padding = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+    count_padding: bool = False,
+) -> Array:
+    """Each window's mean. Padding may count as zeros; what `ceil_mode` adds beyond it never does."""
+    x = _pooled(op, x)
+    dtype = floating(x.dtype)
+    x = core.cast(x, np.dtype(np.float32))  # the sum could overflow a narrower type
+    window, pairs, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
+    result = slide(op, ir.Pool("sum", window, outputs), x)
+    common = 1.0
+    for axis, (before, after) in enumerate(pairs):
+        extent = x.shape[2 + axis]
+        low, high = (-before, extent + after) if count_padding else (0, extent)
+        counts = _taps_within(window, axis, outputs[axis], low, high)
+        if counts.min() == counts.max():
+            common *= float(counts[0])
+        else:
+            result = result / from_host(op, counts.reshape(-1, *[1] * (len(pairs) - axis - 1)), x.dtype, x)
+    return core.cast(result / common, dtype)
+
+
+def _taps_within(window: Window, axis: int, outputs: int, low: int, high: int) -> np.ndarray:
+    """For each output along `axis`, how many taps fall in range(low, high)."""
+    starts = np.arange(outputs, dtype=np.int64) * window.stride[axis] - window.padding[axis]
+    below = [np.clip(-((starts - end) // window.dilation[axis]), 0, window.size[axis]) for end in (low, high)]
+    return below[1] - below[0]

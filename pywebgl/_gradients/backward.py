@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.tape import Tape
+from .._arrays.core import Tape
 from .._graph.node import Node
 from .._primitives import primitives as ir
 from . import rules, window_rules

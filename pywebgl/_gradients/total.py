@@ -5,7 +5,7 @@ import operator
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.joining import join
+from .._arrays.manipulation import join
 from .._arrays.placement import place
 from .._arrays.shapes import with_size
 from .._primitives import Shape

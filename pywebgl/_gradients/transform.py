@@ -7,13 +7,13 @@ from typing import Any
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import as_array
+from .._arrays.core import Tape, twin
 from .._arrays.placement import assign
 from .._arrays.shapes import as_ints
-from .._arrays.tape import Tape, twin
-from .._arrays.trees import flatten, unflatten
 from .._graph import state
 from .._graph.node import Node
 from .._graph.trace import guarded
+from .._transforms.trees import flatten, unflatten
 from .backward import backward
 from .naming import ModuleGradients, remember
 

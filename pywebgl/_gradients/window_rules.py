@@ -4,9 +4,9 @@ import math
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.convolution import transposed_filters
 from .._arrays.elementwise import where
 from .._arrays.placement import place
+from .._arrays.windows import transposed_filters
 from .._primitives import Shape, Window
 from .._primitives import primitives as ir
 from .step import Gradients, Rule, Step

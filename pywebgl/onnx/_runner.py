@@ -15,8 +15,8 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from .._arrays.compile import Compiled
 from .._graph import state
+from .._transforms.compile import Compiled
 from ._ops.registry import GPU, HOST
 from ._program import Call, Program
 from ._values import SMALL, arrays_in, freeze, thaw, to_gpu

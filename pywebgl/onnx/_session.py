@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Self
 
 from .._arrays import Array, core
-from .._arrays.compile import tuning_seconds
 from .._errors import FAULTS, ContextLostError
 from .._graph import state
 from .._graph.losses import is_lost
+from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model
 from ._model import Graph, Port, read_model

@@ -8,8 +8,8 @@ import numpy as np
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import as_array
+from .._arrays.core import twin
 from .._arrays.placement import assign
-from .._arrays.tape import twin
 from .._gradients.transform import is_trainable
 from .._graph import state as recording
 from .._graph.evaluate import evaluate

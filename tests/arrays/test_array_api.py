@@ -1,5 +1,6 @@
 """The array API standard, and the public namespace."""
 
+import importlib
 import inspect
 import pathlib
 import runpy
@@ -97,9 +98,13 @@ def test_every_function_is_compared_with_numpy():
     folder = pathlib.Path(__file__).parent
     tests = [item for path in folder.glob("test_*.py") for item in runpy.run_path(str(path)).values()]
     swept = {name for test in tests if inspect.isfunction(test) for name in getattr(test, "functions", ())}
-    tested_elsewhere = ("elementwise", "compile", "tape", "kernel", "images", "pictures")
     about_types = {"can_cast", "finfo", "iinfo", "isdtype", "result_type"}
-    for name in set(pw.__all__) - swept - about_types:
+    for name in set(pw.__all__) - swept - about_types - {"stop_gradient"}:
         path = getattr(getattr(pw, name), "__module__", "").split(".")
         if inspect.isfunction(getattr(pw, name)) and path[1] == "_arrays":
-            assert path[2] in tested_elsewhere, name
+            assert path[2] == "elementwise", name  # which has a folder of tests to itself
+
+
+@pytest.mark.parametrize("module", sorted(set(pw._LATER.values()) - {".linalg", ".random"}))
+def test_every_name_of_a_module_imported_later_is_offered(module):
+    assert set(getattr(importlib.import_module(module, "pywebgl"), "__all__", ())) <= set(pw.__all__)

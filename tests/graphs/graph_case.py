@@ -13,7 +13,7 @@ from pywebgl._backends.webgl.kernels.launch import Launches
 
 _IMPORTS = """import numpy as np
 import pywebgl as pw
-from pywebgl._arrays import convolution, core, pooling
+from pywebgl._arrays import core, windows
 """
 _PREFER = """from pywebgl._backends.webgl.kernels.launch import Launches
 choose = Launches.choose  # as if tuning had chosen another method

@@ -46,9 +46,7 @@ def convolve(g, x):
         sizes = (1, 2, 3, 3, 4, 5, 7, 9) if x.ndim < 5 else (1, 2, 3)
         size, stride, padding, dilation = _geometry(g, x, sizes, crops=min(x.shape[2:]) > 1)
     weight = operand(g, (filters, x.shape[1] // groups, *size), x.dtype, 0.6)
-    g.step(
-        f"convolution.convolve('conv', {x}, {weight}, {stride}, {padding}, {dilation}, {groups})", numpy=False
-    )
+    g.step(f"windows.convolve('conv', {x}, {weight}, {stride}, {padding}, {dilation}, {groups})", numpy=False)
 
 
 def convolve_widely(g, x):
@@ -58,7 +56,7 @@ def convolve_widely(g, x):
     padding = tuple(g.free.pick((1, 1), (1, 1), (0, 0), (2, 1)) for _ in size[1:]) + ((1, 1),)
     require(x.ndim > 3 and min(x.shape[2:]) > 1 and x.shape[-2] > 2)
     weight = operand(g, (g.form.pick(32, 33, 38) + 4 * g.free.below(2), x.shape[1], *size), x.dtype, 0.6)
-    g.step(f"convolution.convolve('conv', {x}, {weight}, 1, {padding})", numpy=False)
+    g.step(f"windows.convolve('conv', {x}, {weight}, 1, {padding})", numpy=False)
 
 
 def two_layers(g, x):
@@ -79,7 +77,7 @@ def convolve_transposed(g, x):
         require((extent - 1) * step + (taps - 1) * gap >= sum(pair))
     weight = operand(g, (x.shape[1], filters // groups, *size), x.dtype, 0.6)
     arguments = f"{x}, {weight}, {stride}, {padding}, {extra}, {dilation}, {groups}"
-    g.step(f"convolution.convolve_transposed('conv', {arguments})", numpy=False)
+    g.step(f"windows.convolve_transposed('conv', {arguments})", numpy=False)
 
 
 def pool(g, x):
@@ -88,4 +86,4 @@ def pool(g, x):
     arguments = f"'pool', {x}, {geometry}, ceil_mode={g.free.chance(0.3)}"
     texts = [f"max_pool({arguments})[{at}]" for at in (0, 0, 0, 1)]
     texts += [f"sum_pool({arguments})", f"average_pool({arguments}, count_padding={g.form.chance(0.5)})"]
-    g.step(f"pooling.{g.form.pick(*texts)}", numpy=False)
+    g.step(f"windows.{g.form.pick(*texts)}", numpy=False)

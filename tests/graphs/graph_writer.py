@@ -9,7 +9,7 @@ import numpy as np
 from error_bounds import outside, radius_of
 
 import pywebgl as pw
-from pywebgl._arrays import convolution, pooling
+from pywebgl._arrays import windows
 
 FAMILY = 25  # consecutive seeds that share a skeleton
 MOST_ELEMENTS, MOST_AXES = 60_000, 6
@@ -130,7 +130,7 @@ class Writer:
             used: self._arrays[used].numpy() for used in re.findall(r"\b[awv]\d+\b", text) if used != name
         }
         expected = _in_numpy(own, operands, name, widen) if numpy else None
-        scope = {"np": np, "pw": pw, "convolution": convolution, "pooling": pooling, **self._arrays}
+        scope = {"np": np, "pw": pw, "windows": windows, **self._arrays}
         try:
             exec(text, scope)
             result = scope[name]

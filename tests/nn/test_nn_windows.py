@@ -9,7 +9,7 @@ from against_torch import assert_close, check, normal
 import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl import nn
-from pywebgl._arrays import convolution, windows
+from pywebgl._arrays import windows
 
 pytestmark = pytest.mark.backends
 
@@ -144,7 +144,7 @@ def test_adaptive_pools_keep_nan_and_infinity_in_their_windows(host, layer):
 
 def test_same_upper_padding():
     pairs = windows.same_padding((4, 4), (3, 3), (2, 2), (1, 1))
-    y = convolution.convolve("conv", np.arange(16.0).reshape(1, 1, 4, 4), np.ones((1, 1, 3, 3)), 2, pairs)
+    y = windows.convolve("conv", np.arange(16.0).reshape(1, 1, 4, 4), np.ones((1, 1, 3, 3)), 2, pairs)
     np.testing.assert_array_equal(y.numpy()[0, 0], [[45, 39], [66, 50]])
 
 

@@ -5,7 +5,7 @@ import pytest
 from gradient_check import assert_within_range, our_gradients, samples, torch_gradients
 
 import pywebgl as pw
-from pywebgl._arrays import scattering
+from pywebgl._arrays import indexing
 
 M, V, T = (3, 5), (5,), (2, 3, 5)
 TIES = np.array([[1, 3, 3, 0, 2], [2, 2, 2, 2, 2], [0, -1, 4, 0, -1]])
@@ -40,7 +40,7 @@ def padded(mode):
 
 def scattered(kind, theirs, *values):
     return differing(
-        lambda x, u: scattering.scatter_along_axis("scatter", kind, x, ALONG, u, 1),
+        lambda x, u: indexing.scatter_along_axis("scatter", kind, x, ALONG, u, 1),
         lambda t, x, u: x.scatter_reduce(1, t.tensor(ALONG, dtype=t.int64), u, theirs),
         *values,
     )

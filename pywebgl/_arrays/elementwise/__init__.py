@@ -5,15 +5,13 @@ GLSL leaves many results to the driver, so most rows call a function of the WebG
 
 from typing import TYPE_CHECKING
 
-from . import arithmetic, bits, comparisons, exponentials, floats, logic, powers, selection, trigonometry
+from . import arithmetic, bits, comparisons, exponentials, floats, logic, trigonometry
 from .arithmetic import *  # noqa: F403
 from .bits import *  # noqa: F403
 from .comparisons import *  # noqa: F403
 from .exponentials import *  # noqa: F403
 from .floats import *  # noqa: F403
 from .logic import *  # noqa: F403
-from .powers import *  # noqa: F403
-from .selection import *  # noqa: F403
 from .trigonometry import *  # noqa: F403
 
 if not TYPE_CHECKING:  # a type checker would take a computed list to be empty
@@ -24,7 +22,5 @@ if not TYPE_CHECKING:  # a type checker would take a computed list to be empty
         + exponentials.__all__
         + floats.__all__
         + logic.__all__
-        + powers.__all__
-        + selection.__all__
         + trigonometry.__all__
     )

@@ -1,7 +1,8 @@
-"""Operations on the bits of integers and bools."""
+"""Operations on the bits of integers and bools, and the hash that random numbers come from."""
 
 import numpy as np
 
+from ..._primitives import Elementwise
 from .table import binary, unary
 
 __all__ = [
@@ -42,3 +43,26 @@ bitwise_right_shift = binary(
 bitwise_not = invert = bitwise_invert
 left_shift = bitwise_left_shift
 right_shift = bitwise_right_shift
+
+_ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
+
+
+def _threefry(position: np.ndarray, key: np.ndarray, counter: np.ndarray) -> np.ndarray:
+    """The first word of Threefry-2x32-20 (Salmon et al., 2011) of (position, 0) under (key, counter)."""
+    keys = (key, counter, key ^ counter ^ np.uint32(0x1BD11BDA))
+    x, y = position + key, counter
+    for group in range(1, 6):
+        for by in _ROTATIONS[(group - 1) % 2]:
+            x = x + y
+            y = (y << by | y >> (32 - by)) ^ x
+        x, y = x + keys[group % 3], y + keys[(group + 1) % 3] + np.uint32(group)
+    return x
+
+
+def _scaled(high: np.ndarray, low: np.ndarray, count: np.ndarray) -> np.ndarray:
+    wide = count.astype(np.uint64)
+    return np.where(count == 0, high, (high * wide + (low * wide >> 32)) >> 32)
+
+
+HASH = Elementwise("random_bits", _threefry, {"u": "threefry(a, b, c)"})
+SCALE = Elementwise("random_below", _scaled, {"u": "scaled_fraction(a, b, c)"})

@@ -1,4 +1,4 @@
-"""Comparisons."""
+"""Comparisons, and choosing the larger or smaller value. At a tie, gradients follow PyTorch."""
 
 import math
 from collections.abc import Callable
@@ -6,16 +6,32 @@ from typing import Any
 
 import numpy as np
 
+from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL, INT32, INTEGER_RANGES
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike
+from ..convert import ArrayLike, as_array, as_type, common_type, first_array
 from ..dtypes import floating
-from ..promotion import as_type, common_type
 from .floats import abs, isfinite, isnan
-from .table import Binary, binary, named
+from .logic import where
+from .table import Binary, apply_promoted, binary, named
 
-__all__ = ["equal", "greater", "greater_equal", "isclose", "less", "less_equal", "not_equal"]
+__all__ = [
+    "allclose",
+    "array_equal",
+    "clip",
+    "equal",
+    "fmax",
+    "fmin",
+    "greater",
+    "greater_equal",
+    "isclose",
+    "less",
+    "less_equal",
+    "maximum",
+    "minimum",
+    "not_equal",
+]
 
 _NUMBERS = (int, float, np.int64, np.uint64, np.float64)
 
@@ -66,10 +82,15 @@ def _with_number(
 
 
 equal = _comparison("equal", "==", np.equal, "equal")
+
 not_equal = _comparison("not_equal", "!=", np.not_equal, "notEqual")
+
 less = _comparison("less", "<", np.less, "lessThan")
+
 less_equal = _comparison("less_equal", "<=", np.less_equal, "lessThanEqual")
+
 greater = _comparison("greater", ">", np.greater, "greaterThan")
+
 greater_equal = _comparison("greater_equal", ">=", np.greater_equal, "greaterThanEqual")
 
 
@@ -81,3 +102,104 @@ def isclose(
     a, b = [as_type("isclose", x, floating(dtype), like) for x in items]
     close = ((abs(a - b) <= abs(b) * rtol + atol) & isfinite(b)) | equal(a, b)
     return close | (isnan(a) & isnan(b)) if equal_nan else close
+
+
+def allclose(
+    a: ArrayLike, b: ArrayLike, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> bool:
+    """Whether `isclose` holds for every element."""
+    return bool(isclose(a, b, rtol, atol, equal_nan).all())
+
+
+def array_equal(x1: ArrayLike, x2: ArrayLike, /, equal_nan: bool = False) -> bool:
+    """Whether the shapes and all elements are equal."""
+    a, b = (as_array("array_equal", x, first_array((x1, x2))) for x in (x1, x2))
+    return a.shape == b.shape and bool(((a == b) | (isnan(a) & isnan(b)) if equal_nan else a == b).all())
+
+
+def _to_larger(g: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    shared = where(a == b, g * 0.5, g)
+    return where(a < b, 0, shared), where(a > b, 0, shared)
+
+
+def _to_first(g: Array, first: Array) -> tuple[Array, Array]:
+    return where(first, g, 0), where(first, 0, g)
+
+
+maximum = binary(
+    "maximum",
+    "The larger of each pair; NaN if either is.",
+    np.maximum,
+    {"fiub": "greatest(a, b)"},
+    lambda g, y, a, b: _to_larger(g, a, b),
+)
+
+minimum = binary(
+    "minimum",
+    "The smaller of each pair; NaN if either is.",
+    np.minimum,
+    {"fiub": "least(a, b)"},
+    lambda g, y, a, b: _to_larger(g, b, a),
+)
+
+fmax = binary(
+    "fmax",
+    "The larger of each pair, ignoring a NaN.",
+    np.fmax,
+    {"f": "select(is_nan(a), b, select(is_nan(b), a, max(a, b)))", "iub": "max(a, b)"},
+    lambda g, y, a, b: _to_first(g, (a >= b) | isnan(b)),
+)
+
+fmin = binary(
+    "fmin",
+    "The smaller of each pair, ignoring a NaN.",
+    np.fmin,
+    {"f": "select(is_nan(a), b, select(is_nan(b), a, min(a, b)))", "iub": "min(a, b)"},
+    lambda g, y, a, b: _to_first(g, (a <= b) | isnan(b)),
+)
+
+_AT_LEAST = Elementwise(
+    "clip_below", np.maximum, {"fiub": "greatest(a, b)"}, lambda g, y, a, b: _to_first(g, a >= b)
+)
+
+_AT_MOST = Elementwise(
+    "clip_above", np.minimum, {"fiub": "least(a, b)"}, lambda g, y, a, b: _to_first(g, a <= b)
+)
+
+# For `nn`. These gradients look at the result, not the input, so training need not store both.
+RELU = Elementwise(
+    "relu",
+    lambda x: np.maximum(x, x.dtype.type(0)),
+    {"fiu": "greatest(a, T(0))"},
+    lambda g, y, a: (where(y <= 0, 0, g),),
+)
+HARDTANH = Elementwise(
+    "hardtanh",
+    np.clip,
+    {"fiu": "least(greatest(a, b), c)"},
+    lambda g, y, a, low, high: (where((y <= low) | (y >= high), 0, g), None, None),
+)
+
+
+def clip(
+    x: ArrayLike,
+    /,
+    min: ArrayLike | None = None,
+    max: ArrayLike | None = None,
+    *,
+    a_min: ArrayLike | None = None,
+    a_max: ArrayLike | None = None,
+) -> Array:
+    """x limited to [min, max]; None leaves that side open. `a_min` and `a_max` are NumPy's older names."""
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise ValueError("clip: a bound is given under both of its names")
+    x = as_array("clip", x)
+    low: Any = a_min if min is None else min
+    high: Any = a_max if max is None else max
+    lowest, highest = INTEGER_RANGES.get(x.dtype, (-np.inf, np.inf))
+    result = core.snapshot(x)
+    if low is not None and not (type(low) is int and low <= lowest):
+        result = apply_promoted(_AT_LEAST, result, low)
+    if high is not None and not (type(high) is int and high >= highest):
+        result = apply_promoted(_AT_MOST, result, high)
+    return result

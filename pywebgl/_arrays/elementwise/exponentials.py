@@ -1,14 +1,36 @@
-"""Exponentials, logarithms, and the functions built on them."""
+"""Exponentials, logarithms, powers and roots, and the functions built on them."""
 
 import math
 from collections.abc import Callable
 
 import numpy as np
 
+from .. import core
 from ..array import Array
+from ..convert import ArrayLike, common_type
+from .arithmetic import reciprocal
+from .logic import where
 from .table import Unary, binary, unary
 
-__all__ = ["erf", "erfc", "exp", "exp2", "expm1", "log", "log1p", "log2", "log10", "logaddexp", "sigmoid"]
+__all__ = [
+    "cbrt",
+    "erf",
+    "erfc",
+    "exp",
+    "exp2",
+    "expm1",
+    "hypot",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "pow",
+    "power",
+    "sigmoid",
+    "sqrt",
+    "square",
+]
 
 _LN2, _LN10 = math.log(2), math.log(10)
 
@@ -23,20 +45,27 @@ def _erf_slope(x: Array) -> Array:
 
 
 exp = unary("exp", "e to the power x.", np.exp, {"f": "exp_of(a)"}, lambda g, y, a: (g * y,))
+
 exp2 = unary("exp2", "2 to the power x.", np.exp2, {"f": "exp2_of(a)"}, lambda g, y, a: (g * y * _LN2,))
+
 expm1 = unary(
     "expm1", "exp(x) - 1, accurate near 0.", np.expm1, {"f": "expm1_of(a)"}, lambda g, y, a: (g * exp(a),)
 )
+
 log = unary("log", "The natural logarithm.", np.log, {"f": "log_of(a)"}, lambda g, y, a: (g / a,))
+
 log2 = unary(
     "log2", "The logarithm to base 2.", np.log2, {"f": "log2_of(a)"}, lambda g, y, a: (g / a / _LN2,)
 )
+
 log10 = unary(
     "log10", "The logarithm to base 10.", np.log10, {"f": "log10_of(a)"}, lambda g, y, a: (g / a / _LN10,)
 )
+
 log1p = unary(
     "log1p", "log(1 + x), accurate near 0.", np.log1p, {"f": "log1p_of(a)"}, lambda g, y, a: (g / (a + 1),)
 )
+
 logaddexp = binary(
     "logaddexp",
     "log(exp(x1) + exp(x2)), without overflow.",
@@ -44,6 +73,7 @@ logaddexp = binary(
     {"f": "logaddexp_of(a, b)"},
     lambda g, y, a, b: (g * sigmoid(a - b), g * sigmoid(b - a)),
 )
+
 sigmoid: Unary = unary(
     "sigmoid",
     "1 / (1 + exp(-x)).",
@@ -51,9 +81,11 @@ sigmoid: Unary = unary(
     {"f": "sigmoid_of(a)"},
     lambda g, y, a: (g * y * (1 - y),),
 )
+
 erf = unary(
     "erf", "The error function.", _each(math.erf), {"f": "erf_of(a)"}, lambda g, y, a: (g * _erf_slope(a),)
 )
+
 erfc = unary(
     "erfc",
     "1 - erf(x), accurate for large x.",
@@ -61,3 +93,74 @@ erfc = unary(
     {"f": "erfc_of(a)"},
     lambda g, y, a: (-g * _erf_slope(a),),
 )
+
+square = unary("square", "x * x.", np.square, {"fiu": "a * a"}, lambda g, y, a: (g * (a + a),))
+
+sqrt = unary("sqrt", "The square root.", np.sqrt, {"f": "sqrt_of(a)"}, lambda g, y, a: (g / (y + y),))
+
+cbrt = unary("cbrt", "The cube root.", np.cbrt, {"f": "cbrt_of(a)"}, lambda g, y, a: (g / (3 * y * y),))
+
+hypot = binary(
+    "hypot",
+    "sqrt(x1**2 + x2**2), without overflow.",
+    np.hypot,
+    {"f": "hypot_of(a, b)"},
+    lambda g, y, a, b: (g * (a / y), g * (b / y)),
+)
+
+
+def _numpy_power(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    if a.dtype.kind == "i":
+        return np.where(
+            b < 0, np.where((a == 1) | (a == -1), np.power(a, b & 1), 0), np.power(a, np.maximum(b, 0))
+        )
+    # NumPy takes a square root for a repeated exponent of 0.5, which differs at -0.0 and -inf.
+    return np.where(b == 0.5, np.power(np.where(np.isinf(a) | (a == 0), np.abs(a), a), b), np.power(a, b))
+
+
+def _power_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Array]:
+    # The inner `where`s keep infinities out of the sides not chosen, for second derivatives.
+    by_base = b * _power(a, where(b == 0, 1, b - 1))
+    flat = (a == 0) & (b >= 0)
+    return where(b == 0, 0, g * by_base), where(flat, 0, g * y * log(where(flat, 1, a)))
+
+
+_power = binary("pow", "", _numpy_power, {"fiu": "power_of(a, b)"}, _power_gradient)
+
+_cube = unary(
+    "cube",
+    "",
+    lambda x: np.power(x, 3),
+    {"fiu": "a * a * a"},
+    lambda g, y, a: (g * (3 * square(a)),),
+)
+
+_SHORTCUTS: dict[float, Callable[[Array], Array]] = {
+    -1: reciprocal,
+    0.5: sqrt,
+    1: core.snapshot,
+    2: square,
+    3: _cube,
+}
+
+
+def pow(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """x1 ** x2.
+
+    Differs: an integer to a negative power raises ValueError only if the exponents are on the host. On
+    the GPU the result is truncated, to 0 unless the base is 1 or -1.
+    """
+    (base, exponent), dtype, _ = common_type("pow", (x1, x2))
+    if dtype.kind != "f" and not isinstance(x2, Array) and np.any(np.asarray(x2) < 0):
+        raise ValueError("pow: integers cannot be raised to negative powers; use a float exponent")
+    if (
+        not isinstance(exponent, Array)
+        and exponent in _SHORTCUTS
+        and isinstance(base, Array)
+        and dtype.kind != "b"
+    ):
+        return _SHORTCUTS[exponent](core.cast(base, dtype))
+    return _power(base, exponent)
+
+
+power = pow

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from ..._primitives.dtypes import INT32, UINT32
+from ..._primitives.dtypes import FLOAT32, INT32, UINT32
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array
@@ -44,10 +44,15 @@ def _test(name: str, doc: str, floats: str, others: str = "bvec4(false)") -> Una
 
 
 isnan = _test("isnan", "Whether x is NaN.", "is_nan(a)")
+
 isinf = _test("isinf", "Whether x is infinite.", "is_infinite(a)")
+
 isfinite = _test("isfinite", "Whether x is neither infinite nor NaN.", "is_finite(a)", "bvec4(true)")
+
 isposinf = _test("isposinf", "Whether x is +inf.", "equal(floatBitsToUint(a), uvec4(0x7f800000u))")
+
 isneginf = _test("isneginf", "Whether x is -inf.", "equal(floatBitsToUint(a), uvec4(0xff800000u))")
+
 signbit = unary(
     "signbit",
     "Whether the sign bit is set, as it is in -0.0.",
@@ -63,6 +68,7 @@ abs = unary(
     {"f": "magnitude_of(a)", "i": "ivec4(magnitude_of(a))", "ub": "a"},
     lambda g, y, a: (g * sign(a),),
 )
+
 fabs = unary(
     "fabs",
     "The absolute value, as a float.",
@@ -70,6 +76,7 @@ fabs = unary(
     {"f": "magnitude_of(a)"},
     lambda g, y, a: (g * sign(a),),
 )
+
 sign: Unary = unary(
     "sign",
     "-1, 0 or 1; NaN for NaN.",
@@ -82,6 +89,7 @@ sign: Unary = unary(
     no_slope,
     refuse_bool=True,
 )
+
 copysign = binary(
     "copysign",
     "The magnitude of x1 with the sign of x2.",
@@ -89,6 +97,7 @@ copysign = binary(
     {"f": "with_sign_of(a, b)"},
     lambda g, y, a, b: (g * sign(a) * sign(y), None),
 )
+
 nextafter = binary(
     "nextafter",
     "The float next to x1 in the direction of x2.",
@@ -104,8 +113,11 @@ def _rounding(name: str, doc: str, numpy: np.ufunc, builtin: str) -> Unary:
 
 
 floor = _rounding("floor", "The largest whole number not above x.", np.floor, "floor")
+
 ceil = _rounding("ceil", "The smallest whole number not below x.", np.ceil, "ceil")
+
 trunc = _rounding("trunc", "x without its fraction.", np.trunc, "trunc")
+
 rint = unary(
     "rint",
     "The nearest whole number, as a float; halves go to the even one.",
@@ -168,5 +180,20 @@ def conj(x: ArrayLike, /) -> Array:
 
 
 absolute = abs
+
 around = round
+
 conjugate = conj
+
+_MAGNITUDE_BITS = 0x7FFFFFFF
+
+_INFINITY_BITS = 0x7F800000
+
+
+def order_key(x: Array, nan_largest: bool = True) -> Array:
+    """Integers that compare as `sort` orders `x`: both zeros are one value, and so are all NaNs."""
+    if x.dtype.kind != "f":
+        return x
+    bits = core.bitcast(core.cast(x, FLOAT32), INT32)
+    magnitude, nan_key = bits & _MAGNITUDE_BITS, _MAGNITUDE_BITS if nan_largest else -_MAGNITUDE_BITS
+    return where(magnitude > _INFINITY_BITS, nan_key, where(bits < 0, -magnitude, magnitude))

@@ -1,26 +1,21 @@
 """Truth values."""
 
+import dataclasses
 from typing import Any, overload
 
-import numpy as np
-
-from ..._primitives import Elementwise
 from ..._primitives.dtypes import BOOL
+from ..._primitives.elementwise import SELECT
 from .. import core
 from ..array import Array
-from ..convert import ArrayLike, as_array
+from ..convert import ArrayLike, as_array, as_type, common_type
 from ..dtypes import is_scalar
-from ..promotion import as_type, common_type
 from .bits import bitwise_and, bitwise_invert, bitwise_or, bitwise_xor
 from .table import apply_row
 
 __all__ = ["logical_and", "logical_not", "logical_or", "logical_xor", "where"]
 
-_WHERE = Elementwise(
-    "where",
-    np.where,
-    {"fiub": "select(bvec4(a), b, c)"},
-    lambda g, y, condition, a, b: (None, where(condition, g, 0), where(condition, 0, g)),
+_WHERE = dataclasses.replace(
+    SELECT, gradient=lambda g, y, condition, a, b: (None, where(condition, g, 0), where(condition, 0, g))
 )
 
 
@@ -34,8 +29,12 @@ def _truth(op: str, x: ArrayLike, *others: Any) -> Array:
 
 @overload
 def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+
+
 @overload
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+
+
 def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -> Array | tuple[Array, ...]:
     """`x1` where `condition` is true, else `x2`. The side not chosen has no effect, even if it is NaN.
 

@@ -7,11 +7,11 @@ from ..._graph.record import constant, record
 from ..._primitives import Elementwise
 from ..._primitives.dtypes import FLOAT32, INT8
 from ..array import Array
-from ..convert import ArrayLike
+from ..convert import ArrayLike, as_type, common_type
 from ..dtypes import fit_scalar
-from ..promotion import as_type, common_type
 
 Gradient = Callable[..., tuple[Any, ...]]
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # The Python scalars that leave the type of an array of each kind as it is.

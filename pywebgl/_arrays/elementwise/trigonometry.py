@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..array import Array
-from .powers import hypot, sqrt
+from .exponentials import hypot, sqrt
 from .table import Unary, binary, unary
 
 __all__ = [
@@ -47,8 +47,11 @@ def _atan2_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Arra
 
 
 sin = unary("sin", "The sine.", np.sin, {"f": "sin_of(a)"}, lambda g, y, a: (g * cos(a),))
+
 cos: Unary = unary("cos", "The cosine.", np.cos, {"f": "cos_of(a)"}, lambda g, y, a: (-g * sin(a),))
+
 tan = unary("tan", "The tangent.", np.tan, {"f": "tan_of(a)"}, lambda g, y, a: (g * (1 + y * y),))
+
 asin = unary(
     "asin",
     "The inverse sine.",
@@ -56,6 +59,7 @@ asin = unary(
     {"f": "atan2_of(a, sqrt_of((1.0 - a) * (1.0 + a)))"},
     lambda g, y, a: (g / sqrt(_one_minus_square(a)),),
 )
+
 acos = unary(
     "acos",
     "The inverse cosine.",
@@ -63,6 +67,7 @@ acos = unary(
     {"f": "atan2_of(sqrt_of((1.0 - a) * (1.0 + a)), a)"},
     lambda g, y, a: (-g / sqrt(_one_minus_square(a)),),
 )
+
 atan = unary(
     "atan",
     "The inverse tangent.",
@@ -70,6 +75,7 @@ atan = unary(
     {"f": "atan2_of(a, vec4(1))"},
     lambda g, y, a: (g / (1 + a * a),),
 )
+
 atan2 = binary(
     "atan2",
     "The angle of the point (x2, x1), in [-pi, pi].",
@@ -79,12 +85,15 @@ atan2 = binary(
 )
 
 sinh = unary("sinh", "The hyperbolic sine.", np.sinh, {"f": "sinh_of(a)"}, lambda g, y, a: (g * cosh(a),))
+
 cosh: Unary = unary(
     "cosh", "The hyperbolic cosine.", np.cosh, {"f": "cosh_of(a)"}, lambda g, y, a: (g * sinh(a),)
 )
+
 tanh = unary(
     "tanh", "The hyperbolic tangent.", np.tanh, {"f": "tanh_of(a)"}, lambda g, y, a: (g * (1 - y * y),)
 )
+
 asinh = unary(
     "asinh",
     "The inverse hyperbolic sine.",
@@ -92,6 +101,7 @@ asinh = unary(
     {"f": "asinh_of(a)"},
     lambda g, y, a: (g / hypot(a, 1),),
 )
+
 acosh = unary(
     "acosh",
     "The inverse hyperbolic cosine.",
@@ -99,6 +109,7 @@ acosh = unary(
     {"f": "acosh_of(a)"},
     lambda g, y, a: (g / (sqrt(a - 1) * sqrt(a + 1)),),
 )
+
 atanh = unary(
     "atanh",
     "The inverse hyperbolic tangent.",
@@ -110,10 +121,13 @@ atanh = unary(
 deg2rad = unary(
     "deg2rad", "Degrees as radians.", np.deg2rad, {"f": "radians(a)"}, lambda g, y, a: (g * (math.pi / 180),)
 )
+
 rad2deg = unary(
     "rad2deg", "Radians as degrees.", np.rad2deg, {"f": "degrees(a)"}, lambda g, y, a: (g * (180 / math.pi),)
 )
 
 arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
+
 arcsinh, arccosh, arctanh = asinh, acosh, atanh
+
 degrees, radians = rad2deg, deg2rad

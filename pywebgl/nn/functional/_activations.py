@@ -2,15 +2,13 @@
 
 import math
 
-import numpy as np
-
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.elementwise.comparisons import HARDTANH, RELU
 from ..._arrays.elementwise.table import apply_promoted
 from ..._arrays.shapes import as_axis
-from ..._primitives import Elementwise
 from ._arguments import as_floats, per_channel, require_choice, written_back
 
 __all__ = [
@@ -37,32 +35,19 @@ __all__ = [
     "tanh",
 ]
 
-# These gradients look at the result, not the input, so training need not store both.
-_RELU = Elementwise(
-    "relu",
-    lambda x: np.maximum(x, x.dtype.type(0)),
-    {"fiu": "greatest(a, T(0))"},
-    lambda g, y, a: (pw.where(y <= 0, 0, g),),
-)
-_HARDTANH = Elementwise(
-    "hardtanh",
-    np.clip,
-    {"fiu": "least(greatest(a, b), c)"},
-    lambda g, y, a, low, high: (pw.where((y <= low) | (y >= high), 0, g), None, None),
-)
 _SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
 def relu(input: ArrayLike, inplace: bool = False) -> Array:
     """max(x, 0)."""
-    return written_back(apply_promoted(_RELU, input), input, inplace)
+    return written_back(apply_promoted(RELU, input), input, inplace)
 
 
 def hardtanh(input: ArrayLike, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Array:
     """x, kept between `min_val` and `max_val`."""
     if min_val > max_val:
         raise ValueError(f"hardtanh: min_val {min_val} is above max_val {max_val}")
-    return written_back(apply_promoted(_HARDTANH, input, min_val, max_val), input, inplace)
+    return written_back(apply_promoted(HARDTANH, input, min_val, max_val), input, inplace)
 
 
 def relu6(input: ArrayLike, inplace: bool = False) -> Array:

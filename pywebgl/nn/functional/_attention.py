@@ -6,8 +6,8 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.core import with_gradient
 from ..._arrays.shapes import broadcast_shape
-from ..._arrays.tape import with_gradient
 from ._arguments import as_floats, require_probability, widened
 from ._dropout import dropout
 

@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ..._arrays import Array, convolution, windows
+from ..._arrays import Array, windows
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.elementwise.table import named
 from ..._arrays.shapes import Sizes
@@ -81,7 +81,7 @@ def _convolution(rank: int) -> Convolution:
         x, single = batched(op, input, rank)
         filters = _filters(op, weight, x)
         pairs = padding_amounts(op, padding, filters.shape[2:], stride, dilation)
-        y = convolution.convolve(op, x, filters, stride, pairs, dilation, groups)
+        y = windows.convolve(op, x, filters, stride, pairs, dilation, groups)
         return unbatched(_biased(op, y, bias), single)
 
     return named(function, op, function.__doc__)
@@ -108,7 +108,7 @@ def _transposed_convolution(rank: int) -> TransposedConvolution:
             raise ValueError(f"{op}: output_padding {extra} must be below stride {steps} or dilation {gaps}")
         cropped = per_axis(op, "padding", padding, rank, least=0)
         filters = _filters(op, weight, x)
-        y = convolution.convolve_transposed(op, x, filters, steps, cropped, extra, gaps, groups)
+        y = windows.convolve_transposed(op, x, filters, steps, cropped, extra, gaps, groups)
         return unbatched(_biased(op, y, bias), single)
 
     return named(function, op, function.__doc__)

@@ -6,9 +6,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
+from ..._arrays.core import with_gradient
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
-from ..._arrays.tape import with_gradient
 from ._arguments import as_floats, per_channel, widened, with_shape
 
 __all__ = [

@@ -7,7 +7,7 @@ import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, core, pooling
+from ..._arrays import Array, core, windows
 from ..._arrays.convert import ArrayLike, from_host
 from ..._arrays.elementwise.table import named
 from ..._arrays.resample import resample, select
@@ -94,7 +94,7 @@ def _max_pool(rank: int) -> MaxPool:
         """Each window's maximum. Indices are flat over the spatial axes, and the first maximum wins."""
         x, single = batched(op, input, rank)
         size, steps, amounts = geometry(op, rank, kernel_size, stride, padding)
-        values, indices = pooling.max_pool(op, x, size, steps, amounts, dilation, bool(ceil_mode))
+        values, indices = windows.max_pool(op, x, size, steps, amounts, dilation, bool(ceil_mode))
         values = unbatched(values, single)
         return (values, unbatched(indices, single)) if return_indices else values
 
@@ -117,10 +117,10 @@ def _avg_pool(rank: int) -> AvgPool:
         x, single = batched(op, as_floats(op, input), rank)
         window = (*geometry(op, rank, kernel_size, stride, padding), 1, bool(ceil_mode))
         if divisor_override is None:
-            return unbatched(pooling.average_pool(op, x, *window, count_include_pad), single)
+            return unbatched(windows.average_pool(op, x, *window, count_include_pad), single)
         if divisor_override == 0:
             raise ValueError(f"{op}: divisor_override cannot be 0")
-        return unbatched(pooling.sum_pool(op, x, *window) / divisor_override, single)
+        return unbatched(windows.sum_pool(op, x, *window) / divisor_override, single)
 
     return named(function, op, function.__doc__)
 
@@ -151,7 +151,7 @@ def adaptive_average(op: str, x: Array, counts: Shape) -> Array:
         if extent % count:
             sources, lengths = _adaptive_windows(extent, count)
             x = resample(op, x, axis, sources, (np.arange(len(sources))[:, None] < lengths) / lengths)
-    return core.cast(pooling.average_pool(op, x, size, size) if max(size) > 1 else x, dtype)
+    return core.cast(windows.average_pool(op, x, size, size) if max(size) > 1 else x, dtype)
 
 
 def _adaptive_avg_pool(rank: int) -> AdaptiveAvgPool:
@@ -179,7 +179,7 @@ def _adaptive_max_pool(rank: int) -> AdaptiveMaxPool:
         layouts, size = [table.T.ravel() for table in tables], [len(table) for table in tables]
         for axis, layout in enumerate(layouts, 2):
             x = select(op, x, axis, layout)
-        values, indices = pooling.max_pool(op, x, size, size)
+        values, indices = windows.max_pool(op, x, size, size)
         if not return_indices:
             return unbatched(values, single)
         if x.shape[2:] != extents:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.blocks import gather_block
+from ..._arrays.indexing import gather_block
 from ..._arrays.shapes import MAX_SIZE
 from .attributes import Count, Flag, Size
 from .common import (

@@ -7,7 +7,7 @@ import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, convolution, core, windows
+from ..._arrays import Array, core, windows
 from .activations import swish
 from .attributes import Count, Counts, Sizes
 from .common import (
@@ -71,7 +71,7 @@ def conv(
     if any(pads) and auto_pad not in ("", "NOTSET"):
         raise ValueError(f"it has both pads and auto_pad={auto_pad}")
     path = geometry(x.shape[2:], filter_size(weight, kernel_shape), strides, pads, dilations, auto_pad)
-    return with_bias(convolution.convolve("convolution", x, weight, *path, group), bias)
+    return with_bias(windows.convolve("convolution", x, weight, *path, group), bias)
 
 
 @operator("ConvTranspose", 1, "float[_,C,_,*] float[C,_,_,*] float[_]", choices=AUTO_PADS)
@@ -103,7 +103,7 @@ def conv_transpose(
         # An output longer than the whole result grows at its end.
         befores = np.maximum(totals // 2 if auto_pad == "SAME_UPPER" else totals - totals // 2, 0)
         pairs = tuple(zip(befores.tolist(), (totals - befores).tolist(), strict=True))
-    y = convolution.convolve_transposed("convolution", x, weight, stride, pairs, extra, dilation, group)
+    y = windows.convolve_transposed("convolution", x, weight, stride, pairs, extra, dilation, group)
     return with_bias(y, bias)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.blocks import gather_block
+from ..._arrays.indexing import gather_block
 from .attributes import Count, Counts, Flag, Size
 from .common import along, in_float32, in_range, steps, zeros
 from .limits import check_table

@@ -7,8 +7,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.blocks import gather_block, scatter_rows
-from ..._arrays.gathering import as_index
+from ..._arrays.indexing import as_index, gather_block, scatter_rows
 from ..._arrays.shapes import as_axis, with_size
 from ..._primitives.dtypes import INT32
 from .attributes import Size

@@ -3,8 +3,7 @@
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.blocks import gather_block
-from ..._arrays.gathering import gather_along_axis
+from ..._arrays.indexing import gather_along_axis, gather_block
 from .common import check_shape, in_float32, in_range, steps
 from .limits import unrolled
 from .registry import operator

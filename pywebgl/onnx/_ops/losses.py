@@ -3,7 +3,7 @@
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.gathering import gather_along_axis
+from ..._arrays.indexing import gather_along_axis
 from .activations import log_softmax
 from .common import in_float32, in_range
 from .registry import operator

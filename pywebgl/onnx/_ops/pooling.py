@@ -7,8 +7,8 @@ import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, core, pooling
-from ..._arrays.blocks import scatter_rows
+from ..._arrays import Array, core, windows
+from ..._arrays.indexing import scatter_rows
 from .attributes import Count, Counts, Flag, Sizes
 from .common import (
     in_float32,
@@ -42,7 +42,7 @@ def max_pool(
     outputs: int,
 ) -> Any:
     path = strides, pads, dilations, auto_pad
-    y, found = _pooled(pooling.max_pool, x, kernel_shape, *path, ceil_mode=bool(ceil_mode))
+    y, found = _pooled(windows.max_pool, x, kernel_shape, *path, ceil_mode=bool(ceil_mode))
     if outputs == 1:
         return y
     if storage_order:  # the first spatial axis varies fastest
@@ -70,9 +70,9 @@ def average_pool(
     # Is what ceil_mode adds counted as padding? Not by onnxruntime or PyTorch, whose models rely on that. But
     # it is by the newest version's own test, of a dilated window, which PyTorch cannot export.
     if x.size == 0 or (count_include_pad and opset >= 22 and max(dilations, default=1) > 1):
-        return _pooled(pooling.sum_pool, x, kernel_shape, *path, ceil_mode=ceil) / math.prod(kernel_shape)
+        return _pooled(windows.sum_pool, x, kernel_shape, *path, ceil_mode=ceil) / math.prod(kernel_shape)
     return _pooled(
-        pooling.average_pool, x, kernel_shape, *path, ceil_mode=ceil, count_padding=bool(count_include_pad)
+        windows.average_pool, x, kernel_shape, *path, ceil_mode=ceil, count_padding=bool(count_include_pad)
     )
 
 
@@ -90,7 +90,7 @@ def lp_pool(
     strides: Counts = (),
 ) -> Array:
     path = strides, pads, dilations, auto_pad
-    return _pooled(pooling.sum_pool, abs(x) ** p, kernel_shape, *path, ceil_mode=bool(ceil_mode)) ** (1 / p)
+    return _pooled(windows.sum_pool, abs(x) ** p, kernel_shape, *path, ceil_mode=bool(ceil_mode)) ** (1 / p)
 
 
 @operator("GlobalAveragePool", 1, "float[N,C,*]")

@@ -10,7 +10,7 @@ import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, convolution, core
+from ..._arrays import Array, core, windows
 from ..._arrays.resample import cubic_weight
 from .attributes import Count, Counts, Flag, Sizes
 from .common import check_shape, fold, in_float32, ravel, sized, steps, unravel, zeros
@@ -118,7 +118,7 @@ def deformable_conv(
     rank, taps, count = len(size), math.prod(size), math.prod(outputs)
     stride, pairs, dilation = geometry(x.shape[2:], size, strides, pads, dilations)
     # The convolution is only recorded, for its checks and its shape.
-    plain = convolution.convolve("convolution", x, weight, stride, pairs, dilation, group)
+    plain = windows.convolve("convolution", x, weight, stride, pairs, dilation, group)
     check_shape("the offsets", offset, (batch, offset_group * taps * rank, *plain.shape[2:]))
     check_shape("the mask", mask, (batch, offset_group * taps, *outputs))
     if x.size == 0 or weight.size == 0:

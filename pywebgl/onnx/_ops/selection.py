@@ -7,7 +7,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.blocks import gather_block, scatter_rows
+from ..._arrays.indexing import gather_block, scatter_rows
 from ..._arrays.shapes import as_axis
 from .attributes import Flag
 from .limits import unrolled

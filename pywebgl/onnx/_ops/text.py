@@ -7,8 +7,8 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array
-from ..._arrays.blocks import scatter_rows
 from ..._arrays.convert import from_host
+from ..._arrays.indexing import scatter_rows
 from .attributes import Count, Size, Sizes
 from .common import fold, zeros
 from .limits import unrolled

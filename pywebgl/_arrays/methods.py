@@ -1,0 +1,275 @@
+"""The array's operators and methods. The functions behind them need `Array`, so they are attached here.
+
+Type checkers take `ArrayMethods` for the base of `Array`. Modules that many programs never need are
+imported by the methods that use them.
+"""
+
+# mypy: disable-error-code="misc"
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar, NoReturn, TypeVar
+
+import numpy as np
+
+from .._graph.handle import Handle
+from . import convert, elementwise, indexing, products, reductions, views
+from .array import Array
+from .shapes import Axes
+
+_OPERANDS = (Handle, int, float, np.ndarray, np.generic, list, tuple, range)
+
+A = TypeVar("A", bound=Array)
+Operator = Callable[[Any, Any], Array]
+
+
+def _operator(function: Operator) -> Operator:
+    def plain(self: Array, other: Any) -> Any:
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    return plain
+
+
+def _operators(function: Operator) -> tuple[Operator, Operator, Operator]:
+    """The plain, reflected and in-place methods of one operator."""
+
+    def reflected(self: Array, other: Any) -> Any:
+        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    def in_place(self: Array, other: Any) -> Any:
+        if not isinstance(other, _OPERANDS):
+            return NotImplemented
+        result = function(self, other)
+        return result if self._is_scalar else indexing.store(function.__name__, self, result)
+
+    return _operator(function), reflected, in_place
+
+
+def _one_or_many(arguments: tuple[Any, ...]) -> Any:
+    """Methods take `(2, 3)` as well as `2, 3`."""
+    return arguments[0] if len(arguments) == 1 else arguments
+
+
+class ArrayMethods(Handle):
+    __slots__ = ()
+
+    # Tables of lambdas use these before a type checker has inferred them.
+    __mul__: ClassVar[Operator]
+    __rmul__: ClassVar[Operator]
+    __mod__: ClassVar[Operator]
+
+    __add__, __radd__, __iadd__ = _operators(elementwise.add)
+    __sub__, __rsub__, __isub__ = _operators(elementwise.subtract)
+    __mul__, __rmul__, __imul__ = _operators(elementwise.multiply)
+    __truediv__, __rtruediv__, __itruediv__ = _operators(elementwise.divide)
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators(elementwise.floor_divide)
+    __mod__, __rmod__, __imod__ = _operators(elementwise.remainder)
+    __pow__, __rpow__, __ipow__ = _operators(elementwise.pow)
+    __matmul__, __rmatmul__, __imatmul__ = _operators(products.matmul)
+    __xor__, __rxor__, __ixor__ = _operators(elementwise.bitwise_xor)
+    __lshift__, __rlshift__, __ilshift__ = _operators(elementwise.bitwise_left_shift)
+    __rshift__, __rrshift__, __irshift__ = _operators(elementwise.bitwise_right_shift)
+    __and__, __rand__, __iand__ = _operators(elementwise.bitwise_and)
+    __or__, __ror__, __ior__ = _operators(elementwise.bitwise_or)
+    __eq__ = _operator(elementwise.equal)  # type: ignore[assignment]
+    __ne__ = _operator(elementwise.not_equal)  # type: ignore[assignment]
+    __lt__ = _operator(elementwise.less)
+    __le__ = _operator(elementwise.less_equal)
+    __gt__ = _operator(elementwise.greater)
+    __ge__ = _operator(elementwise.greater_equal)
+    __getitem__ = indexing.get_item
+    __setitem__ = indexing.set_item
+
+    all = reductions.all
+    any = reductions.any
+    argmax = reductions.argmax
+    argmin = reductions.argmin
+    diagonal = indexing.diagonal
+    max = reductions.max
+    mean = reductions.mean
+    min = reductions.min
+    nonzero = indexing.nonzero
+    prod = reductions.prod
+    ravel = views.ravel
+    round = elementwise.round
+    squeeze = views.squeeze
+    sum = reductions.sum
+    swapaxes = views.swapaxes
+    take = indexing.take
+    trace = products.trace
+
+    @property
+    def T(self: Array) -> Array:
+        """A view with the axes reversed."""
+        return views.transpose(self)
+
+    @property
+    def mT(self: Array) -> Array:
+        """A view with the last two axes exchanged."""
+        return views.matrix_transpose(self)
+
+    def __iter__(self: Array) -> Iterator[Array]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self: Array, value: Any) -> bool:
+        return isinstance(value, _OPERANDS) and bool((self == value).any())
+
+    def __neg__(self: Array) -> Array:
+        return elementwise.negative(self)
+
+    def __pos__(self: Array) -> Array:
+        return elementwise.positive(self)
+
+    def __abs__(self: Array) -> Array:
+        return elementwise.abs(self)
+
+    def __invert__(self: Array) -> Array:
+        return elementwise.bitwise_invert(self)
+
+    def __divmod__(self: Array, other: Any) -> tuple[Array, Array]:
+        return self // other, self % other
+
+    def __rdivmod__(self: Array, other: Any) -> tuple[Array, Array]:
+        return elementwise.floor_divide(other, self), elementwise.remainder(other, self)
+
+    def __round__(self: Array, ndigits: int | None = None) -> Any:
+        return round(self._scalar("round")) if ndigits is None else self.round(ndigits)
+
+    def backward(self: Array) -> NoReturn:
+        """Raises, and shows how gradients are taken here."""
+        raise RuntimeError(
+            "backward: pywebgl arrays keep no graph. Use `loss, grads = pw.value_and_grad("
+            "lambda m: loss_fn(m(x), y))(model)` and then `opt.step(grads)`"
+        )
+
+    def astype(self: Array, dtype: Any, *, copy: bool = True) -> Array:
+        """The array converted to `dtype`, as by `pw.astype`."""
+        return convert.astype(self, dtype, copy=copy)
+
+    def to_device(self: Array, device: str, /, stream: None = None) -> Array:
+        """The array on "webgl" or "numpy". Moving it waits for the GPU."""
+        return convert.astype(self, self.dtype, copy=False, device=device)
+
+    def reshape(self: Array, *shape: int | Sequence[int], copy: bool | None = None) -> Array:
+        """The same elements in another shape, given as a tuple or as separate sizes. One may be -1."""
+        return views.reshape(self, _one_or_many(shape), copy=copy)
+
+    def transpose(self: Array, *axes: int | Sequence[int] | None) -> Array:
+        """A view with the axes in the given order, by default reversed."""
+        return views.transpose(self, _one_or_many(axes) if axes else None)
+
+    def flatten(self: Array) -> Array:
+        """A copy along one axis."""
+        return views.reshape(self, self.size, copy=True)
+
+    def fill(self: Array, value: Any) -> None:
+        """Set every element to `value`."""
+        self[...] = value
+
+    def clip(self: Array, min: Any = None, max: Any = None) -> Array:
+        """The elements limited to the range from `min` to `max`."""
+        return elementwise.clip(self, min, max)
+
+    def dot(self: Array, other: Any) -> Array:
+        """The product with `other`, as by `pw.dot`."""
+        return products.dot(self, other)
+
+    def var(
+        self: Array, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> Array:
+        """The variance along `axis`, dividing by the count less `ddof`."""
+        return reductions.var(self, axis, dtype, ddof=ddof, keepdims=keepdims)
+
+    def std(
+        self: Array, axis: Axes = None, dtype: Any = None, *, ddof: float = 0, keepdims: bool = False
+    ) -> Array:
+        """The square root of `var`."""
+        return reductions.std(self, axis, dtype, ddof=ddof, keepdims=keepdims)
+
+    def cumsum(self: Array, axis: int | None = None, dtype: Any = None) -> Array:
+        """The running sum along `axis`, or of the flattened array."""
+        from . import cumulative
+
+        return cumulative.cumsum(self, axis, dtype)
+
+    def cumprod(self: Array, axis: int | None = None, dtype: Any = None) -> Array:
+        """The running product along `axis`, or of the flattened array."""
+        from . import cumulative
+
+        return cumulative.cumprod(self, axis, dtype)
+
+    def repeat(self: Array, repeats: Any, axis: int | None = None) -> Array:
+        """Each element `repeats` times, as by `pw.repeat`."""
+        from . import manipulation
+
+        return manipulation.repeat(self, repeats, axis)
+
+    def sort(self: Array, axis: int = -1, kind: str | None = None, *, stable: bool | None = True) -> None:
+        """Sort in place."""
+        from . import sorting
+
+        self[...] = sorting.sort(self, operator.index(axis), kind)
+
+    def argsort(
+        self: Array, axis: int | None = -1, kind: str | None = None, *, stable: bool | None = True
+    ) -> Array:
+        """The indices that sort the array along `axis`. The order is always stable."""
+        from . import sorting
+
+        return sorting.argsort(self, axis, kind)
+
+    def searchsorted(self: Array, v: Any, side: str = "left", sorter: Any = None) -> Array:
+        """Where `v` would go in this sorted array, as by `pw.searchsorted`."""
+        from . import sorting
+
+        return sorting.searchsorted(self, v, side, sorter)
+
+    def __array_ufunc__(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+        from . import protocols
+
+        return protocols.call_ufunc(ufunc, method, inputs, kwargs)
+
+    def __array_function__(
+        self: Array, func: Any, types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Any:
+        from . import protocols
+
+        return protocols.call_function(func, args, kwargs)
+
+    def __copy__(self: A) -> A:
+        from . import copying
+
+        return copying.duplicate(self, None)
+
+    def __deepcopy__(self: A, memo: dict[int, Any]) -> A:
+        from . import copying
+
+        return copying.duplicate(self, memo)
+
+    def __reduce__(self: Array) -> tuple[Any, ...]:
+        from . import copying
+
+        return copying.restore, (type(self), self.numpy()), copying.own_state(self)
+
+    def __repr__(self: Array) -> str:
+        from . import printing
+
+        return printing.describe(self)
+
+    def __str__(self: Array) -> str:
+        from . import printing
+
+        return printing.values_text(self)
+
+    def _repr_png_(self: Array) -> bytes | None:
+        """The picture that a notebook shows, if this is an image."""
+        from . import printing
+
+        return printing.as_png(self)
+
+
+for _name, _member in vars(ArrayMethods).items():
+    if callable(_member) or isinstance(_member, property):
+        setattr(Array, _name, _member)

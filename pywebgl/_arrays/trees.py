@@ -1,4 +1,0 @@
-"""Moved."""
-
-from .._transforms.trees import flatten as flatten
-from .._transforms.trees import unflatten as unflatten
