@@ -19,7 +19,6 @@ from pywebgl._primitives.primitives import MOVEMENTS
 
 UNKNOWN = np.inf
 ULP, TINY, HUGE = 2.0**-23, 2.0**-126, 1e37
-WINOGRAD_ROWS = 14
 
 _EXACT = {
     *("positive", "negative", "add", "subtract", "multiply", "square", "abs", "fabs", "sign", "where"),
@@ -52,8 +51,7 @@ class _Held(np.ndarray):
 
 
 class BoundedBackend(NumpyBackend):
-    def __init__(self, tuned):
-        self.tuned = tuned  # so Winograd's method may serve maps of any size
+    def __init__(self):
         self.graphs = []
 
     def run(self, graph, constants, inputs):
@@ -81,19 +79,7 @@ class BoundedBackend(NumpyBackend):
         if type(step.op) in MOVEMENTS:
             return _run(step, operands[0].radius)
         radius = _RULES["map" if isinstance(step.op, Elementwise) else step.op.name](step, value, *operands)
-        if step.op.name == "conv" and self._may_use_winograd(step):
-            radius = _winograd(step, value, radius, *operands)
         return radius if step.dtype.kind == "f" else np.where(radius > 0, UNKNOWN, 0.0)
-
-    def _may_use_winograd(self, step):
-        window, groups = step.op.window, step.op.groups
-        return (
-            step.dtype.kind == "f"
-            and groups == 1
-            and len(window.size) > 1
-            and (window.size[-2], window.stride[-2], window.dilation[-2], max(window.spread)) == (3, 1, 1, 1)
-            and (self.tuned or step.shape[-2] >= WINOGRAD_ROWS)
-        )
 
 
 def radius_of(held):
@@ -275,17 +261,6 @@ def _by_filter(reduction, x, axis, step):
     """`x` reduced to one number for each filter, which is its `axis`, and shaped like the result."""
     numbers = reduction(x, tuple(at for at in range(x.ndim) if at != axis))
     return numbers.reshape(-1, *[1] * (len(step.shape) - 2 + axis))
-
-
-def _winograd(step, value, radius, x, weight):
-    """Its error is relative to the largest input that it mixes, and it spreads NaN over three more rows."""
-    peak = (x.size + _finite(x.radius)).max()
-    scale = peak * _by_filter(np.sum, weight.size + _finite(weight.radius), 0, step)
-    spoilt = (radius == UNKNOWN) | ~np.isfinite(value) | (scale > HUGE / 1000)
-    for _ in range(3):
-        spoilt[..., 1:, :] |= spoilt[..., :-1, :].copy()
-        spoilt[..., :-1, :] |= spoilt[..., 1:, :].copy()
-    return _unless(spoilt, _rounded(value, radius + 16 * ULP * scale))
 
 
 def _argsort(step, value, x):

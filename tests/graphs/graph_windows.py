@@ -50,7 +50,7 @@ def convolve(g, x):
 
 
 def convolve_widely(g, x):
-    """With channels and rows enough for Winograd's method to be the default."""
+    """With many channels, and filters three rows high."""
     _require_maps(x)
     size = (*[2] * (x.ndim - 4), 3, g.form.pick(3, 3, 3, 1, 2))
     padding = tuple(g.free.pick((1, 1), (1, 1), (0, 0), (2, 1)) for _ in size[1:]) + ((1, 1),)
@@ -60,7 +60,7 @@ def convolve_widely(g, x):
 
 
 def two_layers(g, x):
-    """Which may share the pass between them."""
+    """The second reads the first one's tiles."""
     convolve_widely(g, x)
     with contextlib.suppress(Unsuitable):  # the first layer stays
         for _ in range(g.form.pick(0, 1, 1, 2)):

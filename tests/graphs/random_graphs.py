@@ -45,7 +45,7 @@ THEMES = {
     "long": ([*_MOVES, *_MAPS], [*_FOLDS, steps.matmul, steps.matmul, steps.scatter]),
     "matmul": ([*_AROUND_LAYERS, *[steps.matmul] * 8, steps.normalize], [steps.matmul]),
     "conv": ([*_AROUND_LAYERS, *_CONVOLUTIONS, *[windows.pool] * 3], _CONVOLUTIONS),
-    "winograd": ([*_AROUND_LAYERS, windows.convolve, windows.pool], _WIDE),
+    "wide": ([*_AROUND_LAYERS, windows.convolve, windows.pool], _WIDE),
     "pool": ([*_AROUND_LAYERS, windows.convolve, windows.pool], [windows.pool]),
     "layouts": ([steps.bias], _WRITERS, [steps.regroup], _READERS),
 }
@@ -58,7 +58,7 @@ def theme_of(seed):
 
 def _family_shape(dice, theme):
     pick = dice.pick
-    if theme == "winograd":
+    if theme == "wide":
         return [
             pick(1, 1, 1, 2),
             pick(32, 33, 35),
@@ -102,7 +102,7 @@ def _first_shape(g, theme):
 def _write_steps(g, theme, differentiated):
     floats = ("f4",) * 7 + ("f2",)
     mostly_floats = theme in ("matmul", "conv", "pool", "layouts")
-    dtypes = floats if differentiated or theme == "winograd" else floats * (1 + mostly_floats) + DTYPES
+    dtypes = floats if differentiated or theme == "wide" else floats * (1 + mostly_floats) + DTYPES
     dtype = g.form.pick(*dtypes)
     dtype = "i4" if dtype == "?" and mostly_floats else dtype
     before, after = g.form.pick(0, 0, 1, 2), g.form.pick(0, 1, 1, 2, 2, 3, 5) // (1 + differentiated)
@@ -193,6 +193,6 @@ def random_case(seed, differentiated=None):
     dice = Dice(f"calls {seed // FAMILY}")
     usually, together = dice.chance(0.3), dice.chance(0.75)
     method = dice.pick(0, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 4, 5)
-    backend = BoundedBackend(tuned=method > 0)
+    backend = BoundedBackend()
     with _on(backend):
         return _case(seed, backend, usually if differentiated is None else differentiated, together, method)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for
-from .access import Access, Value
-from .expression import Bound, Expression, Scalar
+from .access import Value
+from .expression import Bound, Scalar
 from .shader import InputForm, OutputForm, Shader, Template
 
 _MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
@@ -49,8 +49,6 @@ class Launches:
         self.sites: dict[str, Site] = {}
         self.emitted: list[Launch] = []
         self.copies: dict[Any, Value] = {}
-        # The sums and tail of a Winograd result that has one reader, which may start from them instead.
-        self.unmixed: dict[Value, tuple[Access, Expression]] = {}
 
     def extent(self, value: Value) -> Extent:
         return extent_for(value.layout.positions, value.layout.targets, value.dtype.itemsize, self.traits)

@@ -122,8 +122,6 @@ class _Lowering:
             value = self._core(at, Expression.core(step.dtype))
         if len(self.launches.emitted) > first:
             value.fixed &= self.fusion.fixed[at]
-        if self.fusion.uses[at] > 1:
-            self.launches.unmixed.pop(value, None)
         self.values[at] = value
 
     def _renamed(self, at: int) -> Value | None:
