@@ -1,4 +1,4 @@
-"""What a shader does not choose leaves no trace, and sums keep their rounding error. Metal has broken both."""
+"""What a shader does not choose leaves no trace, and sums keep their rounding error."""
 
 import numpy as np
 import pytest

@@ -22,9 +22,11 @@ export function actAsMetal() {
 const typesOf = (scalar, vector) => [scalar, ...[2, 3, 4].map((lanes) => vector + lanes)];
 const [FLOATS, BOOLS] = [typesOf("float", "vec"), typesOf("bool", "bvec")];
 const NUMBERS = [...FLOATS, ...typesOf("int", "ivec"), ...typesOf("uint", "uvec"), "mat2", "mat3", "mat4"];
-const MIXES = FLOATS.flatMap((type, at) => [...new Set(["float", type, BOOLS[at]])].map((weight) => [type, weight]));
+const MIXES = FLOATS.flatMap((type, at) => [...new Set(["float", type, BOOLS[at]])].map((third) => [type, third]));
+// The root of 0 or 1 is itself. Without it, Mesa would see a choice in the arithmetic and put that back.
+const weight = (T, W) => (BOOLS.includes(W) ? `sqrt(${T}(c))` : "c");
 const HELPERS = {
-  metal_mix: MIXES.map(([T, W]) => `${T} metal_mix(${T} a, ${T} b, ${W} c) { return a + (b - a) * ${T}(c); }`),
+  metal_mix: MIXES.map(([T, W]) => `${T} metal_mix(${T} a, ${T} b, ${W} c) { return a + (b - a) * ${weight(T, W)}; }`),
   metal_false: FLOATS.map((T, at) => `${BOOLS[at]} metal_false(${T} x) { return ${BOOLS[at]}(false); }`),
   metal_zero: NUMBERS.map((T) => `${T} metal_zero(${T} x) { return ${T}(0); }`),
 };
