@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, Self
 
 from .._arrays import Array, core
-from .._arrays.convert import ArrayLike, as_array, from_host
+from .._arrays.convert import ArrayLike, as_array, asarray, from_host
 from .._arrays.placement import assign
 from .._gradients.naming import remember
 from .._graph import state
@@ -31,11 +31,11 @@ class Module:
     _modules: dict[str, Module | None]
     _unsaved: set[str]
     _training: bool
-    _layout: int  # changes when a member is added, replaced or removed, so that `compile` traces again
+    _read_by_calls = (*_KINDS, "forward")  # which `compile` therefore watches
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
-        vars(self).update({kind: {} for kind in _KINDS}, _unsaved=set(), _training=True, _layout=0)
+        vars(self).update({kind: {} for kind in _KINDS}, _unsaved=set(), _training=True)
         self._born = state.trace
         return self
 
@@ -55,7 +55,6 @@ class Module:
         return vars(self)[attribute] if self._born is state.trace else guarded(self, attribute)
 
     def _members(self, kind: str) -> dict[str, Any]:
-        self._watched("_layout")
         members: dict[str, Any] = vars(self)[kind]
         return members
 
@@ -86,7 +85,6 @@ class Module:
         else:
             del vars(self)[kind][name]
             self._unsaved.discard(name)
-            self._layout += 1
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(name for kind in _KINDS for name in vars(self)[kind])]
@@ -110,7 +108,6 @@ class Module:
             delattr(self, name)
         vars(self).pop(name, None)
         vars(self)[kind][name] = value
-        self._layout += 1
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Add a parameter, as assigning one to an attribute does."""
@@ -118,9 +115,8 @@ class Module:
 
     def register_buffer(self, name: str, tensor: ArrayLike, persistent: bool = True) -> None:
         """Add an array that is state but is not trained. A persistent one is in `state_dict`."""
-        self._register(
-            "_buffers", name, None if tensor is None else as_array("register_buffer", tensor), Array
-        )
+        buffer = None if tensor is None else asarray(as_array("register_buffer", tensor))  # never a scalar
+        self._register("_buffers", name, buffer, Array)
         self._unsaved.discard(name)
         if not persistent:
             self._unsaved.add(name)

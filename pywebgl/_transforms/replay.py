@@ -1,0 +1,287 @@
+"""One trace of a function: when it applies, and how it is applied to new values."""
+
+from collections.abc import Callable, Hashable, Sequence
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+
+from .._arrays.array import Array
+from .._arrays.convert import from_host
+from .._arrays.placement import assign
+from .._graph import hoarding, state
+from .._graph.capture import Capture, is_input, pending_order
+from .._graph.checks import Check, merge
+from .._graph.evaluate import evaluate
+from .._graph.handle import Handle
+from .._graph.losses import is_lost
+from .._graph.node import Node, held, placeholder
+from .._graph.record import combine_checks
+from .._graph.trace import Trace
+from .._primitives import Graph
+from .._primitives.primitives import Input
+from .guards import Guards, Moves, is_atom, moved, signature
+from .trees import flatten, unflatten
+
+_value_of = attrgetter("_value")
+_checks_of = attrgetter("checks")
+_ARRAY, _SCALAR = object(), object()
+
+
+class Arguments:
+    """A call's arguments, taken apart."""
+
+    def __init__(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        given: list[Any] = []
+        self.structure = flatten((args, kwargs), given)
+        self.leaves = [from_host("compile", x) if isinstance(x, np.ndarray) else x for x in given]
+        self.given = [x for x in given if isinstance(x, (Array, np.ndarray))]
+        self.arrays: list[Array] = [x for x in self.leaves if isinstance(x, Array)]
+        self.objects = [x for x in self.leaves if not isinstance(x, Array) and not is_atom(x)]
+        for x in self.objects:
+            if not isinstance(x, Hashable):
+                raise TypeError(f"compile: a {type(x).__name__} argument is neither an array nor hashable")
+        self.signature = (self.structure, state.backend.name, *map(signature, self.leaves))
+
+
+class Replay:
+    """Inputs are ordered: values made in the trace, handles only read, handles written, arguments.
+
+    The first two kinds are the backend's fixed inputs. Outputs are ordered: written handles, written
+    arguments, results, the flags of checks.
+    """
+
+    def __init__(self, function: Callable[..., Any], arguments: Arguments, tune: float, watch: bool) -> None:
+        self.guards = Guards()
+        self.spoiled_by: str | None = None  # a value because of which the trace serves only one call
+        self.changed: str | None = None  # the value because of which it last failed to adapt
+        self._objects = list(arguments.objects)
+        self._rebindable: set[int] = set()
+        self._rebound: Moves = {}
+        state.trace = trace = Trace()
+        try:
+            inputs, results = self._trace(function, arguments, watch)
+            if trace.has_escaped_arrays():
+                raise _stored_outside()
+            self._keep_flags(trace)
+            self._compile(trace, inputs, results, tune)
+        finally:
+            state.trace = None
+            trace.close()
+
+    def _trace(
+        self, function: Callable[..., Any], arguments: Arguments, watch: bool
+    ) -> tuple[list[Node], list[Node]]:
+        leaves = [
+            Array(placeholder(x._value))._mutable(not x._is_scalar) if isinstance(x, Array) else x
+            for x in arguments.leaves
+        ]
+        stand_ins = [x for x in leaves if isinstance(x, Array)]
+        inputs = [x._node for x in stand_ins]
+        args, kwargs = tree = unflatten(arguments.structure, iter(leaves))
+        if watch:
+            from .watching import Watcher  # which an ONNX session does without
+
+            watcher = Watcher(function, self._objects)
+            result = watcher.run(lambda: function(*args, **kwargs))
+            self.spoiled_by, self.guards = watcher.what_differs_next_time(), watcher.guards
+        else:
+            result = function(*args, **kwargs)
+        flatten(tree, afterwards := [])
+        if not set(map(id, leaves)).issuperset(id(x) for x in afterwards if isinstance(x, Array)):
+            raise _stored_outside()
+        returned: list[Any] = []
+        self._structure = flatten(result, returned)
+        self._returned = [
+            (_SCALAR if x._is_scalar else _ARRAY) if isinstance(x, Array) else x for x in returned
+        ]
+        self.guards.pinned.update(map(id, self._returned))
+        self._written_arguments = [at for at, x in enumerate(stand_ins) if x._node is not inputs[at]]
+        results = [*(stand_ins[at] for at in self._written_arguments), *returned]
+        return inputs, [x._node for x in results if isinstance(x, Array)]
+
+    def _keep_flags(self, trace: Trace) -> None:
+        """What library code has declared with `guarded`. A flag that the function set is set again."""
+        flags = list(trace.guards.values())
+        self._flag_owners, self._flag_names, self._flag_values = ([x[at] for x in flags] for at in range(3))
+        self._flags_set = [(x, name, now) for x, name, before in flags if (now := getattr(x, name)) != before]
+        self.guards.pinned.update(map(id, self._flag_owners))
+
+    def _compile(self, trace: Trace, arguments: list[Node], results: list[Node], tune: float) -> None:
+        written = [entry for entry in trace.captured.values() if entry.current is not entry.initial]
+        values = [*(entry.current for entry in written), *results]
+        checks = merge(node.checks for node in values)
+        outputs = [*values, *(check.flag for check in checks)]
+        order = pending_order(outputs)
+        used = set(order)
+        read = [e for e in trace.captured.values() if e.current is e.initial and e.initial in used]
+        made = [node for node in order if is_input(node) and node.data is not None]
+        inputs = [*made, *(entry.initial for entry in [*read, *written]), *arguments]
+        capture = Capture(order, inputs)
+        if len(capture.inputs) > len(inputs):
+            raise RuntimeError("compile: the function used an array that was left over from another trace")
+        if len({node.backend for node in outputs}) > 1:
+            raise ValueError("compile: the function's arrays are on different backends")
+
+        self._written = [entry.handle for entry in written]
+        self._read = [entry.handle for entry in read]
+        self._made = [node.data for node in made]
+        self._result_bytes = sum(map(hoarding.bytes_of, results))
+        self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
+        self._faults = [check.fault for check in checks]
+        self._own_checks = [[checks.index(c) for c in node.checks if c in checks] for node in values]
+        self._graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
+        self._dependencies: list[int] = []
+        self._bound: list[Node] | None = None
+        self._bound_checked = False
+        fixed = len(made) + len(read)
+        self._executable = (
+            outputs[0].backend.compile(self._graph, capture.constants, fixed, len(written), tune)
+            if outputs
+            else None
+        )
+
+    def fits(self, arguments: Arguments) -> bool:
+        """Whether all that the function read from outside is still the very same."""
+        self._objects[:] = arguments.objects
+        return self._flags_hold() and self.guards.hold()
+
+    def _flags_hold(self) -> bool:
+        return list(map(getattr, self._flag_owners, self._flag_names)) == self._flag_values
+
+    def adapt(self, arguments: Arguments) -> bool:
+        """Whether it is as good as the same. If so, the replay goes on with the new objects."""
+        self.changed, self._rebound = None, {}
+        if not self._flags_hold():
+            return False
+        moves = self.guards.moves()
+        if isinstance(moves, str):
+            self.changed = moves
+            return False
+        if arrays := {old: new for old, new in moves.items() if isinstance(new, Array)}:
+            staying = set(map(id, [*self._read, *self._written])).difference(arrays)
+            if not self._rebindable.issuperset(arrays) or not staying.isdisjoint(map(id, arrays.values())):
+                self.changed, self._rebound = self.guards.names[next(iter(arrays))], arrays
+                return False
+            self._read, self._written = moved(self._read, arrays), moved(self._written, arrays)
+            self._rebindable = self._rebindable_after(arrays)
+        self.guards.follow(moves)
+        return True
+
+    def learn_from(self, earlier: "Replay") -> None:
+        """Find out whether the arrays that were bound again since `earlier` can be swapped from now on.
+
+        They can if the function reaches them only through guarded places, and not also through a view or
+        an optimiser, say. Then the two traces use the same arrays, except for just those.
+        """
+        arrays, earlier._rebound = earlier._rebound, {}
+        expected = moved([*earlier._read, *earlier._written], arrays)
+        if arrays and list(map(id, expected)) == list(map(id, [*self._read, *self._written])):
+            self._rebindable |= earlier._rebindable_after(arrays)
+
+    def _rebindable_after(self, arrays: Moves) -> set[int]:
+        return self._rebindable.difference(arrays).union(map(id, arrays.values()))
+
+    def lost_handles(self) -> list[Handle]:
+        return [handle for handle in [*self._read, *self._written] if is_lost(handle._value)]
+
+    def has_lost_own_values(self) -> bool:
+        """Whether what the function uploaded while it was traced is gone."""
+        return bool(self._made) and not self._forms[0][2].holds(self._made)
+
+    def run(self, arguments: Arguments) -> Any:
+        if self._written or self._written_arguments:
+            self._refuse_aliases(arguments.given)
+        results = map(Array, self._execute([x._node for x in arguments.arrays]))
+        for at in self._written_arguments:
+            if isinstance(target := arguments.given[at], Array):
+                assign(target, next(results))
+            else:
+                target[...] = next(results).numpy()
+        for owner, name, value in self._flags_set:
+            setattr(owner, name, value)
+        leaves = (
+            next(results)._mutable(x is _ARRAY) if x is _ARRAY or x is _SCALAR else x for x in self._returned
+        )
+        return unflatten(self._structure, (x.copy() if isinstance(x, np.ndarray) else x for x in leaves))
+
+    async def warm_up(self, arguments: Arguments) -> None:
+        if self._executable is not None:
+            await self._executable.warm_up(self._load([x._node for x in arguments.arrays]))
+
+    def sources(self, arguments: Arguments) -> list[str]:
+        if self._executable is None:
+            return []
+        return self._executable.sources(self._load([x._node for x in arguments.arrays]))
+
+    def _refuse_aliases(self, arrays: list[Any]) -> None:
+        """The trace took its inputs to be separate, so a write to one would not show in its twin."""
+        roots = [id(x if getattr(x, "_root", None) is None else x._root) for x in arrays]
+        shared = not set(roots).isdisjoint(map(id, self._written))
+        for at in self._written_arguments:
+            shared |= roots.count(roots[at]) > 1 or roots[at] in map(id, self._read)
+        if shared:
+            raise ValueError(
+                "compile: the function writes to an array that it also receives under another name; "
+                "pass a copy"
+            )
+
+    def _load(self, arguments: Sequence[Node]) -> list[Any]:
+        """Bring the fixed inputs up to date, and return the data of the others."""
+        assert self._executable is not None
+        current = list(map(_value_of, self._read))
+        changing = [*map(_value_of, self._written), *arguments]
+        if current != self._bound:
+            evaluate(current)
+            self._executable.bind([*self._made, *(node.data for node in current)])
+            self._bound, self._bound_checked = current, any(map(_checks_of, current))
+        evaluate(changing)
+        return [node.data for node in changing]
+
+    def _execute(self, arguments: Sequence[Node]) -> list[Node]:
+        if self._executable is None:
+            return []
+        data = self._executable.run(self._load(arguments))
+        nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
+        changing = [*map(_value_of, self._written), *arguments]
+        if self._faults or self._bound_checked or any(map(_checks_of, changing)):
+            self._pass_checks_on([*(self._bound or ()), *changing], nodes)
+        for handle, node in zip(self._written, nodes, strict=False):
+            handle._value = node
+        hoarding.note_new_bytes(self._result_bytes)
+        return nodes[len(self._written) : len(self._own_checks)]
+
+    def _pass_checks_on(self, inputs: list[Node], outputs: list[Node]) -> None:
+        flags = outputs[len(self._own_checks) :]
+        fresh = [Check(flag, fault) for flag, fault in zip(flags, self._faults, strict=True)]
+        slots_by_group: dict[tuple[Check, ...], int] = {}
+        for slot, node in enumerate(inputs, len(self._made)):
+            if node.checks:
+                slots_by_group[node.checks] = slots_by_group.get(node.checks, 0) | 1 << slot
+        combined: dict[tuple[tuple[Check, ...], ...], tuple[Check, ...]] = {}
+        for node, own, slots in zip(outputs, self._own_checks, self._input_slots(), strict=False):
+            inherited = [group for group, holders in slots_by_group.items() if holders & slots]
+            groups = (*inherited, tuple([fresh[index] for index in own]))
+            if groups not in combined:
+                combined[groups] = combine_checks(groups)
+            node.checks = combined[groups]
+
+    def _input_slots(self) -> list[int]:
+        """For each output, a bit for every input that it depends on."""
+        if not self._dependencies:
+            masks: list[int] = []
+            for instruction in self._graph.instructions:
+                mask = 1 << instruction.op.slot if type(instruction.op) is Input else 0
+                for source in instruction.inputs:
+                    mask |= masks[source]
+                masks.append(mask)
+            self._dependencies = [masks[output] for output in self._graph.outputs]
+        return self._dependencies
+
+
+def _stored_outside() -> RuntimeError:
+    return RuntimeError(
+        "compile: the function stored a new array outside itself, which a replay would not do again. Return "
+        "it, alone or in tuples, lists and dicts, or make it beforehand and write into it with "
+        "`x[...] = value`"
+    )
