@@ -34,7 +34,7 @@ _NAMES_BY_MODULE = {
     "._arrays.statistics": "average bincount histogram interp median nanmax nanmean nanmin nansum "
     "percentile ptp quantile",
     "._gradients": "grad value_and_grad",
-    "._images": "draw from_image",
+    "._images": "draw from_image load_image",
     "._kernel": "kernel",
     "._safetensors": "load_safetensors save_safetensors",
     "._transforms.compile": "compile",

@@ -2,6 +2,8 @@
 
 import functools
 import math
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,7 @@ from ._graph.node import held
 from ._primitives import Backend, Graphics, has_graphics
 from ._primitives.dtypes import FLOAT32, INT32, UINT8
 
-__all__ = ["draw", "from_image"]
+__all__ = ["draw", "from_image", "load_image"]
 
 _LARGEST_CANVAS_SIDE = 16384  # past this a browser may give a blank canvas, and no error
 
@@ -33,13 +35,37 @@ def from_image(source: Any, *, channels: int = 3) -> Array:
     """A picture's pixels as uint8 (H, W, 3), or with `channels=4` as RGBA. They never enter Python's memory.
 
     `source` is an image or video element, a canvas, an `ImageBitmap`, an `ImageData` or a `VideoFrame`.
-    The top row comes first, EXIF orientation is applied, and colours are not premultiplied by alpha.
+    The top row comes first, and colours are in sRGB, not premultiplied. For a file, use `load_image`.
     """
+    return _imported("from_image", source, channels)
+
+
+async def load_image(file: Any, *, channels: int = 3) -> Array:
+    """A picture file's stored colours, turned upright, as uint8 (H, W, 3), or with `channels=4` as RGBA.
+
+    `file` is a path, bytes, a `Blob`, a `File`, or the response of `js.fetch` or `pyfetch`. The browser
+    decodes it, so it may be a JPEG, PNG, WebP, AVIF, GIF or BMP.
+    """
+    backend = _webgl("load_image", state.backend)
+    if isinstance(file, str) and file.startswith(("http:", "https:", "blob:", "data:")):
+        raise ValueError("load_image: a string is a path. For a URL, pass `await js.fetch(url)`")
+    if isinstance(file, str | os.PathLike):
+        file = Path(file).read_bytes()
+    elif isinstance(file, bytearray | memoryview):
+        file = bytes(file)
+    bitmap = await backend.decode_picture(getattr(file, "js_response", file))
+    try:
+        return _imported("load_image", bitmap, channels)
+    finally:
+        bitmap.close()
+
+
+def _imported(op: str, source: Any, channels: int) -> Array:
     if channels not in (3, 4):
-        raise ValueError(f"from_image: channels is 3 for RGB or 4 for RGBA, not {channels!r}")
-    backend = _webgl("from_image", state.backend)
+        raise ValueError(f"{op}: channels is 3 for RGB or 4 for RGBA, not {channels!r}")
+    backend = _webgl(op, state.backend)
     shape = (*backend.measure_picture(source), int(channels))
-    within_size_limit("from_image", shape)
+    within_size_limit(op, shape)
     return Array(held(backend.import_picture(source, shape), shape, UINT8, backend))
 
 

@@ -1,3 +1,4 @@
+import base64
 import io
 
 import numpy as np
@@ -45,21 +46,37 @@ def shown(x, canvas=None, **options):
     return np.frombuffer(data, np.uint8).reshape(canvas.height, canvas.width, 4)
 
 
-def turned_jpeg():
-    """A file that a camera held on its side would save, and the picture as it should appear."""
+def turned_files(kind, orientations=range(1, 9), size=(24, 40)):
+    """Files that a camera would save in each orientation, with the pictures as they should appear."""
     from PIL import Image, ImageOps
 
     ramp = np.stack(np.broadcast_arrays(np.arange(24)[:, None] * 10, np.arange(40) * 6, 90), -1)
-    file, exif = io.BytesIO(), Image.Exif()
-    exif[0x112] = 6
-    Image.fromarray(ramp.astype(np.uint8)).save(file, "JPEG", exif=exif, quality=98, subsampling=0)
-    return file.getvalue(), np.array(ImageOps.exif_transpose(Image.open(file)))
+    pixels = noise(*size, opaque=False) if kind in ("PNG", "WEBP") else ramp.astype(np.uint8)
+    options = {"quality": 100, "subsampling": "4:4:4"}
+    if kind == "WEBP":
+        options = {"lossless": True, "exact": True, "method": 0}
+    found = []
+    for orientation in orientations:
+        file, exif = io.BytesIO(), Image.Exif()
+        exif.endian, exif[0x10F], exif[0x112] = "<>"[orientation % 2], "a maker", orientation
+        Image.fromarray(pixels).save(file, kind, exif=exif.tobytes(), **options)
+        found.append((file.getvalue(), np.array(ImageOps.exif_transpose(Image.open(file)).convert("RGBA"))))
+    return found
 
 
-def as_png(pixels):
-    from PIL import Image
+def assert_looks_the_same(got, want, levels):
+    """Where alpha is low, a colour counts for less."""
+    assert got.shape == want.shape
+    assert np.abs((got.numpy().astype(float) - want) * want[..., 3:] / 255).max() <= levels
 
-    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
+
+def as_png(pixels, gamma=None):
+    from PIL import Image, PngImagePlugin
+
+    chunks = PngImagePlugin.PngInfo()
+    if gamma:
+        chunks.add(b"gAMA", round(gamma * 100_000).to_bytes(4))
+    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG", pnginfo=chunks)
     return file.getvalue()
 
 
@@ -91,14 +108,75 @@ async def test_colours_are_not_premultiplied():
         assert np.abs((got.astype(float) - pixels) * pixels[..., 3:] / 255).max() <= 1.1
 
 
+@pytest.mark.parametrize(("kind", "levels"), [("PNG", 0), ("WEBP", 0), ("JPEG", 3), ("AVIF", 3)])
+async def test_files_load_upright_with_their_stored_colours(host, kind, levels):
+    for file, upright in host(turned_files, kind):
+        got = (await pw.load_image(file, channels=4)).numpy()
+        np.testing.assert_allclose(got.astype(int), upright, rtol=0, atol=levels)
+
+
+async def test_each_form_of_a_file_loads(host, tmp_path):
+    from pyodide.http import pyfetch
+
+    pixels = noise(9, 5, opaque=False)
+    file = host(as_png, pixels, gamma=1.0)  # a browser would brighten this to show it
+    (tmp_path / "a.png").write_bytes(file)
+    blob = in_js("(b) => new Blob([b])", file)
+    responses = in_js("(b) => new Response(b)", blob), await pyfetch(in_js("URL.createObjectURL", blob))
+    for form in (file, bytearray(file), tmp_path / "a.png", str(tmp_path / "a.png"), blob, *responses):
+        assert_same(await pw.load_image(form), pixels[..., :3])
+
+
+async def test_bad_files_are_explained(host):
+    [(file, upright)] = host(turned_files, "WEBP", [6])
+    for bad, error, message in [
+        (b"", ValueError, "the browser cannot read"),
+        (file[:40], ValueError, "the browser cannot read"),
+        (in_js("() => new Response('', { status: 404 })"), ValueError, ".*HTTP status 404"),
+        ("https://example.invalid/a.png", ValueError, "a string is a path"),
+        (noise(2, 2), TypeError, "the file must be"),
+        (None, TypeError, "the file must be"),
+    ]:
+        with pytest.raises(error, match=f"^load_image: {message}"):
+            await pw.load_image(bad)
+    table = file.rindex(b"EXIF") + 12  # where the block says that its entries start
+    damaged = await pw.load_image(file[:table] + b"\xff" * 4 + file[table + 4 :], channels=4)
+    assert_same(damaged, np.rot90(upright))
+
+
 @pytest.mark.main_thread
-async def test_image_elements_and_exif(host):
-    file, upright = host(turned_jpeg)
-    for source in (
-        await in_js(LOAD_IMAGE, file),
-        await in_js("(b) => createImageBitmap(new Blob([b]))", file),
-    ):
-        np.testing.assert_allclose(pw.from_image(source).numpy().astype(int), upright, atol=3)
+@pytest.mark.parametrize("kind", ["PNG", "WEBP", "JPEG", "AVIF"])
+async def test_image_elements_are_upright(host, kind):
+    for file, upright in host(turned_files, kind):
+        assert_looks_the_same(pw.from_image(await in_js(LOAD_IMAGE, file), channels=4), upright, 3)
+    image = await in_js(LOAD_IMAGE, host(as_png, noise(2, 3)))
+    assert pw.from_image(image).shape == (2, 3, 3)
+    image.src = f"data:image/{kind.lower()};base64,{base64.b64encode(file).decode()}"
+    await image.decode()
+    assert_looks_the_same(pw.from_image(image, channels=4), upright, 3)
+
+
+async def test_turned_bitmaps_and_video_frames_are_upright(host):
+    for file, upright in host(turned_files, "JPEG"):
+        bitmap = await in_js("(b) => createImageBitmap(new Blob([b]))", file)
+        for source in (bitmap, in_js("(b) => new VideoFrame(b, { timestamp: 0 })", bitmap)):
+            assert_looks_the_same(pw.from_image(source, channels=4), upright, 3)
+        source.close()
+
+
+@pytest.mark.small_device
+@pytest.mark.main_thread
+@pytest.mark.parametrize("shape", [(3, 2500), (8300, 2)])
+async def test_translucent_pictures_past_the_texture_side_keep_their_colours(host, shape):
+    (plain, pixels), (turned, upright) = host(turned_files, "PNG", [1, 7], shape)
+    assert_same(await pw.load_image(turned, channels=4), upright)
+    bitmap = await in_js("(d) => createImageBitmap(d, { premultiplyAlpha: 'none' })", image_data(pixels))
+    for source in (image_data(pixels), bitmap, await in_js(LOAD_IMAGE, plain)):
+        assert_same(pw.from_image(source, channels=4), pixels)
+
+
+@pytest.mark.main_thread
+async def test_image_elements_give_their_natural_size(host):
     pixels = noise(9, 5, opaque=False)
     image = await in_js(LOAD_IMAGE, host(as_png, pixels))
     image.width = 100

@@ -131,10 +131,10 @@ print([float(abs(a.numpy() - b).max() / abs(b).max()) for a, b in zip(fluid.step
     assert len(errors) == 3 and max(errors) < 1e-4
 
 
-def choose_file(visitor, name, content):
+def choose_file(visitor, name, content, kind="image/png"):
     with visitor.page.expect_file_chooser() as chooser:
         visitor.press("Choose a photo")
-    chooser.value.set_files({"name": name, "mimeType": "image/png", "buffer": content})
+    chooser.value.set_files({"name": name, "mimeType": kind, "buffer": content})
 
 
 def expect_guess(visitor, name, label):
@@ -171,6 +171,17 @@ def test_naming_photos(visitor):
     visitor.is_told(f"“{ODD_TEXT}.txt” is not a picture")
     choose_file(visitor, f"{ODD_TEXT}.jpg", jpeg(Image.open(asset("coffee.png"))))
     expect_guess(visitor, f"{ODD_TEXT}.jpg", "espresso")
+
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    Image.open(asset("coffee.png")).rotate(90, expand=True).save(
+        file, "WEBP", exif=exif, lossless=True, method=0
+    )
+    choose_file(visitor, "turned.webp", file.getvalue(), "image/webp")
+    expect_guess(visitor, "turned.webp", "espresso")
+    assert visitor.bars() == pytest.approx(photo_chances("coffee.png"), abs=0.003)
+    size = "async (img) => (await img.decode(), [img.naturalWidth, img.naturalHeight])"
+    assert part.locator(".photo").evaluate(size) == [600, 400]
 
 
 def test_the_camera(visitor):

@@ -14,7 +14,7 @@ PAGE = "docs/adding-an-op.md"
 
 @pytest.fixture
 def tree(tmp_path):
-    for folder in ("pywebgl", "tests", "docs", "examples", "benchmarks"):
+    for folder in ("pywebgl", "tests", "docs", "examples", "benchmarks", "web/python"):
         shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("test_*"))
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     for block in blocks(PAGE, "python"):

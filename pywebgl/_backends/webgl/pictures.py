@@ -23,7 +23,6 @@ class _FixedShader(NamedTuple):
         return indented(f"""#version 300 es
             precision highp float;
             precision highp int;
-            uniform ivec4 u[2];
             {self.text}""")
 
     def samplers(self) -> list[str]:
@@ -32,14 +31,23 @@ class _FixedShader(NamedTuple):
 
 _IMPORT = _FixedShader(
     ("picture", "through_canvas"),
-    """uniform highp sampler2D picture, through_canvas;
+    """uniform ivec4 u[3];
+    uniform highp sampler2D picture, through_canvas;
     out uvec4 target;
 
     void main() {
-      ivec2 corner = u[0].xy, size = u[0].zw;
-      int width = u[1].x, texture_width = u[1].y, first_row = u[1].z, sources = u[1].w;
+      ivec2 corner = u[0].xy, size = u[0].zw, stored = u[1].xy;
+      int orientation = u[1].z, texture_width = u[2].x, first_row = u[2].y, sources = u[2].z;
       int position = (first_row + int(gl_FragCoord.y)) * texture_width + int(gl_FragCoord.x);
-      ivec2 at = ivec2(position % width, position / width) - corner;
+      // From the upright picture to the stored one, by EXIF's numbers: 5 to 8 lie on their side.
+      int width = orientation > 4 ? stored.y : stored.x;
+      ivec2 at = ivec2(position % width, position / width);
+      if (orientation > 4) at = at.yx;
+      if (orientation == 2 || orientation == 3 || orientation >= 7) at.x = stored.x - 1 - at.x;
+      if (orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7) {
+        at.y = stored.y - 1 - at.y;
+      }
+      at -= corner;
       if (any(greaterThanEqual(uvec2(at), uvec2(size)))) discard;
       // An SVG, or an image with a pixel density, is uploaded at another size than its natural one.
       vec2 scale = vec2(textureSize(picture, 0)) / vec2(size);
@@ -58,7 +66,8 @@ _IMPORT = _FixedShader(
 
 _SHOW = _FixedShader(
     ("pixels",),
-    """uniform highp usampler2DArray pixels;
+    """uniform ivec4 u[2];
+    uniform highp usampler2DArray pixels;
     out vec4 target;
 
     void main() {
@@ -73,21 +82,39 @@ _SHOW = _FixedShader(
 )
 
 
+async def decode(device: Device, file: Any) -> Any:
+    """A bitmap of a picture file, for `import_picture`."""
+    found = await device.ask("decodePicture", file)
+    if not isinstance(found, str):
+        return found
+    if found == "type":
+        raise TypeError(
+            "load_image: the file must be a path, bytes, a Blob, a File or the Response of a fetch"
+        )
+    raise ValueError(f"load_image: {found}")
+
+
 def measure(device: Device, source: Any) -> tuple[int, int]:
-    """A picture's height and width."""
-    size = json.loads(device.ask("measurePicture", source))
-    if not size:
+    """An upright picture's height and width."""
+    width, height, orientation = _as_stored(device, source)
+    return (width, height) if orientation > 4 else (height, width)
+
+
+def _as_stored(device: Device, source: Any) -> list[int]:
+    """A picture's width and height, and the EXIF orientation that is still to be applied."""
+    found: list[int] = json.loads(device.ask("measurePicture", source))
+    if not found:
         raise TypeError(
             "from_image: the source must be an image or video element, a canvas, an ImageBitmap, an "
-            "ImageData or a VideoFrame. Decode a file first: await js.createImageBitmap(blob)"
+            "ImageData or a VideoFrame. For a file, use: await pw.load_image(file)"
         )
-    if 0 in size:
+    if 0 in found:
         raise ValueError("from_image: the source has no pixels: it is empty, closed, broken or still loading")
-    return size[1], size[0]
+    return found
 
 
 def import_picture(device: Device, source: Any, shape: tuple[int, int, int]) -> Buffer:
-    height, width, _ = shape
+    width, height, _ = _as_stored(device, source)
     layout = Layout.packed(shape)
     texture = device.pool.texture(extent_for(layout.positions, 1, 1, device.traits))
     tiles = _tiles(height, width, device.description["limits"]["texture_side"])

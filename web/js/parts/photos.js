@@ -13,8 +13,6 @@ const MODEL = {
   size: 47e6,
 };
 
-const decode = (picture) => createImageBitmap(picture, { premultiplyAlpha: "none" });
-
 export class Photos extends Part {
   #samples = [...this.$(".samples").children];
   #video = this.$("video");
@@ -54,7 +52,7 @@ export class Photos extends Part {
   }
 
   async profile(python) {
-    return this.#loaded === python ? python.profile("photos.classify", [await decode(this.$(".photo"))]) : null;
+    return this.#loaded === python ? python.profile("photos.classify_frame", [await createImageBitmap(this.$(".photo"))]) : null;
   }
 
   #acceptDrops() {
@@ -83,7 +81,7 @@ export class Photos extends Part {
     let file;
     try {
       file = await arriving;
-      (await decode(file)).close();
+      (await createImageBitmap(file)).close();
     } catch (error) {
       const advice = `“${name}” is not a picture that this browser can read. Try a JPEG, PNG or WebP file.`;
       return this.problem.show(file ? failure("BadInput", advice) : error);
@@ -91,17 +89,23 @@ export class Photos extends Part {
     if (choice !== this.#lastChoice) return;
     this.#chooseAgain = () => this.#choose(file, name, button);
     this.#endCamera();
-    URL.revokeObjectURL(this.$(".photo").src);
-    this.$(".photo").src = URL.createObjectURL(file);
+    this.#showPhoto(file);
     const shown = this.#showChoice(name, button);
     this.run(async (python) => {
       await this.#load(python);
       this.say("Running", true);
-      const result = await python.call("photos.classify", [await decode(file)]);
+      const result = await python.call("photos.classify_file", [file]);
+      const upright = file.type === "image/webp" && (await python.call("photos.upright", [file]));
       if (this.#shown !== shown) return;
+      if (upright) this.#showPhoto(upright);
       this.#showResult(result);
       this.say(`Best guess: ${result.labels[0][0].split(",")[0]}`);
     });
+  }
+
+  #showPhoto(file) {
+    URL.revokeObjectURL(this.$(".photo").src);
+    this.$(".photo").src = URL.createObjectURL(file);
   }
 
   #showChoice(name, button = null) {
@@ -145,7 +149,7 @@ export class Photos extends Part {
       const frame = await grabFrame(this.#video);
       if (!frame) continue;
       this.say("Watching the camera");
-      const result = await python.call("photos.classify", [frame]);
+      const result = await python.call("photos.classify_frame", [frame]);
       if (isOn()) this.#showResult(result);
     }
     this.say("The camera is off");

@@ -1,13 +1,10 @@
-import js
 from pyodide.http import pyfetch
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
 
 # The cat is Stefan van der Walt's, from scikit-image.
-response = await pyfetch("samples/chelsea.png")
-blob = await response.js_response.blob()
-photo = pw.from_image(await js.createImageBitmap(blob))
+photo = await pw.load_image(await pyfetch("samples/chelsea.png"))
 show(photo)
 
 sobel = pw.asarray([[1.0, 0, -1], [2, 0, -2], [1, 0, -1]])

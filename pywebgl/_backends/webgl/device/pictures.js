@@ -12,12 +12,121 @@
     return others.some((type) => is(source, type)) ? [source.width, source.height] : [];
   }
 
+  // What follows works on a source as the browser has it. This is the EXIF orientation that it left unapplied.
+  const unapplied = new WeakMap();
+  const lastSeen = new WeakMap(); // for an <img>: its address, and what its file says
+  const ascii = (bytes, at, length) => String.fromCharCode(...bytes.subarray(at, at + length));
+  const viewOf = (bytes) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const isWebP = (bytes) => ascii(bytes, 0, 4) === "RIFF" && ascii(bytes, 8, 4) === "WEBP";
+
+  // Browsers ignore a WebP file's orientation, and round translucent colours as they apply a PNG's.
+  // This takes it out of those two formats, and gives it with the pieces of the file that are left.
+  function withoutOrientation(bytes) {
+    const [view, webp] = [viewOf(bytes), isWebP(bytes)];
+    if (!webp && ascii(bytes, 1, 3) !== "PNG") return [1, [bytes]];
+    for (let at = webp ? 12 : 8, end; at + 8 <= bytes.length; at = end) {
+      const length = view.getUint32(webp ? at + 4 : at, webp);
+      end = at + 8 + length + (webp ? length % 2 : 4);
+      if (ascii(bytes, webp ? at : at + 4, 4) !== (webp ? "EXIF" : "eXIf")) continue;
+      const orientation = clearOrientation(bytes.subarray(at + 8, at + 8 + length));
+      return [orientation, webp ? [bytes] : [bytes.subarray(0, at), bytes.subarray(end)]];
+    }
+    return [1, [bytes]];
+  }
+
+  // Sets the orientation in an EXIF block to "upright", and gives what it was.
+  function clearOrientation(exif) {
+    if (ascii(exif, 0, 4) === "Exif") exif = exif.subarray(6);
+    if (exif.length < 8) return 1;
+    const [view, little] = [viewOf(exif), exif[0] === 0x49];
+    const table = view.getUint32(4, little);
+    const count = table + 2 <= exif.length ? view.getUint16(table, little) : 0;
+    for (let at = table + 2; at + 12 <= Math.min(exif.length, table + 2 + 12 * count); at += 12) {
+      if (view.getUint16(at, little) !== 0x112) continue;
+      const orientation = view.getUint16(at + 8, little);
+      view.setUint16(at + 8, 1, little);
+      return orientation >= 1 && orientation <= 8 ? orientation : 1;
+    }
+    return 1;
+  }
+
+  function orientationOf(source) {
+    if (!is(source, "HTMLImageElement")) return unapplied.get(source) ?? 1;
+    if (!sizeOf(source)[0]) return 1;
+    if (lastSeen.get(source) !== source.currentSrc) {
+      unapplied.set(source, ignoredByImage(source));
+      lastSeen.set(source, source.currentSrc);
+    }
+    return unapplied.get(source);
+  }
+
+  // An <img> does not tell, so a file that may be WebP is read again, mostly from memory or the cache.
+  function ignoredByImage(image) {
+    const url = image.currentSrc;
+    const saidWebP =
+      /^data:image\/webp|^https?:[^?#]*\.webp([?#]|$)/i.test(url) ||
+      performance.getEntriesByName(url).at(-1)?.contentType === "image/webp";
+    if (!saidWebP && !(url.startsWith("blob:") && isWebP(readNow(url, "bytes=0-11")))) return 1;
+    const bytes = readNow(url);
+    const [orientation] = isWebP(bytes) ? withoutOrientation(bytes) : [1];
+    if (orientation === 1) return 1;
+    // Whether this browser did apply it shows in the picture's shape, or else goes by who decodes it.
+    const [width, height] = [24, 27].map((at) => viewOf(bytes).getUint32(at, true) & 0xffffff);
+    const applied =
+      orientation > 4 && width !== height
+        ? width > height !== image.naturalWidth > image.naturalHeight
+        : navigator.vendor.startsWith("Apple");
+    return applied ? 1 : orientation;
+  }
+
+  // Nothing, if the address cannot be read any more. A blocking request on the main thread gives only text.
+  function readNow(url, range) {
+    const request = new XMLHttpRequest();
+    try {
+      request.open("GET", url, false);
+      request.overrideMimeType("text/plain; charset=x-user-defined");
+      if (range) request.setRequestHeader("Range", range);
+      request.send();
+    } catch {
+      return new Uint8Array();
+    }
+    const text = request.responseText;
+    return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  }
+
   // A part of the source on a new canvas. Reusing one would let a cross-origin picture taint it for good.
   function cut(source, [x, y, width, height]) {
     const context = new OffscreenCanvas(width, height).getContext("2d");
-    if (is(source, "ImageData")) context.putImageData(source, -x, -y);
-    else context.drawImage(source, -x, -y, ...sizeOf(source));
+    context.drawImage(source, -x, -y, ...sizeOf(source));
     return context.canvas;
+  }
+
+  // The uploads that give one tile: each is a source, and the part of it to take unless that is all.
+  // A canvas rounds translucent colours, so it serves only where a direct upload is wrong or may be.
+  function uploadsFor(source, tile, whole) {
+    const direct = [source, whole ? undefined : tile];
+    const throughCanvas = () => [cut(source, tile)];
+    // Chromium's WebGL ignores the turn of a frame that is not YUV.
+    if (is(source, "VideoFrame") && (source.rotation || source.flip)) return [throughCanvas()];
+    // WebGL takes a bitmap as it is, premultiplied or not, while a canvas knows how to undo that.
+    if (is(source, "ImageBitmap")) return unapplied.has(source) ? [direct] : [direct, throughCanvas()];
+    if (whole || is(source, "ImageData")) return [direct];
+    // A part is counted in uploaded pixels, which for an SVG or a srcset need not be the natural ones.
+    const isPlainImage =
+      is(source, "HTMLImageElement") && source.currentSrc === source.src && !source.srcset &&
+      source.width === source.naturalWidth && source.height === source.naturalHeight;
+    return [isPlainImage ? direct : throughCanvas()];
+  }
+
+  function upload(source, part) {
+    if (!part) return gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, source);
+    const skip = (x, y) => (gl.pixelStorei(gl.UNPACK_SKIP_PIXELS, x), gl.pixelStorei(gl.UNPACK_SKIP_ROWS, y));
+    try {
+      skip(part[0], part[1]);
+      gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, part[2], part[3], 0, gl.RGBA, gl.UNSIGNED_BYTE, source);
+    } finally {
+      skip(0, 0);
+    }
   }
 
   function use(id, uniforms) {
@@ -29,11 +138,11 @@
   function withPictures(sources, action) {
     const handles = sources.map(() => gl.createTexture());
     try {
-      sources.forEach((source, unit) => {
+      sources.forEach(([source, part], unit) => {
         gl.activeTexture(gl.TEXTURE0 + unit);
         gl.bindTexture(gl.TEXTURE_2D, handles[unit]);
         gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
-        gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, source);
+        upload(source, part);
       });
       action();
     } finally {
@@ -55,19 +164,35 @@
     });
 
   return {
-    measurePicture: (source) => JSON.stringify(sizeOf(source)),
+    // A bitmap of the colours that a file stores, or why there is none. `file` is Python's bytes, or has them.
+    async decodePicture(file) {
+      const isBytes = file?.type === "bytes" && "toJs" in file;
+      if (is(file, "Response") && !file.ok) return `${file.url} answered with HTTP status ${file.status}`;
+      if (!isBytes && !is(file, "Response") && !is(file, "Blob")) return "type";
+      try {
+        const bytes = isBytes ? file.toJs() : new Uint8Array(await file.arrayBuffer());
+        const [orientation, pieces] = withoutOrientation(bytes);
+        const asStored = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
+        const bitmap = await createImageBitmap(new Blob(pieces), asStored);
+        unapplied.set(bitmap, orientation);
+        return bitmap;
+      } catch (error) {
+        return `the browser cannot read this file as a picture: ${error.message}`;
+      }
+    },
+
+    measurePicture: (source) => JSON.stringify(sizeOf(source).length ? [...sizeOf(source), orientationOf(source)] : []),
 
     importPicture: refusing((program, id, source, listing) => {
-      const [texture, tiles, [width]] = [textures.get(id), JSON.parse(listing), sizeOf(source)];
+      const [texture, tiles] = [textures.get(id), JSON.parse(listing)];
+      const stored = [...sizeOf(source), orientationOf(source)];
       for (const tile of tiles) {
-        // WebGL takes a bitmap as it is, premultiplied or not, while a canvas knows how to undo that.
-        const sources = tiles.length > 1 ? [cut(source, tile)] : [source];
-        if (tiles.length === 1 && is(source, "ImageBitmap")) sources.push(cut(source, tile));
+        const sources = uploadsFor(source, tile, tiles.length === 1);
         withPictures(sources, () => {
           for (let page = 0; page < texture.pages; page++) {
             bindPage(texture, page);
             gl.viewport(0, 0, texture.width, texture.height);
-            use(program, [...tile, width, texture.width, page * texture.height, sources.length]);
+            use(program, [...tile, ...stored, 0, texture.width, page * texture.height, sources.length, 0]);
             gl.drawArrays(gl.TRIANGLES, 0, 3);
           }
         });
