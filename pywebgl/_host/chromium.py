@@ -148,6 +148,44 @@ def launch(
     raise DriverError(f"launch: driver {driver!r} is not available: {reason}")
 
 
+class ChromiumTab:
+    """The `Tab` that a `Page` needs."""
+
+    def __init__(self, browser: Browser, url: str) -> None:
+        self._console: list[str] = []
+        self._death: str | None = None
+        self._page = browser.new_page()
+        self._page.on("console", lambda message: self._console.append(message.text))
+        self._page.on(
+            "crash", lambda _: setattr(self, "_death", "the page crashed, perhaps for lack of memory")
+        )
+        self._page.goto(url, wait_until="commit", timeout=0)
+
+    def death(self) -> str | None:
+        self._receive_events()
+        return self._death
+
+    def take_console(self) -> str:
+        self._receive_events()
+        lines, self._console = self._console, []
+        return "\n".join(lines)
+
+    def close(self) -> None:
+        from playwright.sync_api import Error
+
+        with contextlib.suppress(Error):
+            self._page.context.close()
+
+    def _receive_events(self) -> None:
+        from playwright.sync_api import Error
+
+        # Playwright delivers events only during a call, and this one does not need a live page.
+        try:
+            self._page.context.cookies()
+        except Error:
+            self._death = "the browser closed"
+
+
 def renderer(browser: Browser) -> str | None:
     """The name of the browser's WebGL2 renderer, or None without WebGL2."""
     with browser.new_page() as page:

@@ -28,14 +28,13 @@ class OwnPage:
 
 
 class LiveFolder(Site):
-    """`site`, and for any other address under `prefix` the file that `folder` has at that moment."""
+    """`site`, and for any other address the file that `folder` has at that moment."""
 
-    def __init__(self, site: Site, folder: Path, prefix: str = "") -> None:
-        super().__init__({prefix + name: content for name, content in site.items()})
-        self._folder, self._prefix = folder.resolve(), prefix
+    def __init__(self, site: Site, folder: Path) -> None:
+        super().__init__(site)
+        self._folder = folder.resolve()
 
-    def __missing__(self, key: str) -> Path:
-        name = key.removeprefix(self._prefix)
-        if key.startswith(self._prefix) and (path := public_path(self._folder, name)) and path.is_file():
+    def __missing__(self, name: str) -> Path:
+        if (path := public_path(self._folder, name)) and path.is_file():
             return path
-        raise KeyError(key)
+        raise KeyError(name)

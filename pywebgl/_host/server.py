@@ -24,17 +24,22 @@ _BYTES = "application/octet-stream"
 
 
 class Server(ThreadingHTTPServer):
-    """Answers GET from `site` and POST from `endpoints`. As a context manager it runs in a thread."""
+    """Answers GET from `site` and POST from `endpoints`, under `prefix`. In a `with` it runs in a thread."""
 
     request_queue_size = 64
 
     def __init__(
-        self, site: Mapping[str, Content], port: int = 0, endpoints: Mapping[str, Endpoint] | None = None
+        self,
+        site: Mapping[str, Content],
+        port: int = 0,
+        endpoints: Mapping[str, Endpoint] | None = None,
+        prefix: str = "",
     ) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.site = site
         self.endpoints = endpoints or {}
-        self.url = f"http://127.0.0.1:{self.server_port}/"
+        self.root = f"/{prefix}"
+        self.url = f"http://127.0.0.1:{self.server_port}{self.root}"
 
     def server_bind(self) -> None:
         if sys.platform == "win32":  # where SO_REUSEADDR would take over a port that is in use
@@ -67,7 +72,11 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Host", "").partition(":")[0] not in ("127.0.0.1", "localhost"):
             self.send_error(HTTPStatus.FORBIDDEN)
             return False
-        self.key = unquote(self.path.partition("?")[0]).removeprefix("/")
+        path = unquote(self.path.partition("?")[0])
+        if not path.startswith(self.server.root):
+            self.send_error(HTTPStatus.NOT_FOUND)
+            return False
+        self.key = path.removeprefix(self.server.root)
         if not self.key or self.key.endswith("/"):
             self.key += "index.html"
         return True

@@ -1,6 +1,6 @@
 """`pywebgl run`: a script in a worker of headless Chromium, with this machine's files and terminal.
 
-The worker (`page/`) makes a blocking HTTP request for each thing that it needs from outside. `files` and
+The worker (`page/`) calls the host for each thing that it needs from outside. `files` and
 `terminal` answer them, and `script` sees the run through.
 """
 

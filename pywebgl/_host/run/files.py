@@ -95,6 +95,6 @@ class Files:
         os.lseek(number, position, os.SEEK_SET)
         return os.read(number, length)
 
-    def write(self, number: int, position: int, data: bytes = b"") -> int:
+    def write(self, number: int, position: int, data: bytes) -> int:
         os.lseek(number, position, os.SEEK_SET)
         return os.write(number, data)

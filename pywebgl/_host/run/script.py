@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import errno
-import json
 import os
-import queue
-import secrets
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -16,15 +12,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..browser.page import Page, PageError, methods
+from ..chromium import ChromiumTab
 from ..errors import HostError
 from ..own_page import LiveFolder
-from ..server import Server
-from ..site import Site, folder_files, python_files, read
+from ..site import folder_files, python_files
 from .files import Files, page_path
 from .terminal import Terminal
 
 if TYPE_CHECKING:
-    from playwright.sync_api import Browser, Page
+    from playwright.sync_api import Browser
 
 _RUNTIME = "pywebgl-runtime/"
 
@@ -38,49 +35,29 @@ class Script:
 
 def run_script(browser: Browser, script: Script) -> int:
     """Run `script` in a new page of `browser`, and return its exit status."""
-    ending: queue.SimpleQueue[int | str] = queue.SimpleQueue()  # a status, or what went wrong
-    terminal = Terminal()
     runtime = python_files() | {f"extra/{wheel.name}": wheel for wheel in script.wheels}
-    wheels = [name for key in ("wheels.json", "onnx-wheels.json") for name in json.loads(read(runtime[key]))]
     job = {
-        "wheels": [*wheels, *(name for name in runtime if name.startswith("extra/"))],
         "argv": [script.name, *script.arguments],
         "path": page_path(os.path.join(os.getcwd(), script.name)),
         "folder": page_path(os.getcwd()),
         "environment": dict(os.environ),
         "terminals": [os.isatty(number) for number in range(3)],
     }
-    page_files = folder_files(Path(__file__).parent / "page")
-    site: Site = {
-        **{_RUNTIME + name: content for name, content in (runtime | page_files).items()},
-        f"{_RUNTIME}job.json": json.dumps(job).encode(),
-        # A worker's relative addresses start from its own, so this puts `fetch` in the current folder.
-        "pywebgl-worker.js": f'import "./{_RUNTIME}worker.js";'.encode(),
-    }
-    # The page can change the user's files, so its address must not be guessable by other pages.
-    secret = f"{secrets.token_urlsafe()}/"
+    wheels = [name for name in runtime if name.endswith(".whl")]
+    own = runtime | folder_files(Path(__file__).parent / "page")
+    # With the current folder at the top of the site, the script's `fetch` finds its files.
+    site = LiveFolder({_RUNTIME + name: content for name, content in own.items()}, Path.cwd())
     with contextlib.closing(Files()) as files:
-        services = {"files": files, "terminal": terminal, "ending": ending}
-        endpoints = {f"{secret}{_RUNTIME}{name}": partial(_answer, one) for name, one in services.items()}
-        with Server(LiveFolder(site, Path.cwd(), secret), 0, endpoints) as server:
-            page = browser.new_page()
-            page.on("crash", lambda _: ending.put("the page crashed, perhaps for lack of memory"))
-            page.goto(f"{server.url}{secret}{_RUNTIME}index.html", wait_until="commit", timeout=0)
-            with _signals_passed_on(terminal, ending.put):
-                return _wait(page, ending)
-
-
-def _answer(service: object, request: bytes) -> bytes:
-    """Call a method. A request and its answer are each a line of JSON, then any raw bytes."""
-    head, _, data = request.partition(b"\n")
-    method, *arguments = json.loads(head)
-    try:
-        result = getattr(service, method)(*arguments, *[data] * bool(data))
-    except OSError as error:
-        return json.dumps({"code": errno.errorcode.get(error.errno or 0, "EIO")}).encode() + b"\n"
-    if isinstance(result, bytes):
-        return b"{}\n" + result
-    return json.dumps({"value": result}).encode() + b"\n"
+        services = methods("files", files) | methods("terminal", terminal := Terminal())
+        with (
+            Page(partial(ChromiumTab, browser), site, f"{_RUNTIME}program.js", services) as page,
+            _signals_passed_on(terminal, lambda status: page.settle({"value": status})),
+        ):
+            try:
+                status: int = page.call("run", wheels, job)
+            except PageError as error:
+                raise HostError(f"run: {error}") from None
+    return status if sys.platform == "win32" else status % 256
 
 
 @contextlib.contextmanager
@@ -97,20 +74,3 @@ def _signals_passed_on(terminal: Terminal, end: Callable[[int], None]) -> Iterat
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
-
-
-def _wait(page: Page, ending: queue.SimpleQueue[int | str]) -> int:
-    from playwright.sync_api import Error
-
-    while True:
-        try:
-            result = ending.get(timeout=0.5)
-        except queue.Empty:
-            try:
-                page.context.cookies()  # Playwright delivers events only during a call
-            except Error:
-                ending.put("the browser closed")
-            continue
-        if isinstance(result, str):
-            raise HostError(f"run: {result}")
-        return result if sys.platform == "win32" else result % 256

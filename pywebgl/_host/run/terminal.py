@@ -24,7 +24,7 @@ class Terminal:
         self._listening = not self._interrupted
         return interrupted
 
-    def write(self, number: int, data: bytes = b"") -> None:
+    def write(self, number: int, data: bytes) -> None:
         rest = memoryview(data)
         while rest:
             rest = rest[os.write(number, rest) :]

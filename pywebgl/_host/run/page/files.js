@@ -1,5 +1,5 @@
 // Make the host's files the page's own, at the same paths. Only /lib, /dev and /proc stay Pyodide's.
-import { callHost } from "./host.js";
+import { callHost } from "./link.js";
 
 const MOST_BYTES_PER_CALL = 1 << 24;
 const [O_ACCMODE, O_APPEND, SEEK_CUR, SEEK_END] = [3, 1024, 1, 2];
@@ -9,9 +9,9 @@ export function useHostFiles(pyodide) {
   const pathOf = (node, name) => (name === undefined ? FS.getPath(node) : PATH.join2(FS.getPath(node), name));
   const listed = new WeakMap(); // for a folder: the kind of each entry in its last listing
 
-  function ask(call, data) {
+  function ask([method, ...values], data) {
     try {
-      return callHost("files", call, data);
+      return callHost([`files.${method}`, ...values], data);
     } catch (error) {
       throw new FS.ErrnoError(ERRNO_CODES[error.code] ?? ERRNO_CODES.EIO);
     }

@@ -1,5 +1,5 @@
 // The host's standard streams and Ctrl+C.
-import { callHost, joined } from "./host.js";
+import { callHost, joined } from "./link.js";
 
 const TICK_MILLISECONDS = 100;
 // A call takes milliseconds. So a write is sent at once only while there is credit, which pauses between
@@ -17,7 +17,7 @@ export function flush() {
   [waiting, waitingBytes] = [[], 0];
   for (const [number, pieces] of batches) {
     try {
-      callHost("terminal", ["write", number], joined(pieces));
+      callHost(["terminal.write", number], joined(pieces));
     } catch (error) {
       failures[number] = error;
     }
@@ -46,7 +46,7 @@ let unread = new Uint8Array();
 function read(buffer) {
   flush();
   lastTick = 0; // if Ctrl+C ends the wait, Python looks for it at once
-  if (!unread.length) unread = callHost("terminal", ["read", buffer.length]);
+  if (!unread.length) unread = callHost(["terminal.read", buffer.length]);
   const bytes = unread.subarray(0, buffer.length);
   buffer.set(bytes);
   unread = unread.subarray(bytes.length);
@@ -57,7 +57,7 @@ function read(buffer) {
 function tick() {
   if (Date.now() - lastTick < TICK_MILLISECONDS) return false;
   flush();
-  const interrupted = callHost("terminal", ["take_interrupt"]);
+  const interrupted = callHost(["terminal.take_interrupt"]);
   lastTick = Date.now();
   return interrupted;
 }
