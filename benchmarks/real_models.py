@@ -96,6 +96,18 @@ def speech(phrase: int) -> Feed:
     return {"input": ids, "input_lengths": lengths, "scales": scales}
 
 
+def utterance() -> Feed:
+    """Kokoro's inputs for one word. A voice has a style for each number of phonemes."""
+    vocabulary = json.loads(asset("kokoro-tokenizer").read_text("utf-8"))["model"]["vocab"]
+    ids = [vocabulary[symbol] for symbol in "hˈaɪ."]
+    styles = np.fromfile(asset("kokoro-js/voices/af_heart.bin"), np.float32).reshape(-1, 1, 256)
+    return {
+        "input_ids": np.array([[0, *ids, 0]], np.int64),
+        "style": styles[len(ids)],
+        "speed": np.ones(1, "f"),
+    }
+
+
 def prompt() -> Feed:
     """distilgpt2's first inputs: a few words, and an empty cache."""
     from tokenizers import Tokenizer

@@ -1,18 +1,10 @@
 """Neural network layers, with PyTorch's names, defaults and `state_dict` keys."""
 
-from . import functional as functional
-from . import init as init
-from ._layers.activations import *  # noqa: F403
-from ._layers.attention import *  # noqa: F403
-from ._layers.containers import *  # noqa: F403
-from ._layers.convolution import *  # noqa: F403
-from ._layers.dropout import *  # noqa: F403
-from ._layers.linear import *  # noqa: F403
-from ._layers.losses import *  # noqa: F403
-from ._layers.normalization import *  # noqa: F403
-from ._layers.pooling import *  # noqa: F403
-from ._layers.recurrent import *  # noqa: F403
-from ._layers.reshaping import *  # noqa: F403
-from ._layers.transformer import *  # noqa: F403
-from ._module import Module as Module
-from ._parameter import Parameter as Parameter
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from ._names import *  # noqa: F403
+else:
+    from ._later import names_on_first_use as _names_on_first_use
+
+    __getattr__, __dir__ = _names_on_first_use(globals())

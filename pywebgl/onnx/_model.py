@@ -229,7 +229,7 @@ class _Reader:
 
 def _operator(node: Any, scope: _Scope) -> tuple[Operator, int]:
     domain = _domain(node.domain)
-    if (domain, node.op_type) not in registry.OPERATORS:
+    if not registry.versions(domain, node.op_type):
         raise Unsupported()
     if domain not in scope.opsets:
         raise ValueError(f"the model uses {node.op_type} but imports no opset of the domain {domain!r}")

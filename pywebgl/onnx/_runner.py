@@ -17,7 +17,7 @@ import numpy as np
 from .._arrays import Array
 from .._graph import state
 from .._transforms.compile import Compiled
-from ._ops.registry import GPU, HOST
+from ._ops.registry import EITHER, GPU, HOST
 from ._program import Call, Program
 from ._values import SMALL, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
@@ -141,7 +141,7 @@ def _apply(program: Program, call: Call, values: Values) -> Any:
         arguments = []
         for value, place in zip(call.inputs, call.places, strict=True):
             if (constant := known.get(value)) is not None:
-                x = constant.array if place == GPU else constant.host if place == HOST else constant.value
+                x = constant.array if place == GPU else constant.value if place == EITHER else constant.host
             else:
                 x = to_gpu(values.get(value)) if place == GPU else values.get(value)
             arguments.append(x)

@@ -1,5 +1,6 @@
 """A loaded model, with the interface of onnxruntime's session."""
 
+import functools
 import os
 from collections import OrderedDict
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,12 +10,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from .._arrays import Array, core
-from .._errors import FAULTS, ContextLostError
+from .._errors import ContextLostError, retried, retried_async
 from .._graph import state
 from .._graph.losses import is_lost
 from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model
+from ._halves import insert_roundings
 from ._model import Graph, Port, read_model
 from ._options import PROVIDERS, RunOptions, SessionOptions
 from ._origin import Origin
@@ -124,6 +126,7 @@ class InferenceSession:
         )
         self._graph: Graph
         self._graph, self._constants = read_model(proto, external)
+        insert_roundings(self._graph, self._constants)
         ports = self._graph.inputs
         self._inputs = {port.name: port for port in ports if port.value not in self._constants}
         self._overridable = {p.name: p for p in ports if p.value in self._constants and proto.ir_version >= 4}
@@ -173,12 +176,10 @@ class InferenceSession:
         Feeds are NumPy or pywebgl arrays. With `device_outputs`, results stay on the GPU as pywebgl arrays.
         """
         with _errors_start_with("run"):
-            try:
-                return finish(self._work(output_names, input_feed, device_outputs), self._backend)
-            except FAULTS:
-                if not self._recover("run", input_feed, self._rebuilds):
-                    raise
-            return finish(self._work(output_names, input_feed, device_outputs), self._backend)
+            return retried(
+                lambda: finish(self._work(output_names, input_feed, device_outputs), self._backend),
+                functools.partial(self._recover, "run", input_feed, self._rebuilds),
+            )
 
     async def arun(
         self,
@@ -190,13 +191,10 @@ class InferenceSession:
     ) -> list[Any]:
         """`run`, leaving the page responsive while shaders compile and the GPU works."""
         with _errors_start_with("arun"):
-            rebuilds = self._rebuilds
-            try:
-                return await finish_async(self._work(output_names, input_feed, device_outputs), self._backend)
-            except FAULTS:
-                if not self._recover("arun", input_feed, rebuilds):
-                    raise
-            return await finish_async(self._work(output_names, input_feed, device_outputs), self._backend)
+            return await retried_async(
+                lambda: finish_async(self._work(output_names, input_feed, device_outputs), self._backend),
+                functools.partial(self._recover, "arun", input_feed, self._rebuilds),
+            )
 
     def _recover(self, op: str, feed: Mapping[str, Any], rebuilds: int) -> bool:
         """Replace the weights that a fault has destroyed. True if a run from before is worth repeating."""

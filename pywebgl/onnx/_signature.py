@@ -11,7 +11,6 @@ import numpy as np
 from .._arrays import Array
 from .._arrays.dtypes import as_dtype
 from ._ops.element_types import element_type, type_name
-from ._ops.inputs import same_type
 from ._ops.registry import Unsupported
 
 Size = int | str | None
@@ -117,7 +116,7 @@ def in_declared_type(value: Any, declared: ValueType) -> Any:
         return [in_declared_type(item, declared.item) for item in value]
     if isinstance(value, np.ndarray) and not declared.item:
         dtype = value.dtype if declared.dtype is None else declared.dtype
-        if same_type(value.dtype, dtype):
+        if as_dtype("run", value.dtype) == as_dtype("run", dtype):
             return value.astype(dtype, copy=False)
     found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
     raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

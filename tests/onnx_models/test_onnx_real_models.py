@@ -82,6 +82,24 @@ def test_quantised_minilm_gives_the_same_embeddings(host, load):
         assert cosines.min() > 0.99
 
 
+def spectrogram(sound):
+    return abs(np.fft.rfft(np.lib.stride_tricks.sliding_window_view(sound[0], 512)[::128] * np.hanning(512)))
+
+
+@pytest.mark.models
+def test_kokoro_speaks_as_in_onnxruntime(host, load):
+    """It takes the phases of terms that are only rounding noise, so the waves cannot be compared.
+
+    onnxruntime's own spectrogram moves by 2 to 4% when the style changes by a millionth.
+    """
+    feed = host(real, "utterance")
+    ours, theirs = load("kokoro").run(None, feed)[0], host(real, "reference", "kokoro", feed)[0]
+    assert ours.shape == theirs.shape
+    distance = np.linalg.norm(spectrogram(ours) - spectrogram(theirs)) / np.linalg.norm(spectrogram(theirs))
+    print("distance:", distance, "loudness:", ours.std() / theirs.std())
+    assert distance < 0.08
+
+
 @pytest.mark.models
 def test_distilgpt2_decodes_with_its_cache_on_the_gpu(host, load):
     session, feed = load("distilgpt2"), host(real, "prompt")

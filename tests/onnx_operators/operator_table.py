@@ -13,8 +13,9 @@ import node_cases
 import onnx
 from node_case_limits import limit_of
 
-from pywebgl.onnx._ops.registry import OPERATORS
+from pywebgl.onnx._ops.registry import all_operators
 
+OPERATORS = all_operators()
 PAGE = Path(__file__).parents[2] / "docs" / "onnx-operators.md"
 MARK = "<!-- The rest of this page is written by tests/onnx_operators/operator_table.py. -->"
 KINDS = {

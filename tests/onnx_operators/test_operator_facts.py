@@ -1,10 +1,13 @@
 """Known values, random operators and refusals."""
 
+import math
+
 import numpy as np
 import pytest
-from single_nodes import f32, floats, i64, model_of, node
+from single_nodes import f32, floats, i32, i64, model_of, node
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
 from pywebgl.onnx import InferenceSession
 
 pytestmark = pytest.mark.backends
@@ -37,6 +40,75 @@ def test_long_transforms_are_accurate(run, length):
     x = floats(2, length, 2)
     y = run("DFT", 20, x)
     np.testing.assert_allclose(y @ [1, 1j], np.fft.fft(x @ [1, 1j]), atol=3e-4)
+
+
+def test_a_flat_frame_has_the_small_terms_of_its_window(load):
+    """Kokoro takes Atan(imaginary / real) of each, and a negative mean must lie above the branch cut."""
+    window = f32(np.hanning(21)[:20])
+    x = f32([[-0.13238296] * 40, [-0.02944175] * 40, -0.3 + floats(40) / 10])
+    (y,) = load(node("STFT", 17, x, i64(5), window), constant=True).run(None, {})
+    frames = np.lib.stride_tricks.sliding_window_view(x.astype(float), 20, axis=1)[:, ::5]
+    expected = np.fft.rfft(frames * window)
+    np.testing.assert_allclose(y[:2] @ [1, 1j], expected[:2], rtol=1e-4)
+    np.testing.assert_allclose(y[2] @ [1, 1j], expected[2], atol=1e-6)
+    assert (y[..., 0, 1] > 0).all()
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64])
+@pytest.mark.parametrize("count", [3, 100, 70_000])
+def test_an_integer_mean_is_exact_though_its_sum_overflows(run, dtype, count):
+    low, high = (0, 2**32) if dtype == np.uint32 else (-(2**31), 2**31)
+    x = np.random.default_rng(count).integers(low, high, (5, count), np.int64)
+    x[0], x[1], x[2], x[3] = 1_700_000_000, low, high - 1, np.minimum(x[3], low // 2 + 7)
+    expected = [abs(total) // count * (-1 if total < 0 else 1) for total in x.sum(1).tolist()]
+    assert run("ReduceMean", 13, x.astype(dtype), axes=[1], keepdims=0).tolist() == expected
+
+
+def test_other_integer_reductions_survive_large_sums(run):
+    large = np.full((2, 100), 1_700_000_000, np.int32) * i32([[1], [-1]])
+    assert run("ReduceLogSum", 13, large[0]).tolist() == [25]
+    assert run("ReduceLogSumExp", 13, large, axes=[1]).tolist() == [[1_700_000_004], [-1_699_999_995]]
+    rows = [[3, 4], [0, 0], [1, 1], [2**24 + 1, 0], [300_000, -400_000], [4_000_000, 2828], [4_000_000, 2829]]
+    assert run("ReduceL2", 13, i32(rows), axes=[1], keepdims=0).tolist() == [
+        math.isqrt(a * a + b * b) for a, b in rows
+    ]
+    scattered = run("ScatterElements", 29, large[0, :2], i32([0, 0]), large[0, :2] + 3, reduction="mean")
+    assert scattered.tolist() == [1_700_000_002, 1_700_000_000]
+
+
+def by_torch(name, x, settings):
+    import torch
+
+    x = torch.tensor(x, dtype=torch.float64, requires_grad=True)
+    y = getattr(torch.nn.functional, name)(x, **settings)
+    return y.detach().numpy(), torch.autograd.grad(y.sum(), x)[0].numpy()
+
+
+@pytest.mark.parametrize(
+    ("operator", "name", "settings"),
+    [
+        *[
+            (name, name.lower(), {})
+            for name in ("Elu", "Selu", "Celu", "Relu", "Mish", "Softplus", "Softsign")
+        ],
+        *[("Gelu", "gelu", {"approximate": form}) for form in ("none", "tanh")],
+        ("LeakyRelu", "leaky_relu", {}),
+        ("HardSwish", "hardswish", {}),
+        ("Swish", "silu", {}),
+    ],
+)
+def test_activations_and_their_gradients_are_those_of_nn(host, load, operator, name, settings):
+    x = f32([-100, -6, -1, 0, 0.5, 6, 100])
+    session = load(node(operator, 24, x, **settings))
+
+    def apply(x):
+        return session.run(None, {"x0": x}, device_outputs=True)[0]
+
+    y, slope = apply(x).numpy(), pw.grad(lambda x: apply(x).sum())(pw.asarray(x)).numpy()
+    np.testing.assert_allclose(y, getattr(F, name)(x, **settings).numpy(), rtol=2e-7)
+    expected = host(by_torch, name, x, settings)
+    np.testing.assert_allclose(y, expected[0], rtol=1e-4, atol=1e-14)
+    np.testing.assert_allclose(slope, expected[1], rtol=1e-4, atol=1e-6)
 
 
 def test_random_operators_have_their_distributions(run):

@@ -30,7 +30,7 @@ def versions():
     """Each schema that is in force in some supported opset, with the operator that runs it there."""
     from onnx import defs
 
-    names = [name for domain, name in registry.OPERATORS if not domain]
+    names = [name for domain, name in registry.all_operators() if not domain]
     found = {}
     for name, opset in ((name, opset) for name in names for opset in range(7, NEWEST_OPSET + 1)):
         if defs.has(name, opset):
@@ -89,3 +89,70 @@ def test_inputs_share_a_type_only_where_the_schema_says_so(versions):
                 first = types.setdefault(group, formal)
                 single = len({*first.types, *formal.types} & TENSORS.keys()) == 1
                 assert first.type_str == formal.type_str or single, (schema.name, formal.name)
+
+
+def onnxruntime_schemas():
+    """Those of onnxruntime's own operators that pywebgl has, each with the operator."""
+    from onnx import defs
+    from onnxruntime.capi.onnxruntime_pybind11_state import get_all_operator_schema
+
+    for schema in get_all_operator_schema():
+        operator = registry.find(schema.domain, schema.name, schema.since_version)
+        if operator and (schema.domain or not defs.has(schema.name, schema.since_version)):
+            yield schema, operator
+
+
+def test_onnxruntimes_operators_take_every_input_and_attribute():
+    found = list(onnxruntime_schemas())
+    assert len(found) >= 19
+    for schema, operator in found:
+        assert len(operator.inputs) >= len(schema.inputs), schema.name
+        assert schema.attributes.keys() <= operator.attributes.keys(), schema.name
+
+
+def test_no_default_is_refused(versions):
+    """Neither the schema's, nor the function's, which is what a schema gives only in words."""
+    from onnx import AttributeProto
+
+    from pywebgl.onnx._ops.attributes import TYPE_NAMES
+    from pywebgl.onnx._tensors import read_attribute
+
+    needed = {"Pack": {"bits": 4}, "Unpack": {"bits": 4}}
+    for schema, operator in [*versions, *onnxruntime_schemas()]:
+        parameters = inspect.signature(operator.function).parameters
+        for name in schema.attributes.keys() - REFUSED:
+            stated = AttributeProto.FromString(schema.attributes[name]._default_value)
+            defaults = [read_attribute(stated, None)] if stated.name else []
+            if isinstance(parameters[name].default, (int, float, str, tuple)):
+                defaults.append(parameters[name].default)
+            for value in defaults:
+                given = {name: value} | needed.get(schema.name, {})
+                codes = {key: TYPE_NAMES.index(operator.attributes[key].type_name) for key in given}
+                operator.check_attributes(given, codes)
+
+
+def test_stating_every_default_changes_no_result():
+    import node_cases
+    import onnx
+
+    stated = 0
+    for case in {case.operator: case for case in node_cases.all_cases() if case.kind != "expanded"}.values():
+        model = onnx.load_model_from_string(case.model)
+        node = model.graph.node[-1]
+        schema = onnx.defs.get_schema(node.op_type, model.opset_import[0].version)
+        missing = [a for name, a in schema.attributes.items() if name not in {a.name for a in node.attribute}]
+        if defaults := [a.default_value for a in missing if a.default_value.name]:
+            node.attribute.extend(defaults)
+            after = node_cases.run(case._replace(model=model.SerializeToString()))
+            assert after.verdict == node_cases.run(case).verdict, (case.name, after.detail)
+            stated += 1
+    assert stated > 60
+
+
+def test_the_index_names_every_operator_and_its_module():
+    from pywebgl.onnx._ops import index
+
+    for (domain, name), found in registry.all_operators().items():
+        homes = {inspect.unwrap(operator.function).__module__.rpartition(".")[2] for operator in found}
+        assert domain or homes == {index.module_of(domain, name)}, name
+    assert index._MODULE_OF.keys() == {name for domain, name in registry.all_operators() if not domain}

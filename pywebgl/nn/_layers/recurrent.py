@@ -10,6 +10,7 @@ from ..._arrays.convert import ArrayLike
 from ..._primitives import Shape
 from .. import functional as F
 from ..functional._arguments import as_floats, require_choice, require_probability, unbatched, with_shape
+from ..functional._recurrent import gru_cell, lstm_cell
 from .base import Layer
 
 __all__ = ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"]
@@ -23,14 +24,12 @@ _FAN_OUT = 8
 
 def _lstm_step(given: Array, recalled: Array, state: State) -> State:
     admit, keep, candidate, emit = pw.split(given + recalled, 4, axis=-1)
-    cell = pw.sigmoid(keep) * state[1] + pw.sigmoid(admit) * pw.tanh(candidate)
-    return pw.sigmoid(emit) * pw.tanh(cell), cell
+    return lstm_cell(admit, keep, candidate, emit, state[1])
 
 
 def _gru_step(given: Array, recalled: Array, state: State) -> State:
     new, old = pw.split(given, 3, axis=-1), pw.split(recalled, 3, axis=-1)
-    candidate = pw.tanh(new[2] + pw.sigmoid(new[0] + old[0]) * old[2])
-    return (candidate + pw.sigmoid(new[1] + old[1]) * (state[0] - candidate),)
+    return (gru_cell(new[0] + old[0], new[1] + old[1], new[2], lambda reset: reset * old[2], state[0]),)
 
 
 def _plain_step(op: str, nonlinearity: str) -> Step:

@@ -1,12 +1,10 @@
 """The layers as functions, with the names and arguments of `torch.nn.functional`."""
 
-from ._activations import *  # noqa: F403
-from ._attention import *  # noqa: F403
-from ._convolution import *  # noqa: F403
-from ._dropout import *  # noqa: F403
-from ._interpolation import *  # noqa: F403
-from ._linear import *  # noqa: F403
-from ._losses import *  # noqa: F403
-from ._normalization import *  # noqa: F403
-from ._pooling import *  # noqa: F403
-from ._rearranging import *  # noqa: F403
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from ._names import *  # noqa: F403
+else:
+    from .._later import names_on_first_use as _names_on_first_use
+
+    __getattr__, __dir__ = _names_on_first_use(globals())

@@ -55,10 +55,14 @@ def relu6(input: ArrayLike, inplace: bool = False) -> Array:
     return hardtanh(input, 0, 6, inplace)
 
 
+def leaky(x: Array, slope: Array | float) -> Array:
+    return pw.where(x > 0, x, x * slope)
+
+
 def leaky_relu(input: ArrayLike, negative_slope: float = 0.01, inplace: bool = False) -> Array:
     """x where it is positive, else `negative_slope * x`."""
     x = as_floats("leaky_relu", input)
-    return written_back(pw.where(x > 0, x, x * float(negative_slope)), input, inplace)
+    return written_back(leaky(x, float(negative_slope)), input, inplace)
 
 
 def prelu(input: ArrayLike, weight: ArrayLike) -> Array:
@@ -67,7 +71,7 @@ def prelu(input: ArrayLike, weight: ArrayLike) -> Array:
     slopes = as_array("prelu", weight, x)
     if slopes.ndim > 1 or slopes.size not in (1, *x.shape[1:2]):
         raise ValueError(f"prelu: the weight {slopes.shape} is not one slope per channel of {x.shape}")
-    return pw.where(x > 0, x, x * (core.reshape(slopes, ()) if slopes.size == 1 else per_channel(slopes, x)))
+    return leaky(x, core.reshape(slopes, ()) if slopes.size == 1 else per_channel(slopes, x))
 
 
 def _exponential_below_zero(x: Array, height: float, width: float = 1.0) -> Array:
@@ -99,7 +103,7 @@ def gelu(input: ArrayLike, approximate: str = "none") -> Array:
     require_choice("gelu", "approximate", approximate, ("none", "tanh"))
     x = as_floats("gelu", input)
     if approximate == "none":
-        return x * 0.5 * (pw.erf(x * math.sqrt(0.5)) + 1)
+        return x * 0.5 * pw.erfc(x * -math.sqrt(0.5))  # 1 + erf would cancel in the negative tail
     return x * pw.sigmoid(x * (x * x * 0.044715 + 1) * math.sqrt(8 / math.pi))
 
 

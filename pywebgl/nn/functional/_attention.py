@@ -16,13 +16,28 @@ __all__ = ["scaled_dot_product_attention"]
 _OP = "scaled_dot_product_attention"
 
 
-def attention_scores(query: Array, key: Array, scale: float | None, is_causal: bool) -> Array:
+def by_shared_heads(a: Array, b: Array) -> Array:
+    """`a @ b`, where each head of `b` serves several adjacent heads of `a`. No head is copied."""
+    *batch, heads, rows, inner = a.shape
+    product = pw.reshape(a, (*batch, b.shape[-3], heads // b.shape[-3] * rows, inner)) @ b
+    return pw.reshape(product, (*product.shape[:-3], heads, rows, b.shape[-1]))
+
+
+def attention_scores(
+    query: Array, key: Array, scale: float | None, is_causal: bool, shared_heads: bool = False
+) -> Array:
     scale = 1 / math.sqrt(query.shape[-1] or 1) if scale is None else float(scale)
-    scores = (widened(query) @ pw.matrix_transpose(widened(key))) * scale
+    product = by_shared_heads if shared_heads else pw.matmul
+    scores = product(widened(query), pw.matrix_transpose(widened(key))) * scale
     if not is_causal:
         return scores
     rows, columns = (core.iota(scores.shape, scores.ndim - back, scores) for back in (2, 1))
     return pw.where(columns <= rows, scores, -math.inf)
+
+
+def with_mask(scores: Array, mask: Array) -> Array:
+    """A bool mask is true where a key takes part, and any other is added."""
+    return pw.where(mask, scores, -math.inf) if mask.dtype.kind == "b" else scores + mask
 
 
 def attention_weights(scores: Array) -> Array:
@@ -62,17 +77,16 @@ def scaled_dot_product_attention(
         or k.shape[-2] != v.shape[-2]
     ):
         raise ValueError(f"{_OP}: the {shapes} do not match")
-    if enable_gqa:
-        if q.shape[-3] % k.shape[-3] or q.shape[-3] % v.shape[-3]:
-            raise ValueError(f"{_OP}: the heads of the {shapes} cannot be grouped")
-        k, v = (pw.repeat(x, q.shape[-3] // x.shape[-3], axis=-3) for x in (k, v))
-    broadcast_shape(_OP, q.shape[:-2], k.shape[:-2], v.shape[:-2])
-    scores = attention_scores(q, k, scale, is_causal)
+    if enable_gqa and (q.shape[-3] % k.shape[-3] or q.shape[-3] % v.shape[-3]):
+        raise ValueError(f"{_OP}: the heads of the {shapes} cannot be grouped")
+    broadcast_shape(_OP, *[x.shape[: -3 if enable_gqa else -2] for x in (q, k, v)])
+    scores = attention_scores(q, k, scale, is_causal, enable_gqa)
     if attn_mask is not None:
         mask = as_array(_OP, attn_mask, q)
         if mask.dtype.kind not in "bf":
             raise TypeError(f"{_OP}: attn_mask must be bool or float, not {mask.dtype}")
         if broadcast_shape(_OP, mask.shape, scores.shape) != scores.shape:
             raise ValueError(f"{_OP}: attn_mask {mask.shape} does not broadcast to the scores {scores.shape}")
-        scores = pw.where(mask, scores, -math.inf) if mask.dtype.kind == "b" else scores + mask
-    return core.cast(dropout(attention_weights(scores), dropout_p) @ v, q.dtype)
+        scores = with_mask(scores, mask)
+    weights = dropout(attention_weights(scores), dropout_p)
+    return core.cast(by_shared_heads(weights, v) if enable_gqa else weights @ v, q.dtype)

@@ -9,12 +9,13 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.resample import cubic_weight, linear_weight, resample, select
+from ..._arrays.resample import resample, select
 from ..._arrays.shapes import Sizes, within_size_limit
 from ..._arrays.windows import per_axis
 from ..._primitives import Shape
 from ..._primitives.dtypes import INTEGER_RANGES
 from ._arguments import require_choice, widened
+from ._filters import filter_taps
 from ._pooling import adaptive_average
 
 __all__ = ["interpolate"]
@@ -59,12 +60,12 @@ def interpolate(
             x = select(_OP, x, 2 + at, _nearest(extent, count, step, exact=mode == "nearest-exact"))
         elif count != extent or (mode == "bicubic" and not antialias and step != 1):
             cubic = mode == "bicubic"
-            taps = (
-                _antialiased_taps(extent, count, step, cubic)
-                if antialias
-                else _taps(extent, count, step, cubic, bool(align_corners))
-            )
-            x = resample(_OP, x, 2 + at, *taps)
+            spots = _spots(count, step, bool(align_corners), antialias)
+            if antialias:  # the filter is stretched over all that an output covers, as in Pillow
+                table = filter_taps(spots, extent, max(float(step), 1.0), -0.5 if cubic else None, True)
+            else:
+                table = filter_taps(spots if cubic else spots.clip(0), extent, 1.0, -0.75 if cubic else None)
+            x = resample(_OP, x, 2 + at, *table)
     return _as_type(x, dtype)
 
 
@@ -107,31 +108,10 @@ def _nearest(extent: int, count: int, step: np.float32, exact: bool) -> np.ndarr
     return np.minimum(spots.astype(np.int32), extent - 1)
 
 
-def _filter(distance: np.ndarray, cubic: bool, sharpness: float) -> np.ndarray:
-    return cubic_weight(distance, sharpness) if cubic else linear_weight(distance)
-
-
-def _taps(
-    extent: int, count: int, step: np.float32, cubic: bool, align_corners: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """Two or four neighbours of each output; beyond the edge, the edge repeats."""
+def _spots(count: int, step: np.float32, align_corners: bool, antialias: bool) -> np.ndarray:
+    """Where each output lies on the input's axis, with PyTorch's roundings."""
     outputs = np.arange(count, dtype=np.float64)
-    spots = (outputs * step if align_corners else (outputs + 0.5) * step - 0.5).astype(np.float32)
-    if not cubic:
-        spots = np.maximum(spots, 0)
-    sources = np.floor(spots).astype(np.int32) + np.array([-1, 0, 1, 2] if cubic else [0, 1])[:, None]
-    return np.clip(sources, 0, extent - 1), _filter(sources - spots, cubic, -0.75)
-
-
-def _antialiased_taps(
-    extent: int, count: int, step: np.float32, cubic: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The filter, stretched over all that an output covers and cut off at the edges, as in Pillow."""
-    stretch = max(float(step), 1.0)
-    reach = stretch * (2 if cubic else 1)
-    centres = ((np.arange(count, dtype=np.float64) + 0.5) * step).astype(np.float32).astype(np.float64)
-    starts = np.maximum(centres - reach + 0.5, 0).astype(np.int32)
-    ends = np.minimum(centres + reach + 0.5, extent).astype(np.int32)
-    sources = starts + np.arange((ends - starts).max())[:, None]
-    weights = _filter((sources + 0.5 - centres) / stretch, cubic, -0.5) * (sources < ends)
-    return np.minimum(sources, extent - 1), weights / weights.sum(0)
+    if antialias:
+        return ((outputs + 0.5) * step).astype(np.float32).astype(np.float64) - 0.5
+    spots = outputs * step if align_corners else (outputs + 0.5) * step - 0.5
+    return spots.astype(np.float32).astype(np.float64)

@@ -6,10 +6,10 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
-from ..._arrays.core import with_gradient
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
 from ._arguments import as_floats, per_channel, widened, with_shape
+from ._statistics import by_statistics, inverse_rms, p_norm, standardized
 
 __all__ = [
     "batch_norm",
@@ -22,23 +22,6 @@ __all__ = [
 ]
 
 _FLOAT32_EPSILON = 2.0**-23
-
-
-def _standardized(x: Array, axes: tuple[int, ...], eps: float) -> tuple[Array, Array, Array]:
-    """`x` with mean 0 and variance 1 over `axes`, and the mean and variance that it had."""
-    x = widened(x)
-    mean = pw.mean(x, axis=axes, keepdims=True)
-    variance = pw.mean(pw.square(x - mean), axis=axes, keepdims=True)
-    scale = 1 / pw.sqrt(variance + eps)
-
-    # Two sums over the array, where the chain rule takes three. Gradients of gradients reach x through
-    # `scale` too, which is why it is an input.
-    def rule(grad: Array, y: Array, x: Array, scale: Array) -> tuple[Array, None]:
-        drift = pw.mean(grad, axis=axes, keepdims=True)
-        stretch = pw.mean(grad * y, axis=axes, keepdims=True)
-        return (grad - drift - y * stretch) * scale, None
-
-    return with_gradient((x - mean) * scale, (x, scale), rule), mean, variance
 
 
 def _channel_values(op: str, name: str, values: ArrayLike, x: Array) -> Array:
@@ -61,16 +44,13 @@ def _with_channels(op: str, input: ArrayLike) -> Array:
 def _by_running_statistics(
     op: str, x: Array, mean: ArrayLike, variance: ArrayLike, weight: ArrayLike, bias: ArrayLike, eps: float
 ) -> Array:
-    """The scale and shift do not depend on `x`, so `compile` computes them once."""
     if mean is None or variance is None:
         raise ValueError(f"{op}: running_mean and running_var are needed outside training")
-    scale = 1 / pw.sqrt(_channel_values(op, "running_var", variance, x) + eps)
-    if weight is not None:
-        scale = scale * _channel_values(op, "the weight", weight, x)
-    shift = -_channel_values(op, "running_mean", mean, x) * scale
-    if bias is not None:
-        shift = shift + _channel_values(op, "the bias", bias, x)
-    return core.cast(x * scale + shift, x.dtype)
+    mean = _channel_values(op, "running_mean", mean, x)
+    variance = _channel_values(op, "running_var", variance, x)
+    weight = None if weight is None else _channel_values(op, "the weight", weight, x)
+    bias = None if bias is None else _channel_values(op, "the bias", bias, x)
+    return core.cast(by_statistics(x, mean, variance, weight, bias, eps), x.dtype)
 
 
 def _by_own_statistics(
@@ -89,7 +69,7 @@ def _by_own_statistics(
     for name, target in zip(("running_mean", "running_var"), running, strict=True):
         if target is not None and with_shape(op, name, target, x.shape[1:2], x) is not target:
             raise TypeError(f"{op}: {name} is updated in place, so it must be a pywebgl array")
-    y, mean, variance = _standardized(x, axes, eps)
+    y, mean, variance, _ = standardized(x, axes, eps)
     y = _channel_affine(op, y, weight, bias)
     for target, found in zip(running, (mean, variance * (count / (count - 1))), strict=True):
         if target is not None and x.size:
@@ -145,7 +125,7 @@ def group_norm(
     if num_groups < 1 or x.shape[1] % num_groups:
         raise ValueError(f"group_norm: the channels of {x.shape} cannot be split into {num_groups} groups")
     grouped = core.reshape(x, (x.shape[0], num_groups, x.shape[1] // num_groups, *x.shape[2:]))
-    y = core.reshape(_standardized(grouped, tuple(range(2, grouped.ndim)), eps)[0], x.shape)
+    y = core.reshape(standardized(grouped, tuple(range(2, grouped.ndim)), eps).values, x.shape)
     return core.cast(_channel_affine("group_norm", y, weight, bias), x.dtype)
 
 
@@ -166,7 +146,7 @@ def layer_norm(
     """Normalise over the last axes, whose sizes are `normalized_shape`."""
     x = as_floats("layer_norm", input)
     axes = _last_axes("layer_norm", x, normalized_shape)
-    y = _standardized(x, axes, eps)[0]
+    y = standardized(x, axes, eps).values
     if weight is not None:
         y = y * with_shape("layer_norm", "the weight", weight, x.shape[axes[0] :], x)
     if bias is not None:
@@ -180,8 +160,7 @@ def rms_norm(
     """Divide by the root mean square over the last axes. `eps` defaults to float32's."""
     x = as_floats("rms_norm", input)
     axes = _last_axes("rms_norm", x, normalized_shape)
-    power = pw.mean(pw.square(widened(x)), axis=axes, keepdims=True)
-    y = x * (1 / pw.sqrt(power + (_FLOAT32_EPSILON if eps is None else eps)))
+    y = x * inverse_rms(x, axes, _FLOAT32_EPSILON if eps is None else eps)
     if weight is not None:
         y = y * with_shape("rms_norm", "the weight", weight, x.shape[axes[0] :], x)
     return core.cast(y, x.dtype)
@@ -192,13 +171,8 @@ def normalize(input: ArrayLike, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-
     if not p > 0:
         raise ValueError(f"normalize: p must be positive, not {p}")
     x = as_floats("normalize", input)
-    sizes, axes = pw.abs(widened(x)), as_ints(dim)
-    if p == math.inf:
-        norm = pw.max(sizes, axis=axes, keepdims=True)
-    else:
-        total = pw.sum(sizes * sizes if p == 2 else sizes**p, axis=axes, keepdims=True)
-        safe = pw.where(total == 0, 1, total)  # a root's slope is infinite at 0
-        norm = pw.where(total == 0, 0, pw.sqrt(safe) if p == 2 else safe ** (1 / p))
+    axes = as_ints(dim)
+    norm = pw.max(pw.abs(widened(x)), axis=axes, keepdims=True) if p == math.inf else p_norm(x, p, axes)
     return core.cast(x / pw.maximum(norm, eps), x.dtype)
 
 

@@ -7,8 +7,8 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axis
-from .common import broadcast_into, in_float32
-from .reductions import log_normalizer
+from ...nn.functional import _activations as F
+from .common import broadcast_into
 from .registry import operator
 
 _GELU_FORMS = {"approximate": ("none", "tanh")}
@@ -16,7 +16,7 @@ _GELU_FORMS = {"approximate": ("none", "tanh")}
 
 @operator("Relu", 6, "number")
 def relu(x: Array) -> Array:
-    return pw.maximum(x, 0)
+    return F.relu(x)
 
 
 @operator("Sigmoid", 6)
@@ -25,15 +25,14 @@ def sigmoid(x: Array) -> Array:
 
 
 @operator("LeakyRelu", 6)
-@in_float32
 def leaky_relu(x: Array, *, alpha: float = 0.01) -> Array:
-    return pw.where(x < 0, x * alpha, x)
+    return F.leaky(x, alpha)
 
 
 @operator("PRelu", 7, "number")
 def parametric_relu(x: Array, slope: Array) -> Array:
     broadcast_into(x, slope)
-    return pw.where(x < 0, x * slope, x)
+    return F.leaky(x, slope)
 
 
 @operator("ThresholdedRelu", 10)
@@ -42,97 +41,78 @@ def thresholded_relu(x: Array, *, alpha: float = 1.0) -> Array:
 
 
 @operator("Elu", 6)
-@in_float32
 def elu(x: Array, *, alpha: float = 1.0) -> Array:
-    return pw.where(x < 0, alpha * pw.expm1(x), x)
+    return F.elu(x, alpha)
 
 
 @operator("Selu", 6)
-@in_float32
 def selu(x: Array, *, alpha: float = 1.6732631921768188, gamma: float = 1.0507010221481323) -> Array:
-    return gamma * elu(x, alpha=alpha)
+    return gamma * F.elu(x, alpha)
 
 
 @operator("Celu", 12)
-@in_float32
 def celu(x: Array, *, alpha: float = 1.0) -> Array:
-    return pw.where(x < 0, alpha * pw.expm1(x / alpha), x)
+    return F.celu(x, alpha)
 
 
 @operator("HardSigmoid", 6)
-@in_float32
 def hard_sigmoid(x: Array, *, alpha: float = 0.2, beta: float = 0.5) -> Array:
-    return pw.clip(alpha * x + beta, 0, 1)
+    return F.hardtanh(alpha * x + beta, 0, 1)
 
 
 @operator("HardSwish", 14)
-@in_float32
 def hard_swish(x: Array) -> Array:
-    return x * hard_sigmoid(x, alpha=1 / 6)
+    return F.hardswish(x)
 
 
 @operator("Softplus")
 def softplus(x: Array) -> Array:
-    return pw.logaddexp(x, 0)
+    return F.softplus(x)
 
 
 @operator("Softsign")
-@in_float32
 def softsign(x: Array) -> Array:
-    return x / (1 + abs(x))
+    return F.softsign(x)
 
 
 @operator("Mish", 18)
-@in_float32
 def mish(x: Array) -> Array:
-    return x * pw.tanh(softplus(x))
+    return F.mish(x)
 
 
 @operator("Swish", 24)
-@in_float32
 def swish(x: Array, *, alpha: float = 1.0) -> Array:
-    return x * pw.sigmoid(alpha * x)
+    return F.silu(x) if alpha == 1 else x * pw.sigmoid(alpha * x)
 
 
 @operator("Gelu", 20, choices=_GELU_FORMS)
-@in_float32
 def gelu(x: Array, *, approximate: str = "none") -> Array:
-    if approximate == "tanh":
-        return x * pw.sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x * x * x))
-    return 0.5 * x * pw.erfc(x * -math.sqrt(0.5))  # 1 + erf would cancel in the negative tail
+    return F.gelu(x, approximate)
 
 
 @operator("SwiGLU", 28, "float[*S]")
-@in_float32
 def swish_gate(gate: Array, x: Array, *, alpha: float = 1.0) -> Array:
     return swish(gate, alpha=alpha) * x
 
 
 @operator("GeGLU", 29, "float[*S]", choices=_GELU_FORMS)
-@in_float32
 def gelu_gate(gate: Array, x: Array, *, approximate: str = "none") -> Array:
     return gelu(gate, approximate=approximate) * x
 
 
 @operator("Shrink", 9, "number")
-@in_float32
 def shrink(x: Array, *, bias: float = 0.0, lambd: float = 0.5) -> Array:
     return pw.astype(pw.where(x < -lambd, x + bias, pw.where(x > lambd, x - bias, 0)), x.dtype)
 
 
 @operator("Softmax", 13)
-@in_float32
 def softmax(x: Array, *, axis: int = -1) -> Array:
     return pw.softmax(x, axis) if x.size else x
 
 
 @operator("LogSoftmax", 13)
-@in_float32
 def log_softmax(x: Array, *, axis: int = -1) -> Array:
-    if x.size == 0:
-        return x
-    peak = pw.max(x, axis=axis, keepdims=True)
-    return x - peak - log_normalizer(x, peak, (axis,))
+    return pw.log_softmax(x, axis) if x.size else x
 
 
 @operator("Hardmax", 13)

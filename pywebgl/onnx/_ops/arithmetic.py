@@ -11,7 +11,7 @@ from ..._arrays import Array
 from ..._arrays.convert import as_array
 from ..._arrays.shapes import broadcast_shape
 from .attributes import Flag
-from .common import fold, in_float32
+from .common import fold
 from .registry import Value, operator
 
 
@@ -85,7 +85,6 @@ def _library(x: Value) -> Any:
 
 
 @operator("Mean", 6)
-@in_float32
 def mean(x: Array, *rest: Array) -> Array:
     return fold(pw.add, (x, *rest)) / (1 + len(rest))
 
@@ -110,7 +109,6 @@ def _host_power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 @operator("Pow", 7, "number number'", either=["y"], on_host=_host_power)
-@in_float32
 def power(x: Array, y: Value) -> Array:
     if isinstance(y, np.ndarray) and y.size == 1 and y.item() in (1, 2, 3):  # as in layer norm and GELU
         return pw.reshape(fold(pw.multiply, [x] * int(y.item())), broadcast_shape("Pow", x.shape, y.shape))

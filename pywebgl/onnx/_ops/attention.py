@@ -8,13 +8,13 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
 from ..._arrays.shapes import MAX_SIZE
+from ...nn.functional._attention import attention_scores, attention_weights, by_shared_heads, with_mask
 from .attributes import Count, Flag, Size
 from .common import (
     along,
     broadcast_into,
     check_shape,
     fold,
-    in_float32,
     in_range,
     merge_heads,
     split_heads,
@@ -43,16 +43,16 @@ def attention(
     lengths: Array | None = None,
     *,
     is_causal: Flag = 0,
-    kv_num_heads: Count | None = None,
+    kv_num_heads: Size = 0,
     left_window_size: _Window = -1,
-    q_num_heads: Count | None = None,
+    q_num_heads: Size = 0,
     qk_matmul_output_mode: int = 0,
     right_window_size: _Window = -1,
     scale: float | None = None,
     softcap: float = 0.0,
     softmax_precision: int = 1,  # always float32
 ) -> tuple[Array, Array, Array, Array]:
-    packed, dtype = query.ndim == 3, query.dtype
+    packed = query.ndim == 3
     if packed:
         query = split_heads(query, q_num_heads)
         key, value = split_heads(key, kv_num_heads), split_heads(value, kv_num_heads)
@@ -62,6 +62,8 @@ def attention(
         or not query.shape[3]
     ):
         raise ValueError(f"the shapes {query.shape}, {key.shape} and {value.shape} do not go together")
+    if not key.shape[1] or query.shape[1] % key.shape[1]:
+        raise ValueError(f"{query.shape[1]} query heads cannot share {key.shape[1]} key heads")
     # How many keys come before the first query.
     offset: Any = 0 if lengths is None else along(lengths, 0, 4) - query.shape[2]
     if past_key is not None or past_value is not None:
@@ -70,7 +72,7 @@ def attention(
         key, value = pw.concat([past_key, key], axis=2), pw.concat([past_value, value], axis=2)
         offset = past_key.shape[2]
 
-    raw = _by_shared_heads(query, key.mT) * (query.shape[3] ** -0.5 if scale is None else scale)
+    raw = attention_scores(query, key, scale, is_causal=False, shared_heads=True)
     capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
     left_window_size, right_window_size = min(left_window_size, MAX_SIZE), min(right_window_size, MAX_SIZE)
     ahead = core.coordinate(raw, 3) - core.coordinate(raw, 2) - offset
@@ -79,21 +81,11 @@ def attention(
     hidden += [core.coordinate(raw, 3) >= along(lengths, 0, 4)] if lengths is not None else []
     masked = capped if mask is None else _with_mask(capped, mask)
     masked = pw.where(fold(pw.logical_or, hidden), -math.inf, masked) if hidden else masked
-    weights = _softmax_or_zeros(masked)
+    weights = attention_weights(masked)
 
-    y = pw.astype(_by_shared_heads(weights, value), dtype)
+    y = by_shared_heads(weights, value)
     stage = (raw, capped, masked, weights)[qk_matmul_output_mode]
-    return merge_heads(y) if packed else y, key, value, pw.astype(stage, dtype)
-
-
-def _by_shared_heads(a: Array, b: Array) -> Array:
-    """`a @ b` in float32, where each head of `b` serves several adjacent heads of `a`."""
-    batch, heads, rows, inner = a.shape
-    if not b.shape[1] or heads % b.shape[1]:
-        raise ValueError(f"{heads} query heads cannot share {b.shape[1]} key heads")
-    stacked = pw.reshape(a, (batch, b.shape[1], heads // b.shape[1] * rows, inner))
-    product = pw.astype(stacked, pw.float32) @ pw.astype(b, pw.float32)
-    return pw.reshape(product, (batch, heads, rows, b.shape[3]))
+    return merge_heads(y) if packed else y, key, value, stage
 
 
 def _with_mask(scores: Array, mask: Array) -> Array:
@@ -102,16 +94,7 @@ def _with_mask(scores: Array, mask: Array) -> Array:
         widths = (*[(0, 0)] * (mask.ndim - 1), (0, scores.shape[-1] - mask.shape[-1]))
         mask = pw.pad(mask, widths, constant_values=False if mask.dtype.kind == "b" else -math.inf)
     broadcast_into(scores, mask)
-    return pw.where(mask, scores, -math.inf) if mask.dtype.kind == "b" else scores + mask
-
-
-def _softmax_or_zeros(scores: Array) -> Array:
-    """A query that sees no key gets zeros."""
-    if scores.size == 0:
-        return scores
-    peak = pw.max(scores, axis=-1, keepdims=True)
-    powers = pw.exp(scores - pw.where(peak == -math.inf, 0, peak))
-    return powers / pw.maximum(pw.sum(powers, axis=-1, keepdims=True), 1)
+    return with_mask(scores, mask)
 
 
 @operator(
@@ -138,7 +121,7 @@ def linear_attention(
 ) -> tuple[Array, ...]:
     if ("gated" in update_rule, "delta" in update_rule) != (decay is not None, beta is not None):
         raise ValueError(f"the inputs decay and beta do not suit the rule {update_rule!r}")
-    heads, state_type = v_num_heads or kv_num_heads, (query if past is None else past).dtype
+    heads = v_num_heads or kv_num_heads
     if (q_num_heads != kv_num_heads if v_num_heads else q_num_heads % kv_num_heads) or heads % kv_num_heads:
         raise ValueError(
             f"{q_num_heads} query, {kv_num_heads} key and {heads} value heads do not go together"
@@ -146,7 +129,7 @@ def linear_attention(
 
     def columns(x: Array, count: int) -> Array:
         """(batch, heads, length, width, 1), repeated up to the state's number of heads."""
-        x = split_heads(pw.astype(x, pw.float32), count)
+        x = split_heads(x, count)
         return (pw.repeat(x, heads // count, axis=1) if count < heads else x)[..., None]
 
     q, k, v = columns(query, q_num_heads), columns(key, kv_num_heads), columns(value, heads).mT
@@ -158,23 +141,21 @@ def linear_attention(
     check_shape("beta", beta, (batch, length, heads), (batch, length, 1))
     kept = None if decay is None else pw.exp(columns(decay, heads))
     rate = None if beta is None else columns(beta, beta.shape[2])
-    state, results, states = zeros(shape, k) if past is None else pw.astype(past, pw.float32), [], []
+    state, results, states = zeros(shape, k) if past is None else past, [], []
     for t in unrolled(length):
         state = state if kept is None else state * kept[:, :, t]
         written = v[:, :, t]
         if rate is not None:
             written = rate[:, :, t] * (written - k[:, :, t].mT @ state)
         state = state + k[:, :, t] * written
-        results.append(_by_shared_heads(q[:, :, t].mT, state))
+        results.append(by_shared_heads(q[:, :, t].mT, state))
         states.append(state)
     y = pw.concat(results, axis=2) if length else zeros((batch, readers, 0, shape[3]), k)
     history = pw.stack(states, axis=1) if length and outputs > 2 else zeros((batch, 0, *shape[1:]), k)
-    y = pw.astype(merge_heads(y * (scale or width**-0.5)), query.dtype)
-    return y, pw.astype(state, state_type), pw.astype(history, state_type)
+    return merge_heads(y * (scale or width**-0.5)), state, history
 
 
 @operator("RotaryEmbedding", 23, "float[B,_,_,*] float[_,_,*] float[_,_,*] index[_,_]")
-@in_float32
 def rotary_embedding(
     x: Array,
     cos: Array,

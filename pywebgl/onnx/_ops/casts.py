@@ -7,11 +7,16 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._primitives.dtypes import FLOAT16, FLOAT32
+from .._values import map_tensors
 from .element_types import element_type, type_attributes
+from .index import OWN_DOMAIN
 from .registry import Unsupported, Value, operator
 
 
 def _converted(op: str, x: Value, dtype: np.dtype) -> Value:
+    if dtype == FLOAT16 and x.dtype != FLOAT16:  # `_halves` says where it is rounded
+        dtype = FLOAT32
     if isinstance(x, np.ndarray):
         with np.errstate(all="ignore"):
             return x.astype(dtype)
@@ -44,6 +49,12 @@ def cast_like(x: Value, target: Value, *, saturate: int = 1, round_mode: str = "
     if isinstance(x, np.ndarray) and isinstance(target, Array) and dtype in (pw.int32, pw.uint32):
         dtype = np.dtype(dtype.kind + "8")  # the target may stand for that, and then `x` must not wrap
     return _converted("CastLike", x, dtype)
+
+
+@operator("RoundToHalf", 1, "value", domain=OWN_DOMAIN, either=["value"], on_host=True)
+def round_to_half(value: Any) -> Any:
+    with np.errstate(over="ignore"):
+        return map_tensors(lambda x: x.astype(FLOAT16) if x.dtype == FLOAT32 else x, value)
 
 
 def _refuse_64_bits(to: int = 1, **_: Any) -> None:

@@ -5,35 +5,13 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import as_index
 from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape
 from ..._primitives import Shape
-from ..._primitives.dtypes import FLOAT16, FLOAT32
-from .registry import Function, Value
-
-
-def in_float32(function: Function) -> Function:
-    """Make an operator of several steps round float16 once, at the end. Its first input sets the type."""
-
-    @functools.wraps(function)
-    def widened(*inputs: Any, **attributes: Any) -> Any:
-        results = function(*[_converted(x, FLOAT16, FLOAT32) for x in inputs], **attributes)
-        if inputs[0].dtype != FLOAT16:
-            return results
-        if isinstance(results, tuple):
-            return tuple(_converted(y, FLOAT32, FLOAT16) for y in results)
-        return _converted(results, FLOAT32, FLOAT16)
-
-    return widened  # type: ignore[return-value]
-
-
-def _converted(x: Any, source: np.dtype, target: np.dtype) -> Any:
-    return core.cast(x, target) if isinstance(x, Array) and x.dtype == source else x
+from .registry import Value
 
 
 def sized(sizes: Any) -> Shape:

@@ -8,19 +8,18 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core, windows
-from .activations import swish
 from .attributes import Count, Counts, Sizes
 from .common import (
     along,
     check_shape,
     entries,
-    in_float32,
     ravel,
     sized,
     steps,
     unravel,
     zeros,
 )
+from .inputs import widened
 from .registry import operator
 
 AUTO_PADS = {"auto_pad": ("", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")}
@@ -55,7 +54,7 @@ def with_bias(y: Array, bias: Array | None) -> Array:
     return y if bias is None else y + along(bias, 1, y.ndim)
 
 
-@operator("Conv", 1, "float[_,_,_,*] float[M,_,_,*] float[M]", choices=AUTO_PADS)
+@operator("Conv", 1, "float[_,_,_,*] float[M,_,_,*] float[M]", narrow=["weight"], choices=AUTO_PADS)
 def conv(
     x: Array,
     weight: Array,
@@ -74,7 +73,7 @@ def conv(
     return with_bias(windows.convolve("convolution", x, weight, *path, group), bias)
 
 
-@operator("ConvTranspose", 1, "float[_,C,_,*] float[C,_,_,*] float[_]", choices=AUTO_PADS)
+@operator("ConvTranspose", 1, "float[_,C,_,*] float[C,_,_,*] float[_]", narrow=["weight"], choices=AUTO_PADS)
 def conv_transpose(
     x: Array,
     weight: Array,
@@ -113,7 +112,6 @@ def conv_transpose(
     "float[B,C,_] float[C,1,_] float[C] float[B,C,_]",
     choices={"activation": ("none", "silu", "swish")},
 )
-@in_float32
 def causal_conv(
     x: Array,
     weight: Array,
@@ -128,11 +126,10 @@ def causal_conv(
     check_shape("the state", past, shape)
     history = pw.concat([zeros(shape, x) if past is None else past, x], axis=2)
     y = conv(history, weight, bias, dilations=(dilation,), group=channels) if x.size else x
-    return y if activation == "none" else swish(y), history[:, :, length:]
+    return y if activation == "none" else y * pw.sigmoid(y), history[:, :, length:]
 
 
 @operator("Col2Im", 18, "any[_,_,_] index[R]", host=["image_shape", "block_shape"])
-@in_float32
 def columns_to_image(
     x: Array,
     image_shape: np.ndarray,
@@ -158,5 +155,5 @@ def columns_to_image(
     if x.size == 0:
         return zeros(shape, x)
     planes = steps(shape[0] * shape[1], -rank - 2, x)
-    values = core.gather(x, ravel([planes, tap, *blocks], (0, taps, *counts)))
-    return pw.astype(pw.reshape(pw.sum(pw.where(inside, values, 0), axis=1), shape), x.dtype)
+    values = widened(core.gather(x, ravel([planes, tap, *blocks], (0, taps, *counts))))
+    return pw.astype(pw.reshape(pw.sum(pw.where(inside, values, 0), axis=1), shape), values.dtype)

@@ -10,7 +10,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
 from .attributes import Count, Counts, Flag, Size
-from .common import along, in_float32, in_range, steps, zeros
+from .common import along, in_range, steps, zeros
 from .limits import check_table
 from .registry import operator
 from .sampling import weighted_taps
@@ -26,7 +26,6 @@ _ROUNDS_PER_READ = 4
     dynamic=True,
     choices={"mode": ("avg", "max"), "coordinate_transformation_mode": ("half_pixel", "output_half_pixel")},
 )
-@in_float32
 def roi_align(
     x: Array,
     regions: Array,
@@ -93,7 +92,6 @@ def _aligned(
 
 
 @operator("MaxRoiPool", 1, "float[N,C,H,W] float[R,5]")
-@in_float32
 def max_roi_pool(x: Array, regions: Array, *, pooled_shape: Counts, spatial_scale: float = 1.0) -> Array:
     if len(pooled_shape) != 2:
         raise ValueError(f"pooled_shape {pooled_shape} is not a height and a width")

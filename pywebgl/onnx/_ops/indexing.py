@@ -1,5 +1,6 @@
 """Gathering and scattering by index."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..._arrays.shapes import as_axis, with_size
 from ..._primitives.dtypes import INT32
 from .attributes import Size
 from .common import along, check_shape, in_range, ravel, zeros
+from .inputs import widened
+from .integers import floored_mean
 from .registry import operator
 
 # The scatter primitive's names for ONNX's.
@@ -21,15 +24,21 @@ _REDUCTIONS = {"reduction": (*_COMBINATIONS, "mean")}
 
 def _scattered(x: Array, depth: int, rows: Array, updates: Array, reduction: str) -> Array:
     """`x` with `updates` combined into rows that are numbered flat over its first `depth` axes."""
+    if reduction != "none":
+        x, updates = widened(x), widened(updates)
     if reduction != "mean":
         return scatter_rows(_COMBINATIONS[reduction], x, 0, depth, rows, updates)
     if x.dtype.kind == "b":
         raise TypeError("bools have no mean")
-    wide = np.dtype(x.dtype.kind + "4")
-    total = scatter_rows("sum", core.cast(x, wide), 0, depth, rows, core.cast(updates, wide))
-    ones = pw.ones((*x.shape[:depth], *[1] * (x.ndim - depth)), dtype=wide, device=x.device)
-    counts = scatter_rows("sum", ones, 0, depth, rows, pw.ones_like(rows, dtype=wide))
-    return core.cast(total / counts if wide.kind == "f" else total // counts, x.dtype)
+
+    def total(term: Callable[[Array], Array]) -> Array:
+        return scatter_rows("sum", term(x), 0, depth, rows, term(updates))
+
+    ones = pw.ones((*x.shape[:depth], *[1] * (x.ndim - depth)), dtype=pw.uint32, device=x.device)
+    counts = scatter_rows("sum", ones, 0, depth, rows, pw.ones_like(rows, dtype=pw.uint32))
+    if x.dtype.kind == "f":
+        return total(core.snapshot) / core.cast(counts, x.dtype)
+    return core.cast(floored_mean(total, counts, rows.size + 1, x.dtype.kind == "i")[0], x.dtype)
 
 
 def _element_positions(op: str, x: Array, indices: Array, axis: int) -> Array:

@@ -8,6 +8,9 @@ the same kind have the same element type, unless it is `index` or `tensor` or th
 
 A shape may follow. A letter is a size that is the same wherever it occurs, and `_` is any size. `*` is any
 number of axes, and `*S` names them. `[]` is a single element, at any rank.
+
+float16 is computed in float32, so `float` and `number` inputs are widened on the way in. An `any` input is
+taken to be only moved about, and stays narrow unless another of its kind is float32.
 """
 
 import functools
@@ -18,8 +21,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..._arrays import Array, core
 from ..._arrays.dtypes import as_dtype
 from ..._primitives import Shape
+from ..._primitives.dtypes import FLOAT16, FLOAT32
 
 # NumPy's letters for each kind, and how messages call it.
 _KINDS = {
@@ -39,19 +44,32 @@ class Input(NamedTuple):
     name: str
     word: str
     optional: bool
+    narrow: bool
 
 
-def check_inputs(inputs: tuple[Input, ...], values: Sequence[Any]) -> None:
+def widened(x: Any) -> Any:
+    """A float16 tensor of either kind as float32. Any other is left as it is."""
+    if x.dtype != FLOAT16:
+        return x
+    return core.cast(x, FLOAT32) if isinstance(x, Array) else x.astype(FLOAT32)
+
+
+def prepared(inputs: tuple[Input, ...], values: Sequence[Any]) -> Sequence[Any]:
+    """The values as an operator's function takes them: checked, and widened."""
     forms = [x if x is None else _SEQUENCE if isinstance(x, list) else (x.dtype, x.shape) for x in values]
-    _check_forms(inputs, tuple(forms))
+    halves = _check_forms(inputs, tuple(forms))
+    return [widened(x) if at in halves else x for at, x in enumerate(values)] if halves else values
 
 
 @functools.lru_cache(1024)  # a model repeats its layers
-def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> None:
+def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> frozenset[int]:
+    """Returns the positions of those to widen."""
+    halves: dict[int, str] = {}
+    wide: set[str] = set()
     types: dict[str, tuple[str, np.dtype]] = {}
     sizes: dict[str, Any] = {}
     for at, form in enumerate(forms):
-        name, word, optional = inputs[min(at, len(inputs) - 1)]
+        name, word, optional, narrow = inputs[min(at, len(inputs) - 1)]
         label, (group, _, pattern) = f"input {at} ({name})", word.partition("[")
         if group == "value" or (form is None and optional):
             continue
@@ -67,6 +85,10 @@ def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> None:
         first, first_type = types.setdefault(group, (label, dtype))
         if group not in ("index", "tensor") and not same_type(dtype, first_type):
             raise TypeError(f"{label} is {dtype}, but {first} is {first_type}")
+        if dtype == FLOAT16 and not narrow:
+            halves[at] = group
+        if dtype.kind == "f" and (dtype != FLOAT16 or _kind(group) in ("float", "number")):
+            wide.add(group)
         known = ", ".join(f"{letter}={size}" for letter, size in sizes.items() if letter in pattern)
         if pattern == "]" and math.prod(shape) != 1:
             raise ValueError(f"{label} must be a single value, not of shape {shape}")
@@ -75,6 +97,7 @@ def _check_forms(inputs: tuple[Input, ...], forms: tuple[Any, ...]) -> None:
             raise ValueError(
                 f"{label} must have the shape ({wanted}){known and ' with '}{known}, not {shape}"
             )
+    return frozenset(at for at, group in halves.items() if group in wide)
 
 
 def _kind(word: str) -> str:
@@ -87,8 +110,8 @@ def admits(word: str, dtype: np.dtype) -> bool:
 
 
 def same_type(a: np.dtype, b: np.dtype) -> bool:
-    """A 64-bit value has 32 bits once it is on the GPU."""
-    return as_dtype("type", a) == as_dtype("type", b)
+    """A 64-bit value has 32 bits once it is on the GPU, and so has a float16 one that was computed."""
+    return a.kind == b.kind == "f" or as_dtype("type", a) == as_dtype("type", b)
 
 
 def _matches(pattern: list[str], shape: Shape, sizes: dict[str, Any]) -> bool:

@@ -4,17 +4,17 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_along_axis, gather_block
-from .common import check_shape, in_float32, in_range, steps
+from .common import check_shape, in_range, steps
 from .limits import unrolled
 from .registry import operator
 
 
-@operator("MatMul", 1, "number")
+@operator("MatMul", 1, "number", narrow=["b"])
 def matmul(a: Array, b: Array) -> Array:
     return a @ b
 
 
-@operator("Gemm", 7, "number[_,*] number[_,_] number")
+@operator("Gemm", 7, "number[_,*] number[_,_] number", narrow=["b"])
 def gemm(
     a: Array,
     b: Array,
@@ -37,8 +37,7 @@ def _scaled(x: Array, factor: float) -> Array:
     return x * (int(factor) if x.dtype.kind != "f" and factor % 1 == 0 else factor)  # integers stay exact
 
 
-@operator("GroupedMatMul", 29, "float[M,_] float[G,_,_] index[M,_] float[G,_]")
-@in_float32
+@operator("GroupedMatMul", 29, "float[M,_] float[G,_,_] index[M,_] float[G,_]", narrow=["weights"])
 def grouped_matmul(
     x: Array, weights: Array, groups: Array, bias: Array | None = None, *, transB: int = 0
 ) -> Array:
@@ -58,7 +57,6 @@ def einsum(first: Array, *rest: Array, equation: str) -> Array:
 
 
 @operator("Det", 11, "float[*,M,M]")
-@in_float32
 def determinant(x: Array) -> Array:
     """Gaussian elimination with partial pivoting. Each step leaves a matrix one smaller."""
     product = core.constant(1.0, (*x.shape[:-2], 1, 1), x.dtype, x)

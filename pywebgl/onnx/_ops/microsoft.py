@@ -2,32 +2,34 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._primitives.dtypes import FLOAT32, INT32
+from ...nn.functional._attention import attention_scores
 from .activations import gelu, swish
-from .attributes import Count, Counts, Flag
+from .attributes import Count, Counts, Flag, Size
 from .common import (
     along,
     broadcast_into,
     check_shape,
     entries,
-    in_float32,
     merge_heads,
     split_heads,
     steps,
 )
+from .inputs import widened
 from .normalization import layer_norm, rms_norm
 from .quantized import dequantize_linear, dynamic_quantize_linear, matmul_integer, quantize_linear
-from .registry import Unsupported, operator
+from .registry import operator
 
 contrib = functools.partial(operator, domain="com.microsoft")
 
 contrib("Gelu")(gelu)
 contrib("QuantizeLinear", 1, "float float quantized")(quantize_linear)
-contrib("DequantizeLinear", 1, "int float int")(dequantize_linear)
+contrib("DequantizeLinear", 1, "int float int", narrow=["scale"])(dequantize_linear)
 
 
 def _biased(x: Array, bias: Array | None) -> Array:
@@ -49,7 +51,7 @@ def quick_gelu(x: Array, *, alpha: float = 1.702) -> Array:
     return swish(x, alpha=alpha)
 
 
-@contrib("FusedMatMul", choices={"transBatchA": (0,), "transBatchB": (0,)})
+@contrib("FusedMatMul", narrow=["b"])
 def fused_matmul(
     a: Array,
     b: Array,
@@ -60,16 +62,14 @@ def fused_matmul(
     transBatchA: int = 0,
     transBatchB: int = 0,
 ) -> Array:
+    if transBatchA or transBatchB:
+        if not a.ndim == b.ndim > 2:
+            raise ValueError(f"the shapes {a.shape} and {b.shape} have no batches to transpose")
+        a, b = pw.moveaxis(a, 0, -2) if transBatchA else a, pw.moveaxis(b, 0, -2) if transBatchB else b
     return (a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB and b.ndim > 1 else b) * alpha
 
 
-# onnxruntime has these two in the default domain, the first since before ONNX did.
-operator("LayerNormalization")(layer_norm)
-operator("SimplifiedLayerNormalization", 1, "float float'")(rms_norm)
-
-
 @contrib("SkipLayerNormalization", 1, "float[*,C] float[*,C] float[C]")
-@in_float32
 def skip_layer_norm(
     x: Array,
     skip: Array,
@@ -85,20 +85,20 @@ def skip_layer_norm(
 
 
 @contrib("SkipSimplifiedLayerNormalization", 1, "float[*,C] float[*,C] float[C]")
-@in_float32
 def skip_rms_norm(
     x: Array, skip: Array, scale: Array, bias: Array | None = None, *, epsilon: float = 1e-12
 ) -> tuple[Array, ...]:
     broadcast_into(x, skip)
     total = _biased(x, bias) + skip
-    inverse = 1 / pw.sqrt(pw.mean(total * total, axis=-1, keepdims=True) + epsilon)
-    return total * inverse * scale, pw.zeros_like(inverse), inverse, total
+    y, inverse = rms_norm(total, scale, epsilon=epsilon)
+    return y, pw.zeros_like(inverse), inverse, total
 
 
 @contrib(
     "EmbedLayerNormalization",
     1,
     "index[B,S] index[B,S] float[_,C] float[_,C] float[_,C] float[C] float[C] index[B,S] index[_,S]",
+    narrow=["token_table", "position_table", "segment_table"],
     choices={"mask_index_type": (0, 1)},
 )
 def embed_layer_norm(
@@ -116,7 +116,7 @@ def embed_layer_norm(
     mask_index_type: int = 1,
 ) -> tuple[Array, Array, Array]:
     places = steps(tokens.shape[1], -1, tokens) if positions is None else positions
-    total = pw.take(token_table, tokens, axis=0) + pw.take(position_table, places, axis=0)
+    total = widened(pw.take(token_table, tokens, axis=0)) + pw.take(position_table, places, axis=0)
     if (segments is None) != (segment_table is None):
         raise ValueError("the segments and their table go together")
     if segments is not None and segment_table is not None:
@@ -128,10 +128,10 @@ def embed_layer_norm(
 @contrib(
     "Attention",
     1,
-    "float[B,S,C] float[C,W] float[W] index float float[_,_,S,S]",
+    "float[B,S,C] float[C,W] float[W] index float[2,B,_,_,_] float[_,_,S,_] index[]",
+    narrow=["weight"],
     choices={"do_rotary": (0,), "past_present_share_buffer": (0,)},
 )
-@in_float32
 def self_attention(
     x: Array,
     weight: Array,
@@ -139,6 +139,7 @@ def self_attention(
     mask: Array | None = None,
     past: Array | None = None,
     score_bias: Array | None = None,
+    past_length: Array | None = None,  # only for a shared buffer
     *,
     num_heads: Count,
     qkv_hidden_sizes: Counts = (),
@@ -147,33 +148,40 @@ def self_attention(
     mask_filter_value: float = -10000.0,
     do_rotary: int = 0,
     past_present_share_buffer: int = 0,
+    rotary_embedding_dim: Size = 0,  # only for do_rotary
     outputs: int,
-) -> Array:
-    if past is not None or outputs > 1:
-        raise Unsupported("a key-value cache is not supported")
+) -> tuple[Array, ...]:
     width, key_width, value_width = entries("qkv_hidden_sizes", qkv_hidden_sizes, 3, weight.shape[1] // 3)
     if not 0 < width == key_width or 2 * width + value_width != weight.shape[1]:
         raise ValueError(f"{weight.shape[1]} columns are not a query, a key as wide, and a value")
     parts = pw.split(_biased(x @ weight, bias), [width, 2 * width], axis=2)
     query, key, value = (split_heads(part, num_heads) for part in parts)
-    scores = query @ key.mT * (scale or query.shape[3] ** -0.5)
+    if past is not None:
+        key, value = pw.concat([past[0], key], axis=2), pw.concat([past[1], value], axis=2)
+    scores = attention_scores(query, key, scale or None, is_causal=False)
     broadcast_into(scores, score_bias)
     scores = _biased(scores, score_bias)
-    if mask is not None:
+    # Each of a row's single values would shift all its scores alike.
+    if mask is not None and mask.shape not in ((len(x), 1), (1, 1)):
         scores = scores + pw.where(_attended(mask, scores), 0.0, mask_filter_value)
     if unidirectional:
-        scores = pw.where(core.coordinate(scores, 3) > core.coordinate(scores, 2), -3.4e38, scores)
-    return merge_heads(pw.softmax(scores, axis=-1) @ value)
+        ahead = core.coordinate(scores, 3) - core.coordinate(scores, 2)
+        scores = pw.where(ahead > scores.shape[3] - scores.shape[2], -3.4e38, scores)
+    y = merge_heads(pw.softmax(scores, axis=-1) @ value)
+    return (y, pw.stack([key, value])) if outputs > 1 else (y,)
 
 
 def _attended(mask: Array, scores: Array) -> Array:
-    """A mask is each row's length, a flag for each key, or a flag for each query and key."""
-    batch, _, length, _ = scores.shape
-    if mask.shape == (batch,):
-        return core.coordinate(scores, 3) < along(mask, 0, 4)
-    if mask.shape not in ((batch, length), (batch, length, length)):
-        raise Unsupported(f"a mask of shape {mask.shape} is not supported")
-    return pw.reshape(mask, (batch, 1, 1 if mask.ndim == 2 else length, length)) > 0
+    """A vector holds each row's end, then perhaps its start. Any other mask is a flag for each key."""
+    (batch, _, queries, keys), at = scores.shape, core.coordinate(scores, 3)
+    if mask.shape == (2 * batch,):
+        return (at < along(mask[:batch], 0, 4)) & (at >= along(mask[batch:], 0, 4))
+    if mask.shape in ((batch,), (3 * batch + 2,)):  # the rest of the longer one follows from the ends
+        return at < along(mask[:batch], 0, 4)
+    if mask.ndim == 4 and mask.shape[:2] == (batch, 1) and mask.shape[2] == mask.shape[3] >= keys:
+        return mask[:, :, keys - queries : keys, :keys] > 0
+    check_shape("the mask", mask, (batch, keys), (batch, queries, keys))
+    return pw.reshape(mask, (batch, 1, 1 if mask.ndim == 2 else queries, keys)) > 0
 
 
 @contrib(
@@ -207,7 +215,13 @@ def _unpacked(packed: Array, bits: int) -> Array:
     return pw.reshape(fields, (packed.shape[0], -1))
 
 
-@contrib("MatMulNBits", 1, "float quantized float any index float[_]", choices={"bits": (2, 4, 8)})
+@contrib(
+    "MatMulNBits",
+    1,
+    "float quantized float any index[_] float[_]",
+    narrow=["scales"],
+    choices={"bits": (2, 4, 8), "weight_prepacked": (0,)},
+)
 def matmul_n_bits(
     a: Array,
     packed: Array,
@@ -221,23 +235,32 @@ def matmul_n_bits(
     block_size: Count,
     bits: int = 4,
     accuracy_level: int = 0,  # permits less precision, and we use none of that
+    weight_prepacked: int = 0,
 ) -> Array:
-    if groups is not None:
-        raise Unsupported("g_idx is not supported")
-    if packed.dtype != pw.uint8 or (zeros is not None and zeros.dtype not in (pw.uint8, scales.dtype)):
+    if packed.dtype != pw.uint8 or (
+        zeros is not None and zeros.dtype.kind != "f" and zeros.dtype != pw.uint8
+    ):
         raise TypeError("the weights must be uint8, and the zero points uint8 or of the scales' type")
     check_shape("the bias", bias, (N,))
     blocks = -(-K // block_size)
+    check_shape("g_idx", groups, (K,), (blocks * block_size,))
+
+    def spread(values: Array) -> Array:
+        """From one value for each block to one for each weight."""
+        if groups is None:
+            return values[..., None]
+        chosen = pw.pad(groups, (0, blocks * block_size - groups.size))
+        return pw.take(values, pw.reshape(chosen, (blocks, block_size)), axis=1)
+
     levels = pw.reshape(_unpacked(pw.reshape(packed, (N, -1)), bits), (N, blocks, block_size))
-    if zeros is None:
-        levels = levels - 2 ** (bits - 1)
-    else:
+    centres: Any = 2 ** (bits - 1)
+    if zeros is not None:
         rows = pw.reshape(zeros, (N, -1))
         check_shape(
             "the zero points", rows, (N, blocks if rows.dtype.kind == "f" else -(-blocks * bits // 8))
         )
-        levels = levels - (rows if rows.dtype.kind == "f" else _unpacked(rows, bits))[:, :blocks, None]
-    weight = core.cast(levels, scales.dtype) * pw.reshape(scales, (N, blocks, 1))
+        centres = spread((rows if rows.dtype.kind == "f" else _unpacked(rows, bits))[:, :blocks])
+    weight = core.cast(levels - centres, scales.dtype) * spread(pw.reshape(scales, (N, blocks)))
     return _biased(a @ pw.reshape(weight, (N, -1))[:, :K].T, bias)
 
 
@@ -265,10 +288,10 @@ _register_qlinear("QLinearMul", pw.multiply)
     "QLinearGlobalAveragePool",
     1,
     "quantized[N,C,_,*] float[] quantized[] float[] quantized[]",
-    choices={"channels_last": (0,)},
 )
 def qlinear_global_average_pool(
-    x: Array, x_scale: Array, x_zero: Array, scale: Array, zero: Array, *, channels_last: int = 0
+    x: Array, x_scale: Array, x_zero: Array, scale: Array, zero: Array, *, channels_last: Flag = 0
 ) -> Array:
-    mean = pw.mean(dequantize_linear(x, x_scale, x_zero), axis=tuple(range(2, x.ndim)), keepdims=True)
+    axes = tuple(range(2 - channels_last, x.ndim - channels_last))
+    mean = pw.mean(dequantize_linear(x, x_scale, x_zero), axis=axes, keepdims=True)
     return quantize_linear(mean, scale, zero)

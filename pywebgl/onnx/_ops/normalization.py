@@ -6,24 +6,18 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.shapes import as_axis
+from ...nn.functional._statistics import by_statistics, inverse_rms, moments, p_norm, standardized
 from .attributes import Count, Flag
-from .common import along, broadcast_into, check_shape, fold, in_float32
+from .common import along, broadcast_into, check_shape, fold
 from .limits import unrolled
 from .registry import Unsupported, operator
 
 
-def _moments(x: Array, axes: Sequence[int]) -> tuple[Array, Array]:
-    mean = pw.mean(x, axis=tuple(axes), keepdims=True)
-    return mean, pw.mean(pw.square(x - mean), axis=tuple(axes), keepdims=True)
-
-
-def _standardized(x: Array, axes: Sequence[int], epsilon: float) -> Array:
-    mean, variance = _moments(x, axes)
-    return (x - mean) * (1 / pw.sqrt(variance + epsilon))
+def _from(axis: int, x: Array) -> tuple[int, ...]:
+    return tuple(range(as_axis("axis", axis, x.ndim), x.ndim))
 
 
 @operator("BatchNormalization", 14, "float[_,*] float'[C] float'[C] float''[C]")
-@in_float32
 def batch_norm(
     x: Array,
     scale: Array,
@@ -38,14 +32,14 @@ def batch_norm(
     check_shape("the scale", scale, x.shape[1 : 1 + scale.ndim] or (1,))
     running: list[Array] = []
     if training_mode:
-        seen = [pw.reshape(m, mean.shape) for m in _moments(x, (0, *range(2, x.ndim)))]
+        seen = [pw.reshape(m, mean.shape) for m in moments(x, (0, *range(2, x.ndim)))]
         running = [
             old * momentum + new * (1 - momentum) for old, new in zip((mean, variance), seen, strict=True)
         ]
         mean, variance = seen
-    factor = scale / pw.sqrt(variance + epsilon)
     shape = (*scale.shape, *[1] * (x.ndim - 1 - scale.ndim))  # opset 7 allows values for each position
-    return x * pw.reshape(factor, shape) + pw.reshape(bias - mean * factor, shape), *running
+    mean, variance, scale, bias = (pw.reshape(values, shape) for values in (mean, variance, scale, bias))
+    return by_statistics(x, mean, variance, scale, bias, epsilon), *running
 
 
 @operator("BatchNormalization", 7, "float[_,*] float[C,*S]")
@@ -68,13 +62,12 @@ def batch_norm_7(
 
 
 @operator("InstanceNormalization", 6, "float[N,C,*] float[C]")
-@in_float32
 def instance_norm(x: Array, scale: Array, bias: Array, *, epsilon: float = 1e-5) -> Array:
-    return _standardized(x, range(2, x.ndim), epsilon) * along(scale, 1, x.ndim) + along(bias, 1, x.ndim)
+    y = standardized(x, tuple(range(2, x.ndim)), epsilon).values
+    return y * along(scale, 1, x.ndim) + along(bias, 1, x.ndim)
 
 
 @operator("GroupNormalization", 18, "float[N,C,*] float[G]")
-@in_float32
 def group_norm(
     x: Array,
     scale: Array,
@@ -88,12 +81,12 @@ def group_norm(
     if x.shape[1] % num_groups:
         raise ValueError(f"{x.shape[1]} channels do not divide into {num_groups} groups")
     groups = pw.reshape(x, (x.shape[0], num_groups, x.shape[1] // num_groups, *x.shape[2:]))
-    y = _standardized(groups, range(2, groups.ndim), epsilon)
+    y = standardized(groups, _from(2, groups), epsilon).values
     shape = (num_groups, 1 if opset < 21 else groups.shape[2], *[1] * (x.ndim - 2))  # per group, then channel
     return pw.reshape(y * pw.reshape(scale, shape) + pw.reshape(bias, shape), x.shape)
 
 
-@operator("LayerNormalization", 17)
+@operator("LayerNormalization")  # onnxruntime had it before opset 17 did
 def layer_norm(
     x: Array,
     scale: Array,
@@ -104,38 +97,33 @@ def layer_norm(
     stash_type: int = 1,
 ) -> tuple[Array, Array, Array]:
     broadcast_into(x, scale, bias)
-    wide = pw.astype(x, pw.float32)
-    mean, variance = _moments(wide, range(as_axis("LayerNormalization", axis, x.ndim), x.ndim))
-    inverse_deviation = 1 / pw.sqrt(variance + epsilon)
-    y = (wide - mean) * inverse_deviation * scale
-    return pw.astype(y if bias is None else y + bias, x.dtype), mean, inverse_deviation
+    y, mean, _, inverse_deviation = standardized(x, _from(axis, x), epsilon)
+    return y * scale if bias is None else y * scale + bias, mean, inverse_deviation
 
 
 @operator("RMSNormalization", 23, "float float'")
-def rms_norm(x: Array, scale: Array, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1) -> Array:
+@operator("SimplifiedLayerNormalization", 1, "float float'")  # onnxruntime's, which has the second output
+def rms_norm(
+    x: Array, scale: Array, *, axis: int = -1, epsilon: float = 1e-5, stash_type: int = 1
+) -> tuple[Array, Array]:
     broadcast_into(x, scale)
-    wide = pw.astype(x, pw.float32)
-    axes = tuple(range(as_axis("RMSNormalization", axis, x.ndim), x.ndim))
-    power = pw.mean(wide * wide, axis=axes, keepdims=True)
-    return pw.astype(wide * (1 / pw.sqrt(power + epsilon)) * scale, scale.dtype)
+    inverse = inverse_rms(x, _from(axis, x), epsilon)
+    return x * inverse * scale, inverse
 
 
 @operator("MeanVarianceNormalization", 9)
-@in_float32
 def mean_variance_norm(x: Array, *, axes: Sequence[int] = (0, 2, 3), epsilon: float = 1e-9) -> Array:
-    mean, variance = _moments(x, axes or range(x.ndim))
+    mean, variance = moments(x, tuple(axes or range(x.ndim)))
     return (x - mean) / (pw.sqrt(variance) + epsilon)
 
 
 @operator("LpNormalization", choices={"p": (1, 2)})
-@in_float32
 def lp_norm(x: Array, *, axis: int = -1, p: int = 2) -> Array:
-    total = pw.sum(abs(x) if p == 1 else x * x, axis=axis, keepdims=True)
-    return pw.where(total == 0, 0, x / (total if p == 1 else pw.sqrt(total)))
+    norm = p_norm(x, p, (axis,))
+    return pw.where(norm == 0, 0, x / norm)
 
 
 @operator("LRN", 1, "float[N,C,*]")
-@in_float32
 def local_response_norm(
     x: Array, *, size: Count, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Array:

@@ -11,7 +11,6 @@ from ..._arrays import Array, core, windows
 from ..._arrays.indexing import scatter_rows
 from .attributes import Count, Counts, Flag, Sizes
 from .common import (
-    in_float32,
     in_range,
     ravel,
     unravel,
@@ -53,7 +52,6 @@ def max_pool(
 
 
 @operator("AveragePool", 1, "float[N,C,_,*]", choices=AUTO_PADS)
-@in_float32
 def average_pool(
     x: Array,
     *,
@@ -77,7 +75,6 @@ def average_pool(
 
 
 @operator("LpPool", 2, "float[N,C,_,*]", choices=AUTO_PADS)
-@in_float32
 def lp_pool(
     x: Array,
     *,
@@ -94,7 +91,6 @@ def lp_pool(
 
 
 @operator("GlobalAveragePool", 1, "float[N,C,*]")
-@in_float32
 def global_average_pool(x: Array) -> Array:
     return pw.mean(x, axis=tuple(range(2, x.ndim)), keepdims=True)
 
@@ -105,9 +101,9 @@ def global_max_pool(x: Array) -> Array:
 
 
 @operator("GlobalLpPool", 2, "float[N,C,*]")
-@in_float32
 def global_lp_pool(x: Array, *, p: Count = 2) -> Array:
-    return pw.sum(abs(x) ** p, axis=tuple(range(2, x.ndim)), keepdims=True) ** (1 / p)
+    planes = pw.reshape(x, (*x.shape[:2], math.prod(x.shape[2:])))
+    return pw.linalg.norm(planes, p, axis=2).reshape((*x.shape[:2], *[1] * (x.ndim - 2)))
 
 
 @operator("MaxUnpool", 9, "float[N,C,H,*S] index[N,C,H,*S] index[_]", host=["output_shape"])

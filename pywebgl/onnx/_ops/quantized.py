@@ -64,7 +64,9 @@ def quantize_linear(
     return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
 
 
-@operator("DequantizeLinear", 10, "int float int", check=type_attributes("f", "output_dtype"))
+@operator(
+    "DequantizeLinear", 10, "int float int", narrow=["scale"], check=type_attributes("f", "output_dtype")
+)
 def dequantize_linear(
     x: Array,
     scale: Array,

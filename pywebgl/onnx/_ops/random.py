@@ -7,7 +7,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._random import random_like
 from .attributes import Count, Sizes
-from .common import in_float32, sized
+from .common import sized
 from .element_types import element_type, type_attributes
 from .registry import operator
 
@@ -48,7 +48,6 @@ def bernoulli(x: Array, *, dtype: int | None = None, seed: float = 0) -> Array:
 
 
 @operator("Multinomial", 7, "float[N,C]", choices={"dtype": (6, 7)})
-@in_float32
 def multinomial(logits: Array, *, dtype: int = 6, sample_size: Count = 1, seed: float = 0) -> Array:
     edges = pw.cumulative_sum(pw.softmax(logits, -1), axis=1)
     draws = random_like(logits, sized((logits.shape[0], sample_size))) * edges[:, -1:]

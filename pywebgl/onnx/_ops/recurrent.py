@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import pywebgl as pw
 
 from ..._arrays import Array
+from ...nn.functional._recurrent import Activation, gru_cell, lstm_cell
 from . import activations as functions
 from .attributes import Flag, Size
-from .common import check_shape, in_float32, in_range, zeros
+from .common import check_shape, in_range, zeros
 from .limits import unrolled
 from .registry import Unsupported, operator
 
-Activation = Callable[[Array], Array]
 States = tuple[Array, ...]
 
 
@@ -61,14 +61,14 @@ def _check(activations: Sequence[str] = (), clip: float = 1.0, **_: Any) -> None
 
 
 def _recurrent(name: str) -> Callable[[Any], Any]:
-    register = operator(
+    return operator(
         name,
         7,
         "float[_,_,I] float[D,G,I] float[D,G,_] float[D,_] index[_] float",
+        narrow=["weight", "recurrence"],
         choices={"direction": _BACKWARDS},
         check=_check,
     )
-    return lambda function: register(in_float32(function))
 
 
 def _activations(
@@ -199,16 +199,18 @@ def gru(
     linear_before_reset: int = 0,
 ) -> States:
     def cell(layer: _Layer, x: Array, h: Array) -> States:
-        (f, g), (x_update, x_reset, x_new) = layer.activations, _gates(x, 3)
-        if linear_before_reset:
-            h_update, h_reset, h_new = _gates(h @ layer.recurrence + layer.bias, 3)
-            h_new = f(x_reset + h_reset) * h_new
-        else:
-            split = 2 * h.shape[1]
-            h_update, h_reset = _gates(h @ layer.recurrence[:, :split] + layer.bias[:split], 2)
-            h_new = (f(x_reset + h_reset) * h) @ layer.recurrence[:, split:] + layer.bias[split:]
-        update = f(x_update + h_update)
-        return ((1 - update) * g(x_new + h_new) + update * h,)
+        split = (3 if linear_before_reset else 2) * h.shape[1]
+        update, reset, new = _gates(x, 3)
+        recalled = _gates(
+            h @ layer.recurrence[:, :split] + layer.bias[:split], 3 if linear_before_reset else 2
+        )
+
+        def recall(share: Array) -> Array:
+            if linear_before_reset:
+                return share * recalled[2]
+            return (share * h) @ layer.recurrence[:, split:] + layer.bias[split:]
+
+        return (gru_cell(reset + recalled[1], update + recalled[0], new, recall, h, *layer.activations),)
 
     chosen = _per_direction(
         direction, ["Sigmoid", "Tanh"], activations, activation_alpha, activation_beta, clip
@@ -245,18 +247,12 @@ def lstm(
 
     def cell(layer: _Layer, x: Array, h: Array, c: Array) -> States:
         (f, g, _), squash = layer.activations, unclipped[layer.way][2]  # the cell's state is not clipped
-        gates = _gates(h @ layer.recurrence + layer.bias + x, 4)  # input, output, forget, candidate
-
-        def gate(index: int, c: Array) -> Array:
-            return f(
-                gates[index]
-                if peepholes is None
-                else gates[index] + _gates(peepholes[layer.way], 3)[index] * c
-            )
-
-        admit = gate(0, c)
-        c = (1 - admit if input_forget else gate(2, c)) * c + admit * g(gates[3])
-        return gate(1, c) * squash(c), c
+        admit, emit, keep, candidate = _gates(h @ layer.recurrence + layer.bias + x, 4)
+        if peepholes is None:
+            return lstm_cell(admit, None if input_forget else keep, candidate, emit, c, f, g, squash)
+        to_admit, to_emit, to_keep = _gates(peepholes[layer.way], 3)
+        admit, keep = admit + to_admit * c, keep + to_keep * c
+        return lstm_cell(admit, None if input_forget else keep, candidate, emit, c, f, g, squash, to_emit)
 
     inputs = x, weight, recurrence, bias, lengths
     return _unroll(cell, 4, inputs, [initial_h, initial_c], chosen, direction, layout, hidden_size)

@@ -12,7 +12,7 @@ from ..._arrays import Array, core
 from ..._arrays.placement import place
 from ..._arrays.shapes import as_axis, with_size
 from .attributes import Flag
-from .common import in_float32
+from .integers import floored_mean, root_of_squares
 from .registry import Value, operator
 
 Axes = tuple[int, ...]
@@ -24,7 +24,7 @@ def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = No
     def by_input(x: Any, axes: Any = None, *, keepdims: Flag = 1, noop_with_empty_axes: Flag = 0) -> Value:
         listed = [] if axes is None else list({as_axis(name, at, x.ndim) for at in np.ravel(axes).tolist()})
         chosen = tuple(sorted(listed) if listed or noop_with_empty_axes else range(x.ndim))
-        y = in_float32(reduce)(x, chosen) if isinstance(x, Array) else host(x, chosen)
+        y = reduce(x, chosen) if isinstance(x, Array) else host(x, chosen)
         shape = [
             1 if at in chosen else size for at, size in enumerate(x.shape) if keepdims or at not in chosen
         ]
@@ -45,8 +45,13 @@ def _sum(x: Array, axes: Axes) -> Array:
 
 
 def _mean(x: Array, axes: Axes) -> Array:
-    total, count = _sum(x, axes), math.prod(x.shape[axis] for axis in axes)
-    return total / count if x.dtype.kind == "f" else pw.sign(total) * (abs(total) // max(count, 1))
+    if x.dtype.kind == "f":
+        return pw.mean(x, axis=axes, keepdims=True)
+    count = max(math.prod(x.shape[axis] for axis in axes), 1)
+    if x.size == 0:
+        return _sum(x, axes)
+    mean, remainder = floored_mean(lambda digit: _sum(digit(x), axes), count, count, x.dtype.kind == "i")
+    return pw.where((mean < 0) & (remainder > 0), mean + 1, mean)  # towards zero
 
 
 def _extremes(dtype: np.dtype) -> tuple[Any, Any]:
@@ -71,17 +76,28 @@ def _min(x: Array, axes: Axes) -> Array:
     return _extreme(pw.min, x, axes, _extremes(x.dtype)[1])
 
 
-def log_normalizer(x: Array, peak: Array, axes: Axes) -> Array:
-    """log(sum(exp(x - peak))). The peak's own 1 is kept out of the sum, where it would swamp small terms."""
-    on_peak = x == peak
-    others = _sum(pw.where(on_peak, 0, pw.exp(x - peak)), axes)
-    return pw.log1p(others + (_sum(pw.astype(on_peak, x.dtype), axes) - 1))
+def _l2_norm(x: Array, axes: Axes) -> Array:
+    if x.dtype.kind == "f":
+        return pw.linalg.norm(x, axis=axes, keepdims=True)
+    return root_of_squares(x, lambda y: _sum(y, axes))
+
+
+def _log_sum(x: Array, axes: Axes) -> Array:
+    if x.dtype.kind == "f":
+        return pw.log(_sum(x, axes))
+    # The integer sum is exact unless it has wrapped, which the float one reveals.
+    rough, exact = _sum(pw.astype(x, pw.float32), axes), pw.astype(_sum(x, axes), pw.float32)
+    return pw.log(pw.where(abs(rough - exact) < 2.0**31, exact, rough))
 
 
 def _log_sum_exp(x: Array, axes: Axes) -> Array:
-    x = pw.astype(x, pw.float32)
+    if x.dtype.kind == "f" or x.size == 0:
+        return pw.logsumexp(x, axes, keepdims=True)
     peak = _max(x, axes)
-    return peak + log_normalizer(x, peak, axes)
+    below = pw.astype(pw.astype(peak, pw.uint32) - pw.astype(x, pw.uint32), pw.float32)
+    excess = pw.logsumexp(-below, axes, keepdims=True)
+    lower = peak + pw.astype(excess, x.dtype)
+    return pw.where((lower < 0) & (excess > pw.floor(excess)), lower + 1, lower)  # towards zero
 
 
 _reduction("ReduceSum", _sum, np.sum)
@@ -90,9 +106,9 @@ _reduction("ReduceMax", _max, lambda x, axes: np.max(x, axes, initial=_extremes(
 _reduction("ReduceMin", _min, lambda x, axes: np.min(x, axes, initial=_extremes(x.dtype)[1]))
 _reduction("ReduceMean", _mean)
 _reduction("ReduceL1", lambda x, axes: _sum(abs(x), axes))
-_reduction("ReduceL2", lambda x, axes: pw.sqrt(_sum(pw.square(pw.astype(x, pw.float32)), axes)))
+_reduction("ReduceL2", _l2_norm)
 _reduction("ReduceSumSquare", lambda x, axes: _sum(x * x, axes))
-_reduction("ReduceLogSum", lambda x, axes: pw.log(_sum(x, axes)))
+_reduction("ReduceLogSum", _log_sum)
 _reduction("ReduceLogSumExp", _log_sum_exp)
 
 
@@ -127,7 +143,6 @@ _running("CumProd", 26, pw.cumulative_prod, 1)
 
 
 @operator("LogCumSumExp", 29)
-@in_float32
 def log_cumulative_sum_exp(x: Array, *, axis: int = 0) -> Array:
     axis = as_axis("LogCumSumExp", axis, x.ndim)
     for doubling in range(max(x.shape[axis] - 1, 0).bit_length()):

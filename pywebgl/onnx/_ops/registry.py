@@ -1,6 +1,6 @@
 """How an ONNX operator is declared.
 
-An operator is a short function over the array layer:
+An operator is a short function over `nn.functional` and the array layer, and a name in `index`:
 
     @operator("Reshape", 5, "any index[_]", host=["shape"])
     def reshape(x: Array, shape: np.ndarray, *, allowzero: Flag = 0) -> Array: ...
@@ -17,6 +17,7 @@ It runs inside a trace, so it cannot read an array and must not keep one.
 """
 
 import functools
+import importlib
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,13 +27,14 @@ import numpy as np
 
 from ..._arrays import Array
 from .attributes import Attribute, described
-from .inputs import Input, check_inputs
+from .index import MODULES, module_of
+from .inputs import Input, prepared
 from .limits import MOST_ON_HOST
 
 Value = Array | np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-GPU, HOST, EITHER = "gpu", "host", "either"
+GPU, HOST, EITHER, KNOWN = "gpu", "host", "either", "known"
 GIVEN = ("outputs", "opset")  # keywords that are not attributes
 
 
@@ -72,7 +74,7 @@ class Operator:
 
 
 # By (domain, name), newest first.
-OPERATORS: dict[tuple[str, str], list[Operator]] = {}
+_OPERATORS: dict[tuple[str, str], list[Operator]] = {}
 
 
 def operator(
@@ -83,6 +85,8 @@ def operator(
     domain: str = "",
     host: Sequence[str] = (),
     either: Sequence[str] = (),
+    known: Sequence[str] = (),
+    narrow: Sequence[str] = (),
     on_host: Callable[..., Any] | bool = False,
     dynamic: bool = False,
     choices: Mapping[str, Collection[Any]] | None = None,
@@ -94,6 +98,8 @@ def operator(
     host: inputs that must be np.ndarrays, such as Reshape's shape. If one was computed on the GPU, the
         runner reads it and the replay splits there. Each new value traces again.
     either: inputs that come as they are: np.ndarrays if they are small constants or shape arithmetic.
+    known: the same, but a constant of any size is an np.ndarray.
+    narrow: weights that stay float16, because the function reads them without a float32 copy.
     on_host: what runs instead when every input is such a host value. It takes the same arguments, as
         np.ndarrays, and keeps 64-bit types. True means that the function itself handles both kinds.
     dynamic: the result's shape depends on data. The function runs outside any trace, and may read.
@@ -107,18 +113,23 @@ def operator(
         rest = [p for p in parameters if p.kind is p.VAR_POSITIONAL]
         keywords = [p for p in parameters if p.kind is p.KEYWORD_ONLY]
         places = dict.fromkeys([p.name for p in (*inputs, *rest)], GPU)
-        if unknown := {*host, *either} - places.keys():
+        if unknown := {*host, *either, *known, *narrow} - places.keys():
             raise TypeError(f"operator: {name} has no input named {unknown.pop()!r}")
-        places |= dict.fromkeys(host, HOST) | dict.fromkeys(either, EITHER)
+        places |= dict.fromkeys(host, HOST) | dict.fromkeys(either, EITHER) | dict.fromkeys(known, KNOWN)
         words = takes.split()
         taken = tuple(
-            Input(p.name, words[min(at, len(words) - 1)], p.default is None or _admits_none(p.annotation))
+            Input(
+                p.name,
+                words[min(at, len(words) - 1)],
+                p.default is None or _admits_none(p.annotation),
+                p.name in narrow,
+            )
             for at, p in enumerate((*inputs, *rest))
         )
-        versions = OPERATORS.setdefault((domain, name), [])
-        if any(version.since == since for version in versions):
+        found = _OPERATORS.setdefault((domain, name), [])
+        if any(version.since == since for version in found):
             raise TypeError(f"operator: {name} is registered twice for opset {since}")
-        versions.append(
+        found.append(
             Operator(
                 name=name,
                 since=since,
@@ -137,7 +148,7 @@ def operator(
                 check=check,
             )
         )
-        versions.sort(key=lambda version: -version.since)
+        found.sort(key=lambda version: -version.since)
         return function
 
     return register
@@ -158,11 +169,23 @@ def _if_small(on_host: Callable[..., Any]) -> Callable[..., Any]:
 def _checking(inputs: tuple[Input, ...], function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def checked(*values: Any, **attributes: Any) -> Any:
-        check_inputs(inputs, values)
-        return function(*values, **attributes)
+        return function(*prepared(inputs, values), **attributes)
 
     return checked
 
 
+def versions(domain: str, name: str) -> list[Operator]:
+    """Every registration of an operator, newest first. Its module is imported now."""
+    if module := module_of(domain, name):
+        importlib.import_module(f".{module}", __package__)
+    return _OPERATORS.get((domain, name), [])
+
+
+def all_operators() -> dict[tuple[str, str], list[Operator]]:
+    for module in MODULES:
+        importlib.import_module(f".{module}", __package__)
+    return _OPERATORS
+
+
 def find(domain: str, name: str, opset: int) -> Operator | None:
-    return next((version for version in OPERATORS.get((domain, name), ()) if version.since <= opset), None)
+    return next((version for version in versions(domain, name) if version.since <= opset), None)

@@ -10,8 +10,9 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import from_host
-from ..._arrays.resample import cubic_weight, linear_weight, resample, select
+from ..._arrays.resample import resample, select
 from ..._arrays.shapes import as_axes
+from ...nn.functional._filters import filter_taps
 from .attributes import Flag
 from .common import along, sized, zeros
 from .limits import check_table
@@ -121,29 +122,18 @@ def resize(
                 "Resize", y, axis, _ROUNDINGS[nearest_mode](at.astype(float)).clip(0, extent - 1).astype(int)
             )
         else:
-            stretch = min(ratio, 1.0) if antialias else 1.0
-            taps = _taps(at, extent, stretch, cubic_coeff_a if mode == "cubic" else None, exclude_outside)
+            stretch, sharpness = (
+                max(1 / ratio, 1.0) if antialias else 1.0,
+                cubic_coeff_a if mode == "cubic" else None,
+            )
+            check_table(math.ceil(4 * stretch if mode == "cubic" else 2 * stretch) * count)
+            taps = filter_taps(at, extent, stretch, sharpness, bool(exclude_outside))
             y = resample("Resize", y, axis, *taps)
     for beyond in outside:
         y = pw.where(beyond, pw.astype(pw.asarray(extrapolation_value), y.dtype), y)
     if y.dtype != x.dtype and x.dtype.kind in "iu":
         y = pw.clip(pw.round(y), float(np.iinfo(x.dtype).min), float(np.iinfo(x.dtype).max))
-    return pw.astype(y, x.dtype)
-
-
-def _taps(
-    at: np.ndarray, extent: int, stretch: float, cubic_a: float | None, exclude_outside: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The (taps, outputs) tables of sources and weights. `stretch` below 1 widens the filter."""
-    reach = math.ceil((1 if cubic_a is None else 2) / stretch)
-    check_table(2 * reach * len(at))
-    sources = np.floor(at) + np.arange(1 - reach, reach + 1)[:, None]
-    distances = (sources - at) * stretch
-    weights = linear_weight(distances) if cubic_a is None else cubic_weight(distances, cubic_a)
-    if exclude_outside:
-        weights *= (sources >= 0) & (sources < extent)
-    totals = weights.sum(0)
-    return sources.clip(0, extent - 1).astype(int), weights / np.where(totals == 0, 1, totals)
+    return y if x.dtype.kind == "f" else pw.astype(y, x.dtype)
 
 
 @operator("Upsample", 9, "any float[_]", host=["scales"], choices=_OLD_MODES)

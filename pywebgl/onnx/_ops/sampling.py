@@ -13,8 +13,9 @@ import pywebgl as pw
 from ..._arrays import Array, core, windows
 from ..._arrays.resample import cubic_weight
 from .attributes import Count, Counts, Flag, Sizes
-from .common import check_shape, fold, in_float32, ravel, sized, steps, unravel, zeros
+from .common import check_shape, fold, ravel, sized, steps, unravel, zeros
 from .convolution import filter_size, geometry, with_bias
+from .inputs import widened
 from .registry import operator
 
 _TAPS = {"nearest": 1, "linear": 2, "cubic": 4}
@@ -63,11 +64,10 @@ def _inside(pixel: Array, extent: int, border: str) -> Array:
     "any[N,C,_,*] float[N,*,_]",
     choices={"mode": (*_TAPS, "bilinear", "bicubic"), "padding_mode": ("zeros", "border", "reflection")},
 )
-@in_float32
 def grid_sample(
     x: Array, grid: Array, *, align_corners: Flag = 0, mode: str = "linear", padding_mode: str = "zeros"
 ) -> Array:
-    rank = x.ndim - 2
+    x, rank = widened(x), x.ndim - 2
     if grid.ndim != x.ndim or (grid.shape[0], grid.shape[-1]) != (x.shape[0], rank):
         raise ValueError(f"a grid of shape {grid.shape} does not suit an input of shape {x.shape}")
     if x.size == 0:
@@ -83,7 +83,6 @@ def grid_sample(
 
 
 @operator("AffineGrid", 20, "float[_,_,_] index[_]", host=["size"])
-@in_float32
 def affine_grid(theta: Array, size: np.ndarray, *, align_corners: Flag = 0) -> Array:
     batch, rank = len(theta), size.size - 2
     if rank < 1 or theta.shape != (size[0], rank, rank + 1):
@@ -99,7 +98,6 @@ def affine_grid(theta: Array, size: np.ndarray, *, align_corners: Flag = 0) -> A
 
 
 @operator("DeformConv", 19, "float[N,C,_,*] float[M,_,_,*] float[N,_,*S] float[M] float[N,_,*S]")
-@in_float32
 def deformable_conv(
     x: Array,
     weight: Array,

@@ -12,10 +12,10 @@ from ..._arrays.convert import from_host
 from ..._arrays.placement import place
 from ..._arrays.shapes import as_axis
 from .attributes import Flag
-from .common import check_shape, in_float32, sized, steps, zeros
+from .common import check_shape, sized, steps, zeros
 from .element_types import element_type
 from .limits import check_table
-from .registry import Unsupported, operator
+from .registry import Unsupported, Value, operator
 
 _LONGEST_DIRECT = 512  # a longer transform is split in two, if its length has a factor
 _LONGEST_PRIME = 4096
@@ -54,7 +54,6 @@ def _transform(real: Array, imaginary: Array | None, sign: int, bins: int) -> tu
 
 
 @operator("DFT", 20, "float[_,*,_] index[]", host=["length", "axis"])
-@in_float32
 def dft(
     x: Array,
     length: np.ndarray | None = None,
@@ -91,12 +90,11 @@ def dft_17(
     return dft(x, length, np.array(axis, np.int64), inverse=inverse, onesided=onesided)
 
 
-@operator("STFT", 17, "float[_,_,*] index[] float[_] index[]", host=["step", "length"])
-@in_float32
+@operator("STFT", 17, "float[_,_,*] index[] float[_] index[]", host=["step", "length"], known=["window"])
 def stft(
     x: Array,
     step: np.ndarray,
-    window: Array | None = None,
+    window: Value | None = None,
     length: np.ndarray | None = None,
     *,
     onesided: Flag = 1,
@@ -113,7 +111,30 @@ def stft(
         steps(batch, -4, x) * samples + steps((samples - size) // hop + 1, -3, x) * hop + steps(size, -2, x)
     )
     frames = core.gather(x, sample * parts + steps(parts, -1, x))
-    return dft(frames if window is None else frames * window[:, None], onesided=onesided)
+    if not isinstance(window, np.ndarray):
+        return dft(frames if window is None else frames * window[:, None], onesided=onesided)
+    return _windowed_dft(frames, window.astype(np.float64), onesided)
+
+
+def _windowed_dft(frames: Array, window: np.ndarray, onesided: int) -> Array:
+    """The transform of each frame about its level, plus the level's own, from a table made in float64.
+
+    Most terms of a flat frame are far below the rounding of its level. Summed in float32 they cancel to
+    0 + 0i, and a vocoder, which takes their phase as Atan(imaginary / real), gives NaN.
+    """
+    with np.errstate(all="ignore"):
+        shares, spectrum = np.nan_to_num(abs(window) / abs(window).sum()), np.fft.fft(window)
+    # PyTorch gives a negative mean the phase +pi, but exported models do so only if its imaginary part is
+    # above 0. onnxruntime's rounding leaves it there, except at powers of two, and models rely on that.
+    if window.size.bit_count() > 1:
+        spectrum[0] *= 1 - 1e-12j
+    level = pw.sum(frames * from_host("STFT", shares[:, None], None, frames), axis=2, keepdims=True)
+    level = pw.where(pw.isfinite(level), level, 0)
+    y = dft((frames - level) * from_host("STFT", window[:, None], None, frames), onesided=onesided)
+    for part, unit in enumerate((1, 1j)[: frames.shape[3]]):
+        terms = unit * spectrum[: y.shape[2]]
+        y = y + level[..., part, None] * from_host("STFT", np.stack([terms.real, terms.imag], -1), None, y)
+    return y
 
 
 # What follows depends on sizes alone, so it is a constant, made on the host in float64.

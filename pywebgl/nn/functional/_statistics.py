@@ -1,0 +1,63 @@
+"""The formulas that normalisations share. They work in float32, and take variances from centred values."""
+
+from typing import NamedTuple
+
+import pywebgl as pw
+
+from ..._arrays import Array
+from ..._arrays.core import with_gradient
+from ._arguments import widened
+
+Axes = tuple[int, ...]
+
+
+class Standardized(NamedTuple):
+    values: Array
+    mean: Array
+    variance: Array
+    scale: Array  # what the centred values were multiplied by
+
+
+def moments(x: Array, axes: Axes) -> tuple[Array, Array]:
+    mean = pw.mean(x, axis=axes, keepdims=True)
+    return mean, pw.mean(pw.square(x - mean), axis=axes, keepdims=True)
+
+
+def standardized(x: Array, axes: Axes, eps: float) -> Standardized:
+    """`x` with mean 0 and variance 1 over `axes`, and the statistics that it had."""
+    x = widened(x)
+    mean, variance = moments(x, axes)
+    scale = 1 / pw.sqrt(variance + eps)
+
+    # Two sums over the array, where the chain rule takes three. Gradients of gradients reach x through
+    # `scale` too, which is why it is an input.
+    def rule(grad: Array, y: Array, x: Array, scale: Array) -> tuple[Array, None]:
+        drift = pw.mean(grad, axis=axes, keepdims=True)
+        stretch = pw.mean(grad * y, axis=axes, keepdims=True)
+        return (grad - drift - y * stretch) * scale, None
+
+    return Standardized(with_gradient((x - mean) * scale, (x, scale), rule), mean, variance, scale)
+
+
+def by_statistics(
+    x: Array, mean: Array, variance: Array, weight: Array | None, bias: Array | None, eps: float
+) -> Array:
+    """The scale and shift do not depend on `x`, so `compile` computes them once."""
+    scale = 1 / pw.sqrt(variance + eps)
+    scale = scale if weight is None else scale * weight
+    shift = -mean * scale
+    return x * scale + (shift if bias is None else shift + bias)
+
+
+def inverse_rms(x: Array, axes: Axes, eps: float) -> Array:
+    return 1 / pw.sqrt(pw.mean(pw.square(widened(x)), axis=axes, keepdims=True) + eps)
+
+
+def p_norm(x: Array, p: float, axes: Axes) -> Array:
+    """The norm for a finite, positive `p`. Its gradient at 0 is 0."""
+    sizes = pw.abs(widened(x))
+    total = pw.sum(sizes if p == 1 else sizes * sizes if p == 2 else sizes**p, axis=axes, keepdims=True)
+    if p == 1:
+        return total
+    safe = pw.where(total == 0, 1, total)  # a root's slope is infinite at 0
+    return pw.where(total == 0, 0, pw.sqrt(safe) if p == 2 else safe ** (1 / p))
