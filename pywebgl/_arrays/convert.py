@@ -7,7 +7,7 @@ import numpy as np
 
 from .._graph import record, state
 from .._primitives import Scalar, saturating_cast
-from .._primitives.dtypes import BOOL, INTEGER_RANGES
+from .._primitives.dtypes import BOOL, FLOAT16, FLOAT32, INTEGER_RANGES
 from . import core
 from .array import Array
 from .dtypes import (
@@ -193,3 +193,13 @@ def promoted(op: str, *operands: ArrayLike) -> list[Array]:
     """The operands as arrays of one type."""
     items, dtype, like = common_type(op, operands)
     return [as_type(op, x, dtype, like) for x in items]
+
+
+def factors(op: str, x: ArrayLike, weight: ArrayLike) -> list[Array]:
+    """`promoted`, for a product. Its kernel reads float16 weights as they are, which spares a wider copy."""
+    if isinstance(x, Array) and isinstance(weight, Array):
+        first, second = x._value.dtype, weight._value.dtype
+        # The gradient rules take operands of one type.
+        if first is second or ((first, second) == (FLOAT32, FLOAT16) and not state.tapes):
+            return [x, weight]
+    return promoted(op, x, weight)

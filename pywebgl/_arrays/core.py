@@ -52,7 +52,8 @@ def snapshot(x: Array) -> Array:
 
 
 def cast(x: Array, dtype: np.dtype) -> Array:
-    return snapshot(x) if x.dtype == dtype else apply(ir.Cast(dtype), x)
+    node = x._node
+    return Array(node if node.dtype == dtype else record.record(ir.Cast(dtype), (node,)))
 
 
 def bitcast(x: Array, dtype: np.dtype) -> Array:
@@ -61,7 +62,8 @@ def bitcast(x: Array, dtype: np.dtype) -> Array:
 
 def reshape(x: Array, shape: Shape) -> Array:
     """Unlike the public function, this takes any rank."""
-    return snapshot(x) if x.shape == shape else apply(ir.Reshape(shape), x)
+    node = x._node
+    return Array(node if node.shape == shape else record.record(ir.Reshape(shape), (node,)))
 
 
 def transpose(x: Array, order: tuple[int, ...]) -> Array:

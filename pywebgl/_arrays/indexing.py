@@ -99,14 +99,15 @@ def _flat_index(selection: _Selection) -> Array:
 
 def get_item(x: Array, key: Any) -> Array:
     key = key if isinstance(key, tuple) else (key,)
-    types = set(map(type, key))
-    if not types <= _BASIC:
+    if not _BASIC.issuperset(map(type, key)):
         selection = _select(x, key)
         result = gather_block(selection.view, selection.first, selection.end, _flat_index(selection))
-        return result._mutable(type(Ellipsis) in types)
+        return result._mutable(any(item is Ellipsis for item in key))
     view = basic_index(x, key)
+    if view._value.shape:
+        return view
     # NumPy gives one element as a scalar, so `x[0], x[1] = x[1], x[0]` swaps.
-    return core.snapshot(view) if not view.shape and types <= _INTEGERS else view._mutable()
+    return view._mutable() if Ellipsis in key else core.snapshot(view)
 
 
 def set_item(x: Array, key: Any, value: ArrayLike) -> None:
@@ -116,7 +117,7 @@ def set_item(x: Array, key: Any, value: ArrayLike) -> None:
         assign(x, box)
         return
     key = key if isinstance(key, tuple) else (key,)
-    if set(map(type, key)) <= _BASIC:
+    if _BASIC.issuperset(map(type, key)):
         view = basic_index(x, key)
         assign(view, fitted("index", value, view.shape, x))
         return
@@ -140,7 +141,7 @@ def update_at(op: str, kind: str, x: Array, key: Any, value: ArrayLike) -> None:
     if x._is_scalar:
         raise TypeError(f"{op}: cannot write into a scalar; make it an array with pw.asarray")
     key = key if isinstance(key, tuple) else (key,)
-    if set(map(type, key)) <= _BASIC:
+    if _BASIC.issuperset(map(type, key)):
         x, key = basic_index(x, (None, *key)), (0,)
     selection = _select(x, key)
     view, first, end, _ = selection

@@ -1,14 +1,16 @@
 """Matrix products."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
+from .._primitives import Shape
 from .._primitives import primitives as ir
 from .._primitives.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, promoted
+from .convert import ArrayLike, factors, promoted
 from .indexing import diagonal
 from .reductions import sum
 from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
@@ -18,27 +20,33 @@ __all__ = ["dot", "inner", "matmul", "outer", "tensordot", "trace", "vecdot"]
 
 # Shorter matrices than this fill a kernel's tile badly, so a stack of them is run as one matrix.
 _SHORT = 8
+_MATMUL = ir.Matmul()
+
+
+@functools.lru_cache(1024)
+def _matmul_shapes(a: Shape, b: Shape) -> tuple[Shape, Shape, Shape]:
+    """The operands' shapes as the primitive takes them, and the result's as NumPy gives it."""
+    if not a or not b or a[-1] != b[-2 if len(b) > 1 else 0]:
+        raise ValueError(f"matmul: the shapes {a} and {b} do not match")
+    batch = broadcast_shape("matmul", a[:-2], b[:-2])
+    rows, columns = a[-2:-1], b[-1:] if len(b) > 1 else ()
+    shape = within_size_limit("matmul", (*batch, *rows, *columns))
+    m, k, n = math.prod(rows), a[-1], math.prod(columns)
+    if len(b) <= 2 and m < _SHORT and math.prod(batch) > 1:
+        return (m * math.prod(batch), k), (k, n), shape
+    left, right = ((*[1] * (len(batch) - len(x[:-2])), *x[:-2]) for x in (a, b))
+    return (*left, m, k), (*right, k, n), shape
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """The matrix product over the last two axes; the others broadcast."""
-    a, b = promoted("matmul", x1, x2)
-    if a.ndim == 0 or b.ndim == 0 or a.shape[-1] != b.shape[-2 if b.ndim > 1 else 0]:
-        raise ValueError(f"matmul: the shapes {a.shape} and {b.shape} do not match")
+    a, b = factors("matmul", x1, x2)
+    left, right, shape = _matmul_shapes(a.shape, b.shape)
     if a.dtype.kind == "b":
         return matmul(core.cast(a, INT32), core.cast(b, INT32)) != 0
-    batch = broadcast_shape("matmul", a.shape[:-2], b.shape[:-2])
-    rows, columns = a.shape[-2:-1], b.shape[-1:] if b.ndim > 1 else ()
-    shape = within_size_limit("matmul", (*batch, *rows, *columns))
-    m, k, n = math.prod(rows), a.shape[-1], math.prod(columns)
-    if k == 0:
+    if left[-1] == 0:
         return core.filled(0, a, shape)
-    if b.ndim <= 2 and m < _SHORT and math.prod(batch) > 1:
-        m, batch = m * math.prod(batch), ()
-        a = core.reshape(a, (m, k))
-    a = core.reshape(a, (*[1] * (len(batch) - len(a.shape[:-2])), *a.shape[:-2], m, k))
-    b = core.reshape(b, (*[1] * (len(batch) - len(b.shape[:-2])), *b.shape[:-2], k, n))
-    return core.reshape(core.apply(ir.Matmul(), a, b), shape)
+    return core.reshape(core.apply(_MATMUL, core.reshape(a, left), core.reshape(b, right)), shape)
 
 
 def tensordot(x1: ArrayLike, x2: ArrayLike, /, axes: int | Sequence[Any] = 2) -> Array:

@@ -1,9 +1,12 @@
 """Combining the elements along some axes: sums, extremes, means and spreads, and sums of exponentials."""
 
 import builtins
+import functools
 import math
 from typing import Any
 
+from .._graph.record import record
+from .._primitives import Shape
 from .._primitives import primitives as ir
 from .._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
 from . import core
@@ -12,7 +15,7 @@ from .convert import ArrayLike, as_array
 from .dtypes import as_dtype, floating
 from .elementwise import exp, expm1, log1p, sqrt, where
 from .elementwise.floats import order_key
-from .shapes import Axes, as_axes, as_axis, reduced_shape
+from .shapes import Axes, as_axes, as_axis, as_ints
 
 __all__ = [
     "all",
@@ -35,25 +38,38 @@ __all__ = [
 _IDENTITIES = {"sum": 0, "prod": 1}
 
 
+@functools.lru_cache(1024)
+def _reducing(
+    op: str, kind: str, shape: Shape, axes: tuple[int, ...] | None, keepdims: bool
+) -> tuple[ir.Reduce, int]:
+    """The primitive, and how many elements go into each result."""
+    axes = tuple(sorted(as_axes(op, axes, len(shape))))
+    return ir.Reduce(kind, axes, keepdims), math.prod([shape[at] for at in axes])
+
+
 def reduce(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     """The reduce primitive, in `x`'s type, on behalf of the function `op`."""
-    axes = tuple(sorted(as_axes(op, axis, x.ndim)))
-    shape = reduced_shape(x.shape, axes, keepdims)
-    sizes = {x.shape[at] for at in axes}
-    if 0 in sizes:
-        if kind not in _IDENTITIES:
-            raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
-        return core.filled(_IDENTITIES[kind], x, shape)
-    if sizes <= {1}:
+    node = x._node
+    primitive, count = _reducing(
+        op, kind, node.shape, None if axis is None else as_ints(axis), bool(keepdims)
+    )
+    if count > 1:
+        return Array(record(primitive, (node,)))
+    shape, _ = primitive.result(node)
+    if count:
         return core.reshape(x, shape)
-    return core.apply(ir.Reduce(kind, axes, bool(keepdims)), x)
+    if kind not in _IDENTITIES:
+        raise ValueError(f"{op}: there is nothing to choose from in an empty axis of {x.shape}")
+    return core.filled(_IDENTITIES[kind], x, shape)
 
 
 def accumulated(op: str, x: ArrayLike, dtype: Any) -> Array:
-    """`x` in `dtype`, or else in the type that its sums have."""
+    """`x` in `dtype`, or else in the type that its sums have. It may be `x` itself."""
     x = as_array(op, x)
-    default = {"f": x.dtype, "u": UINT32}.get(x.dtype.kind, INT32)
-    return core.cast(x, default if dtype is None else as_dtype(op, dtype))
+    if dtype is not None:
+        return core.cast(x, as_dtype(op, dtype))
+    kind = x._value.dtype.kind
+    return x if kind == "f" else core.cast(x, UINT32 if kind == "u" else INT32)
 
 
 def sum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
@@ -125,7 +141,7 @@ def argmin(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) 
 
 
 def _count(op: str, x: Array, axis: Axes) -> float:
-    return float(math.prod([x.shape[at] for at in as_axes(op, axis, x.ndim)]))
+    return float(_reducing(op, "sum", x.shape, None if axis is None else as_ints(axis), False)[1])
 
 
 def _mean(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:

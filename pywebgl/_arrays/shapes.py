@@ -36,6 +36,8 @@ def as_axes(op: str, axes: Axes, rank: int) -> tuple[int, ...]:
 
 def as_ints(values: Any) -> tuple[int, ...]:
     """One integer, or a sequence of them, as a tuple of Python integers."""
+    if type(values) is int:
+        return (values,)
     if isinstance(values, (tuple, list, range)) or getattr(values, "shape", None):
         return tuple(map(operator.index, values))
     return (operator.index(values),)

@@ -1,10 +1,12 @@
 """Functions whose result shares its elements with the argument: a write to one reaches the other."""
 
+import functools
 import math
 import operator
 from collections.abc import Sequence
 from typing import Any
 
+from .._graph.record import record
 from .._primitives import Shape
 from .._primitives import primitives as ir
 from .._primitives.shapes import only_splits
@@ -35,30 +37,38 @@ __all__ = [
 ]
 
 
-def _view(moved: Array, x: Array) -> Array:
-    """`moved`, which is one movement of `x`, as a view of it. As in NumPy, a scalar shares nothing."""
+def _view(op: ir.Movement, x: Array) -> Array:
+    """One movement of `x`, as a view of it. As in NumPy, a scalar shares nothing."""
+    moved = Array(record(op, (x._node,)))
     if x._value.shape or not x._is_scalar:
         return moved._become_view(x)
     return moved._become_view(core.snapshot(x)) if moved.shape else moved
 
 
 def _reshaped_view(x: Array, shape: Shape) -> Array:
-    return _view(core.apply(ir.Reshape(shape), x), x)
+    return _view(ir.Reshape(shape), x)
+
+
+@functools.lru_cache(1024)
+def _reshaping(shape: Shape, given: Shape) -> tuple[ir.Reshape, bool]:
+    """The primitive, and whether even a strided array can follow it as a view."""
+    sizes, count = given, math.prod(shape)
+    if given.count(-1) == 1 and (known := -math.prod(given)) > 0:
+        sizes = tuple([count // known if size == -1 else size for size in given])
+    if math.prod(sizes) != count or (sizes and min(sizes) < 0):
+        raise ValueError(f"reshape: cannot reshape {shape} into {given}")
+    return ir.Reshape(as_shape("reshape", sizes)), only_splits(shape, sizes)
 
 
 def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
     """The same elements in row-major order under a new shape, in which one size may be -1."""
-    x, sizes = as_array("reshape", x), as_ints(shape)
-    if sizes.count(-1) == 1 and (known := -math.prod(sizes)) > 0:
-        sizes = tuple([x.size // known if size == -1 else size for size in sizes])
-    if math.prod(sizes) != x.size or (sizes and min(sizes) < 0):
-        raise ValueError(f"reshape: cannot reshape {x.shape} into {as_ints(shape)}")
-    sizes = as_shape("reshape", sizes)
-    if not copy and (_is_contiguous(x) or only_splits(x.shape, sizes)):
-        return _reshaped_view(x, sizes)
+    x = as_array("reshape", x)
+    op, splits = _reshaping(x._value.shape, as_ints(shape))
+    if not copy and (splits or _is_contiguous(x)):
+        return _view(op, x)
     if copy is False:
-        raise ValueError(f"reshape: {sizes} cannot be a view of this array")
-    return core.reshape(x, sizes)._mutable(not x._is_scalar)
+        raise ValueError(f"reshape: {op.shape} cannot be a view of this array")
+    return core.reshape(x, op.shape)._mutable(not x._is_scalar)
 
 
 def _is_contiguous(x: Array) -> bool:
@@ -82,26 +92,33 @@ def _is_contiguous(x: Array) -> bool:
     return True
 
 
+@functools.lru_cache(1024)
+def _transposing(op: str, shape: Shape, axes: tuple[int, ...] | None) -> ir.Transpose:
+    order = as_axes(op, range(len(shape))[::-1] if axes is None else axes, len(shape))
+    if len(order) != len(shape):
+        raise ValueError(f"{op}: {axes} does not name each axis of {shape}")
+    return ir.Transpose(order)
+
+
 def permute_dims(x: ArrayLike, /, axes: Sequence[int]) -> Array:
     """`x` with its axes in the given order."""
     x = as_array("permute_dims", x)
-    order = as_axes("permute_dims", axes, x.ndim)
-    if len(order) != x.ndim:
-        raise ValueError(f"permute_dims: {tuple(axes)} does not name each axis of {x.shape}")
-    return _view(core.transpose(x, order), x)
+    return _view(_transposing("permute_dims", x._value.shape, as_ints(axes)), x)
 
 
 def transpose(x: ArrayLike, /, axes: Sequence[int] | None = None) -> Array:
     """`x` with its axes in the given order, or reversed."""
     x = as_array("transpose", x)
-    return permute_dims(x, range(x.ndim)[::-1] if axes is None else axes)
+    return _view(_transposing("transpose", x._value.shape, None if axes is None else as_ints(axes)), x)
 
 
 def swapaxes(x: ArrayLike, /, axis1: int, axis2: int) -> Array:
     """`x` with two axes exchanged."""
     x = as_array("swapaxes", x)
     first, second = as_axis("swapaxes", axis1, x.ndim), as_axis("swapaxes", axis2, x.ndim)
-    return permute_dims(x, [{first: second, second: first}.get(axis, axis) for axis in range(x.ndim)])
+    order = list(range(x.ndim))
+    order[first], order[second] = second, first
+    return permute_dims(x, order)
 
 
 def matrix_transpose(x: ArrayLike, /) -> Array:
@@ -196,7 +213,7 @@ def broadcast_to(x: ArrayLike, /, shape: int | Sequence[int]) -> Array:
     """`x` stretched to `shape`. It takes no memory, and is read-only if any element repeats."""
     x, sizes = as_array("broadcast_to", x), as_shape("broadcast_to", shape)
     stretched = broadcast_value("broadcast_to", x, sizes)
-    return _reshaped_view(x, sizes) if stretched.size == x.size else _view(stretched, x)
+    return _reshaped_view(x, sizes) if stretched.size == x.size else _view(ir.Broadcast(sizes), x)
 
 
 def broadcast_arrays(*arrays: ArrayLike) -> tuple[Array, ...]:
@@ -213,36 +230,40 @@ def along(x: Array, axis: int, part: slice | int) -> Array:
 
 def basic_index(x: Array, key: tuple[Any, ...]) -> Array:
     """`x[key]` for integers, slices, None and one Ellipsis."""
-    ellipses = sum(item is Ellipsis for item in key)
-    named = sum(item is not None for item in key) - ellipses
+    extents = x._value.shape
+    rank, ellipses = len(extents), key.count(Ellipsis)
+    named = len(key) - key.count(None) - ellipses
     if ellipses > 1:
         raise IndexError("index: there can be only one ellipsis")
-    if named > x.ndim:
-        raise IndexError(f"index: {named} indices are too many for the shape {x.shape}")
-    items: list[Any] = []
-    for item in key if ellipses else (*key, Ellipsis):
-        items += [slice(None)] * (x.ndim - named) if item is Ellipsis else [item]
-    starts: list[int] = []
-    steps, sizes, shape = [], [], []
-    for item in items:
+    if named > rank:
+        raise IndexError(f"index: {named} indices are too many for the shape {extents}")
+    starts, steps, sizes = [0] * rank, [1] * rank, list(extents)
+    shape: list[int] = []
+    axis = 0
+    for item in key:
         if item is None:
             shape.append(1)
-            continue
-        extent = x.shape[len(starts)]
-        if isinstance(item, slice):
-            chosen = range(extent)[item]
-            shape.append(len(chosen))
-        elif -extent <= (at := operator.index(item)) < extent:
-            chosen = range(at % extent, at % extent + 1)
+        elif item is Ellipsis:
+            shape += extents[axis : axis + rank - named]
+            axis += rank - named
+        elif type(item) is slice:
+            chosen = range(extents[axis])[item]
+            starts[axis], sizes[axis] = chosen.start, len(chosen)
+            if sizes[axis] > 1:
+                steps[axis] = chosen.step
+            shape.append(sizes[axis])
+            axis += 1
+        elif -extents[axis] <= (at := operator.index(item)) < extents[axis]:
+            starts[axis], sizes[axis] = at % extents[axis], 1
+            axis += 1
         else:
-            raise IndexError(f"index: {at} is out of range for axis {len(starts)} of the shape {x.shape}")
-        starts.append(chosen.start)
-        steps.append(chosen.step if len(chosen) > 1 else 1)
-        sizes.append(len(chosen))
-    view = x
-    if tuple(sizes) != x.shape or -1 in steps:
-        view = core.window(x, starts, tuple(sizes), steps)._become_view(x)
-    return _reshaped_view(view, as_shape("index", shape)) if view is x or sizes != shape else view
+            raise IndexError(f"index: {at} is out of range for axis {axis} of the shape {extents}")
+    window, result = tuple(sizes), (*shape, *extents[axis:])
+    if window != extents or -1 in steps:
+        x = _view(ir.Slice(tuple(starts), tuple(steps), window), x)
+        if result == window:
+            return x
+    return _view(ir.Reshape(result if len(result) <= rank else as_shape("index", result)), x)
 
 
 def rot90(x: ArrayLike, /, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:

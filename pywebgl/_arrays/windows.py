@@ -14,7 +14,7 @@ from .._primitives import Shape, Window
 from .._primitives import primitives as ir
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, from_host, promoted
+from .convert import ArrayLike, as_array, factors, from_host
 from .dtypes import floating
 from .shapes import MAX_SIZE, Sizes, as_ints, within_size_limit
 
@@ -106,7 +106,7 @@ def slide(op: str, primitive: ir.Conv | ir.Pool, *inputs: Array) -> Array:
 
 
 def _operands(op: str, x: ArrayLike, weight: ArrayLike, groups: int) -> list[Array]:
-    x, weight = promoted(op, x, weight)
+    x, weight = factors(op, x, weight)
     if x.dtype.kind == "b":
         raise TypeError(f"{op}: bool is not supported")
     if x.ndim < 3 or weight.ndim != x.ndim:

@@ -1,29 +1,37 @@
 """From linked nodes to the flat `Graph` that a backend takes."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 
 from .._primitives import Instruction, Scalar
 from .._primitives.primitives import Constant, Input
 from .node import CONSTANT, INPUT, Node
+
+# Every read comes through here, so the loops are written for speed.
+_new = tuple.__new__  # a named tuple's own constructor is a Python function
+_constant, _input = functools.cache(Constant), functools.cache(Input)
 
 
 def pending_order(roots: Sequence[Node]) -> list[Node]:
     """Every node that the roots need, each after its inputs."""
     order: list[Node] = []
     visited: set[Node] = set()
-    stack = [(root, False) for root in reversed(roots)]
-    while stack:
-        node, expanded = stack.pop()
-        if expanded:
-            order.append(node)
-        elif node not in visited:
-            visited.add(node)
-            if 0 in node.shape or not node.inputs:
+    above: list[tuple[Node, Iterator[Node]]] = []
+    sources = iter(roots)
+    while True:
+        for node in sources:
+            if node not in visited:
+                visited.add(node)
+                if node.inputs and 0 not in node.shape:
+                    above.append((node, sources))
+                    sources = iter(node.inputs)
+                    break
                 order.append(node)
-            else:
-                stack.append((node, True))
-                stack.extend([(source, False) for source in reversed(node.inputs)])
-    return order
+        else:
+            if not above:
+                return order
+            node, sources = above.pop()
+            order.append(node)
 
 
 class Capture:
@@ -31,27 +39,29 @@ class Capture:
 
     def __init__(self, order: Sequence[Node], inputs: Sequence[Node] = ()) -> None:
         self.inputs = list(inputs)
-        self.constants: list[Scalar] = []
-        self.position: dict[Node, int] = {}
         slots = {node: slot for slot, node in enumerate(inputs)}
-        position = self.position
+        position: dict[Node, int] = {}
+        constants: list[Scalar] = []
         instructions: list[Instruction] = []
         for node in order:
-            op = node.op
+            op, shape = node.op, node.shape
             sources: tuple[int, ...] = ()
-            if op is CONSTANT or 0 in node.shape:  # an empty result needs nothing computed
-                self.constants.append(node.value if op is CONSTANT else 0)
-                op = Constant(len(self.constants) - 1)
-            elif is_input(node):
+            if op is CONSTANT or 0 in shape:  # an empty result needs nothing computed
+                value, op = node.value if op is CONSTANT else 0, _constant(len(constants))
+                constants.append(value)
+            elif op is INPUT or node.data is not None:
                 if node not in slots:
                     slots[node] = len(self.inputs)
                     self.inputs.append(node)
-                op = Input(slots[node])
+                op = _input(slots[node])
+            elif len(node.inputs) == 2:
+                first, second = node.inputs
+                sources = position[first], position[second]
             else:
                 sources = tuple([position[source] for source in node.inputs])
             position[node] = len(instructions)
-            instructions.append(Instruction(op, node.shape, node.dtype, sources))
-        self.instructions = tuple(instructions)
+            instructions.append(_new(Instruction, (op, shape, node.dtype, sources)))
+        self.instructions, self.constants, self.position = tuple(instructions), constants, position
 
 
 def is_input(node: Node) -> bool:

@@ -5,6 +5,7 @@ import pytest
 from against_numpy import DTYPES, agree, same, sweep
 
 import pywebgl as pw
+from pywebgl._arrays import windows
 
 
 def factors(pick, *shapes):
@@ -87,3 +88,28 @@ def test_einsum_refuses(subscripts):
     for xp in (np, pw):
         with pytest.raises(ValueError, match="^einsum: " if xp is pw else None):
             xp.einsum(subscripts, xp.ones((2, 3)), xp.ones((3, 4)))
+
+
+@pytest.mark.backends
+@pytest.mark.parametrize("rows", [1, 9])
+def test_float16_weights_are_not_widened_first(rows):
+    rng = np.random.default_rng(0)
+    x, weight = rng.standard_normal((rows, 7), np.float32), rng.standard_normal((7, 5)).astype(np.float16)
+    held = pw.asarray(weight)
+    product = pw.asarray(x) @ held
+    assert product._node.inputs[1] is held._node
+    np.testing.assert_allclose(product, x @ weight, 1e-5, 1e-5, strict=True)
+    slopes = pw.grad(lambda w: (x @ w).sum())(held)
+    np.testing.assert_allclose(slopes, (x.T @ np.ones((rows, 5))).astype(np.float16), 1e-3, strict=True)
+
+
+@pytest.mark.backends
+@pytest.mark.parametrize("groups", [1, 4])
+def test_a_convolution_reads_float16_weights(groups):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((1, 4, 6), np.float32)
+    weight = rng.standard_normal((4, 4 // groups, 3)).astype(np.float16)
+    taps = np.lib.stride_tricks.sliding_window_view(x, 3, 2).reshape(groups, -1, 4, 3)
+    expected = np.einsum("gcit,goct->goi", taps, weight.reshape(groups, -1, 4 // groups, 3)).reshape(1, 4, 4)
+    result = windows.convolve("conv", pw.asarray(x), pw.asarray(weight), groups=groups)
+    np.testing.assert_allclose(result, expected, 1e-5, 1e-5, strict=True)
