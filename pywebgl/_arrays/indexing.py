@@ -11,12 +11,13 @@ import numpy as np
 
 from .._graph import state
 from .._primitives import Shape
+from .._primitives import primitives as ir
 from .._primitives.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, from_host, nested_array, promoted
 from .elementwise import minimum, where
-from .placement import assign
+from .placement import assign, is_same_view
 from .reductions import any as any_true
 from .shapes import as_axis, as_shape, broadcast_shape, with_size
 from .views import basic_index, broadcast_value, moveaxis, permute_dims
@@ -119,7 +120,8 @@ def set_item(x: Array, key: Any, value: ArrayLike) -> None:
     key = key if isinstance(key, tuple) else (key,)
     if _BASIC.issuperset(map(type, key)):
         view = basic_index(x, key)
-        assign(view, fitted("index", value, view.shape, x))
+        if not (isinstance(value, Array) and is_same_view(value, view)):  # `x[i] += y` has written already
+            assign(view, fitted("index", value, view.shape, x))
         return
     selection, value = _select(x, key), converted("index", value, x.dtype, x)
     view, first, end, indices = selection
@@ -290,6 +292,11 @@ def scatter_rows(kind: str, x: Array, first: int, end: int, index: Array, update
     before, block, after = x.shape[:first], x.shape[first:end], x.shape[end:]
     if updates.size == 0 or x.size == 0:
         return core.snapshot(x)
+    if kind == "set" and index.size == 1:
+        base = core.reshape(x, (*before, math.prod(block), *after))
+        part = core.reshape(updates, (*before, 1, *after))
+        result = core.apply(ir.Update((0,) * base.ndim, first), base, part, core.reshape(index, ()))
+        return core.reshape(result, x.shape)
     if x.dtype == BOOL:
         counted = scatter_rows(kind, core.cast(x, INT32), first, end, index, core.cast(updates, INT32))
         return core.cast(counted, BOOL)

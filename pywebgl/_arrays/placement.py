@@ -35,6 +35,28 @@ def place(part: Array, starts: Sequence[int], steps: Sequence[int], background: 
     return core.snapshot(part) if inside is None else where(inside, part, background)
 
 
+def written(base: Array, part: Array, starts: Sequence[int], steps: Sequence[int]) -> Array:
+    """As `place`, for a part that lies inside. It costs only the box around the part."""
+    if part.size == 0:
+        return core.snapshot(base)
+    corner, box = tuple(starts), part.shape
+    if any(step != 1 for step in steps):
+        reaches = [(size - 1) * step for size, step in zip(part.shape, steps, strict=True)]
+        corner = tuple([start + min(reach, 0) for start, reach in zip(starts, reaches, strict=True)])
+        box = tuple([abs(reach) + 1 for reach in reaches])
+        around = base if box == base.shape else core.window(base, corner, box)
+        part = place(part, [max(-reach, 0) for reach in reaches], steps, around)
+    return part if box == base.shape else core.apply(ir.Update(corner), base, part)
+
+
+def is_same_view(a: Array, b: Array) -> bool:
+    return (
+        a._root is not None
+        and a._root is b._root
+        and [x.op for x in a._steps()] == [x.op for x in b._steps()]
+    )
+
+
 def assign(target: Array, value: Array) -> None:
     """Write `value`, which has the target's shape and type, into it and into the array it is a view of."""
     if core.backend_of(value) is not core.backend_of(target):
@@ -53,5 +75,5 @@ def assign(target: Array, value: Array) -> None:
             case ir.Broadcast():
                 raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
             case ir.Slice(starts, steps):
-                value = place(value, starts, steps, Array(source))
+                value = written(Array(source), value, starts, steps)
     root._rebind(value._node)

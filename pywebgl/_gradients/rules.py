@@ -36,6 +36,20 @@ def _gather(grad: Array, step: Step) -> Gradients:
     return core.reshape(total, x.shape), None
 
 
+def _update(grad: Array, step: Step) -> Gradients:
+    _, part, *offset = step.inputs
+    by_base = core.apply(step.op, grad, core.filled(0, grad, part.shape), *offset)
+    if not offset:
+        return by_base, core.window(grad, step.op.starts, part.shape)
+    starts, axis = list(step.op.starts), step.op.axis
+    starts[axis] = first = offset[0] + starts[axis]
+    flat = core.constant(0, (), INT32, grad)
+    for at, (start, size) in enumerate(zip(starts, grad.shape, strict=True)):
+        flat = flat * size + core.coordinate(part, at) + start
+    landed = (first >= 0) & (first <= grad.shape[axis] - part.shape[axis])
+    return by_base, where(landed, core.gather(grad, flat), 0), None
+
+
 def _reduce(grad: Array, step: Step) -> Gradients:
     (x,), kind, axes = step.inputs, step.op.kind, step.op.axes
     kept = reduced_shape(x.shape, axes, keepdims=True)
@@ -132,6 +146,7 @@ RULES: dict[type, Rule] = {
     ir.Bitcast: lambda grad, step: (grad,),  # between floats it changes nothing
     ir.Elementwise: _map,
     ir.Gather: _gather,
+    ir.Update: _update,
     ir.Reduce: _reduce,
     ir.Matmul: _matmul,
     ir.Scan: _scan,

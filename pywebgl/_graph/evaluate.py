@@ -1,16 +1,17 @@
 """Running pending work, and reading results."""
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
 
 from .._primitives import Graph
 from .._primitives.primitives import MOVEMENTS, POINTWISE
+from .._references import outside_references
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
 from .node import TRACED, Node
+from .spending import spent_bases
 
 _CHEAP = MOVEMENTS | POINTWISE
 
@@ -28,30 +29,31 @@ def evaluate(nodes: Sequence[Node]) -> None:
             else "this array was made while pw.compile traced a function, and has no value: return it instead"
         )
     order = pending_order(roots)
-    kept = list(dict.fromkeys([*roots, *_worth_keeping(order)]))
+    references = outside_references(order)
+    kept = dict.fromkeys([*roots, *_worth_keeping(order, references)])
+    spent = spent_bases(order, references, kept)
     capture = Capture(order)
     graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
-    results = roots[0].backend.run(graph, capture.constants, [node.data for node in capture.inputs])
+    inputs = [node.data for node in capture.inputs]
+    results = roots[0].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
     for node in order:
         node.computed = True
     for node, data in zip(kept, results, strict=True):
         node.data, node.inputs, node.depth = data, (), 0
 
 
-def _worth_keeping(order: list[Node]) -> list[Node]:
+def _worth_keeping(order: list[Node], references: list[int]) -> list[Node]:
     """Steps that something outside this work refers to, and that would be costly to compute again.
 
     Reference counts only guide speed and memory here: a step that is not kept stays lazy, and right.
     """
-    counts = _reference_counts([*order, Node.__new__(Node)])
-    unreferenced = counts[-1] + 1  # as the fresh node, and in `order` too
-    inner = dict.fromkeys(order, unreferenced)
+    inner = dict.fromkeys(order, 0)
     for node in order:
         for source in node.inputs:
             inner[source] = inner.get(source, 0) + 1
     kept: list[Node] = []
     costly: set[Node] = set()
-    for node, count in zip(order, counts, strict=False):
+    for node, count in zip(order, references, strict=True):
         if node.inputs and (
             type(node.op) not in _CHEAP or node.computed or not costly.isdisjoint(node.inputs)
         ):
@@ -60,10 +62,6 @@ def _worth_keeping(order: list[Node]) -> list[Node]:
             else:
                 costly.add(node)
     return kept
-
-
-def _reference_counts(nodes: list[Node]) -> list[int]:
-    return list(map(sys.getrefcount, nodes))
 
 
 def read(nodes: Sequence[Node]) -> list[np.ndarray]:

@@ -30,8 +30,8 @@ class Executable(Protocol):
     def bind(self, fixed: Sequence[Any]) -> None:
         """Set the leading inputs, which seldom change. What follows from them alone may be kept."""
 
-    def run(self, inputs: Sequence[Any]) -> list[Any]:
-        """Compute the outputs from the remaining inputs."""
+    def run(self, inputs: Sequence[Any], spent: Sequence[int] = ()) -> list[Any]:
+        """Compute the outputs from the remaining inputs. `spent` is as in `Backend.run`."""
 
     async def warm_up(self, inputs: Sequence[Any]) -> None:
         """Do all that makes a first run slow, without blocking."""
@@ -41,7 +41,7 @@ class Executable(Protocol):
 
 
 class Backend(Protocol):
-    """Holds values, in a form of its own, and never changes one."""
+    """Holds values, in a form of its own, and never changes one that may still be read."""
 
     name: str
 
@@ -56,7 +56,10 @@ class Backend(Protocol):
     def holds(self, values: Sequence[Any]) -> bool:
         """False if a fault of the device is known to have destroyed any of the values."""
 
-    def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Any]) -> list[Any]: ...
+    def run(
+        self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Any], spent: Sequence[int] = ()
+    ) -> list[Any]:
+        """Nothing will read the inputs at the places `spent` again, so an `Update` may overwrite them."""
 
     def compile(
         self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float

@@ -76,6 +76,20 @@ class Slice(NamedTuple):
         return self.shape, x.dtype
 
 
+class Update(NamedTuple):
+    """`base` with `part`, of the same rank, written at `starts`.
+
+    An int32 scalar `offset` moves the part along `axis`. If it then overhangs, nothing is written.
+    """
+
+    starts: tuple[int, ...]
+    axis: int | None = None
+    name: str = "update"
+
+    def result(self, base: Typed, part: Typed, offset: Typed | None = None) -> Spec:
+        return base.shape, base.dtype
+
+
 class Cast(NamedTuple):
     """As `astype`; see `saturating_cast`."""
 
@@ -116,7 +130,10 @@ class Reduce(NamedTuple):
 
 
 class Matmul(NamedTuple):
-    """The operands have equal ranks of at least 2, and their batch axes broadcast."""
+    """The operands have equal ranks of at least 2, and their batch axes broadcast.
+
+    As for `Conv`, the second may be float16 beside a float32 first, so that weights need not be widened.
+    """
 
     name: str = "matmul"
 
@@ -219,7 +236,7 @@ Source = Input | Constant | Iota
 Movement = Reshape | Broadcast | Transpose | Slice
 Pointwise = Elementwise | Cast | Bitcast | Gather
 Windowed = Conv | ConvWeightGrad | Pool | Unpool
-Primitive = Movement | Pointwise | Windowed | Reduce | Matmul | Scan | Argsort | Scatter | UserKernel
+Primitive = Movement | Pointwise | Windowed | Update | Reduce | Matmul | Scan | Argsort | Scatter | UserKernel
 
 SOURCES = frozenset(get_args(Source))
 MOVEMENTS = frozenset(get_args(Movement))

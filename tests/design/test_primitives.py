@@ -1,6 +1,7 @@
 """Every backend and transform has a row for every primitive."""
 
 from pywebgl._backends.numpy import PRIMITIVES as NUMPY
+from pywebgl._backends.webgl.planning.kernel_table import KERNELS
 from pywebgl._gradients import rules, window_rules
 from pywebgl._primitives import Elementwise
 from pywebgl._primitives import primitives as ir
@@ -18,6 +19,10 @@ def test_primitives_with_equal_fields_differ():
 
 def test_numpy_computes_every_primitive():
     assert set(NUMPY) == ir.PRIMITIVES | {ir.Iota}
+
+
+def test_webgl_fuses_or_has_a_kernel_for_every_primitive():
+    assert set(KERNELS) == ir.PRIMITIVES - ir.MOVEMENTS - ir.POINTWISE
 
 
 def test_every_primitive_with_a_float_result_has_a_gradient():

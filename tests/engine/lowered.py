@@ -6,7 +6,7 @@ import numpy as np
 
 from pywebgl._arrays import Array, core
 from pywebgl._backends.webgl.kernels.launch import Launches
-from pywebgl._backends.webgl.planning.lowering import lower
+from pywebgl._backends.webgl.planning.lowering import Request, lower
 from pywebgl._backends.webgl.storage import Layout, Traits
 from pywebgl._graph.capture import Capture, pending_order
 from pywebgl._graph.node import placeholder
@@ -31,7 +31,7 @@ def launches_of(arrays, traits):
     capture = Capture(pending_order(nodes))
     graph = Graph(capture.instructions, tuple(capture.position[node] for node in nodes))
     layouts = [Layout.flat(math.prod(node.shape)) for node in capture.inputs]
-    lowered, others = lower(graph, layouts, traits, {}, 0, 0), Launches(traits, {})
+    lowered, others = lower(Request(graph, tuple(layouts)), traits), Launches(traits)
     for site in lowered.sites.values():
         for method in site.methods[1:]:
             site.lower(others, method)

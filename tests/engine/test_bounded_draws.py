@@ -17,7 +17,7 @@ PHONE = DEVICES["phone"]
 
 def largest_share(launch):
     """Of the launch's fragments, in one draw."""
-    extent = Launches(PHONE, {}).extent(launch.output)
+    extent = Launches(PHONE).extent(launch.output)
     areas = work.rectangles(extent.width, extent.height, launch.cost)
     return min(1, max(len(columns) * len(rows) for columns, rows in areas) / launch.output.layout.positions)
 

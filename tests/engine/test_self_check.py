@@ -48,6 +48,23 @@ def test_wrong_arithmetic_is_refused_by_name(right, wrong, named):
     assert (pw.asarray([1.0, 2.0]) + 1).tolist() == [2, 3]
 
 
+@pytest.mark.parametrize(
+    ("right", "wrong", "named"),
+    [
+        (r"intBitsToFloat\(floatBitsToInt\(yes\).*", "no + (yes - no) * sqrt(vec4(which));", "selection"),
+        (r"(?<=is_nan\(vec4 x\) {)[^}]*", "return bvec4(false);", "the test for NaN"),
+        (r"(?<= greatest\(vec4 a, vec4 b\) {)[^}]*", "return select(is_nan(b), a, b);", "the maximum"),
+        (r"error \+= .*", "", "a compensated sum"),
+    ],
+    ids=["arithmetic-mix", "no-nans", "nan-dropped", "sum-regrouped"],
+)
+def test_a_helper_that_the_compiler_spoils_is_refused_by_name(right, wrong, named):
+    spoil = f"(gl, real, shader, text) => real(shader, text.replace(/{right}/, '{wrong}'))"
+    with faulty_driver(shaderSource=spoil), pytest.raises(pw.WebGLUnavailableError, match=f"check: {named}"):
+        pw.asarray([1.0, 2.0])
+    assert (pw.asarray([1.0, 2.0]) + 1).tolist() == [2, 3]
+
+
 def test_the_check_is_not_counted():
     drop_context()
     before = pw.stats()

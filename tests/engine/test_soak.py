@@ -12,7 +12,7 @@ from gl_faults import drop_context
 from webgl_device import current_device
 
 import pywebgl as pw
-from pywebgl._backends.webgl import backend
+from pywebgl._backends.webgl.planning import planner
 from pywebgl._graph import state
 
 pytestmark = pytest.mark.browser
@@ -47,7 +47,7 @@ def held():
     return {
         "gpu_bytes": pw.stats()["gpu_bytes"],
         "programs": pw.stats()["programs"],
-        "plans": len(state.backend._plans),
+        "plans": len(state.backend._planner.plans),
         "js_references": module._hiwire_num_refs(),
         "python_proxies": module.pyproxy_alloc_map.size,
         "wasm_heap": module.HEAP8.length,
@@ -61,7 +61,8 @@ async def test_mixed_operations_leave_everything_flat(rounds, monkeypatch):
     """A round is 160 operations. It needs more plans than are kept, and has sizes never seen before."""
     from pyodide_js import _module as module
 
-    monkeypatch.setattr(backend, "_MOST_PLANS", 32)
+    monkeypatch.setattr(planner, "_MOST_PLANS", 32)
+    monkeypatch.setattr(planner, "_MOST_STRUCTURES", 16)
     drop_context()
     seeded, rng = random.Random(0), np.random.default_rng(0)
     lengths = iter(seeded.sample(range(5000, 5500), 4 * (rounds + 2)))

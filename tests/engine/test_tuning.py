@@ -7,6 +7,7 @@ import pytest
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
+from pywebgl._backends.webgl.planning.lowering import lower
 from pywebgl._backends.webgl.tuning import Tuning
 from pywebgl._graph import state
 
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.browser
 @pytest.fixture(autouse=True)
 def untuned(monkeypatch):
     monkeypatch.setattr(state.backend, "tuning", Tuning())
-    monkeypatch.setattr(state.backend, "_plans", type(state.backend._plans)())
+    monkeypatch.setattr(state.backend, "_planner", None)
 
 
 def noise(*shape):
@@ -43,7 +44,8 @@ def assert_close(actual, expected):
 
 def only_site(function, arrays):
     function(*map(pw.asarray, arrays)).numpy()
-    (site,) = next(reversed(state.backend._plans.values())).sites.items()
+    request = next(reversed(state.backend._planner.plans))
+    (site,) = lower(request, state.backend.device.traits).sites.items()
     return site
 
 

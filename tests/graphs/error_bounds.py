@@ -54,7 +54,7 @@ class BoundedBackend(NumpyBackend):
     def __init__(self):
         self.graphs = []
 
-    def run(self, graph, constants, inputs):
+    def run(self, graph, constants, inputs, spent=()):
         self.graphs.append(graph)
         every = graph._replace(outputs=tuple(range(len(graph.instructions))))
         balls = []
@@ -242,6 +242,11 @@ def _scatter(step, value, x, index, updates):
     return _unless(index.unknown.any(), _fold(step.op.kind, value, fold, index.value.size + 1, rows))
 
 
+def _update(step, value, base, part, *offset):
+    radius = _run(step, base.radius, part.radius, *[x.value for x in offset])
+    return _unless(any(x.unknown for x in offset), radius)
+
+
 def _unpool(step, value, grad, *argmax):
     terms = math.prod(step.op.window.size)
     radius = _sum(value, lambda a: _run(step, a, *[x.value for x in argmax]), terms, grad)
@@ -275,6 +280,7 @@ _RULES = {
     **dict.fromkeys(("matmul", "conv", "conv_weight_grad"), _bilinear),
     "gather": lambda step, value, x, index: _unless(index.unknown, _run(step, x.radius, index.value)),
     "scatter": _scatter,
+    "update": _update,
     "unpool": _unpool,
     "argsort": _argsort,
 }

@@ -267,6 +267,38 @@ def write(g, x):
     g.step(f"$ = {x}.copy()\n{view}[{key}] {g.form.pick('=', '=', '+=', '*=')} {value}")
 
 
+def _small_region(g, shape, movable=False):
+    """A key whose form the family shares, at offsets that it does not."""
+    items = []
+    for axis, extent in enumerate(shape):
+        size, start = min(extent, g.form.pick(1, 1, 2, 3, 4, 8)), g.form.pick(g.offset, g.free.below)
+        at = start(extent - size + 1)
+        choices = [str(at), f"{at}:{at + size}", f"{at}:{at + size}", f"{at}:{at + size}:2"]
+        items.append(g.form.pick(*choices, *[":"] * (4 if axis == len(shape) - 1 else extent < 8)))
+    key = ", ".join(items)
+    if movable and (whole := [axis for axis, item in enumerate(items) if item.isdigit()]):
+        items[whole[0]] = str(g.input((), "i4", f"rng.integers(-{shape[whole[0]]}, {shape[whole[0]]}, {{}})"))
+    return key, ", ".join(items)
+
+
+def patches(g, x):
+    """Small writes to one array, which are drawn in place, with reads of it between them."""
+    require(x.ndim and x.size)
+    lines = [f"$ = {x}.copy()"]
+    for _ in range(g.form.pick(1, 2, 3, 5)):
+        key, moved = _small_region(g, x.shape, movable=g.form.chance(0.3))
+        value = partner(g, _shape_of(x, key), x.dtype)
+        value = g.form.pick(value, value, g.scalar(x.dtype), f"pw.flip($[{key}]).copy()")
+        line = f"$[{moved}] {g.form.pick('=', '=', '+=')} {value}"
+        lines.append(g.form.pick(line, line, line, f"old = $.copy()\n{line}\n$ = pw.maximum($, old)"))
+    g.step("\n".join(lines))
+
+
+def glimpse(g, x):
+    require(x.ndim and x.size)
+    g.step(f"{x}[{_small_region(g, x.shape)[0]}]")
+
+
 def update(g, x):
     """A write that outlasts the call: to an argument, or to captured state."""
     require(x.ndim)

@@ -48,6 +48,8 @@ THEMES = {
     "wide": ([*_AROUND_LAYERS, windows.convolve, windows.pool], _WIDE),
     "pool": ([*_AROUND_LAYERS, windows.convolve, windows.pool], [windows.pool]),
     "layouts": ([steps.bias], _WRITERS, [steps.regroup], _READERS),
+    "writes": ([*_MAPS, steps.transpose, steps.patches, steps.write, steps.glimpse], [steps.patches]),
+    "offsets": ([*_MAPS, *[steps.glimpse] * 6, steps.reduce, steps.matmul, steps.join], [steps.glimpse]),
 }
 _ROTA = [*THEMES, "conv", "matmul", "folds", "conv", "layouts"]
 
@@ -73,6 +75,10 @@ def _family_shape(dice, theme):
     if theme == "layouts":
         batch = [pick(1, 2, 3, 4) for _ in range(pick(0, 0, 1, 2))]
         return [*batch, pick(4, 8, 12, 16, 24), pick(4, 6, 8, 16)]
+    if theme in ("writes", "offsets"):  # large enough for a write to be drawn as points
+        return list(
+            pick((9001,), (600, 8), (300, 16), (700, 7), (1500, 3), (2, 200, 12), (3, 260, 6), (5, 40, 4, 8))
+        )
     if theme == "long":
         shape = [pick(1, 2, 3) for _ in range(dice.below(3))]
         length = pick(67, 256, 515, 1010) if len(shape) > 1 else pick(130, 1001, 2028, 2052, 4099, 8160)

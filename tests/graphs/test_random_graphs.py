@@ -94,7 +94,7 @@ def members(families, count):
 @pytest.mark.browser
 @pytest.mark.page_timeout(10**6 if LONG_RUN else 300)
 async def test_random_graphs(host):
-    await fuzz(host, members(range(11), 3))
+    await fuzz(host, members(range(13), 3))
 
 
 @pytest.mark.slow
@@ -102,4 +102,4 @@ async def test_random_graphs(host):
 @pytest.mark.small_device
 @pytest.mark.page_timeout(300)
 async def test_more_random_graphs(host):
-    await fuzz(host, members(range(11, 16), 4))
+    await fuzz(host, members(range(13, 18), 4))

@@ -28,7 +28,11 @@ class NumpyBackend:
         return True
 
     def run(
-        self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[np.ndarray]
+        self,
+        graph: Graph,
+        constants: Sequence[Scalar],
+        inputs: Sequence[np.ndarray],
+        spent: Sequence[int] = (),
     ) -> list[np.ndarray]:
         last_use = {source: at for at, step in enumerate(graph.instructions) for source in step.inputs}
         last_use.update(dict.fromkeys(graph.outputs, -1))
@@ -64,7 +68,7 @@ class _Executable:
     def bind(self, fixed: Sequence[np.ndarray]) -> None:
         self._fixed = fixed
 
-    def run(self, inputs: Sequence[np.ndarray]) -> list[np.ndarray]:
+    def run(self, inputs: Sequence[np.ndarray], spent: Sequence[int] = ()) -> list[np.ndarray]:
         return self._backend.run(self._graph, self._constants, [*self._fixed, *inputs])
 
     async def warm_up(self, inputs: Sequence[np.ndarray]) -> None:

@@ -32,6 +32,18 @@ def _slice(step: Instruction, x: np.ndarray) -> np.ndarray:
     return x
 
 
+def _update(step: Instruction, base: np.ndarray, part: np.ndarray, offset: Any = None) -> np.ndarray:
+    starts = list(step.op.starts)
+    if offset is not None:
+        axis = step.op.axis
+        starts[axis] += int(offset)
+        if not 0 <= starts[axis] <= base.shape[axis] - part.shape[axis]:
+            return base
+    result = base.copy()
+    result[tuple([slice(start, start + size) for start, size in zip(starts, part.shape, strict=True)])] = part
+    return result
+
+
 def _reduce(step: Instruction, x: np.ndarray) -> np.ndarray:
     kind, axes = step.op.kind, step.op.axes
     x = widened(x)
@@ -77,6 +89,7 @@ PRIMITIVES: dict[type, Callable[..., Any]] = {
     ir.Broadcast: lambda step, x: np.broadcast_to(x, step.shape),
     ir.Transpose: lambda step, x: x.transpose(step.op.order),
     ir.Slice: _slice,
+    ir.Update: _update,
     ir.Elementwise: lambda step, *operands: step.op.numpy(*operands),
     ir.Cast: lambda step, x: saturating_cast(x, step.dtype),
     ir.Bitcast: lambda step, x: x.view(step.dtype),

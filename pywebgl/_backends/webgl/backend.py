@@ -5,23 +5,25 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import copy
-from collections import OrderedDict
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..._errors import FAULTS
+from ..._errors import FAULTS, retried, retried_async
 from ..._primitives import CustomKernel, Graph, Scalar
+from ..._references import outside_references
 from . import custom_check, pictures
 from .buffer import Buffer
 from .device import Device, Texture
+from .kernels import library
+from .planning.lowering import Request, lower
 from .planning.plan import Plan
-from .planning.stream import pack_constants
+from .planning.planner import Planner
+from .planning.stream import constants_format, pack_constants
 from .storage import Layout, extent_for
 from .tuning import Tuning
 
-_MOST_PLANS = 256
 _MOST_LAYOUT_VARIANTS = 4
 
 
@@ -30,7 +32,8 @@ class WebGLBackend:
 
     def __init__(self) -> None:
         self._device: Device | None = None
-        self._plans: OrderedDict[Hashable, Plan] = OrderedDict()
+        self._planner: Planner | None = None
+        self._revision = 0  # of the tuning that the planner follows
         self.tuning = Tuning()
         self._limit: int | None = None
         self._counters = dict.fromkeys(("draws", "programs", "crossings", "uploaded_bytes", "read_bytes"), 0)
@@ -39,8 +42,8 @@ class WebGLBackend:
     def device(self) -> Device:
         """The context, opened at first need and again after a loss."""
         if self._device is None or self._device.failure:
-            self._plans.clear()
-            self._device = Device(self._counters)
+            self._planner = None
+            self._device = Device(self._counters, library.needed_by)
             self._device.pool.limit = self._limit
         return self._device
 
@@ -59,12 +62,8 @@ class WebGLBackend:
         elements = np.require(host, requirements=["A", "C"]).reshape(-1).view(f"u{host.itemsize}")
         device = self.device
         serial = device.serial
-        try:
-            return self._upload(host, elements)
-        except FAULTS:
-            if device.serial == serial:
-                raise
-        return self._upload(host, elements)  # the fault may be of older arrays, whose reads will say so
+        # The fault may be of older arrays, whose reads will say so.
+        return retried(lambda: self._upload(host, elements), lambda: device.serial != serial)
 
     def _upload(self, host: np.ndarray, elements: np.ndarray) -> Buffer:
         device, layout = self.device, Layout.flat(host.size)
@@ -75,42 +74,35 @@ class WebGLBackend:
     def read(self, values: Sequence[Buffer]) -> list[np.ndarray]:
         if not (requests := self._requests(values)):
             return _decoded(values, [])
-        try:
-            texels = self.device.read(requests)
-        except FAULTS:
-            if not self.holds(values):
-                raise
-            texels = self.device.read(requests)  # the fault was in other work
-        return _decoded(values, texels)
+        return _decoded(values, retried(lambda: self.device.read(requests), lambda: self.holds(values)))
 
     async def read_async(self, values: Sequence[Buffer]) -> list[np.ndarray]:
         if not (requests := self._requests(values)):
             return _decoded(values, [])
-        try:
-            texels = await self.device.read_async(requests)
-        except FAULTS:
-            if not self.holds(values):
-                raise
-            texels = await self.device.read_async(requests)
+        texels = await retried_async(lambda: self.device.read_async(requests), lambda: self.holds(values))
         return _decoded(values, texels)
 
     def _requests(self, values: Sequence[Buffer]) -> list[tuple[Texture, int]]:
         return [(value.on(self.device), value.rows) for value in values if value.texture is not None]
 
-    def run(self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Buffer]) -> list[Buffer]:
-        device = self.device if inputs else self.polled_device
+    def planner(self, device: Device) -> Planner:
+        if self._planner is None or (self._planner.device, self._revision) != (device, self.tuning.revision):
+            self._planner, self._revision = Planner(device, self.tuning.methods), self.tuning.revision
+        return self._planner
+
+    def run(
+        self, graph: Graph, constants: Sequence[Scalar], inputs: Sequence[Buffer], spent: Sequence[int] = ()
+    ) -> list[Buffer]:
         layouts = tuple([value.layout for value in inputs])
-        key = (graph, layouts, self.tuning.revision)
-        plan = self._plans.pop(key, None) or Plan(device, graph, layouts, self.tuning.methods)
-        self._plans[key] = plan
-        if len(self._plans) > _MOST_PLANS:
-            self._plans.popitem(last=False)
-        return plan.run(pack_constants(graph, constants), inputs)
+        planner = self.planner(self.device if inputs else self.polled_device)
+        plan = planner.plan(Request(graph, layouts, spent=_unshared(inputs, spent)))
+        return plan.run(pack_constants(plan.constants_format, constants), inputs)
 
     def compile(
         self, graph: Graph, constants: Sequence[Scalar], fixed: int, carried: int, tune: float
     ) -> _Executable:
-        return _Executable(self, graph, pack_constants(graph, constants), carried, tune)
+        request = Request(graph, (), fixed, carried)
+        return _Executable(self, request, pack_constants(constants_format(graph), constants), tune)
 
     def check_kernel(
         self,
@@ -156,67 +148,60 @@ def _decoded(values: Sequence[Buffer], texels: list[np.ndarray]) -> list[np.ndar
     return [np.empty(v.shape, v.dtype) if v.texture is None else v.decode(next(parts)) for v in values]
 
 
-class _Executable:
-    """Keeps a plan for each arrangement in which its inputs have lately come."""
+def _unshared(inputs: Sequence[Buffer], spent: Sequence[int], first: int = 0) -> tuple[int, ...]:
+    """The slots of those spent inputs whose texture holds no other value, as a reshape's may."""
+    if not spent:
+        return ()
+    references = outside_references([inputs[at].texture for at in spent])
+    return tuple([first + at for at, count in zip(spent, references, strict=True) if count == 1])
 
-    def __init__(
-        self, backend: WebGLBackend, graph: Graph, constants: bytes, carried: int, tune: float
-    ) -> None:
-        self._backend, self._graph, self._constants, self._carried = backend, graph, constants, carried
+
+class _Executable:
+    """Holds what follows from a graph's fixed inputs, for each arrangement in which the others have come."""
+
+    def __init__(self, backend: WebGLBackend, request: Request, constants: bytes, tune: float) -> None:
+        self._backend, self._request, self._constants = backend, request, constants
         self._tuning_budget = tune
-        self._revision = backend.tuning.revision
         self._fixed: Sequence[Buffer] = ()
-        self._fixed_layouts: list[Layout | None] = []
-        self._plans: dict[tuple[Layout | None, ...], Plan] = {}
-        self._bound: dict[Plan, int] = {}  # with the serial that its device had
+        self._bound: dict[Hashable, tuple[Plan, list[Texture]]] = {}
+        self._bound_under: object = None
+        self._outdated: list[Texture] = []  # kept until a new binding has taken what it can use of them
 
     def bind(self, fixed: Sequence[Buffer]) -> None:
-        layouts = [value.layout for value in fixed]
-        self._bound.clear()
-        if layouts != self._fixed_layouts:
-            self._plans.clear()
-        self._fixed, self._fixed_layouts = fixed, layouts
+        self._fixed, self._bound_under = fixed, None
 
-    def _plan(self, inputs: Sequence[Buffer]) -> Plan:
-        device, layouts = self._backend.device, tuple([value.layout for value in inputs])
-        tuning, plan = self._backend.tuning, self._plans.get(layouts)
-        if plan is None or plan.device is not device or self._revision != tuning.revision:
-            if (
-                len(self._plans) >= _MOST_LAYOUT_VARIANTS
-                or plan is not None
-                or self._revision != tuning.revision
-            ):
-                self._plans.clear()
-                self._bound.clear()
-            plan = Plan(
-                device,
-                self._graph,
-                [*self._fixed_layouts, *layouts],
-                tuning.methods,
-                len(self._fixed),
-                self._carried,
-            )
-            self._plans[layouts], self._revision = plan, tuning.revision
-        return plan
+    def _request_for(self, inputs: Sequence[Buffer], spent: tuple[int, ...] = ()) -> Request:
+        layouts = tuple([value.layout for value in (*self._fixed, *inputs)])
+        return self._request._replace(layouts=layouts, spent=spent)
+
+    def _plan(self, inputs: Sequence[Buffer], spent: tuple[int, ...] = ()) -> Plan:
+        return self._backend.planner(self._backend.device).plan(self._request_for(inputs, spent))
 
     def _trials(self, inputs: Sequence[Buffer]) -> Iterator[None]:
         budget, self._tuning_budget = self._tuning_budget, 0
         if budget:
-            plan = self._plan(inputs)
+            device, tuning = self._backend.device, self._backend.tuning
+            sites = lower(self._request_for(inputs), device.traits, tuning.methods.get).sites
             try:
-                yield from self._backend.tuning.trials(plan.device, plan.sites, self._constants, budget)
+                yield from tuning.trials(device, sites, self._constants, budget)
             except BaseException:
                 self._tuning_budget = budget  # the next call goes on with it
                 raise
 
-    def run(self, inputs: Sequence[Buffer]) -> list[Buffer]:
+    def run(self, inputs: Sequence[Buffer], spent: Sequence[int] = ()) -> list[Buffer]:
         for _ in self._trials(inputs):
             pass
-        plan = self._plan(inputs)
-        if self._bound.get(plan) != plan.device.serial:
-            plan.bind(self._constants, self._fixed)
-            self._bound[plan] = plan.device.serial
-        return plan.run(self._constants, inputs)
+        conditions = (self._backend.device.serial, self._backend.tuning.revision)
+        slots = _unshared(inputs, spent, len(self._fixed))
+        key = (slots, *[value.layout for value in inputs])
+        bound = self._bound.get(key) if conditions == self._bound_under else None
+        if bound is None:
+            if conditions != self._bound_under or len(self._bound) >= _MOST_LAYOUT_VARIANTS:
+                self._outdated += [texture for _, kept in self._bound.values() for texture in kept]
+                self._bound, self._bound_under = {}, conditions
+            plan = self._plan(inputs, slots)
+            bound = self._bound[key] = plan, plan.derive(self._constants, self._fixed, self._outdated)
+        return bound[0].run(self._constants, inputs, bound[1])
 
     async def warm_up(self, inputs: Sequence[Buffer]) -> None:
         for _ in self._trials(inputs):

@@ -21,7 +21,7 @@ class Buffer(NamedTuple):
         """The texture, if it still exists."""
         texture = self.texture
         assert texture is not None
-        if texture.pool is not device.pool or texture.name in device.pool.spoilt:
+        if texture.pool is not device.pool or texture.fault:
             raise error_for(texture.fault or "lost")
         return texture
 

@@ -9,6 +9,7 @@ from ..._primitives.dtypes import UINT8
 from .buffer import Buffer
 from .device import Device
 from .kernels.glsl import indented
+from .planning.lowering import Request, lower
 from .planning.plan import Plan
 from .storage import Layout, extent_for
 
@@ -129,7 +130,8 @@ def show(device: Device, rgba: Buffer, canvas: Any) -> None:
     """Put a uint8 (H, W, 4) value on the canvas."""
     height, width, _ = rgba.shape
     graph = Graph((Instruction(ir.Input(0), rgba.shape, UINT8, ()),), (0,))
-    (flat,) = Plan(device, graph, [rgba.layout], {}, carried=1).run(b"", [rgba])
+    request = Request(graph, (rgba.layout,), flat=1)
+    (flat,) = Plan(device, request, lower(request, device.traits)).run(b"", [rgba])
     tiles = _tiles(height, width, min(device.traits.side, _MOST_SHOWN_AT_ONCE))
     texture = flat.on(device).name
     refusal = device.attempt(

@@ -4,7 +4,6 @@ Every array is one 2-D array texture of unsigned integers, four elements to a te
 Such textures can be drawn to on every WebGL2 device, with no extension, and keep every bit.
 """
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..._primitives import Shape
 from ..._primitives.shapes import inverse_order
+from .symbols import formula
 
 _MOST_POSITIONS = 2**29  # so that an element's index, padding included, fits an int
 LONGEST_ODD_TILE = 2**16  # of an axis whose number of targets is not a power of two
@@ -58,7 +58,8 @@ class Layout(NamedTuple):
     @property
     def counts(self) -> Shape:
         """The number of positions along each axis of `order`."""
-        return _counts(self)
+        shape, together = self.shape, {self.tile: self.targets, self.order[-1]: 4}
+        return tuple([-(-shape[at] // together[at]) if at in together else shape[at] for at in self.order])
 
     @property
     def positions(self) -> int:
@@ -77,12 +78,6 @@ class Layout(NamedTuple):
         return cropped.transpose(inverse_order(self.order))
 
 
-@functools.lru_cache(4096)
-def _counts(layout: Layout) -> Shape:
-    together = {layout.tile: layout.targets, layout.order[-1]: 4}
-    return tuple([ceil_div(layout.shape[axis], together.get(axis, 1)) for axis in layout.order])
-
-
 class Extent(NamedTuple):
     """A texture's size. Positions fill a layer row by row, then go on in the next page of layers."""
 
@@ -97,7 +92,7 @@ class Extent(NamedTuple):
         return self.width * self.height * self.pages * self.targets * self.itemsize * 4
 
 
-@functools.lru_cache(4096)
+@formula
 def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> Extent:
     side, most_pages = traits.side, traits.layers // targets
     if positions > min(_MOST_POSITIONS, side * side * most_pages):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from ..._version import __version__
-from .device import Device, commands
+from .device import Device
 from .kernels.launch import Launches, Method, Site
 from .planning.stream import Stream
 
@@ -84,7 +84,7 @@ class Trial:
     """One site's launches under one method, on textures of arbitrary content."""
 
     def __init__(self, device: Device, site: Site, method: Method, constants: bytes) -> None:
-        launches = Launches(device.traits, {})
+        launches = Launches(device.traits)
         result = site.lower(launches, method)
         timed = [launch for launch in launches.emitted if result.fixed or not launch.output.fixed]
         drawn = {launch.output for launch in timed}
@@ -93,7 +93,7 @@ class Trial:
         )
         self._device = device
         self._textures = [device.pool.texture(launches.extent(value)) for value in inputs]
-        self._table = constants + commands.words([texture.name for texture in self._textures])
+        self._constants = constants
         self._stream = Stream(device, timed, len(constants) // 4, inputs, [result])
         self._runs = 1
         self.seconds()  # the driver finishes compiling
@@ -103,7 +103,9 @@ class Trial:
     def seconds(self) -> float:
         start = time.perf_counter()
         for _ in range(self._runs):
-            self._result = self._stream.run(self._table)  # held, because `wait` reads a texel of it
+            self._result = self._stream.run(
+                self._constants, self._textures
+            )  # held, because `wait` reads a texel of it
         self._device.wait()
         return (time.perf_counter() - start) / self._runs
 

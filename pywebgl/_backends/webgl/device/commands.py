@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..storage import Extent
 
-_CREATE, _DELETE, _DELETE_PROGRAM, _POISON, _TABLE, _DRAW, _START_TIMER, _STOP_TIMER = range(8)
+_CREATE, _DELETE, _DELETE_PROGRAM, _POISON, _TABLE, _DRAW, _START_TIMER, _STOP_TIMER, _POINTS = range(9)
 
 
 def words(values: Sequence[int]) -> bytes:
@@ -35,6 +35,11 @@ def table(length: int) -> bytes:
 
 def timed(stream: bytes) -> bytes:
     return words((_START_TIMER,)) + stream + words((_STOP_TIMER,))
+
+
+def points(count: int, lane: int) -> bytes:
+    """Make the next draw one of points, which writes only `lane` of each texel unless that is negative."""
+    return words((_POINTS, count, lane))
 
 
 def draw(

@@ -22,6 +22,7 @@ from .textures import Pool, Texture
 
 _MOST_PROGRAMS = 512  # besides those that live plans hold
 _MOST_QUEUED_BYTES = 2**16
+_CHECKED_HELPERS = "select is_nan greatest add_exactly with_error"
 _TARGET_COUNTS = (8, 4, 2, 1)
 _MOST_SIDE = 8192
 _SOFTWARE = re.compile("swiftshader|llvmpipe|softpipe|software|basic render", re.IGNORECASE)
@@ -48,8 +49,10 @@ class Program:
 
 
 class Device:
-    def __init__(self, counters: dict[str, int]) -> None:
-        self.player = _script("player.js")(*map(_script, ("pictures.js", "self_check.js", "faults.js")))
+    def __init__(self, counters: dict[str, int], definitions_of: Callable[[str], str]) -> None:
+        """`definitions_of` gives the kernels' own GLSL for the functions that a text names."""
+        self_check = _script("self_check.js")(definitions_of(_CHECKED_HELPERS))
+        self.player = _script("player.js")(_script("pictures.js"), self_check, _script("faults.js"))
         if isinstance(self.player, str):
             _raise_unavailable(self.player)
         self.description = json.loads(self.player.describe())
@@ -276,6 +279,8 @@ def error_for(fault: str) -> Exception:
             "the WebGL context was lost, and its arrays with it. New arrays work: make these again, and "
             "reload models' weights"
         )
+    if fault == "overwritten":
+        return ContextLostError("a write to this array was interrupted, so it has no value; make it again")
     damage = "The arrays made or written since the read before that are gone; older and newer ones work"
     if fault == "memory":
         return MemoryError(f"the GPU ran out of memory. {damage}")

@@ -13,7 +13,7 @@
   if (!gl) return refusal;
   gl.disable(gl.DITHER); // on by default, and free to change the colours shown
 
-  const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW, START_TIMER, STOP_TIMER] = Array(8).keys();
+  const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW, START_TIMER, STOP_TIMER, POINTS] = Array(9).keys();
   const FORMATS = {
     1: { internal: gl.RGBA8UI, type: gl.UNSIGNED_BYTE, view: "u8", ones: 0xff },
     2: { internal: gl.RGBA16UI, type: gl.UNSIGNED_SHORT, view: "u16", ones: 0xffff },
@@ -42,7 +42,11 @@
   }
 
   // One triangle that covers the viewport. It fills a fragment shader's `flat in ivec4 relayed3` with `u[3]`.
+  // A shader that draws points has its own vertex stage.
   function vertexShader(fragmentSource) {
+    if (/^#ifdef VERTEX_STAGE/m.test(fragmentSource)) {
+      return shader(gl.VERTEX_SHADER, fragmentSource.replace("\n", "\n#define VERTEX_STAGE\n"));
+    }
     const relayed = Array.from(fragmentSource.matchAll(/^flat in ivec4 relayed(\d+);/gm), (match) => match[1]);
     return shader(
       gl.VERTEX_SHADER,
@@ -101,7 +105,18 @@
     }
   }
 
-  function draw(words, at, table) {
+  const drawTriangle = () => gl.drawArrays(gl.TRIANGLES, 0, 3);
+
+  function drawPoints(count, lane) {
+    try {
+      gl.colorMask(...[0, 1, 2, 3].map((each) => lane < 0 || lane === each));
+      gl.drawArrays(gl.POINTS, 0, count);
+    } finally {
+      gl.colorMask(true, true, true, true);
+    }
+  }
+
+  function draw(words, at, table, cover = drawTriangle) {
     const program = programs.get(words[at++]);
     const target = textures.get(table[words[at++]]);
     bindPage((lastDrawn = target), words[at++]);
@@ -116,7 +131,7 @@
     const values = words.subarray(at + scalars, at + scalars + uniforms);
     for (const end = at + scalars; at < end; at += 2) values[words[at]] = table[words[at + 1]];
     gl.uniform4iv(program.uniforms, values);
-    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    cover();
     if (submit) gl.flush();
     return at + uniforms;
   }
@@ -143,6 +158,7 @@
     for (let at = 0; at < words.length; ) {
       const command = words[at++];
       if (command === DRAW) at = draw(words, at, table);
+      else if (command === POINTS) at = draw(words, at + 3, table, drawPoints.bind(null, words[at], words[at + 1]));
       else if (command === TABLE) table = words.subarray(at + 1, (at += words[at] + 1));
       else if (command === CREATE) create(...words.subarray(at, (at += 6)));
       else if (command === DELETE) destroy(words[at++]);

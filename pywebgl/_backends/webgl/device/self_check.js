@@ -1,13 +1,17 @@
-// Proves, with one tiny draw, that this many render targets work and that arithmetic keeps all 32 bits.
+// Proves, with one tiny draw, that this many render targets work, that arithmetic keeps all 32 bits, and that
+// the `helpers` which kernels rely on survive the driver's compiler.
 // Drivers have called a framebuffer complete and then drawn nothing to it, so limits are not taken on trust.
 // Returns "" or what went wrong.
-(player, targets) => {
+(helpers) => (player, targets) => {
   const { gl, faults, textures, programs, create, upload, bindPage, readInto, startLinking, finishLinking } = player;
   const [SIDE, INPUT, OUTPUT, PROGRAM, START] = [2, -1, -2, -1, 3];
   const range = (count) => [...Array(count).keys()];
   const bits = (number) => new Uint32Array(Float32Array.of(number).buffer)[0];
   const factors = (texel) => [4093 + texel, 4091 * 2 ** 60]; // their product is exact, in 24 bits
   const integers = (texel) => [2147483629 - texel, 0xffc12345 + texel]; // the second is a NaN's bits
+  // The first row of texels tries arithmetic, and the second the helpers.
+  const inputs = (texel) =>
+    texel < SIDE ? [...factors(texel).map(bits), ...integers(texel)] : [NaN, Infinity, 2 ** 24, 1].map(bits);
 
   const source = `#version 300 es
     precision highp float;
@@ -15,14 +19,34 @@
     uniform highp usampler2DArray given;
     uniform ivec4 u[1];
     ${range(targets).map((t) => `layout(location = ${t}) out uvec4 target${t};`).join("\n")}
+    ${helpers}
+    uvec4 arithmetic(uvec4 x) {
+      vec2 f = uintBitsToFloat(x.xy);
+      return uvec4(floatBitsToUint(f.x * f.y + f.y), int(x.z) / u[0].x, x.z * x.w, x.w);
+    }
+    uvec4 helped(uvec4 x) {
+      vec4 f = uintBitsToFloat(x), total = f.zzzz, error = vec4(0);
+      bvec4 finite = lessThan(x, uvec4(0x7f800000));
+      vec4 kept = select(finite, f, f.wwww), replaced = select(not(finite), f.wwww, f), larger = greatest(f.wwww, f);
+      add_exactly(total, error, f.wwww);
+      add_exactly(total, error, f.wwww);
+      return uvec4(
+        floatBitsToUint(kept) == x.wwzw && floatBitsToUint(replaced) == x.wwzw,
+        is_nan(f) == bvec4(true, false, false, false),
+        is_nan(larger).x && floatBitsToUint(larger.yzw) == x.yzw,
+        floatBitsToUint(with_error(total, error).x));
+    }
     void main() {
       uvec4 x = texelFetch(given, ivec3(gl_FragCoord.xy, 0), 0);
-      vec2 f = uintBitsToFloat(x.xy);
-      uvec4 y = uvec4(floatBitsToUint(f.x * f.y + f.y), int(x.z) / u[0].x, x.z * x.w, x.w);
+      uvec4 y = gl_FragCoord.y < 1.0 ? arithmetic(x) : helped(x);
       ${range(targets).map((t) => `target${t} = y + ${t}u;`).join("\n")}
     }`;
-  const SUBJECTS = ["float32 arithmetic", "int32 division", "uint32 multiplication", "copying 32 bits"];
+  const SUBJECTS = [
+    ["float32 arithmetic", "int32 division", "uint32 multiplication", "copying 32 bits"],
+    ["selection past NaN and infinity", "the test for NaN", "the maximum of NaN", "a compensated sum"],
+  ];
   function expected(texel) {
+    if (texel >= SIDE) return [1, 1, 1, bits(2 ** 24 + 2)];
     const [[a, b], [c, d]] = [factors(texel), integers(texel)];
     return [bits(a * b + b), Math.trunc(c / START), Math.imul(c, d), d];
   }
@@ -31,7 +55,7 @@
     startLinking(JSON.stringify([[PROGRAM, source, ["given"]]]));
     create(OUTPUT, SIDE, SIDE, 1, targets, 4);
     create(INPUT, SIDE, SIDE, 1, 1, 4);
-    const given = range(SIDE * SIDE).flatMap((texel) => [...factors(texel).map(bits), ...integers(texel)]);
+    const given = range(SIDE * SIDE).flatMap(inputs);
     gl.activeTexture(gl.TEXTURE0);
     upload(textures.get(INPUT), Uint32Array.from(given));
     const log = finishLinking(PROGRAM);
@@ -45,7 +69,7 @@
     if (!found.some(Boolean)) return "a draw left no result";
     const wanted = range(targets).flatMap((t) => range(SIDE * SIDE).flatMap(expected).map((word) => word + t));
     const wrong = Uint32Array.from(wanted).findIndex((word, at) => word !== found[at]);
-    return wrong < 0 ? "" : `${SUBJECTS[wrong % 4]} gave a wrong result`;
+    return wrong < 0 ? "" : `${SUBJECTS[Math.floor(wrong / (4 * SIDE)) % SIDE][wrong % 4]} gave a wrong result`;
   }
 
   let fault;

@@ -27,19 +27,20 @@ class Texture:
         self.content: int | bytes = next(_serials)
 
     def __del__(self) -> None:
-        self.pool.returned.append((self.name, self.extent))
+        if self.name:
+            self.pool.returned.append((self.name, self.extent))
 
     @property
     def fault(self) -> str:
         """What destroyed the value, if anything is known to have."""
-        return self.pool.failure or self.pool.spoilt.get(self.name, "")
+        return self.pool.failure or (self.pool.spoilt.get(self.name, "") if self.name else "overwritten")
 
 
 class Pool:
     """Commands run in order, so a texture may be handed out again while draws that read it are queued.
 
     A value is unproven from when its texture is handed out until the driver next reports no error.
-    Values never change, so an error can have touched only those.
+    A value that is drawn over is a new one, so an error can have touched only those.
 
     `allocate(creations, flush)` carries out commands at once, and tells whether the driver accepted them.
     """
@@ -85,6 +86,12 @@ class Pool:
         if self.poisoned:
             self._queue += b"".join(map(commands.poison, names))
         return names
+
+    def take_over(self, old: Texture) -> Texture:
+        """The same texture for a new value, which is about to be drawn over `old`'s."""
+        name, old.name = old.name, 0
+        self._unproven[name] = self.clock
+        return Texture(self, name, old.extent)
 
     def trim(self, incoming: int = 0) -> None:
         """Delete the longest unused spares, down to what recent work has needed at one time."""

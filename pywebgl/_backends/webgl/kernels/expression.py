@@ -16,7 +16,7 @@ import numpy as np
 from ...._primitives import Elementwise
 from .access import STILL, Access, Value, address
 from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
-from .work import library_cost
+from .work import row_cost
 
 
 class Scalar(NamedTuple):
@@ -87,8 +87,10 @@ class Expression(NamedTuple):
             inputs[f"{name}_table{index}"] = table.stored
             uniforms[f"{name}_table{index}_last"] = table.shape[0] - 1
         form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
-        calls = [s.param.glsl_for(self.steps[s.operands[-1]].dtype.kind) for s in self.steps if s.op == "map"]
-        cost = len(self.steps) + 16 * len(inputs) + sum(map(library_cost, calls))
+        calls = [
+            row_cost(s.param, self.steps[s.operands[-1]].dtype.kind) for s in self.steps if s.op == "map"
+        ]
+        cost = len(self.steps) + 16 * len(inputs) + sum(calls)
         return Bound(form, inputs, uniforms, cost)
 
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for
+from ..symbols import formula
 from .access import Value
 from .expression import Bound, Scalar
-from .shader import InputForm, OutputForm, Shader, Template
+from .shader import InputForm, OutputForm, PointsForm, Shader, Template
 
 _MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
 
@@ -21,9 +22,13 @@ class Launch(NamedTuple):
     shader: Shader
     output: Value
     inputs: tuple[Value, ...]
-    uniforms: tuple[int | Scalar, ...]  # the first is the page's first position, set for each draw
+    uniforms: tuple[int, ...]  # the first is the page's first position, set for each draw
+    scalars: tuple[int, ...]  # pairs: a place among the uniforms, and the slot of the constant that fills it
     cost: int  # of a fragment, in multiply-adds or the like; a fetch counts as 16
     multiply_adds: int  # that the operation calls for, however it is done
+    points: int = 0  # drawn in place of the whole output
+    lanes: int = 0  # a bit for each lane that gets a draw of those points
+    into: Value | None = None  # whose texture the points are drawn to, so that nothing may read it afterwards
 
 
 class Method(NamedTuple):
@@ -35,6 +40,9 @@ class Method(NamedTuple):
     sampled: bool
 
 
+Tuned = Callable[[str], Method | None]
+
+
 class Site(NamedTuple):
     """A place where a method was chosen, and the means to try the others."""
 
@@ -44,11 +52,12 @@ class Site(NamedTuple):
 
 
 class Launches:
-    def __init__(self, traits: Traits, tuned: Mapping[str, Method]) -> None:
-        self.traits, self._tuned = traits, tuned
+    def __init__(self, traits: Traits, tuned: Tuned = lambda key: None, keeps_fixed: bool = True) -> None:
+        self.traits, self._tuned, self._keeps_fixed = traits, tuned, keeps_fixed
         self.sites: dict[str, Site] = {}
         self.emitted: list[Launch] = []
         self.copies: dict[Any, Value] = {}
+        self.originals: dict[Value, Value] = {}  # of copies that are made only to be drawn over
 
     def extent(self, value: Value) -> Extent:
         return extent_for(value.layout.positions, value.layout.targets, value.dtype.itemsize, self.traits)
@@ -64,7 +73,7 @@ class Launches:
         self, key: str, methods: Sequence[Method], lower: Callable[[Launches, Method], Value]
     ) -> Value:
         """Lower by the method that tuning found for `key`, or else by the first. Likelier ones come first."""
-        first, tuned = len(self.emitted), self._tuned.get(key)
+        first, tuned = len(self.emitted), self._tuned(key)
         value = lower(self, _permitted(tuned, methods))
         if key not in self.sites:
             cost = sum(launch.cost * launch.output.layout.positions for launch in self.emitted[first:])
@@ -87,44 +96,81 @@ class Launches:
 
         `sampled` is as in `InputForm`. None leaves it to the device, for a kernel bound by its fetches.
         """
+        frame = {f"output_count{at}": n for at, n in zip(layout.order[1:], layout.counts[1:], strict=True)}
+        form = OutputForm(dtype, layout.order, layout.tile, layout.targets)
+        launch = self._launch(
+            template, form, Value(layout, dtype), inputs, {**frame, **uniforms}, expressions, cost, sampled
+        )
+        launch.output.fixed = self._keeps_fixed and all(value.fixed for value in launch.inputs)
+        self.emitted.append(launch._replace(multiply_adds=multiply_adds))
+        return launch.output
+
+    def emit_points(
+        self,
+        template: Template,
+        into: Value,
+        count: int,
+        lanes: int,
+        inputs: Mapping[str, Value],
+        uniforms: Mapping[str, int],
+        expression: Bound,
+    ) -> Value:
+        """Add a launch that draws over `into`, which must be flat and have no other reader."""
+        into.fixed, extent = False, self.extent(into)
+        frame = {"output_lane": 0, "output_first_point": 0}  # at `LANE_UNIFORM`
+        frame |= {"output_mask": extent.width - 1, "output_height": extent.height}
+        output, form = Value(into.layout, into.dtype), PointsForm(into.dtype)
+        launch = self._launch(template, form, output, inputs, {**frame, **uniforms}, [expression], 256, False)
+        self.emitted.append(launch._replace(points=count, lanes=lanes, into=into))
+        return output
+
+    def _launch(
+        self,
+        template: Template,
+        form: OutputForm | PointsForm,
+        output: Value,
+        inputs: Mapping[str, Value],
+        uniforms: Mapping[str, int | Scalar],
+        expressions: Sequence[Bound],
+        cost: int,
+        sampled: bool | None,
+    ) -> Launch:
         inputs = dict(inputs)
-        output = Value(layout, dtype)
-        every: dict[str, int | Scalar] = {
+        every: dict[str, Any] = {
             "output_first": 0,
             "output_shift": self.extent(output).width.bit_length() - 1,
-            "output_positions": layout.positions,
+            "output_positions": output.layout.positions,
             "opaque_zero": 0,  # fourth, where the library's OPAQUE_ZERO looks for it
+            **uniforms,
         }
-        for axis, count in zip(layout.order[1:], layout.counts[1:], strict=True):
-            every[f"output_count{axis}"] = count
-        every |= uniforms
         for bound in expressions:
             inputs |= bound.inputs
             every |= bound.uniforms
-            cost += bound.cost * layout.targets
+            cost += bound.cost * output.layout.targets
         sampled = self.traits.software if sampled is None else sampled
         forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
-        output.fixed = all(value.fixed for value in inputs.values())
-        stored = OutputForm(dtype, layout.order, layout.tile, layout.targets)
-        shader = Shader(template, forms, stored, tuple(every), self.traits.slow_uniforms)
-        self.emitted.append(
-            Launch(shader, output, tuple(inputs.values()), tuple(every.values()), cost + 32, multiply_adds)
-        )
-        return output
+        relayed = self.traits.slow_uniforms and type(form) is OutputForm
+        numbers, scalars = list(every.values()), []
+        for at, number in enumerate(numbers):
+            if type(number) is Scalar:
+                scalars += [at, number.slot]
+                numbers[at] = 0
+        shader = Shader(template, forms, form, tuple(every), relayed)
+        return Launch(shader, output, tuple(inputs.values()), tuple(numbers), tuple(scalars), cost + 32, 0)
 
     def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
         layout, extent = value.layout, self.extent(value)
         sampled &= extent.pages == 1 and layout.positions <= _MOST_SAMPLED_POSITIONS
         if sampled:
-            uniforms[f"{name}_scale_x"] = _float_bits(1 / extent.width)
-            uniforms[f"{name}_scale_y"] = _float_bits(1 / extent.height)
+            uniforms[f"{name}_scale_x"] = _reciprocal_bits(extent.width)
+            uniforms[f"{name}_scale_y"] = _reciprocal_bits(extent.height)
         else:
             uniforms[f"{name}_mask"] = extent.width - 1
             uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
         tile_shift = None
         if layout.tile is not None:
             uniforms[f"{name}_targets"] = layout.targets
-            uniforms[f"{name}_tile_scale"] = _float_bits(1 / layout.targets)
+            uniforms[f"{name}_tile_scale"] = _reciprocal_bits(layout.targets)
             if layout.shape[layout.tile] > LONGEST_ODD_TILE:
                 tile_shift = layout.targets.bit_length() - 1
             uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
@@ -146,6 +192,7 @@ def _permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:
     )
 
 
-def _float_bits(number: float) -> int:
-    bits: int = struct.unpack("<i", struct.pack("<f", number))[0]
+@formula
+def _reciprocal_bits(number: int) -> int:
+    bits: int = struct.unpack("<i", struct.pack("<f", 1 / number))[0]
     return bits

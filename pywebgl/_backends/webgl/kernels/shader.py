@@ -26,6 +26,8 @@ from .glsl import decoded, encoded, indented, lines, names, scalar_type, vector_
 
 _UNIFORM_VECTOR = re.compile(r"\bu\[(\d+)\]")
 _MOST_RELAYED = 28  # SwiftShader has 31 varyings
+LANE_UNIFORM = 4  # where each draw of points is told its lane, and after that its first point
+WHOLE_TEXELS = 0  # the `lanes` of points that mask none
 
 
 class Template(Protocol):
@@ -116,12 +118,43 @@ class OutputForm(NamedTuple):
           }}"""
 
 
+class PointsForm(NamedTuple):
+    """The output of a kernel that draws a point for each texel or element that it changes.
+
+    Its template defines `int destination(int point)`, an element of the flat output or -1, and
+    `uvec4 content(int point)`. One text serves both stages.
+    """
+
+    dtype: np.dtype
+
+    def stores(self) -> str:
+        return f"uvec4 bits_of({vector_type(self.dtype)} value) {{ return {encoded('value', self.dtype)}; }}"
+
+    def main(self) -> str:
+        return """#ifdef VERTEX_STAGE
+          flat out int point;
+          void main() {
+            point = output_first_point + gl_VertexID;
+            int element = destination(point), position = (element >> 2) - output_first;
+            bool drawn = element >= 0 && position >= 0 && (output_lane < 0 || (element & 3) == output_lane);
+            vec2 centre = vec2(position & output_mask, position >> output_shift) + 0.5;
+            vec2 size = vec2(output_mask + 1, output_height);
+            gl_Position = vec4(drawn ? centre / size * 2.0 - 1.0 : vec2(-4), 0, 1);
+            gl_PointSize = 1.0;
+          }
+          #else
+          flat in int point;
+          layout(location = 0) out uvec4 target0;
+          void main() { target0 = content(point); }
+          #endif"""
+
+
 class Shader(NamedTuple):
     """All that a program's text depends on, and so its key."""
 
     template: Template
     inputs: tuple[InputForm, ...]
-    output: OutputForm
+    output: OutputForm | PointsForm
     uniforms: tuple[str, ...]
     relayed: bool  # the uniforms come by way of the vertex shader, as far as they fit
 

@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 
+from ...._primitives import Elementwise
 from . import library
 
 # Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
@@ -18,6 +19,11 @@ _CHARACTERS_IN_A_COST = 8
 def library_cost(glsl: str) -> int:
     """An estimate for the library functions that `glsl` calls, from the length of their text."""
     return len(library.needed_by(glsl, {})) // _CHARACTERS_IN_A_COST
+
+
+@functools.lru_cache(1024)
+def row_cost(row: Elementwise, kind: str) -> int:
+    return library_cost(row.glsl_for(kind) or "")
 
 
 def nested_rounds(counts: Sequence[int]) -> int:

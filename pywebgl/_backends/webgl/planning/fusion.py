@@ -13,14 +13,19 @@ from ...._primitives import Graph, Instruction, Shape
 from ...._primitives import primitives as ir
 from ...._primitives.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._primitives.shapes import only_splits
+from ..kernels.work import row_cost
 
 TAKE_TAILS = frozenset({ir.Reduce, ir.Matmul, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool})
 
 # A shader has 16 samplers. A reduction's head and tail share them.
 _MOST_LOADS, _MOST_TAIL_LOADS, _MOST_HEAD_LOADS = 12, 7, 8
 _MOST_STEPS = 48
+# Drivers inline every library function, and their time to compile grows faster than the text. This is four
+# sines. A tiled kernel has a copy of its tail for each target.
+_MOST_CODE, _MOST_CODE_IN_A_TILE = 2000, 1000
 _CHEAP, _LOAD = 4, 2  # work up to `_CHEAP` is repeated rather than stored, with `_LOAD` for each full load
 _LARGE = 4096
+_HEADS = {ir.Reduce: 0, ir.Update: 1}  # the input that such a kernel works out for itself
 
 
 class Move(NamedTuple):
@@ -35,12 +40,12 @@ Chain = tuple[Move, ...]  # from a result's own shape to that of the expression 
 class _Body:
     """The running size of one expression."""
 
-    __slots__ = ("fixed", "has_core", "leaves", "most_leaves", "root", "steps")
+    __slots__ = ("code", "fixed", "has_core", "leaves", "most_leaves", "root", "steps")
 
     def __init__(self, root: int, fixed: bool, most_leaves: int, has_core: bool = False) -> None:
         self.root, self.fixed, self.most_leaves, self.has_core = root, fixed, most_leaves, has_core
         self.leaves: set[tuple[int, Chain]] = set()
-        self.steps = 0
+        self.steps = self.code = 0
 
 
 Site = tuple[_Body | None, Chain]  # None: the consumer reads textures only
@@ -50,7 +55,6 @@ class Fusion(NamedTuple):
     stored: list[bool]
     fixed: list[bool]  # worth keeping from run to run
     cores: dict[int, int]  # for the stored result of a tail, its heavy primitive
-    uses: list[int]
 
 
 def through(step: Instruction, source: Instruction, chain: Chain) -> Chain:
@@ -76,11 +80,15 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
     outputs = set(graph.outputs)
     kept = outputs | own_tails
 
+    def code(step: Instruction) -> int:
+        return row_cost(step.op, steps[step.inputs[-1]].dtype.kind) if type(step.op) is ir.Elementwise else 0
+
     def pass_on(at: int, body: _Body | None, chain: Chain) -> None:
         step = steps[at]
         if body is not None:
             body.leaves.discard((at, chain))
             body.steps += type(step.op) in POINTWISE
+            body.code += code(step)
         for position, source in enumerate(step.inputs):
             if (
                 type(steps[source].op) is ir.Constant
@@ -105,6 +113,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         return (
             grown <= body.most_leaves
             and body.steps < _MOST_STEPS
+            and body.code + code(steps[at]) <= _MOST_CODE
             and _passes_work(chain, cheap[at], free[at])
         )
 
@@ -117,6 +126,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
             or body.has_core
             or fixed[at] != body.fixed
             or len(body.leaves) > _MOST_TAIL_LOADS + 1
+            or (body.code > _MOST_CODE_IN_A_TILE and type(steps[at].op) is not ir.Reduce)
         ):
             return False
         if not all(type(move.op) is ir.Reshape and _long(move.source) == _long(move.shape) for move in chain):
@@ -140,13 +150,12 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
                 pass_on(at, *site)
         else:
             stored[at] = at in kept or not as_core(at)
-            head = (
-                _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if type(step.op) is ir.Reduce else None
-            )
             for position, source in enumerate(step.inputs):
                 if not is_uniform(step, position, steps[source]):
+                    is_head = _HEADS.get(type(step.op)) == position
+                    head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if is_head else None
                     sites[source][head, ()] = None
-    return Fusion(stored, fixed, cores, uses)
+    return Fusion(stored, fixed, cores)
 
 
 def is_uniform(step: Instruction, position: int, source: Instruction) -> bool:

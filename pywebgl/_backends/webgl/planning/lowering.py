@@ -1,62 +1,27 @@
 """From a fused graph to launches."""
 
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ...._primitives import Graph, Instruction
+from ...._primitives import Graph
 from ...._primitives import primitives as ir
 from ...._primitives.primitives import MOVEMENTS, POINTWISE
 from ..kernels.access import Access, Value
-from ..kernels.custom import custom
-from ..kernels.expression import Expression, Scalar, Step
-from ..kernels.launch import Launch, Launches, Method, Site
+from ..kernels.expression import Expression, Step
+from ..kernels.launch import Launch, Launches, Site, Tuned
 from ..kernels.map import flattened, map_elements, reshaped
-from ..kernels.reduce import reduce
 from ..storage import Layout, Traits
-from .fusion import Chain, fuse, is_uniform, through
+from .fusion import Chain, fuse, through
+from .kernel_table import KERNELS
 
 
-def _heavy(launches: Launches, step: Instruction, inputs: list[Access], tail: Expression) -> Value:
-    """Only the primitives in `fusion.TAKE_TAILS` are given a tail that does anything.
+class Request(NamedTuple):
+    """All that a plan depends on, and so its key."""
 
-    A page compiles each module that it imports, so a kernel is imported when it is first needed.
-    """
-    match step.op:
-        case ir.Matmul():
-            from ..kernels.matmul import matmul
-
-            return matmul(launches, inputs[0], inputs[1], step.shape, tail)
-        case ir.Conv(window, groups):
-            from ..kernels.convolution import conv
-
-            return conv(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
-        case ir.Pool(kind, window):
-            from ..kernels.pool import pool
-
-            return pool(launches, kind, inputs[0], window, step.shape, tail)
-        case ir.ConvWeightGrad(window, groups):
-            from ..kernels.conv_weight_grad import conv_weight_grad
-
-            return conv_weight_grad(launches, inputs[0], inputs[1], window, groups, step.shape, tail)
-        case ir.Unpool(window):
-            from ..kernels.unpool import unpool
-
-            return unpool(launches, inputs, window, step.shape, tail)
-        case ir.Scan(kind, axis):
-            from ..kernels.scan import scan
-
-            return scan(launches, kind, inputs[0], axis)
-        case ir.Argsort(descending):
-            from ..kernels.sort import argsort
-
-            return argsort(launches, inputs[0], descending, step.shape)
-        case ir.Scatter(kind):
-            from ..kernels.scatter import scatter
-
-            return scatter(launches, kind, *inputs)
-    raise NotImplementedError(f"{step.op} has no WebGL kernel")
+    graph: Graph
+    layouts: tuple[Layout | None, ...]  # of the inputs
+    fixed: int | None = None  # the leading inputs that outlast a run; None keeps nothing between runs
+    flat: int = 0  # the leading outputs that must have the flat layout
+    spent: tuple[int, ...] = ()  # the inputs that may be drawn over
 
 
 class Lowered(NamedTuple):
@@ -66,41 +31,46 @@ class Lowered(NamedTuple):
     sites: dict[str, Site]
 
 
-def lower(
-    graph: Graph,
-    layouts: Sequence[Layout | None],
-    traits: Traits,
-    tuned: Mapping[str, Method],
-    fixed: int,
-    flat: int,
-) -> Lowered:
-    """The first `fixed` inputs outlast a run, and the first `flat` outputs must have the flat layout."""
-    lowering = _Lowering(graph, Launches(traits, tuned), fixed)
-    inputs: list[Value | None] = [None] * len(layouts)
-    flat_outputs = set(graph.outputs[:flat])
+def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
+    graph, fixed = request.graph, request.fixed or 0
+    launches = Launches(traits, tuned, keeps_fixed=request.fixed is not None)
+    lowering = _Lowering(graph, launches, fixed)
+    inputs: list[Value | None] = [None] * len(request.layouts)
+    flat_outputs = set(graph.outputs[: request.flat])
     for at, step in enumerate(graph.instructions):
         if not lowering.fusion.stored[at] or 0 in step.shape:
             continue
         if type(step.op) is ir.Input:
             slot = step.op.slot
-            layout = layouts[slot]
+            layout = request.layouts[slot]
             assert layout is not None
             lowering.values[at] = inputs[slot] = Value(layout, step.dtype, slot < fixed)
         else:
             lowering.store(at, at in flat_outputs)
     outputs = [lowering.values.get(at) for at in graph.outputs]
-    for position, value in enumerate(outputs[:flat]):
+    for position, value in enumerate(outputs[: request.flat]):
         if value is not None:
-            outputs[position] = flattened(lowering.launches, Access.whole(value)).stored
-    return Lowered(_needed(lowering.launches.emitted, outputs), inputs, outputs, lowering.launches.sites)
+            outputs[position] = flattened(launches, Access.whole(value)).stored
+    precious = {*outputs, *[value for slot, value in enumerate(inputs) if slot not in request.spent]}
+    return Lowered(_needed(_in_place(launches, precious), outputs), inputs, outputs, launches.sites)
+
+
+def _in_place(launches: Launches, precious: set[Value | None]) -> list[Launch]:
+    """Each update draws over its base in place of a copy, if making that copy is the base's last use."""
+    last_reader = {value: launch.output for launch in launches.emitted for value in launch.inputs}
+    free = {
+        copy: base
+        for copy, base in launches.originals.items()
+        if last_reader[base] is copy and not base.fixed and base not in precious
+    }
+    return [x._replace(into=free[x.into]) if x.into in free else x for x in launches.emitted]
 
 
 def _needed(launches: list[Launch], outputs: list[Value | None]) -> list[Launch]:
-    """Less those whose reader has taken over their work."""
     wanted = set(outputs)
     for launch in reversed(launches):
         if launch.output in wanted:
-            wanted.update(launch.inputs)
+            wanted.update(launch.inputs, [launch.into])
     return [launch for launch in launches if launch.output in wanted]
 
 
@@ -134,25 +104,13 @@ class _Lowering:
 
     def _core(self, at: int, tail: Expression) -> Value:
         step = self.steps[at]
-        if type(step.op) is ir.UserKernel:
-            return self._custom(step)
-        if type(step.op) is not ir.Reduce:
-            return _heavy(self.launches, step, [self.view(source) for source in step.inputs], tail)
-        (source,), kind, axes = step.inputs, step.op.kind, step.op.axes
-        head = _ExpressionBuilder(self, None)
-        head.operand(source, ())
-        return reduce(self.launches, kind, head.result(), self.steps[source].shape, axes, tail)
+        return KERNELS[type(step.op)](self, step, tail)
 
-    def _custom(self, step: Instruction) -> Value:
-        kernel = step.op.kernel
-        inputs = [self.view(source) for source in step.inputs[: len(kernel.inputs)]]
-        params: list[tuple[Access | Scalar, np.dtype]] = []
-        for position in range(len(inputs), len(inputs) + len(kernel.params)):
-            at = step.inputs[position]
-            source = self.steps[at]
-            is_constant = is_uniform(step, position, source)
-            params.append((Scalar(source.op.slot) if is_constant else self.view(at), source.dtype))
-        return custom(self.launches, kernel, inputs, params, step.shape, step.dtype)
+    def head(self, at: int) -> Expression:
+        """An input that its kernel works out for itself."""
+        builder = _ExpressionBuilder(self, None)
+        builder.operand(at, ())
+        return builder.result()
 
     def _expression(self, root: int, core: int | None = None) -> Expression:
         builder = _ExpressionBuilder(self, core)

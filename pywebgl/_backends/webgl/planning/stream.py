@@ -8,22 +8,25 @@ import numpy as np
 from ...._primitives import Graph, Scalar
 from ...._primitives import primitives as ir
 from ..device import Device, Program, Texture, commands
-from ..kernels import expression
 from ..kernels.access import Value
 from ..kernels.launch import Launch
-from ..kernels.work import rectangles
+from ..kernels.shader import LANE_UNIFORM, WHOLE_TEXELS
+from ..kernels.work import MOST_COST_IN_A_DRAW, rectangles
 from ..storage import Extent, ceil_div, extent_for
 
 
-def pack_constants(graph: Graph, constants: Sequence[Scalar]) -> bytes:
-    """The start of a stream's table: one word for each of the graph's constants."""
+def constants_format(graph: Graph) -> str:
     kinds = [step.dtype.kind for step in graph.instructions if type(step.op) is ir.Constant]
-    layout = "<" + "".join(kinds).replace("u", "I").replace("b", "I")
+    return "<" + "".join(kinds).replace("u", "I").replace("b", "I")
+
+
+def pack_constants(format: str, constants: Sequence[Scalar]) -> bytes:
+    """The start of a stream's table: one word for each of the graph's constants."""
     try:
-        return struct.pack(layout, *constants)
+        return struct.pack(format, *constants)
     except OverflowError:  # struct refuses to round a double to infinity
         with np.errstate(over="ignore"):
-            return struct.pack(layout, *(np.float32(c) if isinstance(c, float) else c for c in constants))
+            return struct.pack(format, *(np.float32(c) if isinstance(c, float) else c for c in constants))
 
 
 class Stream:
@@ -37,46 +40,53 @@ class Stream:
         inputs: Sequence[Value],
         outputs: Sequence[Value],
     ) -> None:
-        self._device = device
-        self.programs = [device.program(launch.shader) for launch in launches]
+        self._device, self._launches = device, launches
+        shaders = {id(launch.shader): launch.shader for launch in launches}  # hashing one is slow
+        programs = {key: device.program(shader) for key, shader in shaders.items()}
+        self.programs = [programs[id(launch.shader)] for launch in launches]
         self._linked = False
         self._extents: list[Extent] = []
         first = constants + len(inputs)
         slots = {value: slot for slot, value in enumerate(inputs, constants)}
         last_use = {value: at for at, launch in enumerate(launches) for value in launch.inputs}
-        last_use |= dict.fromkeys([*inputs, *outputs], -1)
+        last_use |= dict.fromkeys([*outputs, *[launch.into for launch in launches if launch.into]], -1)
         spare: dict[Extent, list[int]] = {}
-        self._launches = launches
         self._draws: list[list[bytes]] = []
         for at, (launch, program) in enumerate(zip(launches, self.programs, strict=True)):
             layout = launch.output.layout
-            extent = extent_for(layout.positions, layout.targets, launch.output.dtype.itemsize, device.traits)
-            if spare.get(extent):
+            positions = layout.positions
+            extent = extent_for(positions, layout.targets, launch.output.dtype.itemsize, device.traits)
+            if launch.into is not None:
+                slots[launch.output] = slots[launch.into]
+            elif spare.get(extent):
                 slots[launch.output] = spare[extent].pop()
             else:
                 slots[launch.output] = first + len(self._extents)
                 self._extents.append(extent)
-            self._draws.append(_draws(launch, program, extent, slots))
+            self._draws.append(_draws(launch, program, extent, positions, slots))
             for value in dict.fromkeys(launch.inputs):
-                if last_use[value] == at:
+                if last_use[value] == at and slots[value] >= first:
                     spare.setdefault(self._extents[slots[value] - first], []).append(slots[value])
-        self._words = b"".join(draw for draws in self._draws for draw in draws)
+        self._words = b"".join([draw for draws in self._draws for draw in draws])
         self._draw_count = sum(map(len, self._draws))
         self._header = commands.table(first + len(self._extents))
-        self._bytes = sum(extent.bytes for extent in self._extents)
+        self._bytes = sum([extent.bytes for extent in self._extents])
+        # These count from the first texture that is drawn to, so that an input's is negative.
         self._outputs = [slots[value] - first for value in outputs]
+        self._overwritten = {slots[x.into] - first for x in launches if x.into and slots[x.into] < first}
         self._scratch = sorted(set(range(len(self._extents))).difference(self._outputs))
 
-    def run(self, table: bytes) -> list[Texture]:
-        """Queue the draws. `table` has the constants and the inputs' names."""
+    def run(self, constants: bytes, inputs: Sequence[Texture]) -> list[Texture]:
+        """Queue the draws. An input that is drawn to is used up, but only once nothing else can fail."""
         device, pool, extents = self._device, self._device.pool, self._extents
         if not self._linked:
             device.link(self.programs)
             self._linked = True
         names = pool.take(extents, self._bytes)
-        results = [Texture(pool, names[at], extents[at]) for at in self._outputs]
+        table = self._header + constants + commands.words([texture.name for texture in inputs] + names)
+        taken = {at: pool.take_over(inputs[at]) for at in self._overwritten}
+        results = [Texture(pool, names[at], extents[at]) if at >= 0 else taken[at] for at in self._outputs]
         pool.returned += [(names[at], extents[at]) for at in self._scratch]
-        table = self._header + table + commands.words(names)
         if device.stopwatch is None:
             device.enqueue(table + self._words, self._draw_count)
         else:
@@ -85,22 +95,31 @@ class Stream:
         return results
 
 
-def _draws(launch: Launch, program: Program, extent: Extent, slots: dict[Value, int]) -> list[bytes]:
-    uniforms, scalars = [0] * (ceil_div(len(launch.uniforms), 4) * 4), []
-    for at, uniform in enumerate(launch.uniforms):
-        if isinstance(uniform, expression.Scalar):
-            scalars += [at, uniform.slot]
-        else:
-            uniforms[at] = uniform
-    samplers = [slots[value] for value in launch.inputs]
-    all_rows = ceil_div(launch.output.layout.positions, extent.width)
+def _draws(
+    launch: Launch, program: Program, extent: Extent, positions: int, slots: dict[Value, int]
+) -> list[bytes]:
+    uniforms = [*launch.uniforms, *[0] * (-len(launch.uniforms) % 4)]
+    target, samplers = slots[launch.output], [slots[value] for value in launch.inputs]
     draws = []
     for page in range(extent.pages):
         uniforms[0] = page * extent.width * extent.height
-        areas = rectangles(extent.width, min(extent.height, all_rows - page * extent.height), launch.cost)
-        target, submit = slots[launch.output], len(areas) > 1 or extent.pages > 1
+        if launch.points:
+            most = max(1, MOST_COST_IN_A_DRAW // launch.cost)
+            lanes = [-1] if launch.lanes == WHOLE_TEXELS else [n for n in range(4) if launch.lanes >> n & 1]
+            for start in range(0, launch.points, most):
+                for lane in lanes:
+                    uniforms[LANE_UNIFORM : LANE_UNIFORM + 2] = lane, start
+                    draw = (range(extent.width), range(extent.height), launch.points > most, samplers)
+                    draws.append(
+                        commands.points(min(most, launch.points - start), lane)
+                        + commands.draw(program.name, target, page, *draw, uniforms, launch.scalars)
+                    )
+            continue
+        rows = min(extent.height, ceil_div(positions, extent.width) - page * extent.height)
+        areas = rectangles(extent.width, rows, launch.cost)
+        submit = len(areas) > 1 or extent.pages > 1
         draws += [
-            commands.draw(program.name, target, page, *area, submit, samplers, uniforms, scalars)
+            commands.draw(program.name, target, page, *area, submit, samplers, uniforms, launch.scalars)
             for area in areas
         ]
     return draws

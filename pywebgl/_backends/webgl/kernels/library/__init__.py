@@ -40,7 +40,7 @@ def _words(source: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(_WORD.findall(source)))
 
 
-def needed_by(source: str, local: Mapping[str, str]) -> str:
+def needed_by(source: str, local: Mapping[str, str] = {}) -> str:
     """The definitions that `source` uses, from `local` or the library, each after those it uses."""
     shared, seen = _shared(), set()
     # The library comes first, out of reach of local macros that share a name with one of its variables.

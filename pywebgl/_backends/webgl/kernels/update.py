@@ -1,0 +1,144 @@
+"""Writing one array into a region of another.
+
+A small region is drawn as points, one to a texel, into a texture that already holds the old values, so the
+cost is the region's alone. A region that covers texels only in part has a point for each element, and a
+draw for each of the four lanes with the other three masked. A large region is cheaper as one whole pass.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...._primitives import Elementwise, Shape
+from ...._primitives.dtypes import BOOL
+from ...._primitives.elementwise import SELECT
+from ..storage import Layout
+from .access import STILL, Access, Value, address, merge_axes
+from .expression import Expression, ExpressionForm, Step
+from .glsl import lines, names
+from .launch import Launches
+from .map import flattened, map_elements, map_into, reshaped
+from .shader import WHOLE_TEXELS
+
+_TEXELS_FOR_A_POINT = 16  # that a whole pass writes in the time of one point
+_SMALL = 4096  # elements, for which any one draw costs the same
+_WITHIN = Elementwise("within", NotImplemented, {"i": "lessThan(uvec4(a), uvec4(b))"}, predicate=True)
+
+
+class Offset(NamedTuple):
+    """A scalar on the GPU, which moves the region along an axis."""
+
+    axis: int
+    amount: Access
+
+
+class Update(NamedTuple):
+    part: ExpressionForm
+    whole_texels: bool
+    offset_tiled: bool | None  # None if there is no offset
+
+    def glsl(self) -> str:
+        coordinates = names("i", self.part.rank)
+        last, step = coordinates[-1], 4 if self.whole_texels else 1
+        taken = [f"int i{at} = take_coordinate(index, count{at});" for at in range(self.part.rank - 1, 0, -1)]
+        unpack = lines([*taken, "int i0 = index;", f"{last} *= {step};"])
+        moved = f"""int offset = offset_value({address("offset", [], bool(self.offset_tiled))});
+              if (offset < offset_least || offset > offset_most) return -1;
+              element += offset * offset_stride;"""
+        return f"""{self.part.glsl()}
+
+            int destination(int index) {{
+              {unpack}
+              int element = ivec2({address("region", coordinates, False)}).x;
+              {"" if self.offset_tiled is None else moved}
+              return element;
+            }}
+
+            uvec4 content(int index) {{
+              {unpack}
+              part_begin({", ".join(coordinates)});
+              return bits_of(part(0)){"" if self.whole_texels else ".xxxx"};
+            }}"""
+
+
+def update(
+    launches: Launches,
+    base: Access,
+    part: Expression,
+    shape: Shape,
+    starts: Sequence[int],
+    offset: Offset | None,
+) -> Value:
+    """`base` with `part`, which has `shape`, at `starts`."""
+    strides = [math.prod(base.shape[axis + 1 :]) for axis in range(len(shape))]
+    region = Access(None, base.shape, tuple([(stride, 0) for stride in strides]))
+    region = region.slice(starts, [1] * len(shape), shape)
+    runs = merge_axes(shape, [region, *part.loads], [None] * len(shape))
+    merged = tuple([math.prod([shape[axis] for axis in run]) for run in runs]) or (1,)
+    region = region.split(merged)
+    *outer, inner = [stride for stride, _ in region.strides]
+    rows_aligned = all(n % 4 == 0 for n in outer) and (offset is None or strides[offset.axis] % 4 == 0)
+    whole = rows_aligned and inner == 1 and merged[-1] % 4 == 0 and region.origin[0] % 4 == 0
+    one_lane = rows_aligned and inner % 4 == 0
+    size, count = math.prod(base.shape), math.prod(shape) // (4 if whole else 1)
+    points = count if whole or one_lane else 4 * count
+    if offset is None and (size <= _SMALL or 4 * _TEXELS_FOR_A_POINT * points > size):
+        return _in_one_pass(launches, base, part, shape, starts)
+
+    old = flattened(launches, base)
+    if any(access.value is old.value for access in (*part.loads, *part.tables)):
+        part = _stored(launches, part, shape)  # a texture cannot be read while it is drawn to
+    view = merged if whole else (*merged, 1)
+    part = part.viewed(lambda access: reshaped(launches, access, view))
+    bound = part.bind("part", len(view), len(view) - 1)
+    uniforms = region.split(view).uniforms("region")
+    uniforms |= {f"count{axis}": n for axis, n in enumerate((*view[:-1], view[-1] // 4 if whole else 1))}
+    inputs = {}
+    if offset is not None:
+        axis, start = offset.axis, starts[offset.axis]
+        inputs["offset"] = offset.amount.stored
+        uniforms |= offset.amount.uniforms("offset") | {
+            "offset_stride": strides[axis],
+            "offset_least": -start,
+        }
+        uniforms["offset_most"] = base.shape[axis] - shape[axis] - start
+    into = map_into(launches, Expression.load(old), Layout.flat(size))
+    if old.stored.layout.targets == 1 and old.stored.layout.positions == into.layout.positions:
+        launches.originals[into] = old.stored
+    template = Update(bound.form, whole, offset and offset.amount.tiled)
+    lanes = WHOLE_TEXELS if whole else 1 << region.origin[0] % 4 if one_lane else 0b1111
+    return launches.emit_points(template, into, count, lanes, inputs, uniforms, bound)
+
+
+def _stored(launches: Launches, part: Expression, shape: Shape) -> Expression:
+    return Expression.load(reshaped(launches, Access.whole(map_elements(launches, part, shape)), shape))
+
+
+def _in_one_pass(
+    launches: Launches, base: Access, part: Expression, shape: Shape, starts: Sequence[int]
+) -> Value:
+    """The part is worked out everywhere, and chosen where every coordinate is within the region."""
+    if len(part.steps) > 1 and math.prod(base.shape) > max(_SMALL, 4 * math.prod(shape)):
+        part = _stored(launches, part, shape)
+    back, ones = [-start for start in starts], [1] * len(shape)
+    part = part.viewed(lambda access: access.slice(back, ones, base.shape))
+    steps, loads, result = list(part.steps), list(part.loads), len(part.steps) - 1
+
+    def add(step: Step) -> int:
+        steps.append(step)
+        return len(steps) - 1
+
+    def load(access: Access) -> int:
+        loads.append(access)
+        return add(Step("load", len(loads) - 1, access.dtype))
+
+    old = load(base)
+    for axis, size in enumerate(shape):
+        if size < base.shape[axis]:
+            coordinate = load(Access.iota(base.shape, axis).slice(back, ones, base.shape))
+            limit = load(Access(None, base.shape, (STILL,) * len(shape), (size, 0)))
+            inside = add(Step("map", _WITHIN, BOOL, (coordinate, limit)))
+            result = add(Step("map", SELECT, base.dtype, (inside, result, old)))
+    if result != len(steps) - 1:  # the region is the whole
+        return map_elements(launches, part, base.shape)
+    return map_elements(launches, part._replace(steps=tuple(steps), loads=tuple(loads)), base.shape)
