@@ -11,7 +11,7 @@ import pywebgl as pw
 from pywebgl._backends.webgl import WebGLBackend
 from pywebgl._backends.webgl.buffer import Buffer
 from pywebgl._backends.webgl.device import Device, context
-from pywebgl._backends.webgl.kernels.launch import Method, Site
+from pywebgl._backends.webgl.kernels.launch import Choice, Method
 from pywebgl._backends.webgl.tuning import Tuning
 from pywebgl._graph import state
 
@@ -66,11 +66,11 @@ class _Imposed(Tuning):
         self._wanted = method
 
     def trials(
-        self, device: Device, sites: Mapping[str, Site], constants: bytes, budget: float
+        self, device: Device, choices: Mapping[str, Choice], constants: bytes, budget: float
     ) -> Iterator[None]:
-        ((key, site),) = sites.items()
-        self.offered = list(site.methods)
-        self.method = self.methods[key] = self._wanted or site.methods[0]
+        ((key, choice),) = choices.items()
+        self.offered = list(choice.methods)
+        self.method = self.methods[key] = self._wanted or choice.methods[0]
         self.revision += 1
         return iter(())
 

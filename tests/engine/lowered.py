@@ -32,7 +32,7 @@ def launches_of(arrays, traits):
     graph = Graph(capture.instructions, tuple(capture.position[node] for node in nodes))
     layouts = [Layout.flat(math.prod(node.shape)) for node in capture.inputs]
     lowered, others = lower(Request(graph, tuple(layouts)), traits), Launches(traits)
-    for site in lowered.sites.values():
-        for method in site.methods[1:]:
-            site.lower(others, method)
+    for choice in lowered.choices.values():
+        for method in choice.methods[1:]:
+            choice.lower(others, method)
     return lowered.launches + others.emitted

@@ -42,11 +42,11 @@ def assert_close(actual, expected):
     np.testing.assert_allclose(actual.numpy(), expected, rtol=0, atol=1e-5 * np.abs(expected).max())
 
 
-def only_site(function, arrays):
+def only_choice(function, arrays):
     function(*map(pw.asarray, arrays)).numpy()
     request = next(reversed(state.backend._planner.plans))
-    (site,) = lower(request, state.backend.device.traits).sites.items()
-    return site
+    (choice,) = lower(request, state.backend.device.traits).choices.items()
+    return choice
 
 
 @pytest.mark.small_device
@@ -54,20 +54,20 @@ def only_site(function, arrays):
 def test_every_method_gives_the_result(name, host):
     function, arrays, expected = work(name, host)
     arrays = [pw.asarray(array) for array in arrays]
-    key, site = only_site(function, arrays)
+    key, choice = only_choice(function, arrays)
     compiled, shaders = pw.compile(function), set()
-    everything_changed = type(site.methods[0])(
+    everything_changed = type(choice.methods[0])(
         *(
             next((field for field in offer if field != offer[0]), offer[0])
-            for offer in zip(*site.methods, strict=True)
+            for offer in zip(*choice.methods, strict=True)
         )
     )
-    for method in [*site.methods, everything_changed]:
+    for method in [*choice.methods, everything_changed]:
         stored = json.loads(pw.export_tuning()) | {"methods": {key: method._asdict()}}
         assert pw.load_tuning(json.dumps(stored))
         assert_close(compiled(*arrays), expected)
         shaders.add(tuple(compiled.glsl(*arrays)))
-    assert len(shaders) == len(site.methods) + 1
+    assert len(shaders) == len(choice.methods) + 1
 
 
 async def test_choices_are_found_stored_and_not_searched_for_again(host):
@@ -90,7 +90,7 @@ async def test_choices_are_found_stored_and_not_searched_for_again(host):
 
 def test_stored_choices_cannot_ask_for_what_is_not_on_offer(host):
     function, arrays, expected = work("matmul", host)
-    key, _ = only_site(function, arrays)
+    key, _ = only_choice(function, arrays)
     stored = json.loads(pw.export_tuning())
     stored["methods"] = {key: {"algorithm": "}", "targets": 99, "unroll": [], "sampled": "x"}}
     assert pw.load_tuning(json.dumps(stored))
@@ -103,9 +103,9 @@ def test_stored_choices_cannot_ask_for_what_is_not_on_offer(host):
 def test_a_stored_choice_of_a_method_that_is_gone_gives_the_usual_one(host):
     function, arrays, expected = work("conv", host)
     arrays = [pw.asarray(array) for array in arrays]
-    key, site = only_site(function, arrays)
+    key, choice = only_choice(function, arrays)
     usual = pw.compile(function).glsl(*arrays)
-    gone = site.methods[0]._asdict() | {"algorithm": "winograd"}
+    gone = choice.methods[0]._asdict() | {"algorithm": "winograd"}
     assert pw.load_tuning(json.dumps(json.loads(pw.export_tuning()) | {"methods": {key: gone}}))
     tuned = pw.compile(function, tune=True)
     assert_close(tuned(*arrays), expected)

@@ -181,9 +181,9 @@ class _Executable:
         budget, self._tuning_budget = self._tuning_budget, 0
         if budget:
             device, tuning = self._backend.device, self._backend.tuning
-            sites = lower(self._request_for(inputs), device.traits, tuning.methods.get).sites
+            choices = lower(self._request_for(inputs), device.traits, tuning.methods.get).choices
             try:
-                yield from tuning.trials(device, sites, self._constants, budget)
+                yield from tuning.trials(device, choices, self._constants, budget)
             except BaseException:
                 self._tuning_budget = budget  # the next call goes on with it
                 raise

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from ..._version import __version__
 from .device import Device
-from .kernels.launch import Launches, Method, Site
+from .kernels.launch import Choice, Launches, Method
 from .planning.stream import Stream
 
 _FORMAT = 1
@@ -22,28 +22,30 @@ class Tuning:
         self.revision = 0
 
     def trials(
-        self, device: Device, sites: Mapping[str, Site], constants: bytes, budget: float
+        self, device: Device, choices: Mapping[str, Choice], constants: bytes, budget: float
     ) -> Iterator[None]:
-        """Tune the sites that have no method yet, pausing after each trial.
+        """Settle the choices that have no method yet, pausing after each trial.
 
-        Every site gets its likeliest alternative tried before any gets its next, heaviest first.
+        Every choice gets its likeliest alternative tried before any gets its next, heaviest first.
         """
         deadline = time.perf_counter() + budget
-        slight = _SLIGHT * sum(site.cost for site in sites.values())
+        slight = _SLIGHT * sum(choice.cost for choice in choices.values())
         queue = [
-            (rank, -site.cost, key)
-            for key, site in sites.items()
-            if key not in self.methods and site.cost >= slight
-            for rank in range(1, len(site.methods))
+            (rank, -choice.cost, key)
+            for key, choice in choices.items()
+            if key not in self.methods and choice.cost >= slight
+            for rank in range(1, len(choice.methods))
         ]
         for rank, _, key in sorted(queue):
             if time.perf_counter() > deadline:
                 return
-            site = sites[key]
-            best = self.methods.setdefault(key, site.methods[0])
-            rival = _with_changes(best, site.methods[0], site.methods[rank])
+            choice = choices[key]
+            best = self.methods.setdefault(key, choice.methods[0])
+            rival = _with_changes(best, choice.methods[0], choice.methods[rank])
             try:
-                wins = _is_faster(Trial(device, site, rival, constants), Trial(device, site, best, constants))
+                wins = _is_faster(
+                    Trial(device, choice, rival, constants), Trial(device, choice, best, constants)
+                )
             except MemoryError:
                 wins = False
             if wins:
@@ -81,11 +83,11 @@ def _with_changes(best: Method, usual: Method, alternative: Method) -> Method:
 
 
 class Trial:
-    """One site's launches under one method, on textures of arbitrary content."""
+    """One choice's launches under one method, on textures of arbitrary content."""
 
-    def __init__(self, device: Device, site: Site, method: Method, constants: bytes) -> None:
+    def __init__(self, device: Device, choice: Choice, method: Method, constants: bytes) -> None:
         launches = Launches(device.traits)
-        result = site.lower(launches, method)
+        result = choice.lower(launches, method)
         timed = [launch for launch in launches.emitted if result.fixed or not launch.output.fixed]
         drawn = {launch.output for launch in timed}
         inputs = list(

@@ -73,7 +73,7 @@ class Operand(NamedTuple):
     stored: bool  # else a uniform
 
 
-class Custom(NamedTuple):
+class UserKernel(NamedTuple):
     kernel: CustomKernel
     inputs: tuple[Operand, ...]
     params: tuple[Operand, ...]
@@ -175,5 +175,5 @@ def custom(
     shapes = {f"{name}_shape": x.shape for name, x in zip(kernel.inputs, inputs, strict=True)}
     lane, code = len(shape) - 1 if kernel.watched else best_lane(shape, []), _code(kernel)
     cost = len(code) * max(4, _likely_rounds(code, shapes | {"shape": shape}))
-    template = Custom(kernel, input_forms, param_forms, dtype, lane)
+    template = UserKernel(kernel, input_forms, param_forms, dtype, lane)
     return launches.emit(template, Layout.packed(shape, lane), dtype, textures, uniforms, cost=cost)

@@ -28,7 +28,7 @@ class Scalar(NamedTuple):
 Uniforms = dict[str, "int | Scalar"]
 
 
-class Step(NamedTuple):
+class Term(NamedTuple):
     op: str  # "load", "const", "core", "map", "cast", "bitcast" or "gather"
     param: Any  # a map's row, or an index into the expression's loads, scalars or tables
     dtype: np.dtype
@@ -38,18 +38,18 @@ class Step(NamedTuple):
 class Expression(NamedTuple):
     """The last step is the result. `core` stands for what the kernel around it computes."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[Term, ...]
     loads: tuple[Access, ...] = ()
     scalars: tuple[int, ...] = ()
     tables: tuple[Access, ...] = ()  # flat, for gathers
 
     @staticmethod
     def load(access: Access) -> Expression:
-        return Expression((Step("load", 0, access.dtype),), (access,))
+        return Expression((Term("load", 0, access.dtype),), (access,))
 
     @staticmethod
     def core(dtype: np.dtype) -> Expression:
-        return Expression((Step("core", None, dtype),))
+        return Expression((Term("core", None, dtype),))
 
     @property
     def dtype(self) -> np.dtype:
@@ -60,11 +60,11 @@ class Expression(NamedTuple):
 
     def with_core(self, access: Access) -> Expression:
         """The same work on a core that was stored first, perhaps in a wider type."""
-        steps = [Step("load", len(self.loads), access.dtype)]
+        steps = [Term("load", len(self.loads), access.dtype)]
         for step in self.steps:
             operands = tuple([operand + 1 for operand in step.operands])
             steps.append(
-                Step("cast", None, step.dtype, (0,))
+                Term("cast", None, step.dtype, (0,))
                 if step.op == "core"
                 else step._replace(operands=operands)
             )
@@ -117,7 +117,7 @@ class Bound(NamedTuple):
 
 class ExpressionForm(NamedTuple):
     name: str
-    steps: tuple[Step, ...]
+    steps: tuple[Term, ...]
     loads: tuple[LoadForm, ...]
     rank: int
     lane: int
@@ -171,7 +171,7 @@ class ExpressionForm(NamedTuple):
         lanes = [f"{a}_value({at}.x + {lane} * {element}, {at}.y + {lane} * {tile})" for lane in (1, 2, 3)]
         return f"{vector}({a}_value({at}.x, {at}.y),\n" + ",\n".join(lanes) + ")"
 
-    def _computed(self, step: Step, functions: dict[str, str]) -> str:
+    def _computed(self, step: Term, functions: dict[str, str]) -> str:
         operands, vector = [f"v{index}" for index in step.operands], vector_type(step.dtype)
         sources = [self.steps[index].dtype for index in step.operands]
         if step.op == "core":

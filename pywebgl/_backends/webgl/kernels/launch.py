@@ -43,8 +43,8 @@ class Method(NamedTuple):
 Tuned = Callable[[str], Method | None]
 
 
-class Site(NamedTuple):
-    """A place where a method was chosen, and the means to try the others."""
+class Choice(NamedTuple):
+    """The methods on offer for one heavy primitive, and the means to try them."""
 
     methods: Sequence[Method]
     lower: Callable[[Launches, Method], Value]
@@ -54,7 +54,7 @@ class Site(NamedTuple):
 class Launches:
     def __init__(self, traits: Traits, tuned: Tuned = lambda key: None, keeps_fixed: bool = True) -> None:
         self.traits, self._tuned, self._keeps_fixed = traits, tuned, keeps_fixed
-        self.sites: dict[str, Site] = {}
+        self.choices: dict[str, Choice] = {}
         self.emitted: list[Launch] = []
         self.copies: dict[Any, Value] = {}
         self.originals: dict[Value, Value] = {}  # of copies that are made only to be drawn over
@@ -75,9 +75,9 @@ class Launches:
         """Lower by the method that tuning found for `key`, or else by the first. Likelier ones come first."""
         first, tuned = len(self.emitted), self._tuned(key)
         value = lower(self, _permitted(tuned, methods))
-        if key not in self.sites:
+        if key not in self.choices:
             cost = sum(launch.cost * launch.output.layout.positions for launch in self.emitted[first:])
-            self.sites[key] = Site(list(dict.fromkeys(methods)), lower, cost)
+            self.choices[key] = Choice(list(dict.fromkeys(methods)), lower, cost)
         return value
 
     def emit(

@@ -14,7 +14,7 @@ from ...._primitives.dtypes import INT32
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms
-from .expression import Expression, ExpressionForm, Step
+from .expression import Expression, ExpressionForm, Term
 from .glsl import combined, identity, lines, names, parameters, vector_type
 from .launch import Launches
 from .map import map_elements, packed, reshaped
@@ -165,9 +165,9 @@ def _argmax_of_parts(launches: Launches, x: Access, window: Window, shape: Shape
 
     best = highest(Expression.load(maxima), Expression.core(maxima.dtype))
     loads = (positions, maxima, best.split((*shape, 1)).broadcast(maxima.shape))
-    steps = [Step("load", at, access.dtype) for at, access in enumerate(loads)]
-    ranks = Expression((*steps, Step("map", _RANK, INT32, (0, 1, 2))), loads)
-    return highest(ranks, Expression((Step("core", None, INT32), Step("map", _POSITION, INT32, (0,)))))
+    steps = [Term("load", at, access.dtype) for at, access in enumerate(loads)]
+    ranks = Expression((*steps, Term("map", _RANK, INT32, (0, 1, 2))), loads)
+    return highest(ranks, Expression((Term("core", None, INT32), Term("map", _POSITION, INT32, (0,)))))
 
 
 def _pool_longest_axis(

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...._primitives import Elementwise
 from .access import Access
-from .expression import Expression, Step
+from .expression import Expression, Term
 from .launch import Launches
 from .map import map_elements, reshaped
 
@@ -15,8 +15,8 @@ _ADD = Elementwise("add_parts", operator.add, {"fiu": "a + b"})
 def sum_of(launches: Launches, parts: Sequence[Access]) -> Access:
     """The sum of a few views of one shape and type."""
     dtype, shape = parts[0].dtype, parts[0].shape
-    steps = [Step("load", 0, dtype)]
+    steps = [Term("load", 0, dtype)]
     for index in range(1, len(parts)):
-        steps += [Step("load", index, dtype), Step("map", _ADD, dtype, (len(steps) - 1, len(steps)))]
+        steps += [Term("load", index, dtype), Term("map", _ADD, dtype, (len(steps) - 1, len(steps)))]
     value = map_elements(launches, Expression(tuple(steps), tuple(parts)), shape)
     return reshaped(launches, Access.whole(value), shape)

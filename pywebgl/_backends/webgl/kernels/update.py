@@ -14,7 +14,7 @@ from ...._primitives.dtypes import BOOL
 from ...._primitives.elementwise import SELECT
 from ..storage import Layout
 from .access import STILL, Access, Value, address, merge_axes
-from .expression import Expression, ExpressionForm, Step
+from .expression import Expression, ExpressionForm, Term
 from .glsl import lines, names
 from .launch import Launches
 from .map import flattened, map_elements, map_into, reshaped
@@ -124,21 +124,21 @@ def _in_one_pass(
     part = part.viewed(lambda access: access.slice(back, ones, base.shape))
     steps, loads, result = list(part.steps), list(part.loads), len(part.steps) - 1
 
-    def add(step: Step) -> int:
+    def add(step: Term) -> int:
         steps.append(step)
         return len(steps) - 1
 
     def load(access: Access) -> int:
         loads.append(access)
-        return add(Step("load", len(loads) - 1, access.dtype))
+        return add(Term("load", len(loads) - 1, access.dtype))
 
     old = load(base)
     for axis, size in enumerate(shape):
         if size < base.shape[axis]:
             coordinate = load(Access.iota(base.shape, axis).slice(back, ones, base.shape))
             limit = load(Access(None, base.shape, (STILL,) * len(shape), (size, 0)))
-            inside = add(Step("map", _WITHIN, BOOL, (coordinate, limit)))
-            result = add(Step("map", SELECT, base.dtype, (inside, result, old)))
+            inside = add(Term("map", _WITHIN, BOOL, (coordinate, limit)))
+            result = add(Term("map", SELECT, base.dtype, (inside, result, old)))
     if result != len(steps) - 1:  # the region is the whole
         return map_elements(launches, part, base.shape)
     return map_elements(launches, part._replace(steps=tuple(steps), loads=tuple(loads)), base.shape)

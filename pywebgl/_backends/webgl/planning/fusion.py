@@ -48,7 +48,7 @@ class _Body:
         self.steps = self.code = 0
 
 
-Site = tuple[_Body | None, Chain]  # None: the consumer reads textures only
+Use = tuple[_Body | None, Chain]  # None: the consumer reads textures only
 
 
 class Fusion(NamedTuple):
@@ -76,7 +76,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
     uses = _use_counts(steps)
     cheap, own_tails = _cheap_steps(steps, uses), _ends_of_own_tails(steps, uses, fixed)
     stored, cores = [False] * len(steps), {}
-    sites: list[dict[Site, None]] = [{} for _ in steps]
+    uses_of: list[dict[Use, None]] = [{} for _ in steps]
     outputs = set(graph.outputs)
     kept = outputs | own_tails
 
@@ -98,18 +98,18 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
                 continue
             if type(step.op) is ir.Gather and position == 0:
                 assert body is not None
-                sites[source][None, ()] = None
+                uses_of[source][None, ()] = None
                 body.leaves.add((-1 - at, chain))
                 continue
             onward = through(step, steps[source], chain)
-            sites[source][body, onward] = None
+            uses_of[source][body, onward] = None
             if body is not None:
                 body.leaves.add((source, onward))
 
     def can_join(at: int, body: _Body | None, chain: Chain) -> bool:
         if body is None or (fixed[at] and not free[at] and not body.fixed):
             return False
-        grown = len(body.leaves) + (len(steps[at].inputs) - 1) * len(sites[at])
+        grown = len(body.leaves) + (len(steps[at].inputs) - 1) * len(uses_of[at])
         return (
             grown <= body.most_leaves
             and body.steps < _MOST_STEPS
@@ -118,9 +118,9 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         )
 
     def as_core(at: int) -> bool:
-        if type(steps[at].op) not in TAKE_TAILS or len(sites[at]) > 1:
+        if type(steps[at].op) not in TAKE_TAILS or len(uses_of[at]) > 1:
             return False
-        ((body, chain),) = sites[at]
+        ((body, chain),) = uses_of[at]
         if (
             body is None
             or body.has_core
@@ -136,7 +136,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         return True
 
     for at in reversed(range(len(steps))):
-        step, users = steps[at], sites[at]
+        step, users = steps[at], uses_of[at]
         if at not in outputs and not users:
             continue
         if type(step.op) in SOURCES:
@@ -144,17 +144,17 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
         elif type(step.op) in MOVEMENTS or type(step.op) in POINTWISE:
             stored[at] = at in kept or (
                 type(step.op) in POINTWISE
-                and not ((len(users) == 1 or cheap[at]) and all(can_join(at, *site) for site in users))
+                and not ((len(users) == 1 or cheap[at]) and all(can_join(at, *use) for use in users))
             )
-            for site in [(_Body(at, fixed[at], _MOST_LOADS), ())] if stored[at] else users:
-                pass_on(at, *site)
+            for use in [(_Body(at, fixed[at], _MOST_LOADS), ())] if stored[at] else users:
+                pass_on(at, *use)
         else:
             stored[at] = at in kept or not as_core(at)
             for position, source in enumerate(step.inputs):
                 if not is_uniform(step, position, steps[source]):
                     is_head = _HEADS.get(type(step.op)) == position
                     head = _Body(at, fixed[at], _MOST_HEAD_LOADS, has_core=True) if is_head else None
-                    sites[source][head, ()] = None
+                    uses_of[source][head, ()] = None
     return Fusion(stored, fixed, cores)
 
 

@@ -6,8 +6,8 @@ from ...._primitives import Graph
 from ...._primitives import primitives as ir
 from ...._primitives.primitives import MOVEMENTS, POINTWISE
 from ..kernels.access import Access, Value
-from ..kernels.expression import Expression, Step
-from ..kernels.launch import Launch, Launches, Site, Tuned
+from ..kernels.expression import Expression, Term
+from ..kernels.launch import Choice, Launch, Launches, Tuned
 from ..kernels.map import flattened, map_elements, reshaped
 from ..storage import Layout, Traits
 from .fusion import Chain, fuse, through
@@ -28,7 +28,7 @@ class Lowered(NamedTuple):
     launches: list[Launch]
     inputs: list[Value | None]  # None for an input that is empty or unused
     outputs: list[Value | None]
-    sites: dict[str, Site]
+    choices: dict[str, Choice]
 
 
 def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
@@ -52,7 +52,7 @@ def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> 
         if value is not None:
             outputs[position] = flattened(launches, Access.whole(value)).stored
     precious = {*outputs, *[value for slot, value in enumerate(inputs) if slot not in request.spent]}
-    return Lowered(_needed(_in_place(launches, precious), outputs), inputs, outputs, launches.sites)
+    return Lowered(_needed(_in_place(launches, precious), outputs), inputs, outputs, launches.choices)
 
 
 def _in_place(launches: Launches, precious: set[Value | None]) -> list[Launch]:
@@ -142,7 +142,7 @@ class _Lowering:
 class _ExpressionBuilder:
     def __init__(self, lowering: _Lowering, core: int | None) -> None:
         self._lowering, self._core = lowering, core
-        self._steps: list[Step] = []
+        self._steps: list[Term] = []
         self._loads: list[Access] = []
         self._scalars: list[int] = []
         self._tables: list[Access] = []
@@ -175,25 +175,25 @@ class _ExpressionBuilder:
             return self.operand(source, through(step, lowering.steps[source], chain))
 
         if at == self._core:
-            return self._add(Step("core", None, step.dtype))
+            return self._add(Term("core", None, step.dtype))
         if type(step.op) in MOVEMENTS:
             return operand(step.inputs[0])
         if type(step.op) is ir.Iota:
             return self._load(lowering.moved(Access.iota(step.shape, step.op.axis), chain))
         if type(step.op) is ir.Constant:
             self._scalars.append(step.op.slot)
-            return self._add(Step("const", len(self._scalars) - 1, step.dtype))
+            return self._add(Term("const", len(self._scalars) - 1, step.dtype))
         if type(step.op) is ir.Gather:
             index = operand(step.inputs[1])
             self._tables.append(flattened(lowering.launches, lowering.view(step.inputs[0])))
-            return self._add(Step("gather", len(self._tables) - 1, step.dtype, (index,)))
+            return self._add(Term("gather", len(self._tables) - 1, step.dtype, (index,)))
         kind, row = ("map", step.op) if type(step.op) is ir.Elementwise else (step.op.name, None)
-        return self._add(Step(kind, row, step.dtype, tuple(map(operand, step.inputs))))
+        return self._add(Term(kind, row, step.dtype, tuple(map(operand, step.inputs))))
 
     def _load(self, access: Access) -> int:
         self._loads.append(access)
-        return self._add(Step("load", len(self._loads) - 1, access.dtype))
+        return self._add(Term("load", len(self._loads) - 1, access.dtype))
 
-    def _add(self, step: Step) -> int:
+    def _add(self, step: Term) -> int:
         self._steps.append(step)
         return len(self._steps) - 1
