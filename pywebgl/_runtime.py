@@ -7,7 +7,7 @@ from typing import Any
 from ._backends.numpy import NumpyBackend
 from ._backends.webgl import WebGLBackend
 from ._backends.webgl.profiling import Profile
-from ._graph import state
+from ._graph import backlog, state
 
 __all__ = ["export_tuning", "info", "load_tuning", "profile", "set_backend", "set_memory_limit", "stats"]
 
@@ -30,6 +30,7 @@ def set_memory_limit(limit: int | None) -> None:
     if limit is not None and not limit >= 0:
         raise ValueError(f"set_memory_limit: the limit is a number of bytes, not {limit}")
     _webgl.set_memory_limit(limit)
+    backlog.fit_to_limit(limit)
 
 
 def info() -> dict[str, Any]:

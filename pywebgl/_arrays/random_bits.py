@@ -23,6 +23,13 @@ from .elementwise.table import apply_row
 from .placement import assign
 
 
+class _Position(Array):
+    """A word of a stream's state. A call that fails has still used up its numbers."""
+
+    __slots__ = ()
+    _undoable = False
+
+
 class Stream:
     """A sequence of draws. Each backend has its own position in it."""
 
@@ -80,7 +87,7 @@ def _seed_words(op: str, seed: Any) -> list[int]:
 
 
 def _constants(words: list[int], backend: Backend) -> list[Array]:
-    return [Array(record.constant(word, (), UINT32, backend)) for word in words]
+    return [_Position(record.constant(word, (), UINT32, backend)) for word in words]
 
 
 def _advanced(counter: Array) -> Array:

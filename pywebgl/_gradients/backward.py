@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.core import Tape
-from .._graph.node import Node
+from .._graph.node import UNUSED, Node
 from .._primitives import primitives as ir
 from . import rules, window_rules
-from .step import Step, unbroadcast
-from .total import Total
+from .accumulator import Accumulator
+from .application import Application, unbroadcast
 
 _RULES = rules.RULES | window_rules.RULES
 
@@ -19,10 +19,10 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
     active = _reached_from(sources, tape)
     seed = core.filled(1, Array(result))
     seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
-    totals: dict[Node, Total] = {}
+    totals: dict[Node, Accumulator] = {}
 
-    def total_of(node: Node) -> Total:
-        return totals.get(node) or totals.setdefault(node, Total(node.shape))
+    def total_of(node: Node) -> Accumulator:
+        return totals.get(node) or totals.setdefault(node, Accumulator(node.shape))
 
     if result in active:
         total_of(result).add(seed)
@@ -37,12 +37,21 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
         if type(node.op) is ir.Slice:
             total_of(inputs[0]).add(grad, (node.op.starts, node.op.steps, node.shape))
             continue
-        step = Step(Array(node), list(map(Array, inputs)), node.op, [x in active for x in inputs])
-        parts = own_rule(grad, step.result, *step.inputs) if own_rule else _RULES[type(node.op)](grad, step)
-        for source, part, wanted in zip(inputs, parts, step.wanted, strict=True):
+        forward = Application(Array(node), list(map(Array, inputs)), node.op, [x in active for x in inputs])
+        if own_rule:
+            parts = own_rule(grad, forward.result, *forward.inputs)
+        else:
+            parts = _RULES[type(node.op)](grad, forward)
+        for source, part, wanted in zip(inputs, parts, forward.wanted, strict=True):
             if wanted and part is not None:
                 total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
-    return [totals[x].result() if x in totals else core.filled(0, Array(x)) for x in sources]
+    return [totals[x].result() if x in totals else _unused(x) for x in sources]
+
+
+def _unused(source: Node) -> Array:
+    zeros = core.filled(0, Array(source))
+    zeros._node.zeros = UNUSED
+    return zeros
 
 
 def _reached_from(sources: Sequence[Node], tape: Tape) -> set[Node]:

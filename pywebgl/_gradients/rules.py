@@ -1,4 +1,4 @@
-"""The gradient of each primitive that has no window, except for slices, which `Total` puts in place.
+"""The gradient of each primitive that has no window, except for slices, which `Accumulator` puts in place.
 
 A result may keep the axes that broadcasting added, and another float type.
 """
@@ -14,34 +14,34 @@ from .._arrays.shapes import reduced_shape, with_size
 from .._primitives import primitives as ir
 from .._primitives.dtypes import INT32
 from .._primitives.shapes import inverse_order
-from .step import Gradients, Rule, Step
+from .application import Application, Gradients, Rule
 
 
-def _map(grad: Array, step: Step) -> Gradients:
-    row = step.op
+def _map(grad: Array, forward: Application) -> Gradients:
+    row = forward.op
     if row.gradient is None:
         raise TypeError(f"grad: {row.name} has no gradient; put pw.stop_gradient around it")
-    gradients: Gradients = row.gradient(grad, step.result, *step.inputs)
+    gradients: Gradients = row.gradient(grad, forward.result, *forward.inputs)
     return gradients
 
 
-def _kernel(grad: Array, step: Step) -> Gradients:
+def _kernel(grad: Array, forward: Application) -> Gradients:
     raise TypeError("grad: a kernel has no gradient; give it `gradient=`, or put pw.stop_gradient around it")
 
 
-def _gather(grad: Array, step: Step) -> Gradients:
-    x, index = step.inputs
+def _gather(grad: Array, forward: Application) -> Gradients:
+    x, index = forward.inputs
     rows = core.reshape(minimum(maximum(index, 0), x.size - 1), (index.size,))
     total = core.scatter("sum", core.filled(0, grad, (x.size, 1)), rows, core.reshape(grad, (index.size, 1)))
     return core.reshape(total, x.shape), None
 
 
-def _update(grad: Array, step: Step) -> Gradients:
-    _, part, *offset = step.inputs
-    by_base = core.apply(step.op, grad, core.filled(0, grad, part.shape), *offset)
+def _update(grad: Array, forward: Application) -> Gradients:
+    _, part, *offset = forward.inputs
+    by_base = core.apply(forward.op, grad, core.filled(0, grad, part.shape), *offset)
     if not offset:
-        return by_base, core.window(grad, step.op.starts, part.shape)
-    starts, axis = list(step.op.starts), step.op.axis
+        return by_base, core.window(grad, forward.op.starts, part.shape)
+    starts, axis = list(forward.op.starts), forward.op.axis
     starts[axis] = first = offset[0] + starts[axis]
     flat = core.constant(0, (), INT32, grad)
     for at, (start, size) in enumerate(zip(starts, grad.shape, strict=True)):
@@ -50,15 +50,15 @@ def _update(grad: Array, step: Step) -> Gradients:
     return by_base, where(landed, core.gather(grad, flat), 0), None
 
 
-def _reduce(grad: Array, step: Step) -> Gradients:
-    (x,), kind, axes = step.inputs, step.op.kind, step.op.axes
+def _reduce(grad: Array, forward: Application) -> Gradients:
+    (x,), kind, axes = forward.inputs, forward.op.kind, forward.op.axes
     kept = reduced_shape(x.shape, axes, keepdims=True)
     grad = core.reshape(grad, kept)
     if kind == "sum":
         return (core.broadcast(grad, x.shape),)
     if kind == "prod":
         return (grad * _product_of_others(x, axes),)
-    chosen = core.cast(x == core.reshape(step.result, kept), x.dtype)  # ties share it, as in torch.amax
+    chosen = core.cast(x == core.reshape(forward.result, kept), x.dtype)  # ties share it, as in torch.amax
     return (chosen * (grad / reduce("grad", "sum", chosen, axes, keepdims=True)),)
 
 
@@ -73,8 +73,8 @@ def _product_of_others(x: Array, axes: tuple[int, ...]) -> Array:
     return core.transpose(core.reshape(before * after, moved.shape), inverse_order(order))
 
 
-def _scan(grad: Array, step: Step) -> Gradients:
-    (x,), kind, axis = step.inputs, step.op.kind, step.op.axis
+def _scan(grad: Array, forward: Application) -> Gradients:
+    (x,), kind, axis = forward.inputs, forward.op.kind, forward.op.axis
     if kind == "sum":
         return (core.flip(core.scan("sum", core.flip(grad, [axis]), axis), [axis]),)
     # tail[i] = grad[i] + x[i + 1] * tail[i + 1], solved by doubling; again nothing is divided by x.
@@ -83,17 +83,17 @@ def _scan(grad: Array, step: Step) -> Gradients:
         tail = tail + factor * _shifted(tail, axis, -distance, fill=0)
         factor = factor * _shifted(factor, axis, -distance, fill=0)
         distance *= 2
-    return (_shifted(step.result, axis, 1, fill=1) * tail,)
+    return (_shifted(forward.result, axis, 1, fill=1) * tail,)
 
 
 def _shifted(x: Array, axis: int, distance: int, fill: int) -> Array:
     return place(x, with_size((0,) * x.ndim, axis, distance), (1,) * x.ndim, core.filled(fill, x))
 
 
-def _matmul(grad: Array, step: Step) -> Gradients:
-    a, b = step.inputs
-    by_a = _product(grad, _swapped(b)) if step.wanted[0] else None
-    if not step.wanted[1]:
+def _matmul(grad: Array, forward: Application) -> Gradients:
+    a, b = forward.inputs
+    by_a = _product(grad, _swapped(b)) if forward.wanted[0] else None
+    if not forward.wanted[1]:
         return by_a, None
     if b.ndim > 2 and math.prod(b.shape[:-2]) == 1:  # one long sum, and no product for each of the batch
         a, grad = (core.reshape(x, (x.size // x.shape[-1], x.shape[-1])) for x in (a, grad))
@@ -108,8 +108,8 @@ def _product(a: Array, b: Array) -> Array:
     return core.apply(ir.Matmul(), a, b)
 
 
-def _scatter(grad: Array, step: Step) -> Gradients:
-    (x, index, updates), kind = step.inputs, step.op.kind
+def _scatter(grad: Array, forward: Application) -> Gradients:
+    (x, index, updates), kind = forward.inputs, forward.op.kind
     rows = core.reshape(index, (index.size, 1))
     inside = (rows >= 0) & (rows < x.shape[0])
 
@@ -132,18 +132,18 @@ def _scatter(grad: Array, step: Step) -> Gradients:
         by_x = where(zeros == (x == 0), share / safe_x, 0)
         by_updates = where(rows_of(zeros) == (updates == 0), rows_of(share) / safe_updates, 0)
     else:
-        x_won, update_won = x == step.result, updates == rows_of(step.result)
+        x_won, update_won = x == forward.result, updates == rows_of(forward.result)
         share = grad / total(x_won, update_won)
         by_x, by_updates = where(x_won, share, 0), where(update_won, rows_of(share), 0)
     return by_x, None, where(inside, by_updates, 0)
 
 
 RULES: dict[type, Rule] = {
-    ir.Reshape: lambda grad, step: (core.reshape(grad, step.inputs[0].shape),),
-    ir.Transpose: lambda grad, step: (core.transpose(grad, inverse_order(step.op.order)),),
-    ir.Broadcast: lambda grad, step: (grad,),
-    ir.Cast: lambda grad, step: (grad,),
-    ir.Bitcast: lambda grad, step: (grad,),  # between floats it changes nothing
+    ir.Reshape: lambda grad, forward: (core.reshape(grad, forward.inputs[0].shape),),
+    ir.Transpose: lambda grad, forward: (core.transpose(grad, inverse_order(forward.op.order)),),
+    ir.Broadcast: lambda grad, forward: (grad,),
+    ir.Cast: lambda grad, forward: (grad,),
+    ir.Bitcast: lambda grad, forward: (grad,),  # between floats it changes nothing
     ir.Elementwise: _map,
     ir.Gather: _gather,
     ir.Update: _update,

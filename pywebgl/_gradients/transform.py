@@ -13,9 +13,10 @@ from .._arrays.shapes import as_ints
 from .._graph import state
 from .._graph.node import Node
 from .._graph.trace import guarded
+from .._graph.transaction import atomically
 from .._transforms.trees import flatten, unflatten
 from .backward import backward
-from .naming import ModuleGradients, remember
+from .ownership import ModuleGradients
 
 
 class _Variables:
@@ -43,7 +44,6 @@ class _Variables:
         if leaf is None:
             return None, None
         if hasattr(leaf, "named_parameters"):
-            remember(leaf)
             trainable = [(name, x) for name, x in leaf.named_parameters() if is_trainable(x)]
             return leaf, {name: (x, self._watch_parameter(x)) for name, x in trainable}
         if isinstance(leaf, Array) and hasattr(leaf, "requires_grad"):
@@ -122,8 +122,6 @@ def _differentiate(
         for at, argument in zip(numbers, variables.tree, strict=True):
             arguments[at] = argument
         tape = Tape()
-        if not state.tapes:
-            state.written_on_tape.clear()
         state.tapes.append(tape)
         try:
             returned = function(*arguments, **kwargs)
@@ -134,7 +132,7 @@ def _differentiate(
         gradients = variables.arrange(backward(tape, result, variables.nodes))
         return returned, gradients if isinstance(argnums, Sequence) else gradients[0]
 
-    return run
+    return functools.partial(atomically, run)
 
 
 def value_and_grad(
@@ -142,7 +140,12 @@ def value_and_grad(
 ) -> Callable[..., tuple[Any, Any]]:
     """Like `grad`, but the new function returns `(value, gradients)`, or `((value, aux), gradients)`."""
     run = _differentiate("value_and_grad", function, argnums, has_aux)
-    return functools.wraps(function, updated=())(run)
+
+    @functools.wraps(function, updated=())
+    def value_and_gradients_of(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        return run(*args, **kwargs)
+
+    return value_and_gradients_of
 
 
 def grad(

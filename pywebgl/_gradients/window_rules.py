@@ -9,7 +9,7 @@ from .._arrays.placement import place
 from .._arrays.windows import transposed_filters
 from .._primitives import Shape, Window
 from .._primitives import primitives as ir
-from .step import Gradients, Rule, Step
+from .application import Application, Gradients, Rule
 
 
 def _mirrored(window: Window) -> Window:
@@ -34,32 +34,32 @@ def _by_weight(x: Array, grad: Array, window: Window, groups: int) -> Array:
     return core.apply(ir.ConvWeightGrad(window, groups), x, grad)
 
 
-def _conv(grad: Array, step: Step) -> Gradients:
-    (x, weight), window, groups = step.inputs, step.op.window, step.op.groups
+def _conv(grad: Array, forward: Application) -> Gradients:
+    (x, weight), window, groups = forward.inputs, forward.op.window, forward.op.groups
     return (
-        _by_input(grad, weight, window, groups, x.shape) if step.wanted[0] else None,
-        _by_weight(x, grad, window, groups) if step.wanted[1] else None,
+        _by_input(grad, weight, window, groups, x.shape) if forward.wanted[0] else None,
+        _by_weight(x, grad, window, groups) if forward.wanted[1] else None,
     )
 
 
-def _conv_weight_grad(weight: Array, step: Step) -> Gradients:
-    (x, grad), window, groups = step.inputs, step.op.window, step.op.groups
+def _conv_weight_grad(weight: Array, forward: Application) -> Gradients:
+    (x, grad), window, groups = forward.inputs, forward.op.window, forward.op.groups
     return (
-        _by_input(grad, weight, window, groups, x.shape) if step.wanted[0] else None,
-        core.apply(ir.Conv(window, groups, grad.shape[2:]), x, weight) if step.wanted[1] else None,
+        _by_input(grad, weight, window, groups, x.shape) if forward.wanted[0] else None,
+        core.apply(ir.Conv(window, groups, grad.shape[2:]), x, weight) if forward.wanted[1] else None,
     )
 
 
-def _pool(grad: Array, step: Step) -> Gradients:
-    (x,), pool = step.inputs, step.op
+def _pool(grad: Array, forward: Application) -> Gradients:
+    (x,), pool = forward.inputs, forward.op
     positions = [core.apply(pool._replace(kind="argmax"), x)] if pool.kind == "max" else []
     return (core.apply(ir.Unpool(pool.window, x.shape[2:]), grad, *positions),)
 
 
-def _unpool(grad: Array, step: Step) -> Gradients:
-    pooled, *positions = step.inputs
+def _unpool(grad: Array, forward: Application) -> Gradients:
+    pooled, *positions = forward.inputs
     if not positions:
-        return (core.apply(ir.Pool("sum", step.op.window, pooled.shape[2:]), grad),)
+        return (core.apply(ir.Pool("sum", forward.op.window, pooled.shape[2:]), grad),)
     planes = core.coordinate(pooled, 0) * pooled.shape[1] + core.coordinate(pooled, 1)
     picked = core.gather(grad, planes * math.prod(grad.shape[2:]) + positions[0])
     return where(positions[0] >= 0, picked, 0), None

@@ -1,19 +1,20 @@
 """Faults that only the device can see, such as an index out of range.
 
 Looking at once would stall the GPU, so a flag travels with every value that depends on the faulty one
-and is read together with the first of them.
+and is read together with the first of them. Such a value is spoilt, and every read of it raises.
+An array that was spared a faulty write is whole: it carries a notice, which raises once.
 """
 
-from collections.abc import Iterable
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from .._primitives import Elementwise
+from .._primitives.elementwise import SELECT
 from .node import Node
 
-_MOST_SEPARATE = 16
-_EITHER = Elementwise("either", np.logical_or, {"b": "a | b"})
+_LATE = ". That was in an earlier call, which changed nothing. This read will work if you repeat it"
 
 
 class Fault(NamedTuple):
@@ -21,31 +22,86 @@ class Fault(NamedTuple):
     message: str
 
 
-class Check:
-    __slots__ = ("fault", "flag", "passed")
+class _Report:
+    """Whether an error has been raised. Checks that were condensed into one share their report."""
 
-    def __init__(self, flag: Node, fault: Fault) -> None:
+    __slots__ = ("joined", "made", "size")
+
+    def __init__(self) -> None:
+        self.joined: _Report | None = None
+        self.made, self.size = False, 1
+
+    def shared(self) -> _Report:
+        return self if self.joined is None else self.joined.shared()
+
+    @staticmethod
+    def join(reports: Iterable[_Report]) -> _Report:
+        """The smaller join the largest, which keeps `shared` shallow."""
+        unmade = {report for report in map(_Report.shared, reports) if not report.made}
+        largest = max(unmade, key=lambda report: report.size, default=_Report())
+        for report in unmade - {largest}:
+            report.joined = largest
+            largest.size += report.size
+        return largest
+
+
+class Check:
+    __slots__ = ("_notice", "_passed", "_report", "fault", "flag", "spoils")
+
+    def __init__(self, flag: Node, fault: Fault, spoils: bool = True, report: _Report | None = None) -> None:
         self.flag = flag  # a rank-0 bool; true raises the fault
         self.fault = fault
-        self.passed = False
+        self.spoils = spoils  # else it is a notice
+        self._report = report or _Report()
+        self._passed = False
+        self._notice: Check | None = None
+
+    def is_open(self) -> bool:
+        return not self._passed and (self.spoils or not self._report.shared().made)
+
+    def notice(self) -> Check:
+        """The check for an array that is spared a write when this one fails."""
+        if self.spoils and self._notice is None:
+            self._notice = Check(self.flag, self.fault, False, self._report)
+        return self._notice or self
+
+    def close(self) -> None:
+        """The flag was read, and is false."""
+        self._passed = True
+        if self._notice is not None:
+            self._notice.close()
+
+    def error(self) -> Exception:
+        """The flag was read, and is true."""
+        self._report.shared().made = True
+        return self.fault.error(self.fault.message + ("" if self.spoils else _LATE))
 
 
-def merge(groups: Iterable[tuple[Check, ...]]) -> tuple[Check, ...]:
+def merge(groups: Iterable[Sequence[Check]]) -> tuple[Check, ...]:
     """The checks still open in any group."""
-    return tuple({check: None for group in groups for check in group if not check.passed})
+    return tuple(filter(Check.is_open, {check: None for group in groups for check in group}))
 
 
-def is_crowded(checks: tuple[Check, ...]) -> bool:
-    return len(checks) > _MOST_SEPARATE and len(checks) > 2 * len({check.fault for check in checks})
+def selected(flag: Node, if_set: Node, otherwise: Node) -> Node:
+    """`where`, which no tape sees and no check follows."""
+    depth = max(flag.depth, if_set.depth, otherwise.depth) + 1
+    return Node(SELECT, (flag, if_set, otherwise), otherwise.shape, otherwise.dtype, otherwise.backend, depth)
 
 
-def condense(checks: tuple[Check, ...]) -> tuple[Check, ...]:
-    """One check for each fault, so that a loop that never reads does not collect them without end."""
-    flags: dict[Fault, Node] = {}
+def any_set(flags: Iterable[Node]) -> Node:
+    return functools.reduce(lambda earlier, flag: selected(flag, flag, earlier), flags)
+
+
+def condensed(checks: tuple[Check, ...], most: int) -> tuple[Check, ...]:
+    """Past `most`, one check of each kind, so that a loop that never reads does not collect them for ever."""
+    if len(checks) <= most:
+        return checks
+    kinds: dict[tuple[Fault, bool], list[Check]] = {}
     for check in checks:
-        flag, other = check.flag, flags.get(check.fault)
-        if other is not None:
-            depth = max(flag.depth, other.depth) + 1
-            flag = Node(_EITHER, (other, flag), (), flag.dtype, flag.backend, depth)
-        flags[check.fault] = flag
-    return tuple(Check(flag, fault) for fault, flag in flags.items())
+        kinds.setdefault((check.fault, check.spoils), []).append(check)
+    if len(checks) <= 2 * len(kinds):
+        return checks
+    return tuple(
+        Check(any_set(check.flag for check in alike), *kind, _Report.join(check._report for check in alike))
+        for kind, alike in kinds.items()
+    )

@@ -10,7 +10,7 @@ from .._references import outside_references
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
-from .node import TRACED, Node
+from .node import TRACED, Node, bytes_of
 from .spending import spent_bases
 
 _CHEAP = MOVEMENTS | POINTWISE
@@ -40,6 +40,7 @@ def evaluate(nodes: Sequence[Node]) -> None:
         node.computed = True
     for node, data in zip(kept, results, strict=True):
         node.data, node.inputs, node.depth = data, (), 0
+        state.new_bytes += bytes_of(node)
 
 
 def _worth_keeping(order: list[Node], references: list[int]) -> list[Node]:
@@ -84,7 +85,8 @@ def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]
 
 def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.ndarray]:
     for check, failed in zip(checks, arrays, strict=False):
-        if failed:
-            raise check.fault.error(check.fault.message)
-        check.passed = True
+        if not failed:
+            check.close()
+    if failures := merge([checks]):
+        raise max(failures, key=lambda check: check.spoils).error()
     return arrays[len(checks) :]

@@ -12,8 +12,10 @@ from typing import ClassVar, Self
 from .._primitives import Shape
 from .._primitives.primitives import Movement
 from . import state
+from .checks import merge
 from .node import SAFE_NESTING, Node
 from .record import record
+from .withholding import withheld
 
 
 class ViewStep:
@@ -42,14 +44,16 @@ class _JointStep(ViewStep):
 
 
 class Handle:
-    __slots__ = ("__weakref__", "_born", "_root", "_root_value", "_step", "_value")
+    __slots__ = ("__weakref__", "_born", "_call", "_root", "_root_value", "_step", "_value")
 
+    _undoable: ClassVar[bool] = True  # whether a call that fails takes its writes back
     _step: ViewStep
     _root_value: Node
 
     def __init__(self, node: Node) -> None:
         self._value = node  # may be out of date, but always has the right shape, type and backend
         self._root: Handle | None = None
+        self._call = state.overwritten
         self._born = trace = state.trace
         if trace is not None:
             trace.born.append(weakref.ref(self))
@@ -68,13 +72,16 @@ class Handle:
 
     def _rebind(self, node: Node) -> None:
         """Replace the value of a handle that is not a view."""
-        trace = state.trace
-        if trace is None or trace is self._born:
-            self._value = node
-            if state.tapes and trace is None:
-                state.written_on_tape[id(self)] = self
-        else:
+        trace, call = state.trace, state.overwritten
+        if trace is not None and trace is not self._born:
             trace.write(self, node)
+            return
+        if trace is None and self._undoable:
+            if call is None and node.checks:
+                (node,) = withheld([(self._value, node)], merge([node.checks]))
+            elif call is not None and call is not self._call:
+                call.setdefault(id(self), (self, self._value))
+        self._value = node
 
     def _become_view(self, parent: Handle) -> Self:
         """Tie a new handle, whose node is one movement of `parent`'s, to `parent`'s root."""

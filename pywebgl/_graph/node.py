@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,10 +19,25 @@ TRACED = 1 << 28
 SAFE_NESTING = 100
 # A source gets its slot when a graph is made of it.
 INPUT, CONSTANT = Input(-1), Constant(-1)
+# The marks of nodes that are known to hold only zeros; see `unused`.
+ZERO, UNUSED = "zero", "unused"
 
 
 class Node:
-    __slots__ = ("backend", "checks", "computed", "data", "depth", "dtype", "inputs", "op", "shape", "value")
+    __slots__ = (
+        "__weakref__",
+        "backend",
+        "checks",
+        "computed",
+        "data",
+        "depth",
+        "dtype",
+        "inputs",
+        "op",
+        "shape",
+        "value",
+        "zeros",
+    )
 
     value: Scalar  # of a constant
 
@@ -44,6 +60,7 @@ class Node:
         self.checks = checks
         self.data: Any = None
         self.computed = False  # once, as a step to something else, and not kept
+        self.zeros = ""
 
 
 def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
@@ -54,4 +71,10 @@ def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
 
 
 def placeholder(like: Node) -> Node:
-    return Node(INPUT, (), like.shape, like.dtype, like.backend, TRACED)
+    node = Node(INPUT, (), like.shape, like.dtype, like.backend, TRACED)
+    node.zeros = like.zeros
+    return node
+
+
+def bytes_of(node: Node) -> int:
+    return math.prod(node.shape) * node.dtype.itemsize

@@ -1,23 +1,26 @@
 """Adding one primitive to the pending work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .._primitives import Backend, Scalar, Shape
-from .._primitives.primitives import Iota, Primitive, Reshape
-from . import hoarding, state
-from .checks import Check, Fault, condense, is_crowded, merge
+from .._primitives import Backend, Elementwise, Scalar, Shape
+from .._primitives.primitives import Broadcast, Cast, Iota, Primitive, Reshape, Transpose
+from . import backlog, state
+from .checks import Check, Fault, condensed, merge
 from .evaluate import evaluate
-from .node import CONSTANT, SAFE_NESTING, TRACED, Node, held
+from .node import CONSTANT, SAFE_NESTING, TRACED, ZERO, Node, held
+from .unused import zeros_of
 
 _DEEP_IN_A_TRACE = TRACED + SAFE_NESTING
+_MOST_CHECKS = 16
+_NEVER_SHRINK = frozenset({Elementwise, Cast, Reshape, Transpose, Broadcast})
 
 
 def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
     """Apply a primitive to one or more nodes, lazily."""
     backend = inputs[0].backend
-    depth = 0
+    depth, has_zeros = 0, False
     checks: tuple[Check, ...] = ()
     for source in inputs:
         if source.backend is not backend:
@@ -28,15 +31,24 @@ def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
         if source.depth > depth:
             depth = source.depth
         if source.checks and source.checks is not checks:
-            checks = combine_checks((checks, source.checks))
+            checks = combine_checks((checks, source.checks)) if checks else source.checks
+        if source.zeros:
+            has_zeros = True
     shape, dtype = op.result(*inputs)
     node = Node(op, inputs, shape, dtype, backend, depth + 1, checks)
+    if has_zeros:
+        node.zeros = zeros_of(node)
     for tape in state.tapes:
         tape.append((node, inputs))
     if depth >= TRACED:
         if depth >= _DEEP_IN_A_TRACE and state.trace is not None:
             state.trace.deep.append(node)
-    elif depth >= hoarding.look_depth and hoarding.is_due(node):
+        return node
+    if type(op) not in _NEVER_SHRINK:
+        backlog.watch(node)
+    if state.new_bytes > backlog.slack and not state.tapes:  # a tape would keep what that frees
+        backlog.review()
+    if depth >= backlog.look_depth and backlog.is_due(node):
         evaluate([node, *(check.flag for check in checks if check.flag.depth < TRACED)])
     return node
 
@@ -45,6 +57,8 @@ def constant(value: Scalar, shape: Shape, dtype: np.dtype, backend: Backend) -> 
     """`value` is a Python scalar that fits `dtype`."""
     node = Node(CONSTANT, (), shape, dtype, backend)
     node.value = value
+    if not value:
+        node.zeros = ZERO
     return node
 
 
@@ -53,7 +67,7 @@ def iota(shape: Shape, axis: int, backend: Backend) -> Node:
 
 
 def upload(host: np.ndarray, backend: Backend) -> Node:
-    hoarding.note_new_bytes(host.nbytes)
+    state.new_bytes += host.nbytes
     return held(backend.upload(host), host.shape, host.dtype, backend)
 
 
@@ -64,20 +78,9 @@ def checked(node: Node, flag: Node, fault: Fault) -> Node:
     return result
 
 
-def combine_checks(groups: Iterable[tuple[Check, ...]]) -> tuple[Check, ...]:
-    checks = merge(groups)
-    if is_crowded(checks):
-        checks = condense(checks)
+def combine_checks(groups: Iterable[Sequence[Check]], most: int = _MOST_CHECKS) -> tuple[Check, ...]:
+    separate = merge(groups)
+    checks = condensed(separate, most)
+    if checks is not separate:
         evaluate([check.flag for check in checks if check.flag.depth < TRACED])
     return checks
-
-
-def settle_checks(nodes: Iterable[Node]) -> None:
-    """Condense the checks of a loop's state together. Left alone, each node would get flags of its own."""
-    settled: dict[frozenset[Check], tuple[Check, ...]] = {}
-    for node in nodes:
-        if len(node.checks) > 3 and len(node.checks) > 3 * len({check.fault for check in node.checks}):
-            if (key := frozenset(node.checks)) not in settled:
-                settled[key] = condense(node.checks)
-            node.checks = settled[key]
-    evaluate([check.flag for checks in settled.values() for check in checks])

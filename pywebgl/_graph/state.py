@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,13 +10,16 @@ if TYPE_CHECKING:
     from .node import Node
     from .trace import Trace
 
+    Overwritten = dict[int, tuple[Handle, Node]]
+
 backends: dict[str, Backend] = {}  # by name; filled when the package is imported
 backend: Backend  # of new arrays; chosen when the package is imported
 trace: Trace | None = None
+new_bytes = 0  # of the values made since the backlog was last reviewed
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
 tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []
-# Handles written in the latest differentiated function, such as batch norm's statistics, by id.
-written_on_tape: weakref.WeakValueDictionary[int, Handle] = weakref.WeakValueDictionary()
+# During a call that is made `atomically`: the older handles that it has written, by id, and their old values.
+overwritten: Overwritten | None = None
 
 
 def backend_named(name: str) -> Backend:

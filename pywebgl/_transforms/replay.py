@@ -1,6 +1,6 @@
 """One trace of a function: when it applies, and how it is applied to new values."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from operator import attrgetter
 from typing import Any
 
@@ -9,22 +9,20 @@ import numpy as np
 from .._arrays.array import Array
 from .._arrays.convert import from_host
 from .._arrays.placement import assign
-from .._graph import hoarding, state
+from .._graph import state
 from .._graph.capture import Capture, is_input, pending_order
-from .._graph.checks import Check, merge
 from .._graph.evaluate import evaluate
 from .._graph.handle import Handle
 from .._graph.losses import is_lost
 from .._graph.node import Node, held, placeholder
-from .._graph.record import combine_checks
+from .._graph.outcome import Outcome
 from .._graph.trace import Trace
+from .._graph.unused import is_relied_on
 from .._primitives import Graph
-from .._primitives.primitives import Input
 from .guards import Guards, Moves, is_atom, moved, signature
 from .trees import flatten, unflatten
 
 _value_of = attrgetter("_value")
-_checks_of = attrgetter("checks")
 _ARRAY, _SCALAR = object(), object()
 
 
@@ -37,6 +35,7 @@ class Arguments:
         self.leaves = [from_host("compile", x) if isinstance(x, np.ndarray) else x for x in given]
         self.given = [x for x in given if isinstance(x, (Array, np.ndarray))]
         self.arrays: list[Array] = [x for x in self.leaves if isinstance(x, Array)]
+        self.nodes = [x._node for x in self.arrays]
         self.objects = [x for x in self.leaves if not isinstance(x, Array) and not is_atom(x)]
         for x in self.objects:
             if not isinstance(x, Hashable):
@@ -64,7 +63,7 @@ class Replay:
             if trace.has_escaped_arrays():
                 raise _stored_outside()
             self._keep_flags(trace)
-            self._compile(trace, inputs, results, tune)
+            self._compile(trace, inputs, results, arguments, tune)
         finally:
             state.trace = None
             trace.close()
@@ -72,8 +71,9 @@ class Replay:
     def _trace(
         self, function: Callable[..., Any], arguments: Arguments, watch: bool
     ) -> tuple[list[Node], list[Node]]:
+        values = iter(arguments.nodes)
         leaves = [
-            Array(placeholder(x._value))._mutable(not x._is_scalar) if isinstance(x, Array) else x
+            Array(placeholder(next(values)))._mutable(not x._is_scalar) if isinstance(x, Array) else x
             for x in arguments.leaves
         ]
         stand_ins = [x for x in leaves if isinstance(x, Array)]
@@ -107,36 +107,36 @@ class Replay:
         self._flags_set = [(x, name, now) for x, name, before in flags if (now := getattr(x, name)) != before]
         self.guards.pinned.update(map(id, self._flag_owners))
 
-    def _compile(self, trace: Trace, arguments: list[Node], results: list[Node], tune: float) -> None:
+    def _compile(
+        self, trace: Trace, stand_ins: list[Node], results: list[Node], arguments: Arguments, tune: float
+    ) -> None:
         written = [entry for entry in trace.captured.values() if entry.current is not entry.initial]
         values = [*(entry.current for entry in written), *results]
-        checks = merge(node.checks for node in values)
-        outputs = [*values, *(check.flag for check in checks)]
+        used = set(pending_order([*values, *(check.flag for node in values for check in node.checks)]))
+        unwritten = [entry for entry in trace.captured.values() if entry.current is entry.initial]
+        read = [entry for entry in unwritten if entry.initial in used or is_relied_on(entry.initial)]
+        self._written = [entry.handle for entry in written]
+        self._read = [entry.handle for entry in read]
+        stand_ins = [*(entry.initial for entry in [*read, *written]), *stand_ins]
+        writes = [(entry.handle, entry.initial, entry.current) for entry in written]
+        self._outcome = Outcome(stand_ins, self._values(arguments), writes, results)
+        outputs = self._outcome.outputs
         order = pending_order(outputs)
-        used = set(order)
-        read = [e for e in trace.captured.values() if e.current is e.initial and e.initial in used]
         made = [node for node in order if is_input(node) and node.data is not None]
-        inputs = [*made, *(entry.initial for entry in [*read, *written]), *arguments]
+        inputs = [*made, *stand_ins, *self._outcome.extra_inputs]
         capture = Capture(order, inputs)
         if len(capture.inputs) > len(inputs):
             raise RuntimeError("compile: the function used an array that was left over from another trace")
         if len({node.backend for node in outputs}) > 1:
             raise ValueError("compile: the function's arrays are on different backends")
 
-        self._written = [entry.handle for entry in written]
-        self._read = [entry.handle for entry in read]
         self._made = [node.data for node in made]
-        self._result_bytes = sum(map(hoarding.bytes_of, results))
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
-        self._faults = [check.fault for check in checks]
-        self._own_checks = [[checks.index(c) for c in node.checks if c in checks] for node in values]
-        self._graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
-        self._dependencies: list[int] = []
+        graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
         self._bound: list[Node] | None = None
-        self._bound_checked = False
         fixed = len(made) + len(read)
         self._executable = (
-            outputs[0].backend.compile(self._graph, capture.constants, fixed, len(written), tune)
+            outputs[0].backend.compile(graph, capture.constants, fixed, len(written), tune)
             if outputs
             else None
         )
@@ -144,7 +144,7 @@ class Replay:
     def fits(self, arguments: Arguments) -> bool:
         """Whether all that the function read from outside is still the very same."""
         self._objects[:] = arguments.objects
-        return self._flags_hold() and self.guards.hold()
+        return self._flags_hold() and self.guards.hold() and self._outcome.fits(self._values(arguments))
 
     def _flags_hold(self) -> bool:
         return list(map(getattr, self._flag_owners, self._flag_names)) == self._flag_values
@@ -166,7 +166,7 @@ class Replay:
             self._read, self._written = moved(self._read, arrays), moved(self._written, arrays)
             self._rebindable = self._rebindable_after(arrays)
         self.guards.follow(moves)
-        return True
+        return self._outcome.fits(self._values(arguments))
 
     def learn_from(self, earlier: "Replay") -> None:
         """Find out whether the arrays that were bound again since `earlier` can be swapped from now on.
@@ -192,7 +192,7 @@ class Replay:
     def run(self, arguments: Arguments) -> Any:
         if self._written or self._written_arguments:
             self._refuse_aliases(arguments.given)
-        results = map(Array, self._execute([x._node for x in arguments.arrays]))
+        results = map(Array, self._execute(self._values(arguments)))
         for at in self._written_arguments:
             if isinstance(target := arguments.given[at], Array):
                 assign(target, next(results))
@@ -207,12 +207,12 @@ class Replay:
 
     async def warm_up(self, arguments: Arguments) -> None:
         if self._executable is not None:
-            await self._executable.warm_up(self._load([x._node for x in arguments.arrays]))
+            await self._executable.warm_up(self._load(self._values(arguments)))
 
     def sources(self, arguments: Arguments) -> list[str]:
         if self._executable is None:
             return []
-        return self._executable.sources(self._load([x._node for x in arguments.arrays]))
+        return self._executable.sources(self._load(self._values(arguments)))
 
     def _refuse_aliases(self, arrays: list[Any]) -> None:
         """The trace took its inputs to be separate, so a write to one would not show in its twin."""
@@ -226,57 +226,31 @@ class Replay:
                 "pass a copy"
             )
 
-    def _load(self, arguments: Sequence[Node]) -> list[Any]:
+    def _values(self, arguments: Arguments) -> list[Node]:
+        """The present values of the handles only read, the handles written, and the arguments."""
+        return [*map(_value_of, self._read), *map(_value_of, self._written), *arguments.nodes]
+
+    def _load(self, values: list[Node]) -> list[Any]:
         """Bring the fixed inputs up to date, and return the data of the others."""
         assert self._executable is not None
-        current = list(map(_value_of, self._read))
-        changing = [*map(_value_of, self._written), *arguments]
+        current = values[: len(self._read)]
+        changing = [*values[len(self._read) :], *self._outcome.extra_values(values)]
         if current != self._bound:
             evaluate(current)
             self._executable.bind([*self._made, *(node.data for node in current)])
-            self._bound, self._bound_checked = current, any(map(_checks_of, current))
+            self._bound = current
         evaluate(changing)
         return [node.data for node in changing]
 
-    def _execute(self, arguments: Sequence[Node]) -> list[Node]:
+    def _execute(self, values: list[Node]) -> list[Node]:
         if self._executable is None:
             return []
-        data = self._executable.run(self._load(arguments))
+        data = self._executable.run(self._load(values))
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
-        changing = [*map(_value_of, self._written), *arguments]
-        if self._faults or self._bound_checked or any(map(_checks_of, changing)):
-            self._pass_checks_on([*(self._bound or ()), *changing], nodes)
+        self._outcome.finish(values, nodes)
         for handle, node in zip(self._written, nodes, strict=False):
             handle._value = node
-        hoarding.note_new_bytes(self._result_bytes)
-        return nodes[len(self._written) : len(self._own_checks)]
-
-    def _pass_checks_on(self, inputs: list[Node], outputs: list[Node]) -> None:
-        flags = outputs[len(self._own_checks) :]
-        fresh = [Check(flag, fault) for flag, fault in zip(flags, self._faults, strict=True)]
-        slots_by_group: dict[tuple[Check, ...], int] = {}
-        for slot, node in enumerate(inputs, len(self._made)):
-            if node.checks:
-                slots_by_group[node.checks] = slots_by_group.get(node.checks, 0) | 1 << slot
-        combined: dict[tuple[tuple[Check, ...], ...], tuple[Check, ...]] = {}
-        for node, own, slots in zip(outputs, self._own_checks, self._input_slots(), strict=False):
-            inherited = [group for group, holders in slots_by_group.items() if holders & slots]
-            groups = (*inherited, tuple([fresh[index] for index in own]))
-            if groups not in combined:
-                combined[groups] = combine_checks(groups)
-            node.checks = combined[groups]
-
-    def _input_slots(self) -> list[int]:
-        """For each output, a bit for every input that it depends on."""
-        if not self._dependencies:
-            masks: list[int] = []
-            for instruction in self._graph.instructions:
-                mask = 1 << instruction.op.slot if type(instruction.op) is Input else 0
-                for source in instruction.inputs:
-                    mask |= masks[source]
-                masks.append(mask)
-            self._dependencies = [masks[output] for output in self._graph.outputs]
-        return self._dependencies
+        return nodes[len(self._written) :]
 
 
 def _stored_outside() -> RuntimeError:

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, Self
 from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array, asarray, from_host
 from .._arrays.placement import assign
-from .._gradients.naming import remember
+from .._gradients.ownership import listed_by
 from .._graph import state
 from .._graph.node import TRACED
 from .._graph.trace import guarded
+from .._graph.transaction import atomically
 from ._parameter import Parameter
 
 _KINDS = ("_parameters", "_buffers", "_modules")
@@ -43,7 +44,7 @@ class Module:
         pass
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+        return atomically(self.forward, *args, **kwargs)
 
     def _no_forward(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__}: this module has no forward method")
@@ -165,8 +166,7 @@ class Module:
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
         """The parameters with their dotted names. A tied one comes once, under its first name."""
-        remember(self)
-        return _distinct(self._named("_parameters", prefix, recurse), remove_duplicate)
+        return listed_by(self, _distinct(self._named("_parameters", prefix, recurse), remove_duplicate))
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
         """The values of `named_parameters`."""

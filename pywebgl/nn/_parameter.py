@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 from .._arrays import Array
@@ -12,11 +13,12 @@ from .._graph.trace import guarded
 class Parameter(Array):
     """An array that a `Module` lists in `parameters()`. It starts as a copy of `data`."""
 
-    __slots__ = ("_requires_grad",)
+    __slots__ = ("_listed_by", "_requires_grad")
 
     def __init__(self, data: ArrayLike, requires_grad: bool = True) -> None:
         super().__init__(as_array("Parameter", data)._node)
         self._requires_grad = self._allowed(requires_grad)
+        self._listed_by: list[weakref.ref[Any]] = []  # the modules that have given it a name
 
     def _allowed(self, wanted: bool) -> bool:
         if wanted and self.dtype.kind != "f":

@@ -10,6 +10,7 @@ from .._arrays import core, reductions
 from .._arrays.array import Array
 from .._arrays.elementwise import abs, maximum, minimum, pow, sqrt
 from .._arrays.placement import assign
+from .._graph.node import UNUSED
 from .._primitives.dtypes import FLOAT32
 
 
@@ -17,7 +18,7 @@ def _arrays(op: str, grads: Any) -> list[Array]:
     if hasattr(grads, "requires_grad") or hasattr(grads, "named_parameters"):
         raise TypeError(f"{op}: it takes the gradients from pw.grad, not the parameters")
     if isinstance(grads, Array):
-        return [grads]
+        return [] if grads._node.zeros == UNUSED else [grads]
     if grads is None:
         return []
     if not isinstance(grads, Iterable) or isinstance(grads, str):

@@ -1,6 +1,6 @@
 """Parameters that share settings, and the state kept for them."""
 
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import core
 from .._arrays.array import Array
 from .._graph import record, state
+from .._graph.trace import guarded
 from .._primitives.dtypes import FLOAT32
 
 
@@ -32,34 +33,31 @@ class ParamGroup(MutableMapping[str, Any]):
         self._buffers: list[dict[str, Array]] = [{} for _ in parameters]
         self._steps = self._uploaded(np.zeros(len(parameters), np.int32))  # one array, so one draw counts all
         self._rate = self._uploaded(np.zeros((), FLOAT32))
-        self._configure(settings)
+        configure([(self, settings)])
 
     def _uploaded(self, host: np.ndarray) -> Array:
         """Never a lazy constant, which would take a shader to fill in."""
         return Array(record.upload(host, core.backend_of(self._parameters[0])))
 
-    def _configure(self, settings: dict[str, Any]) -> None:
-        if state.trace is not None:
-            raise RuntimeError(
-                f"{self._algorithm.__name__}: make the optimiser, change its settings and step its scheduler "
-                "outside the compiled function, because a replay runs no Python"
-            )
-        self._settings = self._algorithm._checked(settings)
-        self._fixed = {name: value for name, value in self._settings.items() if name != "lr"}
-        self._rate._rebind(self._uploaded(np.array(self._settings["lr"], FLOAT32))._node)
+    def _adopt(self, settings: dict[str, Any], rate: Array) -> None:
+        self._settings = settings
+        self._fixed = {name: value for name, value in settings.items() if name != "lr"}
+        self._rate._rebind(rate._node)
         for name in self._algorithm._buffer_names(self._settings):
             for parameter, buffers in zip(self._parameters, self._buffers, strict=True):
                 if name not in buffers:  # these zeros take no memory while the parameter stays frozen
                     buffers[name] = core.constant(0.0, parameter.shape, FLOAT32, parameter)
 
     def __getitem__(self, key: str) -> Any:
-        return self._settings[key] if key in self._settings else self._notes[key]
+        if key not in self._settings:
+            return self._notes[key]
+        return guarded(self, "_settings" if key == "lr" else "_fixed")[key]
 
     def __setitem__(self, key: str, value: Any) -> None:
         if key == "params":
             raise TypeError(f"{self._algorithm.__name__}: add parameters with add_param_group")
         if key in self._settings:
-            self._configure(self._settings | {key: value})
+            configure([(self, self._settings | {key: value})])
         else:
             self._notes[key] = value
 
@@ -76,3 +74,18 @@ class ParamGroup(MutableMapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr({**self, "params": f"{len(self._parameters)} arrays"})
+
+
+def configure(changes: Sequence[tuple[ParamGroup, dict[str, Any]]]) -> None:
+    """Give each group its new settings. If any are refused, or there is no memory, none of them changes."""
+    ready = []
+    for group, given in changes:
+        if state.trace is not None:
+            raise RuntimeError(
+                f"{group._algorithm.__name__}: make the optimiser, change its settings and step its "
+                "scheduler outside the compiled function, because a replay runs no Python"
+            )
+        settings = group._algorithm._checked(given)
+        ready.append((group, settings, group._uploaded(np.array(settings["lr"], FLOAT32))))
+    for group, settings, rate in ready:
+        group._adopt(settings, rate)

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._arrays.array import Array
 from .._arrays.convert import as_array
-from .._gradients.naming import ModuleGradients, known_modules
+from .._gradients.ownership import ModuleGradients, modules_of
 
 
 def match(op: str, grads: Any, parameters: list[Array], names: dict[str, Array]) -> dict[int, Array]:
@@ -56,7 +56,7 @@ def _owners(
     if grads.keys() <= names.keys():
         return names
     owned = set(map(id, parameters))
-    tables = [names, *(dict(module.named_parameters()) for module in list(known_modules.values()))]
+    tables = [names, *(dict(module.named_parameters()) for module in modules_of(parameters))]
     tables = [table for table in tables if not owned.isdisjoint(map(id, table.values()))]
     readings = {
         tuple([id(table[name]) for name in grads]): table for table in tables if grads.keys() <= table.keys()

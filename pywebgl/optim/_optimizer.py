@@ -11,13 +11,11 @@ from .._arrays.convert import as_array
 from .._arrays.core import twin
 from .._arrays.placement import assign
 from .._gradients.transform import is_trainable
-from .._graph import state as recording
-from .._graph.evaluate import evaluate
-from .._graph.node import Node
-from .._graph.record import settle_checks
+from .._graph.node import UNUSED
 from .._graph.trace import guarded
+from .._graph.transaction import atomically
 from .._primitives.dtypes import FLOAT32
-from ._group import ParamGroup
+from ._group import ParamGroup, configure
 from ._matching import match
 from ._settings import decode, encode, non_negative
 
@@ -79,19 +77,19 @@ class Optimizer:
         return len(self.param_groups)
 
     def step(self, grads: Any = None) -> None:
-        """Update the parameters that have a gradient in `grads` and are not frozen.
+        """Update the parameters that have a gradient in `grads`, are not frozen, and that the loss uses.
 
         `grads` is what `pw.grad` gave for one module or several, a dict keyed like `named_parameters()`,
         or a list in the order of the parameters.
         """
         guarded(self, "_group_count")
         found = match(f"{type(self).__name__}.step", grads, self._parameters(), self._names)
-        writes = [write for group in self.param_groups for write in self._writes(group, found)]
-        if recording.trace is None:  # before any write, so that a MemoryError changes nothing
-            _settle([value._node for _, value in writes])
-        for target, value in writes:
+        used = {key: grad for key, grad in found.items() if grad._node.zeros != UNUSED}
+        atomically(self._apply, used)
+
+    def _apply(self, grads: dict[int, Array]) -> None:
+        for target, value in [write for group in self.param_groups for write in self._writes(group, grads)]:
             assign(target, value)
-        core.compute([target for target, _ in writes])  # of those that are views
 
     def _writes(self, group: ParamGroup, found: dict[int, Array]) -> list[tuple[Array, Array]]:
         settings = guarded(group, "_fixed")
@@ -156,11 +154,13 @@ class Optimizer:
         if unused:
             raise ValueError(f"{op}: the key {next(iter(unused))!r} is unexpected")
         counts = iter(core.read(steps))
-        for group in self.param_groups:
-            group._configure(settings[id(group)])
-            assign(
-                group._steps, group._uploaded(np.array([next(counts) for _ in group._parameters], np.int32))
-            )
+        uploaded = [
+            (group._steps, group._uploaded(np.array([next(counts) for _ in group._parameters], np.int32)))
+            for group in self.param_groups
+        ]
+        configure([(group, settings[id(group)]) for group in self.param_groups])
+        for target, value in uploaded:
+            assign(target, value)
         for owner, name, value in buffers:
             assign(owner[name], core.cast(value, FLOAT32))
 
@@ -201,12 +201,3 @@ class Optimizer:
     ) -> Array:
         """The new value of `x`. New values of buffers replace the old ones in `state`."""
         raise NotImplementedError
-
-
-def _settle(updates: list[Node]) -> None:
-    """Compute the updates, and the statistics that the forward pass wrote: lazy, they would pile up."""
-    backends = {node.backend for node in updates}
-    written = [handle._value for handle in recording.written_on_tape.values()]
-    nodes = [*updates, *(node for node in written if node.inputs and node.backend in backends)]
-    evaluate(nodes)
-    settle_checks(nodes)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._arrays.array import Array
+from ._group import configure
 from ._optimizer import Optimizer
 from ._settings import decode, encode, non_negative
 
@@ -33,8 +34,8 @@ class LRScheduler:
         self.base_lrs += self.get_last_lr()[len(self.base_lrs) :]  # of groups added since
         self.last_epoch += 1
         try:
-            for group, rate in zip(self.optimizer.param_groups, self.get_lr(), strict=True):
-                group["lr"] = rate
+            rates = zip(self.optimizer.param_groups, self.get_lr(), strict=True)
+            configure([(group, group._settings | {"lr": rate}) for group, rate in rates])
         except Exception:
             self.last_epoch -= 1
             raise

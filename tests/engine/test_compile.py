@@ -95,7 +95,7 @@ async def test_warm_up_changes_no_state_and_leaves_nothing_to_compile():
     assert pw.stats()["programs"] == programs
 
 
-def test_a_bad_index_raises_at_the_reads_that_depend_on_it():
+def test_a_call_with_a_bad_index_writes_nothing_and_raises_once():
     table, total, calls = pw.asarray([1.0, 2.0]), pw.zeros(1), pw.zeros(1)
 
     @pw.compile
@@ -105,9 +105,9 @@ def test_a_bad_index_raises_at_the_reads_that_depend_on_it():
 
     for index in [1, 2, *[0] * 40]:
         add(pw.asarray([index]))
-    assert values(calls) == [42]
     with pytest.raises(IndexError, match="take"):
         total.numpy()
+    assert (values(total), values(calls)) == ([42], [41])
 
 
 @pytest.mark.no_draws

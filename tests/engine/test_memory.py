@@ -11,7 +11,9 @@ from gl_faults import gpu_with_room
 from webgl_device import current_device
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
 from pywebgl import optim
+from pywebgl._arrays import core
 
 pytestmark = pytest.mark.browser
 
@@ -82,12 +84,39 @@ def test_a_step_that_does_not_fit_changes_nothing(shortage, wrap):
 def test_an_impossible_array_is_refused_before_any_draw():
     x = pw.asarray(X)
     before = pw.stats()
-    for size in (2**31 - 64, 2**40):  # 8 GB is past what a browser gives one texture
+    for size in (2**28, 1100 * MB // 4, 2**31 - 64, 2**40):  # a texture of 1 GiB would end the context
         with pytest.raises(MemoryError):
             (pw.ones((size // 64, 1)) + x).numpy()
     assert pw.stats()["draws"] == before["draws"]
     assert pw.stats()["gpu_bytes"] <= before["gpu_bytes"]
     assert_equal(x.numpy(), X)
+
+
+def test_attention_whose_scores_fit_no_texture_is_refused():
+    x = pw.asarray(np.ones((1, 4, 8192, 64), np.float32))
+    with pytest.raises(MemoryError, match="work on it in parts"):
+        F.scaled_dot_product_attention(x, x, x, is_causal=True).numpy()
+    assert x[0, 0, 0, 0].item() == 1
+
+
+@pytest.mark.one_driver
+async def test_transfers_that_are_cut_into_parts():
+    """Each is past the 32 MB that cross at once."""
+    values = np.arange(9 * MB + 5, dtype=np.int32)
+    x = pw.asarray(values)
+    assert np.array_equal(x.numpy(), values)
+    for found, expected in zip(
+        await core.read_async([x[:3], x, x[-2:]]), [values[:3], values, values[-2:]], strict=True
+    ):
+        assert np.array_equal(found, expected)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("dtype", "size"), [(np.float32, 960 * MB), (np.uint8, 256 * MB)])
+def test_the_largest_arrays_make_the_round_trip(dtype, size):
+    x = pw.asarray(np.full(size // np.dtype(dtype).itemsize, 7, dtype))
+    found = x.numpy()
+    assert found.min() == found.max() == 7
 
 
 @pytest.mark.parametrize("first", ["read", "awaited reads", "old read", "upload"])
@@ -153,6 +182,35 @@ def test_a_lazy_chain_does_not_hoard_its_inputs():
             batch = pw.asarray(megabytes(1, step))
             total = total + (batch if step % 2 else shifted(batch))
         assert_equal(total.numpy(), sum(range(70)) + 35)
+
+
+@pytest.mark.one_driver
+@pytest.mark.parametrize(("limit", "count"), [(None, 100), (8 * MB, 30)])
+def test_small_results_do_not_keep_their_batches(limit, count):
+    weights, losses, peaks = pw.asarray(np.ones((512, 4), np.float32)), [], []
+    start = most = bytes_in_use()
+    with budget(limit) if limit else contextlib.nullcontext():
+        for step in range(count):
+            batch = pw.asarray(megabytes(1, step).reshape(512, 512))
+            losses.append((batch @ weights).mean())
+            peaks.append(batch.max())  # neither result holds the batch alone
+            most = max(most, pw.stats()["gpu_bytes"])
+        assert [x.item() for x in losses] == [512 * step for step in range(count)]
+        assert [x.item() for x in peaks] == list(range(count))
+    assert most - start < 48 * MB
+
+
+@pytest.mark.one_driver
+@pytest.mark.parametrize("wrap", [pw.compile, lambda step: step], ids=["compiled", "plain"])
+def test_small_results_do_not_keep_old_weights(wrap):
+    weights, sums = pw.asarray(megabytes(1, 0)), []
+    opt = optim.SGD([weights], lr=1)
+    step = wrap(lambda: opt.step([pw.full(weights.shape, -1.0)]))
+    with budget(10 * MB):
+        for _ in range(30):
+            step()
+            sums.append(weights[:4].sum())
+        assert [x.item() for x in sums] == [4 * (step + 1) for step in range(30)]
 
 
 async def test_transfers_survive_the_heap_growing():

@@ -1,5 +1,8 @@
 """Optimisers, clipping and schedules against PyTorch's."""
 
+import gc
+import json
+
 import numpy as np
 import pytest
 
@@ -270,3 +273,65 @@ def test_a_bad_state_dict_changes_nothing(key, value, message):
 def test_misuse_is_named(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call(Net())
+
+
+def stored(settings_key, settings, **arrays):
+    """A safetensors file with the arrays, and then the settings as the bytes of JSON."""
+    arrays[settings_key] = np.frombuffer(settings.encode(), np.uint8)
+    header, end = {}, 0
+    for name, x in arrays.items():
+        code = {"int32": "I32", "float32": "F32", "uint8": "U8"}[x.dtype.name]
+        header[name] = {"dtype": code, "shape": x.shape, "data_offsets": [end, end := end + x.nbytes]}
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    return len(text).to_bytes(8, "little") + text + b"".join(x.tobytes() for x in arrays.values())
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "buffers"),
+    [
+        (
+            "SGD",
+            '[{"lr": 0.001, "momentum": 0.9, "dampening": 0.0, "nesterov": false, "weight_decay": 0.0, '
+            '"maximize": false}]',
+            ["momentum_buffer"],
+        ),
+        (
+            "AdamW",
+            '[{"lr": 0.1, "betas": [0.9, 0.999], "eps": 1e-08, "amsgrad": false, "weight_decay": 0.01, '
+            '"maximize": false}]',
+            ["exp_avg", "exp_avg_sq"],
+        ),
+        (
+            "RMSprop",
+            '[{"lr": 0.01, "alpha": 0.99, "eps": 1e-08, "momentum": 0.5, "centered": true, '
+            '"weight_decay": 0.0, "maximize": false}]',
+            ["square_avg", "grad_avg", "momentum_buffer"],
+        ),
+    ],
+    ids=["SGD", "AdamW", "RMSprop"],
+)
+def test_checkpoints_in_the_first_releases_layout_load_whole(name, settings, buffers):
+    state = {f"state.0.{key}": np.float32([0.25, at]) for at, key in enumerate(buffers)}
+    files = [
+        stored("param_groups", settings, **{"state.0.step": np.int32(7), **state}),
+        stored("StepLR", '{"last_epoch": 1, "base_lrs": [0.1], "step_size": 2, "gamma": 0.1}'),
+    ]
+    opt = getattr(optim, name)([pw.ones(2)])
+    parts = [opt, optim.lr_scheduler.StepLR(opt, 5)]
+    for part, file in zip(parts, files, strict=True):
+        part.load_state_dict(pw.load_safetensors(file))
+    assert [pw.save_safetensors(part) for part in parts] == files
+
+
+def test_names_are_read_in_the_modules_that_hold_the_parameters():
+    model = Net()
+    outer = nn.Sequential(model)
+    opt = optim.SGD(outer.parameters(), lr=1)
+    for _ in range(3):
+        list(nn.Sequential(nn.Identity(), model).parameters())
+    gc.collect()
+    opt.step({"0.bias": np.ones(6)})
+    assert changed(model) == {"bias"}
+    with pytest.raises(ValueError, match=r"no parameter is named '1\.bias'"):
+        opt.step({"1.bias": np.ones(6)})

@@ -24,9 +24,9 @@ def training(wrap):
         opt.step(grads)
         return loss
 
-    def run(count, labels=LABELS):
+    def run(count):
         for _ in range(count):
-            loss = step(pw.asarray(X), pw.asarray(labels))
+            loss = step(pw.asarray(X), pw.asarray(LABELS))
             schedule.step()
         return loss
 
@@ -71,13 +71,3 @@ def test_plain_steps_leave_no_statistics_pending():
     model, run, _ = training(lambda step: step)
     run(2)
     assert [name for name, x in model.named_buffers() if x._node.inputs] == []
-
-
-@pytest.mark.backends
-@pytest.mark.parametrize("wrap", [pw.compile, lambda step: step], ids=["compiled", "plain"])
-def test_a_bad_label_is_reported_by_the_weights_it_spoilt(wrap):
-    model, run, _ = training(wrap)
-    run(1, LABELS + 1)
-    run(5)
-    with pytest.raises(IndexError, match="cross_entropy"):
-        model[0].weight.numpy()

@@ -8,6 +8,7 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
+from ..._graph.transaction import atomically
 from ._arguments import as_floats, per_channel, widened, with_shape
 from ._statistics import by_statistics, inverse_rms, p_norm, standardized
 
@@ -95,7 +96,9 @@ def batch_norm(
     if not training:
         return _by_running_statistics(op, x, running_mean, running_var, weight, bias, eps)
     axes = (0, *range(2, x.ndim))
-    return _by_own_statistics(op, x, axes, (running_mean, running_var), weight, bias, momentum, eps)
+    return atomically(
+        _by_own_statistics, op, x, axes, (running_mean, running_var), weight, bias, momentum, eps
+    )
 
 
 def instance_norm(
@@ -114,7 +117,9 @@ def instance_norm(
     if not use_input_stats:
         return _by_running_statistics(op, x, running_mean, running_var, weight, bias, eps)
     axes = tuple(range(2, x.ndim))
-    return _by_own_statistics(op, x, axes, (running_mean, running_var), weight, bias, momentum, eps)
+    return atomically(
+        _by_own_statistics, op, x, axes, (running_mean, running_var), weight, bias, momentum, eps
+    )
 
 
 def group_norm(

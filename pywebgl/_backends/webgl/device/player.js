@@ -27,6 +27,8 @@
   const renderer = gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
   const readsTooSoon = /llvmpipe/i.test(renderer);
   const GATE = 0; // Python's names start at 1
+  // A browser copies a transfer through memory of its own, and loses the context if it cannot have that.
+  const MOST_TEXELS_AT_ONCE = 2 ** 21;
   const queries = [];
   const faults = watch(gl);
   const { failure, guarded, guardedLater, marked, status } = faults;
@@ -172,6 +174,14 @@
     }
   }
 
+  // The first rows of a texture, counted through its pages, as pairs: a row, and how many to move at once.
+  function* bandsOf(width, height, allRows) {
+    for (let row = 0, rows; row < allRows; row += rows) {
+      rows = Math.min(height - (row % height), allRows - row, MOST_TEXELS_AT_ONCE / width);
+      yield [row, rows];
+    }
+  }
+
   function upload({ handle, format, width, height }, data) {
     gl.bindTexture(gl.TEXTURE_2D_ARRAY, handle);
     const put = (row, rows, source) => {
@@ -180,8 +190,7 @@
     };
     const rowLength = width * 4;
     const wholeRows = Math.floor(data.length / rowLength);
-    for (let row = 0; row < wholeRows; row += height) {
-      const rows = Math.min(height, wholeRows - row);
+    for (const [row, rows] of bandsOf(width, height, wholeRows)) {
       put(row, rows, data.subarray(row * rowLength, (row + rows) * rowLength));
     }
     if (data.length > wholeRows * rowLength) {
@@ -196,34 +205,52 @@
   function catchUp() {
     if (!textures.has(GATE)) create(GATE, 1, 1, 1, 1, 4);
     poison(textures.get(GATE));
-    const [buffer, bound] = [gl.createBuffer(), gl.getParameter(gl.PIXEL_PACK_BUFFER_BINDING)];
+    const buffer = gl.createBuffer();
     gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer); // so that the page does not wait too
     try {
       gl.bufferData(gl.PIXEL_PACK_BUFFER, 16, gl.STREAM_COPY);
       gl.readPixels(0, 0, 1, 1, gl.RGBA_INTEGER, gl.UNSIGNED_INT, 0);
     } finally {
-      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, bound);
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
       gl.deleteBuffer(buffer);
     }
   }
 
   // Requests are pairs: a texture, and how many of its rows. Each layer's rows follow one another.
-  function readInto(requests, destination) {
-    if (readsTooSoon) catchUp();
-    let offset = 0;
+  function* readsOf(requests) {
+    let start = 0;
     for (let at = 0; at < requests.length; at += 2) {
-      const [texture, allRows] = [textures.get(requests[at]), requests[at + 1]];
+      const texture = textures.get(requests[at]);
       for (let target = 0; target < texture.targets; target++) {
-        for (let page = 0; page < texture.pages; page++) {
-          const rows = Math.min(texture.height, allRows - page * texture.height);
-          bindPage(texture, page);
-          gl.readBuffer(gl.COLOR_ATTACHMENT0 + target);
-          const place = destination ? [destination, offset] : [offset * 4];
-          gl.readPixels(0, 0, texture.width, rows, gl.RGBA_INTEGER, gl.UNSIGNED_INT, ...place);
-          offset += texture.width * rows * 4;
+        for (const [row, rows] of bandsOf(texture.width, texture.height, requests[at + 1])) {
+          yield { texture, target, row, rows, start, end: (start += texture.width * rows * 4) };
         }
       }
     }
+  }
+
+  function readBand({ texture, target, row, rows }, ...place) {
+    bindPage(texture, Math.floor(row / texture.height));
+    gl.readBuffer(gl.COLOR_ATTACHMENT0 + target);
+    gl.readPixels(0, row % texture.height, texture.width, rows, gl.RGBA_INTEGER, gl.UNSIGNED_INT, ...place);
+  }
+
+  function readInto(requests, destination) {
+    if (readsTooSoon) catchUp();
+    for (const read of readsOf(requests)) readBand(read, destination.subarray(read.start, read.end));
+  }
+
+  // The reads of an awaited transfer, in groups that each fill one buffer.
+  function stagesOf(requests) {
+    const stages = [];
+    for (const read of readsOf(requests)) {
+      if (!stages.length || read.end - stages.at(-1).start > MOST_TEXELS_AT_ONCE * 4) {
+        stages.push({ buffer: gl.createBuffer(), start: read.start, reads: [] });
+      }
+      stages.at(-1).reads.push(read);
+      stages.at(-1).end = read.end;
+    }
+    return stages;
   }
 
   async function finished() {
@@ -338,27 +365,36 @@
       return status();
     }),
     readLater: guardedLater(async (commands, requests, destination) => {
-      const [buffer, mark] = [gl.createBuffer(), faults.newMark()];
-      const withBuffer = guarded((use) => {
-        gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+      const [stages, mark] = [[], faults.newMark()];
+      const withEachBuffer = guarded((use) => {
         try {
-          withView(destination, "u32", use);
+          for (const stage of stages) {
+            gl.bindBuffer(gl.PIXEL_PACK_BUFFER, stage.buffer);
+            use(stage);
+          }
         } finally {
           gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
         }
       });
-      guarded(play)(commands);
-      withBuffer(({ byteLength }) => {
-        gl.bufferData(gl.PIXEL_PACK_BUFFER, byteLength, gl.STREAM_READ);
-        gl.bufferSubData(gl.PIXEL_PACK_BUFFER, byteLength - mark.byteLength, mark);
-        readInto(JSON.parse(requests));
+      guarded(() => {
+        play(commands);
+        if (readsTooSoon) catchUp();
+        stages.push(...stagesOf(JSON.parse(requests)));
+      })();
+      withEachBuffer(({ start, end, reads }) => {
+        gl.bufferData(gl.PIXEL_PACK_BUFFER, (end - start) * 4 + mark.byteLength, gl.STREAM_READ);
+        gl.bufferSubData(gl.PIXEL_PACK_BUFFER, (end - start) * 4, mark);
+        reads.forEach((read) => readBand(read, (read.start - start) * 4));
       });
       await finished();
-      withBuffer((data) => {
-        gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, data);
-        if (!faults.bears(data, mark)) faults.readFailed();
-      });
-      gl.deleteBuffer(buffer);
+      withEachBuffer(({ start, end }) =>
+        withView(destination, "u32", (data) => {
+          const words = data.subarray(start, end + mark.length); // the next stage overwrites the mark
+          gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, words);
+          if (!faults.bears(words, mark)) faults.readFailed();
+        }),
+      );
+      stages.forEach(({ buffer }) => gl.deleteBuffer(buffer));
       return status();
     }),
     finish: guardedLater(async (commands) => {

@@ -14,6 +14,8 @@ _SPARE_BYTES = 16 * 2**20
 _RUNS_REMEMBERED = 64
 # Asking the driver whether an allocation worked is a stall. A smaller one's failure shows at the next read.
 _CHECKED_BYTES = 2**20
+# Chromium accepts a texture of 1 GiB, and then loses the context at its first use. One of 1023 MiB works.
+_MOST_BYTES = 1020 * 2**20
 _serials = itertools.count()
 
 
@@ -126,6 +128,11 @@ class Pool:
 
     def _create(self, extents: Sequence[Extent]) -> list[int]:
         size = sum(extent.bytes for extent in extents)
+        if size > _MOST_BYTES and (largest := max(extent.bytes for extent in extents)) > _MOST_BYTES:
+            raise MemoryError(
+                f"an array needs a texture of {largest} bytes, and a browser gives at most {_MOST_BYTES}; "
+                "work on it in parts"
+            )
         if self.limit is not None and self._used_bytes + size > self.limit:
             if size <= self.limit:
                 self._free_garbage()

@@ -9,7 +9,7 @@ from .._arrays.reductions import reduce
 from .._primitives import Shape
 
 
-class Step(NamedTuple):
+class Application(NamedTuple):
     """One primitive of the forward pass."""
 
     result: Array
@@ -19,7 +19,7 @@ class Step(NamedTuple):
 
 
 Gradients = Sequence[Array | None]
-Rule = Callable[[Array, Step], Gradients]
+Rule = Callable[[Array, Application], Gradients]
 
 
 def unbroadcast(grad: Array, shape: Shape) -> Array:

@@ -13,7 +13,7 @@ from .._primitives import Shape
 Cut = tuple[Shape, Shape, Shape]  # a slice's starts, steps and shape
 
 
-class Total:
+class Accumulator:
     """The gradients of slices wait, because together they often tile the value.
 
     They are then joined in one pass. Padding each to the whole shape would make a loop over time steps

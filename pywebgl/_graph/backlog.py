@@ -1,0 +1,100 @@
+"""When lazy work is done unasked: once its chain is long, or once that would free much memory."""
+
+import contextlib
+import sys
+import weakref
+from collections.abc import Sequence
+
+from .._errors import FAULTS
+from . import state
+from .capture import pending_order
+from .evaluate import evaluate
+from .node import Node, bytes_of
+
+_LONGEST_CHAIN = 96  # bounds the cost of planning it
+_FIRST_LOOK = 4
+_MOST_SLACK = 16 * 2**20
+_SLACKS_IN_A_LIMIT = 32
+_GAIN = 3  # work is worth doing early if it frees this many times the size of its result
+_BYTES_FOR_A_VISIT = 1024  # uploading them takes about as long as visiting a node
+
+# Looking at pending work takes a walk. So it is done each time that `slack` new bytes have come into use:
+# once for all small results, and then for one chain at each doubling of depth.
+slack = _MOST_SLACK
+look_depth = _LONGEST_CHAIN
+# The pending nodes that may be smaller than their inputs, from since the last review and from before it.
+_recent: set[weakref.ref[Node]] = set()
+_waiting: set[weakref.ref[Node]] = set()
+
+
+def fit_to_limit(limit: float | None) -> None:
+    global slack
+    slack = _MOST_SLACK if limit is None else int(min(_MOST_SLACK, limit / _SLACKS_IN_A_LIMIT))
+
+
+def watch(node: Node) -> None:
+    _recent.add(weakref.ref(node, _recent.discard))
+
+
+def review() -> None:
+    """Compute the small results that have kept large values alive since the last review.
+
+    Newer ones are left, since they are likely to be part of work that is still being recorded.
+    """
+    global look_depth
+    look_depth, state.new_bytes = _FIRST_LOOK, 0
+    for reference in _worth_computing(_take_pending(_waiting)):
+        if (node := reference()) is not None:
+            with contextlib.suppress(*FAULTS):  # it stays lazy, and its own read will tell
+                evaluate([node])
+    _waiting.update(weakref.ref(node, _waiting.discard) for node in _take_pending(_recent))
+
+
+def _take_pending(references: set[weakref.ref[Node]]) -> list[Node]:
+    nodes = [node for reference in list(references) if (node := reference()) is not None and node.inputs]
+    references.clear()
+    return nodes
+
+
+def _worth_computing(nodes: list[Node]) -> list[weakref.ref[Node]]:
+    """The last steps come first, since computing them frees those before. The others go on waiting."""
+    freed = {value: bytes_of(value) for value in _needed_only_by(nodes)}
+    order = pending_order(nodes)
+    state.new_bytes -= len(order) * _BYTES_FOR_A_VISIT
+    for step in order:
+        if step.inputs:
+            freed[step] = max([freed.get(source, 0) for source in step.inputs])
+    due = []
+    for node in sorted(nodes, key=lambda node: -node.depth):
+        if freed[node] >= _GAIN * bytes_of(node):
+            due.append(weakref.ref(node))
+        else:
+            watch(node)
+    return due
+
+
+def is_due(node: Node) -> bool:
+    """Whether to evaluate a node that is deeper than `look_depth`."""
+    global look_depth
+    if node.depth > _LONGEST_CHAIN:
+        return True
+    look_depth = min(2 * look_depth, _LONGEST_CHAIN)
+    return sum(map(bytes_of, _needed_only_by([node]))) >= max(slack, _GAIN * bytes_of(node))
+
+
+def _needed_only_by(nodes: Sequence[Node]) -> list[Node]:
+    """The held values that nothing but these nodes' pending work refers to."""
+    uses = _uses_of_values(nodes)
+    values = [*uses, Node.__new__(Node)]
+    counts = list(map(sys.getrefcount, values))
+    unreferenced = counts[-1] + 1  # as the fresh node, and in `uses` too
+    return [x for x, count in zip(uses, counts, strict=False) if count <= unreferenced + uses[x]]
+
+
+def _uses_of_values(nodes: Sequence[Node]) -> dict[Node, int]:
+    uses: dict[Node, int] = {}
+    for step in pending_order(nodes):
+        for source in step.inputs:
+            if source.data is not None:
+                uses[source] = uses.get(source, 0) + 1
+    return uses
