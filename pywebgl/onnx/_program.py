@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from .._arrays import Array
 from ._model import Graph, Port, Step
-from ._ops.registry import HOST, Operator
+from ._ops.registry import EITHER, GPU, HOST, Operator
 from ._values import SMALL, Constant
 
 # These need only their input's shape, which the host always knows.
@@ -30,11 +31,30 @@ class Call:
     outputs: tuple[int, ...]
     attributes: dict[str, Any]
     bodies: dict[str, Program]
+    constants: tuple[Constant | None, ...]  # for each input
     may_run_on_host: bool = False
+    kind: int = 0  # shared with the calls that differ only in their weights and variables; 0 if there is none
+    variables: tuple[int, ...] = ()  # the inputs that are not constants
 
     @property
     def uses(self) -> list[int]:
         return [*self.inputs, *(value for body in self.bodies.values() for value in body.captures)]
+
+    def given(self, values: Mapping[int, Any]) -> list[Any]:
+        """Each input: a `Constant`, or else its value."""
+        return [known or values.get(value) for value, known in zip(self.inputs, self.constants, strict=True)]
+
+    def is_weight(self, at: int) -> bool:
+        """Whether an input is a constant whose values the operator cannot see."""
+        known = self.constants[at]
+        return known is not None and not known.is_small and self.places[at] in (GPU, EITHER)
+
+    def unread_shapes(self, values: Mapping[int, Any]) -> list[int]:
+        """The inputs that it needs on the host, and that are on the GPU."""
+        if HOST not in self.places:
+            return []
+        inputs = zip(self.inputs, self.places, strict=True)
+        return [value for value, place in inputs if place == HOST and isinstance(values.get(value), Array)]
 
 
 class Program:
@@ -56,6 +76,7 @@ class Program:
         self.captures = [value for value in self.last_use if value not in made and value not in known]
         # An input that is a shape, or on the way to one, stays on the host.
         self.shapes = self._plan_shape_arithmetic()
+        _sort_into_kinds(calls)
         self.segments: dict[int, Any] = {}  # the runner's compiled functions, by their first call
 
     def _plan_shape_arithmetic(self) -> set[int]:
@@ -96,6 +117,27 @@ class Program:
             for body in call.bodies.values():
                 found |= body.all_constants()
         return found
+
+
+def _sort_into_kinds(calls: Sequence[Call]) -> None:
+    kinds: dict[Hashable, list[Call]] = {}
+    for call in calls:
+        operator = call.operator
+        if not (call.bodies or operator.dynamic or operator.random) and _are_plain(call.attributes):
+            constants = [_likeness(call, at) for at in range(len(call.inputs))]
+            key = (id(operator), repr(call.attributes), len(call.outputs), call.may_run_on_host, *constants)
+            kinds.setdefault(key, []).append(call)
+    for kind, alike in enumerate([alike for alike in kinds.values() if len(alike) > 1], 1):
+        for call in alike:
+            variables = [v for v, known in zip(call.inputs, call.constants, strict=True) if known is None]
+            call.kind, call.variables = kind, tuple(variables)
+
+
+def _likeness(call: Call, at: int) -> Hashable:
+    known = call.constants[at]
+    if known is None or not (known.is_small or call.is_weight(at)):
+        return known
+    return known.dtype, known.shape, known.host.tobytes() if known.is_small else None
 
 
 def _may_be_small(port: Port) -> bool:
@@ -152,7 +194,10 @@ def _simplified(
         if results is None:
             places = (*operator.places, *[operator.rest or ""] * len(inputs))[: len(inputs)]
             bodies = {name: Program(body, body.outputs, known, tune) for name, body in step.bodies.items()}
-            calls.append(Call(step.label, operator, inputs, places, step.outputs, step.attributes, bodies))
+            constants = tuple(map(known.get, inputs))
+            calls.append(
+                Call(step.label, operator, inputs, places, step.outputs, step.attributes, bodies, constants)
+            )
     return calls, same
 
 

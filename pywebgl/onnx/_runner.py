@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
 from .._graph import state
 from .._transforms.compile import Compiled
-from ._ops.registry import EITHER, GPU, HOST
+from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
-from ._values import SMALL, arrays_in, freeze, thaw, to_gpu
+from ._recipes import Recipes
+from ._values import SMALL, Constant, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]
@@ -61,7 +61,7 @@ def placed(program: Program, value: int, x: Any) -> Any:
 def run(program: Program, values: Values) -> Waiting[list[Any]]:
     at, calls = 0, program.calls
     while at < len(calls):
-        if wanted := _unread_shapes(calls[at], values):
+        if wanted := calls[at].unread_shapes(values):
             shapes = yield Read([values[value] for value in wanted])
             values.update(zip(wanted, map(_widened, shapes), strict=True))
         stop = at
@@ -69,17 +69,10 @@ def run(program: Program, values: Values) -> Waiting[list[Any]]:
             values = {value: x for value, x in values.items() if program.last_use.get(value, -1) >= at}
             stop = yield from _replay(program, at, values)
         if stop == at:
-            yield from _call_and_wait(program, calls[at], values)
+            yield from _call_and_wait(calls[at], values)
         at = max(stop, at + 1)
     known = program.constants
     return [known[p.value].value if p.value in known else values.get(p.value) for p in program.outputs]
-
-
-def _unread_shapes(call: Call, values: Values) -> list[int]:
-    if HOST not in call.places:
-        return []
-    inputs = zip(call.inputs, call.places, strict=True)
-    return [value for value, place in inputs if place == HOST and isinstance(values.get(value), Array)]
 
 
 def _widened(x: np.ndarray) -> np.ndarray:
@@ -103,74 +96,79 @@ def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
 def _trace(program: Program, start: int, live: Values) -> tuple[int, Values]:
     """Go as far as can be gone without waiting. Returns that position, and the new values still needed."""
     values = dict(zip(live, thaw(list(live.values())), strict=True))
-    stop = start
+    # A gradient runs this without a trace, and must see each operator's own rule.
+    stop, recipes = start, None if state.trace is None else Recipes(values, _results)
     for call in program.calls[start:]:
-        if call.operator.dynamic or _unread_shapes(call, values):
+        if call.kind and recipes and recipes.follow(call):
+            pass
+        elif call.operator.dynamic or call.unread_shapes(values):
             break
-        if not call.bodies:
-            _store(call, _apply(program, call, values), values)
-        elif next(_call_and_wait(program, call, values), None) is not None:
+        elif not call.bodies:
+            _store(call, _results(call, call.given(values)), values)
+        elif next(_call_and_wait(call, values), None) is not None:
             break
         stop += 1
     made = [value for value in values if value not in live and program.last_use.get(value, -1) >= stop]
     return stop, dict(zip(made, freeze([values[value] for value in made]), strict=True))
 
 
-def _call_and_wait(program: Program, call: Call, values: Values) -> Waiting[None]:
+def _call_and_wait(call: Call, values: Values) -> Waiting[None]:
     if call.operator.dynamic:
         yield Drain(arrays_in([values.get(value) for value in call.inputs]))
-    result = _apply(program, call, values)
+    bodies = {name: Body(body, values) for name, body in call.bodies.items()}
+    result = _apply(call, call.given(values), bodies)
     if isinstance(result, GeneratorType):
         try:
             result = yield from result
         except _REPORTED as error:
             raise _blamed(call, error) from error
-    _store(call, result, values)
+    _store(call, _listed(call, result), values)
 
 
-def _apply(program: Program, call: Call, values: Values) -> Any:
-    known = program.constants
+def _results(call: Call, inputs: list[Any]) -> list[Any]:
+    return _listed(call, _apply(call, inputs, {}))
+
+
+def _apply(call: Call, inputs: list[Any], bodies: dict[str, Body]) -> Any:
     try:
-        if call.may_run_on_host and (hosted := _host_arguments(program, call, values)) is not None:
+        if call.may_run_on_host and (hosted := _host_arguments(call, inputs)) is not None:
             assert call.operator.on_host is not None
             with np.errstate(all="ignore"):
                 result = call.operator.on_host(*hosted, **call.attributes)
             if result is not NotImplemented:
                 return result
-        x: Any
-        arguments = []
-        for value, place in zip(call.inputs, call.places, strict=True):
-            if (constant := known.get(value)) is not None:
-                x = constant.array if place == GPU else constant.value if place == EITHER else constant.host
-            else:
-                x = to_gpu(values.get(value)) if place == GPU else values.get(value)
-            arguments.append(x)
-        if not call.bodies:
-            return call.operator.function(*arguments, **call.attributes)
-        bodies = {name: Body(body, values) for name, body in call.bodies.items()}
-        return call.operator.function(*arguments, **call.attributes, **bodies)
+        return call.operator.function(*map(_argument, inputs, call.places), **call.attributes, **bodies)
     except _REPORTED as error:
         raise _blamed(call, error) from error
 
 
-def _host_arguments(program: Program, call: Call, values: Values) -> list[Any] | None:
+def _argument(x: Any, place: str) -> Any:
+    if isinstance(x, Constant):
+        return x.array if place == GPU else x.value if place == EITHER else x.host
+    return to_gpu(x) if place == GPU else x
+
+
+def _host_arguments(call: Call, inputs: list[Any]) -> list[Any] | None:
     arguments = []
-    for value in call.inputs:
-        constant = program.constants.get(value)
-        x = values.get(value) if constant is None else constant.is_small and constant.host
+    for value, given in zip(call.inputs, inputs, strict=True):
+        x = given.host if isinstance(given, Constant) and given.is_small else given
         if value and not isinstance(x, np.ndarray):
             return None
         arguments.append(x)
     return arguments
 
 
-def _store(call: Call, result: Any, values: Values) -> None:
+def _listed(call: Call, result: Any) -> list[Any]:
     results = result if isinstance(result, tuple) else (result,)
     if len(results) < len(call.outputs):
         raise ValueError(f"{call.label} has {len(call.outputs)} outputs, but makes {len(results)}")
+    return [np.asarray(x) if isinstance(x, np.generic) else x for x in results]
+
+
+def _store(call: Call, results: list[Any], values: Values) -> None:
     for value, x in zip(call.outputs, results, strict=False):
         if value:
-            values[value] = np.asarray(x) if isinstance(x, np.generic) else x
+            values[value] = x
 
 
 def _blamed(call: Call, error: Exception) -> Exception:

@@ -38,7 +38,7 @@ class Constant:
     """An initializer or a folded value. It is uploaded once, and every plan shares that copy."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.dtype, self.is_small = values.dtype, values.size <= SMALL
+        self.dtype, self.shape, self.is_small = values.dtype, values.shape, values.size <= SMALL
         # The GPU holds no 64-bit type exactly. What stays is copied, or it would keep a whole file alive.
         self._stays_on_host = self.is_small or values.itemsize == 8
         self._host: np.ndarray | None = values.copy() if self._stays_on_host else values

@@ -56,7 +56,12 @@ def widened(x: Any) -> Any:
 
 def prepared(inputs: tuple[Input, ...], values: Sequence[Any]) -> Sequence[Any]:
     """The values as an operator's function takes them: checked, and widened."""
-    forms = [x if x is None else _SEQUENCE if isinstance(x, list) else (x.dtype, x.shape) for x in values]
+    forms: list[Any] = []
+    for at, x in enumerate(values):
+        if x is None or isinstance(x, list):
+            forms.append(x if x is None else _SEQUENCE)
+        else:  # with no pattern the shape is left out, so that a check serves every size
+            forms.append((x.dtype, x.shape if inputs[min(at, len(inputs) - 1)].word[-1] == "]" else ()))
     halves = _check_forms(inputs, tuple(forms))
     return [widened(x) if at in halves else x for at, x in enumerate(values)] if halves else values
 

@@ -49,6 +49,7 @@ class Operator:
     function: Callable[..., Any]
     on_host: Callable[..., Any] | None
     dynamic: bool
+    random: bool
     places: tuple[str, ...]  # of each named input
     rest: str | None  # the place of further inputs, if the function takes any number
     inputs: tuple[Input, ...]
@@ -89,6 +90,7 @@ def operator(
     narrow: Sequence[str] = (),
     on_host: Callable[..., Any] | bool = False,
     dynamic: bool = False,
+    random: bool = False,
     choices: Mapping[str, Collection[Any]] | None = None,
     check: Callable[..., object] | None = None,
 ) -> Callable[[Function], Function]:
@@ -103,6 +105,7 @@ def operator(
     on_host: what runs instead when every input is such a host value. It takes the same arguments, as
         np.ndarrays, and keeps 64-bit types. True means that the function itself handles both kinds.
     dynamic: the result's shape depends on data. The function runs outside any trace, and may read.
+    random: two calls on the same inputs differ. Any other function may be run once for many nodes.
     choices: the supported values of attributes. Any other is refused at load.
     check: called at load with the attributes that the node sets, as keywords. It raises `Unsupported`.
     """
@@ -138,6 +141,7 @@ def operator(
                 if on_host
                 else None,
                 dynamic=dynamic,
+                random=random,
                 places=tuple(places[p.name] for p in inputs),
                 rest=places[rest[0].name] if rest else None,
                 inputs=taken,
