@@ -101,6 +101,15 @@ def test_results_that_are_exact(name, operands, want):
     np.testing.assert_array_equal(got.numpy(), np.array(want, np.float32))
 
 
+@pytest.mark.no_draws
+@pytest.mark.parametrize("name", ["exp2", "log2", "log10", "cbrt", "pow"])
+def test_the_numpy_backend_does_not_rely_on_float32_routines(name):
+    """With AVX-512 they miss whole results. Elsewhere they are off in the last place only now and then."""
+    operands = np.random.default_rng(0).uniform(0.1, 9, (1 + (name == "pow"), 30_000)).astype(np.float32)
+    got = getattr(pw, name)(*[pw.asarray(x, device="numpy") for x in operands])
+    np.testing.assert_array_equal(got.numpy(), oracle.expected(name, *operands))
+
+
 def test_integers_are_not_held_as_floats():
     assert (pw.asarray([821892087]) * 2).numpy() == 1643784174
 

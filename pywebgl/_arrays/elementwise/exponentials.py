@@ -40,13 +40,20 @@ def _each(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarr
     return lambda x: np.fromiter(map(function, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
 
 
+def _in_float64(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray]:
+    """So that whole results are exact: on some processors, NumPy's float32 routines miss them."""
+    return lambda *xs: function(*[x.astype(np.float64) if x.dtype.kind == "f" else x for x in xs])
+
+
 def _erf_slope(x: Array) -> Array:
     return exp(-(x * x)) * (2 / math.sqrt(math.pi))
 
 
 exp = unary("exp", "e to the power x.", np.exp, {"f": "exp_of(a)"}, lambda g, y, a: (g * y,))
 
-exp2 = unary("exp2", "2 to the power x.", np.exp2, {"f": "exp2_of(a)"}, lambda g, y, a: (g * y * _LN2,))
+exp2 = unary(
+    "exp2", "2 to the power x.", _in_float64(np.exp2), {"f": "exp2_of(a)"}, lambda g, y, a: (g * y * _LN2,)
+)
 
 expm1 = unary(
     "expm1", "exp(x) - 1, accurate near 0.", np.expm1, {"f": "expm1_of(a)"}, lambda g, y, a: (g * exp(a),)
@@ -55,11 +62,19 @@ expm1 = unary(
 log = unary("log", "The natural logarithm.", np.log, {"f": "log_of(a)"}, lambda g, y, a: (g / a,))
 
 log2 = unary(
-    "log2", "The logarithm to base 2.", np.log2, {"f": "log2_of(a)"}, lambda g, y, a: (g / a / _LN2,)
+    "log2",
+    "The logarithm to base 2.",
+    _in_float64(np.log2),
+    {"f": "log2_of(a)"},
+    lambda g, y, a: (g / a / _LN2,),
 )
 
 log10 = unary(
-    "log10", "The logarithm to base 10.", np.log10, {"f": "log10_of(a)"}, lambda g, y, a: (g / a / _LN10,)
+    "log10",
+    "The logarithm to base 10.",
+    _in_float64(np.log10),
+    {"f": "log10_of(a)"},
+    lambda g, y, a: (g / a / _LN10,),
 )
 
 log1p = unary(
@@ -98,7 +113,9 @@ square = unary("square", "x * x.", np.square, {"fiu": "a * a"}, lambda g, y, a: 
 
 sqrt = unary("sqrt", "The square root.", np.sqrt, {"f": "sqrt_of(a)"}, lambda g, y, a: (g / (y + y),))
 
-cbrt = unary("cbrt", "The cube root.", np.cbrt, {"f": "cbrt_of(a)"}, lambda g, y, a: (g / (3 * y * y),))
+cbrt = unary(
+    "cbrt", "The cube root.", _in_float64(np.cbrt), {"f": "cbrt_of(a)"}, lambda g, y, a: (g / (3 * y * y),)
+)
 
 hypot = binary(
     "hypot",
@@ -125,12 +142,12 @@ def _power_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Arra
     return where(b == 0, 0, g * by_base), where(flat, 0, g * y * log(where(flat, 1, a)))
 
 
-_power = binary("pow", "", _numpy_power, {"fiu": "power_of(a, b)"}, _power_gradient)
+_power = binary("pow", "", _in_float64(_numpy_power), {"fiu": "power_of(a, b)"}, _power_gradient)
 
 _cube = unary(
     "cube",
     "",
-    lambda x: np.power(x, 3),
+    _in_float64(lambda x: np.power(x, 3)),
     {"fiu": "a * a * a"},
     lambda g, y, a: (g * (3 * square(a)),),
 )
