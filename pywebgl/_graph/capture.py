@@ -3,13 +3,19 @@
 import functools
 from collections.abc import Iterator, Sequence
 
-from .._primitives import Instruction, Scalar
+import numpy as np
+
+from .._primitives import Instruction, Scalar, Shape
 from .._primitives.primitives import Constant, Input
 from .node import CONSTANT, INPUT, Node
 
 # Every read comes through here, so the loops are written for speed.
 _new = tuple.__new__  # a named tuple's own constructor is a Python function
-_constant, _input = functools.cache(Constant), functools.cache(Input)
+
+
+@functools.lru_cache(1024)
+def _constant(slot: int, shape: Shape, dtype: np.dtype) -> Instruction:
+    return Instruction(Constant(slot), shape, dtype, ())
 
 
 def pending_order(roots: Sequence[Node]) -> list[Node]:
@@ -45,21 +51,22 @@ class Capture:
         instructions: list[Instruction] = []
         for node in order:
             op, shape = node.op, node.shape
-            sources: tuple[int, ...] = ()
+            position[node] = len(instructions)
             if op is CONSTANT or 0 in shape:  # an empty result needs nothing computed
-                value, op = node.value if op is CONSTANT else 0, _constant(len(constants))
-                constants.append(value)
-            elif op is INPUT or node.data is not None:
+                instructions.append(_constant(len(constants), shape, node.dtype))
+                constants.append(node.value if op is CONSTANT else 0)
+                continue
+            sources: tuple[int, ...] = ()
+            if op is INPUT or node.data is not None:
                 if node not in slots:
                     slots[node] = len(self.inputs)
                     self.inputs.append(node)
-                op = _input(slots[node])
+                op = Input(slots[node])
             elif len(node.inputs) == 2:
                 first, second = node.inputs
                 sources = position[first], position[second]
             else:
                 sources = tuple([position[source] for source in node.inputs])
-            position[node] = len(instructions)
             instructions.append(_new(Instruction, (op, shape, node.dtype, sources)))
         self.instructions, self.constants, self.position = tuple(instructions), constants, position
 
