@@ -88,7 +88,7 @@ def test_worker_by_default():
 def test_main_thread(host):
     import js
 
-    assert js.document.title == "pytest"
+    assert js.document.title == "pywebgl"
     every_byte = bytes(range(256)) * 4096
     assert host(echo, every_byte) == ((every_byte,), {})
 

@@ -5,11 +5,11 @@ import functools
 import pytest
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
-from ..chromium import launch
+from ..browser.page import Tab
+from ..chromium import ChromiumTab, launch
 from .firefox import FirefoxTab
 from .places import Place
 from .runner import Runner
-from .tabs import ChromiumTab, Tab
 
 
 class Browsers:

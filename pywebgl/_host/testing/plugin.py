@@ -9,12 +9,12 @@ from typing import Any
 import pytest
 
 from .. import assets
+from ..browser.page import PageError
 from ..chromium import DRIVERS, DriverError, present_drivers
 from . import fixtures
 from .browsers import BROWSERS, Browsers
 from .page import common
 from .places import PAGE_JOB, PROFILES, is_placed, place_of, spread, wants_a_page
-from .runner import PageError
 
 _PLACES = ("numpy", *DRIVERS, "firefox")
 _ADVICE = "Use it through the `host` fixture, or list a wheel for Pyodide in page_paths"
