@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._graph import record, state
-from .._graph.losses import is_lost
+from .._graph.evaluate import is_lost
 from .._graph.node import CONSTANT
 from .._primitives import Backend, Shape
 from .._primitives.dtypes import FLOAT32, UINT32

@@ -11,7 +11,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 from .._arrays.array import Array
 from .._errors import ContextLostError, retried, retried_async
 from .._graph import state
-from .._graph.losses import is_lost
+from .._graph.evaluate import is_lost
 from .replay import Arguments, Replay
 from .trees import flatten
 

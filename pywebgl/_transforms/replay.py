@@ -11,9 +11,8 @@ from .._arrays.convert import from_host
 from .._arrays.placement import assign
 from .._graph import state
 from .._graph.capture import Capture, is_input, pending_order
-from .._graph.evaluate import evaluate
+from .._graph.evaluate import evaluate, is_lost
 from .._graph.handle import Handle
-from .._graph.losses import is_lost
 from .._graph.node import Node, held, placeholder
 from .._graph.outcome import Outcome
 from .._graph.trace import Trace

@@ -12,7 +12,7 @@ from typing import Any, Self
 from .._arrays import Array, core
 from .._errors import ContextLostError, retried, retried_async
 from .._graph import state
-from .._graph.losses import is_lost
+from .._graph.evaluate import is_lost
 from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model

@@ -12,7 +12,7 @@ from webgl_device import current_device
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
-from pywebgl import optim
+from pywebgl import nn, optim
 from pywebgl._arrays import core
 
 pytestmark = pytest.mark.browser
@@ -79,6 +79,25 @@ def test_a_step_that_does_not_fit_changes_nothing(shortage, wrap):
         assert_equal(weights.numpy(), 1)
     step()
     assert_equal(weights.numpy(), 0.5)
+
+
+class Cache(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("rows", np.zeros((1024, 1024), np.float32))
+
+    def forward(self, at, row):
+        self.rows[at] = row
+
+
+def test_a_module_writes_in_place_and_yet_all_or_nothing():
+    cache, row = Cache(), pw.asarray(np.ones(1024, np.float32))
+    cache(0, row)
+    with budget(MB):  # no room for a copy
+        cache(1, row * 2)
+        with pytest.raises(MemoryError):
+            cache(2, pw.cumsum(row[:, None] * row, axis=0)[-1])
+    assert_equal(cache.rows.numpy()[:4, 0], [1, 2, 0, 0])
 
 
 def test_an_impossible_array_is_refused_before_any_draw():

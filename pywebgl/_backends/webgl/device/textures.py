@@ -128,11 +128,6 @@ class Pool:
 
     def _create(self, extents: Sequence[Extent]) -> list[int]:
         size = sum(extent.bytes for extent in extents)
-        if size > _MOST_BYTES and (largest := max(extent.bytes for extent in extents)) > _MOST_BYTES:
-            raise MemoryError(
-                f"an array needs a texture of {largest} bytes, and a browser gives at most {_MOST_BYTES}; "
-                "work on it in parts"
-            )
         if self.limit is not None and self._used_bytes + size > self.limit:
             if size <= self.limit:
                 self._free_garbage()
@@ -141,6 +136,11 @@ class Pool:
                     f"{size} more bytes of GPU memory would pass the limit of {self.limit}, "
                     f"with {self._used_bytes} in use"
                 )
+        if size > _MOST_BYTES and (largest := max(extent.bytes for extent in extents)) > _MOST_BYTES:
+            raise MemoryError(
+                f"an array needs a texture of {largest} bytes, and a browser gives at most {_MOST_BYTES}; "
+                "work on it in parts"
+            )
         before = self.bytes
         self.trim(size)
         fresh = {next(self._names): extent for extent in extents}
