@@ -1,15 +1,17 @@
 """When lazy work is done unasked: once its chain is long, or once that would free much memory."""
 
 import contextlib
-import sys
 import weakref
+from collections import Counter
 from collections.abc import Sequence
 
 from .._errors import FAULTS
+from .._primitives.primitives import MOVEMENTS
+from .._references import outside_references
 from . import state
 from .capture import pending_order
 from .evaluate import evaluate
-from .node import Node, bytes_of
+from .node import TRACED, Node, bytes_of
 
 _LONGEST_CHAIN = 96  # bounds the cost of planning it
 _FIRST_LOOK = 4
@@ -73,22 +75,50 @@ def _worth_computing(nodes: list[Node]) -> list[weakref.ref[Node]]:
     return due
 
 
-def is_due(node: Node) -> bool:
-    """Whether to evaluate a node that is deeper than `look_depth`."""
+def relieve(node: Node) -> None:
+    """Compute some or all of a node that is deeper than `look_depth`, if that is due."""
     global look_depth
     if node.depth > _LONGEST_CHAIN:
-        return True
-    look_depth = min(2 * look_depth, _LONGEST_CHAIN)
-    return sum(map(bytes_of, _needed_only_by([node]))) >= max(slack, _GAIN * bytes_of(node))
+        due = _end_of_a_round(node)
+    else:
+        look_depth = min(2 * look_depth, _LONGEST_CHAIN)
+        hoarded = sum(map(bytes_of, _needed_only_by([node])))
+        due = node if hoarded >= max(slack, _GAIN * bytes_of(node)) else None
+    if due is not None:
+        evaluate([due, *(check.flag for check in due.checks if check.flag.depth < TRACED)])
+        _measured(node)
+
+
+def _end_of_a_round(node: Node) -> Node | None:
+    """Where to cut a long chain: at the oldest step in its later half that the program still holds.
+
+    In a loop that is the state which one round leaves to the next. So each piece is the same few rounds,
+    and has the same plan, wherever in the body the chain grew too long.
+    """
+    order = _measured(node)
+    if node.depth <= _LONGEST_CHAIN:
+        return None
+    references = outside_references(order)
+    inner = Counter(source for step in order for source in step.inputs)
+    for step, count in zip(order, references, strict=True):
+        if 2 * step.depth > _LONGEST_CHAIN and count > inner[step] and type(step.op) not in MOVEMENTS:
+            return step
+    return node
+
+
+def _measured(node: Node) -> list[Node]:
+    """Its pending work, with depths that leave out what has been computed since it was recorded."""
+    order = pending_order([node])
+    for step in order:
+        if step.inputs:
+            step.depth = 1 + max([source.depth for source in step.inputs])
+    return order
 
 
 def _needed_only_by(nodes: Sequence[Node]) -> list[Node]:
     """The held values that nothing but these nodes' pending work refers to."""
     uses = _uses_of_values(nodes)
-    values = [*uses, Node.__new__(Node)]
-    counts = list(map(sys.getrefcount, values))
-    unreferenced = counts[-1] + 1  # as the fresh node, and in `uses` too
-    return [x for x, count in zip(uses, counts, strict=False) if count <= unreferenced + uses[x]]
+    return [x for x, count in zip(uses, outside_references([*uses]), strict=True) if count <= 1 + uses[x]]
 
 
 def _uses_of_values(nodes: Sequence[Node]) -> dict[Node, int]:

@@ -48,8 +48,8 @@ def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
         backlog.watch(node)
     if state.new_bytes > backlog.slack and not state.tapes:  # a tape would keep what that frees
         backlog.review()
-    if depth >= backlog.look_depth and backlog.is_due(node):
-        evaluate([node, *(check.flag for check in checks if check.flag.depth < TRACED)])
+    if depth >= backlog.look_depth:
+        backlog.relieve(node)
     return node
 
 

@@ -12,7 +12,7 @@ from .node import Node
 
 def spent_bases(order: list[Node], references: list[int], kept: Collection[Node]) -> list[Node]:
     """`references` counts those to each node from outside `order`. `kept` nodes will drop their inputs."""
-    bases = {_moved_from(node.inputs[0]): None for node in order if type(node.op) is Update and node.inputs}
+    bases = update_bases(order)
     if not bases:
         return []
     left = dict(zip(order, references, strict=True))
@@ -23,6 +23,11 @@ def spent_bases(order: list[Node], references: list[int], kept: Collection[Node]
             for source in node.inputs:
                 left[source] = left.get(source, 0) - 1
     return unshared([node for node in bases if node.data is not None and left.get(node) == 0])
+
+
+def update_bases(order: list[Node]) -> dict[Node, None]:
+    """The nodes that an update writes into, directly or through a view."""
+    return {_moved_from(node.inputs[0]): None for node in order if type(node.op) is Update and node.inputs}
 
 
 def _moved_from(node: Node) -> Node:

@@ -1,8 +1,11 @@
 """Writes that do not happen if a check fails. The GPU chooses the old value or the new, so nothing waits."""
 
+import functools
 from collections.abc import Sequence
+from typing import Any
 
-from .._primitives.primitives import MOVEMENTS, POINTWISE, Reshape
+from .._primitives.dtypes import INT32
+from .._primitives.primitives import MOVEMENTS, POINTWISE, Reshape, Slice, Update
 from .checks import Check, any_set, merge, selected
 from .node import Node
 from .record import combine_checks, constant
@@ -48,8 +51,7 @@ def unless(failed: Node, writes: Sequence[Write]) -> list[Node]:
             if inputs == node.inputs:
                 rewired[node] = node
             else:
-                depth = max(source.depth for source in inputs) + 1
-                rewired[node] = Node(node.op, inputs, node.shape, node.dtype, node.backend, depth)
+                rewired[node] = _like(node, node.op, inputs)
         return rewired.get(node, node)
 
     chosen: dict[Write, Node] = {}
@@ -58,11 +60,39 @@ def unless(failed: Node, writes: Sequence[Write]) -> list[Node]:
         if new.zeros and is_zero(old):
             value = constant(new.dtype.type(0).item(), new.shape, new.dtype, new.backend)
             value.zeros = new.zeros
-        elif type(new.op) is Reshape and new.inputs == (old,):
-            value = Node(new.op, new.inputs, new.shape, new.dtype, new.backend, new.depth)
+        elif steps := _updates_between(old, new):
+            value = functools.reduce(functools.partial(_spared, failed), steps, old)
         else:
             value = selected(failed, old, rewire(new, _LONGEST_REWIRING) if len(writes) > 1 else new)
             if new.inputs:
                 rewired[new] = value
         chosen[write] = value
     return [chosen[write] for write in writes]
+
+
+def _updates_between(old: Node, new: Node) -> list[Node]:
+    """The steps from `old` to `new`, if they only reshape it and write regions of it."""
+    steps = []
+    while new is not old:
+        if not new.inputs or type(new.op) not in (Reshape, Update):
+            return []
+        steps.append(new)
+        new = new.inputs[0]
+    return steps[::-1]
+
+
+def _spared(failed: Node, base: Node, step: Node) -> Node:
+    """`step` on `base`, changing nothing where `failed` is set, and still at the cost of its region alone."""
+    rest = step.inputs[1:]
+    if len(rest) == 2:  # an offset outside the base drops the write
+        rest = (rest[0], selected(failed, constant(-(2**31), (), INT32, base.backend), rest[1]))
+    elif type(step.op) is Update:
+        (part,) = rest
+        region = Slice(step.op.starts, (1,) * len(part.shape), part.shape)
+        rest = (selected(failed, _like(part, region, (base,)), part),)
+    return _like(step, step.op, (base, *rest))
+
+
+def _like(node: Node, op: Any, inputs: tuple[Node, ...]) -> Node:
+    """A node of `node`'s shape and type, which no tape sees and no check follows."""
+    return Node(op, inputs, node.shape, node.dtype, node.backend, max(x.depth for x in inputs) + 1)

@@ -11,13 +11,20 @@ from .._arrays.convert import from_host
 from .._arrays.placement import assign
 from .._graph import state
 from .._graph.capture import Capture, is_input, pending_order
+<<<<<<< HEAD
 from .._graph.evaluate import evaluate, is_lost
+=======
+from .._graph.damage import is_lost
+from .._graph.evaluate import evaluate
+>>>>>>> c16d72b (Cut a long chain where a round of its loop ends, and write in place under compile)
 from .._graph.handle import Handle
 from .._graph.node import Node, held, placeholder
 from .._graph.outcome import Outcome
+from .._graph.spending import unshared, update_bases
 from .._graph.trace import Trace
 from .._graph.unused import is_relied_on
 from .._primitives import Graph
+from .._references import outside_references
 from .guards import Guards, Moves, is_atom, moved, signature
 from .trees import flatten, unflatten
 
@@ -129,6 +136,8 @@ class Replay:
         if len({node.backend for node in outputs}) > 1:
             raise ValueError("compile: the function's arrays are on different backends")
 
+        bases = update_bases(order)
+        self._updated = [at for at, entry in enumerate(written) if entry.initial in bases]
         self._made = [node.data for node in made]
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
         graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
@@ -241,10 +250,19 @@ class Replay:
         evaluate(changing)
         return [node.data for node in changing]
 
+    def _spent(self, values: list[Node]) -> list[int]:
+        """Those of the written handles' old values that only the handle and `values` hold."""
+        first = len(self._read)
+        evaluate([values[first + at] for at in self._updated])
+        counts = outside_references([values[first + at] for at in self._updated])
+        alone = [at for at, count in zip(self._updated, counts, strict=True) if count == 2]
+        return [at for at in alone if unshared([values[first + at]])]
+
     def _execute(self, values: list[Node]) -> list[Node]:
         if self._executable is None:
             return []
-        data = self._executable.run(self._load(values))
+        spent = self._spent(values) if self._updated else ()
+        data = self._executable.run(self._load(values), spent)
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
         self._outcome.finish(values, nodes)
         for handle, node in zip(self._written, nodes, strict=False):

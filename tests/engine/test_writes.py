@@ -120,3 +120,36 @@ def test_gradients_pass_to_the_part_and_to_the_rest(position):
     by_base, by_row = pw.grad(loss, (0, 1))(pw.ones((5, 3)), pw.ones(3))
     np.testing.assert_array_equal(by_row.numpy(), weights[2])
     np.testing.assert_array_equal(by_base.numpy(), weights * (np.arange(5) != 2)[:, None])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, pw.compile], ids=["plain", "compiled"])
+def test_a_cache_is_written_in_place_and_a_bad_position_changes_nothing(wrap):
+    expected = numbered(4, 2048, 32)
+    cache, value = pw.asarray(expected), pw.ones((4, 32))
+
+    @wrap
+    def store(position, value):
+        cache[:, position] = value
+
+    with pw.profile() as profile:
+        for position in (5, 6, 2048, 7):
+            store(pw.asarray(position), value * position)
+        with pytest.raises(IndexError):
+            cache.numpy()
+    expected[:, 5:8] = np.arange(5, 8)[:, None]
+    np.testing.assert_array_equal(cache.numpy(), expected)
+    assert [kernel.name for kernel in profile.kernels if np.prod(kernel.shape) == expected.size] == ["Update"]
+
+
+def test_a_compiled_write_leaves_an_earlier_copy_unchanged():
+    cache = pw.asarray(numbered(2048, 32))
+
+    @pw.compile
+    def clear(position):
+        cache[position] = 0
+
+    clear(pw.asarray(1))
+    before = cache.copy()
+    clear(pw.asarray(2))
+    assert not cache[2].numpy().any()
+    np.testing.assert_array_equal(before[2].numpy(), numbered(2048, 32)[2])
