@@ -33,24 +33,24 @@ class Generator:
         """Floats spread evenly over [0, 1)."""
         dtype = _float_type("random", dtype)
         unit = self._stream.unit(_shape("random", size), digits=np.finfo(dtype).nmant + 1)
-        return core.cast(unit, dtype)
+        return _sized(core.cast(unit, dtype), size)
 
     def uniform(self, low: ArrayLike = 0.0, high: ArrayLike = 1.0, size: Any = None) -> Array:
         """Floats spread evenly from `low` to `high`."""
         (low, high), shape, like = _parameters("uniform", size, low, high)
-        return self._stream.unit(shape, like) * (high - low) + low
+        return _sized(self._stream.unit(shape, like) * (high - low) + low, size)
 
     def standard_normal(self, size: Any = None, dtype: Any = FLOAT32) -> Array:
         """Gaussian floats of mean 0 and standard deviation 1."""
         dtype = _float_type("standard_normal", dtype)
-        return core.cast(self._gaussian(_shape("standard_normal", size), None), dtype)
+        return _sized(core.cast(self._gaussian(_shape("standard_normal", size), None), dtype), size)
 
     def normal(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Any = None) -> Array:
         """Gaussian floats of mean `loc` and standard deviation `scale`."""
         if not isinstance(scale, Array) and np.any(np.less(scale, 0)):
             raise ValueError("normal: the scale is negative")
         (loc, scale), shape, like = _parameters("normal", size, loc, scale)
-        return self._gaussian(shape, like) * scale + loc
+        return _sized(self._gaussian(shape, like) * scale + loc, size)
 
     def integers(
         self, low: Any, high: Any = None, size: Any = None, dtype: Any = INT32, endpoint: bool = False
@@ -90,7 +90,7 @@ class Generator:
         else:
             chosen = self._order(count, items)[:wanted]
         chosen = core.reshape(core.snapshot(chosen), shape)
-        return chosen if items is None else take(items, chosen, axis=axis)
+        return _sized(chosen if items is None else take(items, chosen, axis=axis), size)
 
     def _gaussian(self, shape: Shape, like: Array | None) -> Array:
         """The Box-Muller transform."""
@@ -106,7 +106,7 @@ class Generator:
         first, last = _integer_bounds(op, low, high, dtype, endpoint)
         shape = _shape(op, size, first.shape, last.shape)
         count, start = [as_array(op, np.asarray(x % 2**32, UINT32)) for x in (last - first + 1, first)]
-        return core.cast(self._stream.below(count, shape) + start, dtype)
+        return _sized(core.cast(self._stream.below(count, shape) + start, dtype), size)
 
     def _order(self, count: int, like: Array | None) -> Array:
         return argsort(self._stream.bits((count,), like))
@@ -118,6 +118,11 @@ class Generator:
         # Integer sums are the same on every backend.
         edges = cumulative_sum(core.cast(elementwise.rint(p * 2.0**31), UINT32))
         return searchsorted(edges, self._stream.below(edges[-1], (wanted,)), side="right")
+
+
+def _sized(x: Array, size: Any) -> Array:
+    """As in NumPy, `size=None` gives a scalar and `size=()` an array."""
+    return core.snapshot(x)._mutable(size is not None)
 
 
 def _float_type(op: str, dtype: Any) -> np.dtype:
@@ -204,12 +209,12 @@ def seed(seed: Any = None) -> None:
 
 def rand(*shape: int) -> Array:
     """Floats spread evenly over [0, 1)."""
-    return random(as_shape("rand", shape))
+    return random(as_shape("rand", shape) or None)
 
 
 def randn(*shape: int) -> Array:
     """Gaussian floats of mean 0 and standard deviation 1."""
-    return standard_normal(as_shape("randn", shape))
+    return standard_normal(as_shape("randn", shape) or None)
 
 
 def randint(low: Any, high: Any = None, size: Any = None, dtype: Any = INT32) -> Array:

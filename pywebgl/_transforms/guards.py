@@ -1,6 +1,7 @@
 """The Python values that a trace was made from, and the quick test that they are still the same."""
 
 import sys
+import zlib
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, compress, count
@@ -17,6 +18,7 @@ Moves = dict[int, Any]  # what has taken the place of an object, by that object'
 
 ATOMS = (type(None), bool, int, float, complex, str, bytes, range, slice, np.generic, np.dtype)
 CONTAINERS = (dict, list, tuple, set, frozenset)
+_MOST_COPIED_BYTES = 2**20  # of one NumPy array; a larger one is known by its checksum
 # What a getter raises when its place no longer exists.
 _GONE = (AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 
@@ -26,9 +28,9 @@ def package_of(module: Any) -> str:
 
 
 def is_foreign(module: Any) -> bool:
-    """Whether the module of this name is part of Python, NumPy or pywebgl."""
+    """Whether the module of this name is part of Python, Pyodide, NumPy or pywebgl."""
     package = package_of(module)
-    return package in sys.stdlib_module_names or package in ("numpy", "pywebgl")
+    return package in sys.stdlib_module_names or package in ("numpy", "pywebgl", "pyodide", "_pyodide")
 
 
 def is_atom(value: Any) -> bool:
@@ -76,9 +78,10 @@ class Guards:
 
     def add_items(self, container: Any) -> None:
         self.add_size(container)
-        self._wholes.append(container)
-        self._items += container
-        self._ends.append(len(self._items))
+        if len(container):
+            self._wholes.append(container)
+            self._items += container
+            self._ends.append(len(self._items))
 
     def add_content(self, host: np.ndarray, part: tuple[Any, ...] | None) -> None:
         """Keep a copy of `host[key][key]...`, or for None only the shape and type."""
@@ -164,7 +167,11 @@ def _content(host: np.ndarray, part: tuple[Any, ...] | None) -> tuple[Any, ...]:
             selected = np.asarray(selected[key])
     except _GONE:
         selected = np.asarray(host)
-    return form if part is None else (form, selected.tobytes())
+    if part is None:
+        return form
+    if selected.nbytes <= _MOST_COPIED_BYTES or selected.dtype.hasobject:
+        return form, selected.tobytes()
+    return form, zlib.crc32(selected.ravel("K").view(np.uint8).data), selected.strides
 
 
 def _can_replace(old: Any, new: Any) -> bool:
@@ -180,8 +187,11 @@ def _can_replace(old: Any, new: Any) -> bool:
 
 
 def _is_plain(cls: type) -> bool:
-    is_in_c = isinstance(vars(cls).get("__new__"), BuiltinFunctionType)
-    return cls.__module__ in ("abc", "typing") or not (is_in_c or is_foreign(cls.__module__))
+    return cls.__module__ in ("abc", "typing") or not (is_in_c(cls) or is_foreign(cls.__module__))
+
+
+def is_in_c(cls: type) -> bool:
+    return isinstance(vars(cls).get("__new__"), BuiltinFunctionType)
 
 
 def _is_equal(old: Any, new: Any) -> bool:

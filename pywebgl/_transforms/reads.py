@@ -22,6 +22,7 @@ class Extent(enum.Enum):
     TALLY = enum.auto()  # value += 1, which tells the code nothing about a number
     STORE = enum.auto()  # value[key] = x
     APPEND = enum.auto()  # value.append(x)
+    CALL = enum.auto()  # owner.value(x), which a number of the same name cannot be meant by
 
 
 class Use(NamedTuple):
@@ -36,19 +37,22 @@ class Reads:
         self.globals: dict[str, list[Use]] = defaultdict(list)
         self.variables: dict[str, list[Use]] = defaultdict(list)  # local ones, and those of a closure
         self.attributes: dict[str, list[Use]] = defaultdict(list)  # of any object
+        self.attributes_of_globals: list[tuple[str, str, Use]] = []
         self.imports: list[str] = []
+        # For each `getattr(x, name)`, the global that `x` starts with, or None.
+        self.reflected: list[str | None] = []
         self.any_attribute_of_first = False  # of its arguments, which is `self` as a rule
-        self.any_attribute = False
 
 
-_GLOBAL, _VARIABLE, _ATTRIBUTE = "gva"
+_GLOBAL, _VARIABLE, _ATTRIBUTE, _METHOD = "gvam"
 _LETTERS = {
     **dict.fromkeys(["LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS"], _GLOBAL),
     **dict.fromkeys(["LOAD_DEREF", "LOAD_CLASSDEREF", "LOAD_FROM_DICT_OR_DEREF"], _VARIABLE),
     **dict.fromkeys(["LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_FAST_CHECK"], _VARIABLE),
-    **dict.fromkeys(["LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM"], _ATTRIBUTE),
+    **dict.fromkeys(["LOAD_ATTR", "LOAD_SUPER_ATTR", "IMPORT_FROM"], _ATTRIBUTE),
     **dict.fromkeys(["LOAD_CONST", "LOAD_SMALL_INT"], "k"),
     **dict.fromkeys(["STORE_GLOBAL", "STORE_DEREF", "STORE_FAST"], "S"),
+    "LOAD_METHOD": _METHOD,
     "STORE_ATTR": "A",
     "STORE_SUBSCR": "I",
     "BINARY_SUBSCR": "i",
@@ -56,7 +60,7 @@ _LETTERS = {
     "CALL": "C",
     "COPY": "c",
     "SWAP": "s",
-    "IMPORT_NAME": "m",
+    "IMPORT_NAME": "P",
     "MATCH_CLASS": "M",
 }
 _PAIR = re.compile(r"(\w+_FAST\w*?)_((?:LOAD|STORE)_FAST\w*)")
@@ -69,17 +73,21 @@ _REFLECTIONS = {"getattr", "hasattr", "vars", "attrgetter", "methodcaller", "__d
 def reads_of(code: CodeType) -> Reads:
     reads = Reads()
     letters, values = _spelled(code)
-    tables = {_GLOBAL: reads.globals, _VARIABLE: reads.variables, _ATTRIBUTE: reads.attributes}
+    tables = {_GLOBAL: reads.globals, _VARIABLE: reads.variables}
+    tables[_ATTRIBUTE] = tables[_METHOD] = reads.attributes
     for at, (letter, value) in enumerate(zip(letters, values, strict=True)):
         if letter in tables:
-            if (use := _use_at(letters, values, at)) not in tables[letter][value]:
+            use = _use_at(letters, values, at)
+            if letters[at - 1 : at + 1] in ("ga", "gm"):
+                reads.attributes_of_globals.append((values[at - 1], value, use))
+            elif use not in tables[letter][value]:
                 tables[letter][value].append(use)
             if value in _REFLECTIONS:
                 _note_reflection(reads, code, letters, values, at)
-        elif letter == "m":
-            reads.imports += [value, value.partition(".")[0]]
+        elif letter == "P":
+            reads.imports += ["." * values[at - 2] + value, value.partition(".")[0]]
         elif letter == "M":
-            reads.any_attribute = True
+            reads.reflected.append(None)
     # A function that this code makes shares its variables.
     for inner in code.co_consts:
         for name in inner.co_freevars if isinstance(inner, CodeType) else ():
@@ -108,6 +116,8 @@ def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:
             yield from zip([_LETTERS.get(part, "?") for part in pair.groups()], value, strict=True)
         elif name == "BINARY_OP" and instruction.argrepr == "[]":
             yield "i", None
+        elif name == "LOAD_ATTR" and "NULL|self" in instruction.argrepr:
+            yield _METHOD, value
         elif name == "BUILD_SLICE":
             yield ":", value
         elif name not in ("PRECALL", "EXTENDED_ARG"):
@@ -121,7 +131,9 @@ def _use_at(letters: str, values: list[Any], at: int) -> Use:
         end += 2
     keys, rest = tuple(values[at + 1 : end : 2]), letters[end : end + 10]
     extent = Extent.WHOLE
-    if re.match("akk?C", rest) and values[end] == "get":
+    if letters[at] == _METHOD:
+        extent = Extent.CALL
+    elif re.match("mkk?C", rest) and values[end] == "get":
         keys += (values[end + 1],)
     elif re.match("kcci[kv]ossI", rest):
         keys, extent = (*keys, values[end]), Extent.TALLY
@@ -129,7 +141,7 @@ def _use_at(letters: str, values: list[Any], at: int) -> Use:
         extent = Extent.TALLY
     elif re.match("[kv]I", rest):
         extent = Extent.STORE
-    elif rest[0] == _ATTRIBUTE and values[end] in _APPENDS:
+    elif rest[0] in (_ATTRIBUTE, _METHOD) and values[end] in _APPENDS:
         extent = Extent.APPEND
     elif (rest[0] == _ATTRIBUTE and values[end] in _SIZES) or (
         rest[0] == "C" and _caller(letters, values, at) == "len"
@@ -153,13 +165,14 @@ def _caller(letters: str, values: list[Any], at: int) -> Any:
 
 def _note_reflection(reads: Reads, code: CodeType, letters: str, values: list[Any], at: int) -> None:
     """`getattr(x, "name")` reads one attribute, and `getattr(x, name)` any of them."""
-    if values[at] in ("getattr", "hasattr") and (named := re.match("g[gv]a*(k)[gvk]?C", letters[at:])):
+    named = re.match("g[gv]a*(k)[gvk]?(C)", letters[at:])
+    if named and values[at] in ("getattr", "hasattr") and values[at + named.start(2)] > 1:
         reads.attributes[str(values[at + named.start(1)])].append(Use())
         return
-    subject = at + 1 if re.match("gv(?!a|[kv]i)", letters[at:]) else at - 1 if values[at][0] == "_" else at
+    subject = at - 1 if values[at].startswith("__") else at + 1
     stored = [value for letter, value in zip(letters, values, strict=True) if letter == "S"]
-    first = code.co_varnames[: min(code.co_argcount, 1)]
-    if letters[subject] == _VARIABLE and values[subject] in first and values[subject] not in stored:
+    first = set(code.co_varnames[: min(code.co_argcount, 1)]).difference(stored)
+    if re.match("gv(?![am]|[gkv]a*i)|va", letters[min(at, subject) :]) and values[subject] in first:
         reads.any_attribute_of_first = True
     else:
-        reads.any_attribute = True
+        reads.reflected.append(values[subject] if letters[subject] == _GLOBAL else None)

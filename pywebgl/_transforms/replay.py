@@ -86,11 +86,10 @@ class Replay:
         inputs = [x._node for x in stand_ins]
         args, kwargs = tree = unflatten(arguments.structure, iter(leaves))
         if watch:
-            from .watching import Watcher  # which an ONNX session does without
+            from .watching import watched  # which an ONNX session does without
 
-            watcher = Watcher(function, self._objects)
-            result = watcher.run(lambda: function(*args, **kwargs))
-            self.spoiled_by, self.guards = watcher.what_differs_next_time(), watcher.guards
+            result, reach = watched(lambda: function(*args, **kwargs), function, self._objects)
+            self.spoiled_by, self.guards = reach.what_differs_next_time(), reach.guards
         else:
             result = function(*args, **kwargs)
         flatten(tree, afterwards := [])

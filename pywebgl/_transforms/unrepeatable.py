@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import FrameType, FunctionType
 from typing import Any
 
-from .guards import package_of
+from .guards import is_foreign, is_in_c, package_of
 
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time")
 _SOURCES = {
@@ -34,8 +34,19 @@ def is_unreadable(value: Any) -> bool:
         return True
     if hasattr(kind, "__next__") and not isinstance(kind.__next__, FunctionType):
         return True
+    if not callable(value) and any(
+        is_in_c(base) and not is_foreign(base.__module__) for base in kind.__mro__
+    ):
+        return True  # another package's extension type, such as a data frame's storage
     is_datetime = kind is type and value.__module__ == "datetime" and hasattr(value, "today")
     return is_datetime or id(value) in _SOURCES or kind in (contextvars.ContextVar, *weakref.ProxyTypes)
+
+
+def asks_for_entropy(frame: FrameType) -> bool:
+    if frame.f_globals.get("__name__") != "random":
+        return False
+    name = frame.f_code.co_qualname
+    return name.startswith("SystemRandom.") or (name == "Random.seed" and frame.f_locals["a"] is None)
 
 
 class Draws:
@@ -67,13 +78,6 @@ class Draws:
                 self._sources.setdefault(id(source), (label, state, state()))
                 return True
         return False
-
-    @staticmethod
-    def asks_for_entropy(frame: FrameType) -> bool:
-        if frame.f_globals.get("__name__") != "random":
-            return False
-        name = frame.f_code.co_qualname
-        return name.startswith("SystemRandom.") or (name == "Random.seed" and frame.f_locals["a"] is None)
 
     def refuse(self) -> None:
         used = [f"`{label}`" for label, state, before in self._sources.values() if state() != before]

@@ -99,6 +99,21 @@ PROGRAMS = {
         "s[0].a = 3",
         "s[0].b = 1",
     ),
+    "getattr_of_a_global": (
+        "s, name = types.SimpleNamespace(a=2, b=5), 'a'\ndef f(x): return x * getattr(s, name)",
+        "s.a = 3",
+        "name = 'b'",
+    ),
+    "getattr_of_a_result": (
+        "s, name = types.SimpleNamespace(a=2), 'a'\ndef g(_): return s\n"
+        "def f(x): return x * getattr(g(x), name)",
+        "s.a = 3",
+    ),
+    "match": (
+        "s = types.SimpleNamespace(a=2)\n"
+        "def f(x):\n match s:\n  case types.SimpleNamespace(a=gain): return x * gain",
+        "s.a = 3",
+    ),
     "attribute_dict": (
         "class D(dict): __getattr__ = dict.get\ns = D(gain=2)\ndef f(x): return x * s.gain",
         "s['gain'] = 3",
@@ -162,6 +177,7 @@ PROGRAMS = {
     "weak": ("class S: gain = 2\ns = S()\nr = weakref.ref(s)\ndef f(x): return x * r().gain", "s.gain = 3"),
     "numpy_view": ("a = np.ones((2, 2), 'f')\nw = a[:, 0]\ndef f(x): return x * w", "a[1, 0] = 3"),
     "numpy_on_the_host": ("a = np.ones(9)\ndef f(x): return x * float(a.sum())", "a[8] = 3"),
+    "numpy_large": ("a = np.ones((600, 600), 'f').T\ndef f(x): return x * a.max()", "a[7, 500] = 3"),
     "numpy_part": ("a = np.ones((9, 9), 'f')\ndef f(x): return x * a[1][:2]", "a[1, 1] = 3", "a = a * 2"),
     "numpy_shape": ("a = np.ones(9)\ndef f(x): return x * a.shape[0]", "a = np.ones(3)"),
     "signed_zero": ("w = 0.0\ndef f(x): return x * float(np.copysign(1, w))", "w = -0.0"),
@@ -235,7 +251,13 @@ def test_a_clock_is_read_on_every_call():
     assert len(traces) == 3
 
 
-def test_counting_and_logging_trace_once(caplog):
+class NotebookStream:
+    def write(self, text):
+        self.latest = time.time(), text
+
+
+def test_counting_and_logging_trace_once(caplog, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", NotebookStream())
     count, calls, seen, latest = 0, [0], set(), {}
     stats, logger = types.SimpleNamespace(calls=0), logging.getLogger("program")
 
@@ -275,6 +297,24 @@ def test_equal_values_and_unrelated_ones_do_not_trace_again():
     assert len(traces) == 1
     scope["s"].gain, scope["w"][1] = 1, 3
     assert compiled(X).tolist() == [11, 16]
+
+
+def test_an_attribute_is_not_taken_for_a_function_of_the_same_name():
+    class Trainer:
+        step, sum, mean, activation = 0, 0.0, 0.0, "relu"
+        w = nn.Parameter([0.0])
+        opt = optim.SGD([w], lr=1.0)
+
+        def train(self, x):
+            self.opt.step([x.sum() * pw.mean(getattr(nn.functional, self.activation)(x), keepdims=True)])
+
+    trainer = Trainer()
+    compiled, traces = counted(trainer.train)
+    trainer.step = trainer.sum = trainer.mean = 0
+    for _ in range(3):
+        compiled(X)
+        trainer.step = trainer.sum = trainer.mean = trainer.step + 1
+    assert trainer.w.item() == -13.5 and len(traces) == 1
 
 
 def test_a_large_object_that_is_not_read_is_not_compared():
@@ -462,6 +502,16 @@ def test_a_generator_that_is_seeded_inside_or_not_used_is_no_draw():
             rng.random(), np.random.rand()
             assert compiled(X).tolist() == (X * np.random.default_rng(0).integers(99)).tolist()
     assert len(traces) == 1
+
+
+def test_a_random_number_is_a_scalar_unless_it_has_a_size():
+    def changes_in_place(x):
+        before = x
+        x += 1
+        return x is before and x.item() >= 1
+
+    for rng in (np.random.default_rng(0), pw.random.default_rng(0)):
+        assert [changes_in_place(rng.uniform(size=size)) for size in (None, ())] == [False, True]
 
 
 def errors_of(program):
