@@ -74,10 +74,9 @@ class Compiled(Generic[P, R]):
                     return replay
         replay = Replay(self._function, arguments, self._tune, self._watch)
         cause = replay.spoiled_by or next((other.changed for other in variants if other.changed), None)
-        for other in variants:
-            replay.learn_from(other)
         if not replay.spoiled_by:
-            variants[:] = [replay, *variants[: _MOST_VARIANTS - 1]]
+            others = [other for other in variants if not replay.takes_over_from(other)]
+            variants[:] = [replay, *others[: _MOST_VARIANTS - 1]]
         self._traces_in_a_row += cause is not None
         if cause is not None and self._traces_in_a_row == _MOST_TRACES_IN_A_ROW:
             warnings.warn(

@@ -92,7 +92,8 @@ class Replay:
             self.spoiled_by, self.guards = reach.what_differs_next_time(), reach.guards
         else:
             result = function(*args, **kwargs)
-        flatten(tree, afterwards := [])
+        afterwards: list[Any] = []
+        flatten(tree, afterwards)
         if not set(map(id, leaves)).issuperset(id(x) for x in afterwards if isinstance(x, Array)):
             raise _stored_outside()
         returned: list[Any] = []
@@ -108,7 +109,9 @@ class Replay:
     def _keep_flags(self, trace: Trace) -> None:
         """What library code has declared with `guarded`. A flag that the function set is set again."""
         flags = list(trace.guards.values())
-        self._flag_owners, self._flag_names, self._flag_values = ([x[at] for x in flags] for at in range(3))
+        self._flag_owners = [owner for owner, _, _ in flags]
+        self._flag_names = [name for _, name, _ in flags]
+        self._flag_values = [value for _, _, value in flags]
         self._flags_set = [(x, name, now) for x, name, before in flags if (now := getattr(x, name)) != before]
         self.guards.pinned.update(map(id, self._flag_owners))
 
@@ -175,16 +178,18 @@ class Replay:
         self.guards.follow(moves)
         return self._outcome.fits(self._values(arguments))
 
-    def learn_from(self, earlier: "Replay") -> None:
-        """Find out whether the arrays that were bound again since `earlier` can be swapped from now on.
+    def takes_over_from(self, earlier: "Replay") -> bool:
+        """Whether only arrays were bound again since `earlier`, which can be swapped from now on.
 
         They can if the function reaches them only through guarded places, and not also through a view or
         an optimiser, say. Then the two traces use the same arrays, except for just those.
         """
         arrays, earlier._rebound = earlier._rebound, {}
         expected = moved([*earlier._read, *earlier._written], arrays)
-        if arrays and list(map(id, expected)) == list(map(id, [*self._read, *self._written])):
-            self._rebindable |= earlier._rebindable_after(arrays)
+        if not arrays or list(map(id, expected)) != list(map(id, [*self._read, *self._written])):
+            return False
+        self._rebindable |= earlier._rebindable_after(arrays)
+        return True
 
     def _rebindable_after(self, arrays: Moves) -> set[int]:
         return self._rebindable.difference(arrays).union(map(id, arrays.values()))

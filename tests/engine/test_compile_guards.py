@@ -443,6 +443,27 @@ def test_a_training_step_follows_its_loss_and_its_optimiser():
     assert w.item() == -33
 
 
+def test_a_rate_that_the_function_reads_is_followed():
+    opt = optim.SGD([nn.Parameter([0.0])], lr=8.0)
+    schedule = optim.lr_scheduler.StepLR(opt, 1, 0.5)
+    rate = pw.compile(lambda x: x * schedule.get_last_lr()[0])
+    epoch = pw.compile(lambda x: x * schedule.last_epoch)
+    for steps, expected in enumerate([8, 4, 2]):
+        assert [rate(X)[0].item(), epoch(X)[0].item()] == [expected, steps]
+        schedule.step()
+
+
+@pytest.mark.parametrize("setting, changed", [("num_layers", 1), ("batch_first", True)])
+def test_a_recurrent_layers_settings_are_watched(setting, changed):
+    layer, x = nn.RNN(2, 2, num_layers=2), np.arange(8, dtype=np.float32).reshape(2, 2, 2) / 8
+    compiled = pw.compile(layer)
+    before = compiled(x)[0].numpy()
+    setattr(layer, setting, changed)
+    after = compiled(x)[0].numpy()
+    np.testing.assert_allclose(after, layer(x)[0], atol=1e-5)
+    assert (after != before).any()
+
+
 def test_numpy_arguments_and_results_act_as_in_a_plain_call():
     compiled, x = pw.compile(lambda x: (x.__imul__(2), np.zeros(1))[1]), X.copy()
     for _ in range(2):
