@@ -12,7 +12,7 @@ import sys
 import weakref
 from collections import defaultdict, deque
 from functools import cached_property, partial, partialmethod
-from operator import contains, getitem
+from operator import attrgetter, contains, getitem
 from types import CodeType, FrameType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
@@ -258,6 +258,8 @@ class Reach:
                 self.follow(getitem, namespace, name, _WHOLE, f"{label}.{name}")
         if issubclass(kind, (*CONTAINERS, deque)):
             self._explore_container(value, _WHOLE, label)
+        elif kind is attrgetter:
+            self.open_all()
         elif issubclass(kind, weakref.ref):
             self.pin(value(), label)
         elif _has_buffer(value):

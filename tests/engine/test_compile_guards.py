@@ -109,6 +109,11 @@ PROGRAMS = {
         "def f(x): return x * getattr(g(x), name)",
         "s.a = 3",
     ),
+    "attrgetter": (
+        "import operator\ns, get = types.SimpleNamespace(a=2), operator.attrgetter('a')\n"
+        "def f(x): return x * get(s)",
+        "s.a = 3",
+    ),
     "match": (
         "s = types.SimpleNamespace(a=2)\n"
         "def f(x):\n match s:\n  case types.SimpleNamespace(a=gain): return x * gain",
