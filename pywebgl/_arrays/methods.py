@@ -17,9 +17,10 @@ import numpy as np
 from .._graph.handle import Handle
 from . import convert, elementwise, indexing, products, reductions, views
 from .array import Array
+from .elementwise.table import shortened
 from .shapes import Axes
 
-_OPERANDS = (Handle, int, float, np.ndarray, np.generic, list, tuple, range)
+_OPERANDS = (float, Handle, int, np.ndarray, np.generic, list, tuple, range)
 
 A = TypeVar("A", bound=Array)
 Operator = Callable[[Any, Any], Array]
@@ -29,7 +30,7 @@ def _operator(function: Operator) -> Operator:
     def plain(self: Array, other: Any) -> Any:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
 
-    return plain
+    return shortened(function, plain)
 
 
 def _operators(function: Operator) -> tuple[Operator, Operator, Operator]:

@@ -29,9 +29,12 @@ def evaluate(nodes: Sequence[Node]) -> None:
             else "this array was made while pw.compile traced a function, and has no value: return it instead"
         )
     order = pending_order(roots)
-    references = outside_references(order)
-    kept = dict.fromkeys([*roots, *_worth_keeping(order, references)])
-    spent = spent_bases(order, references, kept)
+    if any([node.computed or type(node.op) not in _CHEAP for node in order if node.inputs]):  # noqa: C419
+        references = outside_references(order)
+        kept = dict.fromkeys([*roots, *_worth_keeping(order, references)])
+        spent = spent_bases(order, references, kept)
+    else:  # no step is worth keeping, and none writes
+        kept, spent = dict.fromkeys(roots), []
     capture = Capture(order)
     graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
     inputs = [node.data for node in capture.inputs]

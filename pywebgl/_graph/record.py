@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from .._primitives import Backend, Elementwise, Scalar, Shape
+from .._primitives.dtypes import BOOL
 from .._primitives.primitives import Broadcast, Cast, Iota, Primitive, Reshape, Transpose
 from . import backlog, state
 from .checks import Check, Fault, condensed, merge
@@ -51,6 +52,18 @@ def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
     if depth >= backlog.look_depth:
         backlog.relieve(node)
     return node
+
+
+def record_with_scalar(row: Elementwise, node: Node, value: Scalar, node_first: bool) -> Node:
+    """`record`, for a node and a scalar of its type: the commonest call, and one that seldom needs more."""
+    dtype, backend, depth = node.dtype, node.backend, node.depth
+    if state.tapes or node.zeros or depth >= backlog.look_depth or state.new_bytes > backlog.slack:
+        scalar = constant(value, (), dtype, backend)
+        return record(row, (node, scalar) if node_first else (scalar, node))
+    scalar = Node(CONSTANT, (), (), dtype, backend, 0, ())
+    scalar.value = value
+    inputs = (node, scalar) if node_first else (scalar, node)
+    return Node(row, inputs, node.shape, BOOL if row.predicate else dtype, backend, depth + 1, node.checks)
 
 
 def constant(value: Scalar, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:

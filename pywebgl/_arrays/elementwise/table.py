@@ -1,11 +1,12 @@
 """Turning a row of the elementwise table into its public function."""
 
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
-from ..._graph.record import constant, record
+from ..._graph.record import record, record_with_scalar
 from ..._primitives import Elementwise
-from ..._primitives.dtypes import FLOAT32, INT8
+from ..._primitives.dtypes import DTYPES, FLOAT32, INT8
 from ..array import Array
 from ..convert import ArrayLike, as_type, common_type
 from ..dtypes import fit_scalar
@@ -24,6 +25,9 @@ class Unary(Protocol):
 
 class Binary(Protocol):
     def __call__(self, x1: ArrayLike, x2: ArrayLike, /) -> Array: ...
+
+
+_ROWS: dict[Binary, Elementwise] = {}
 
 
 def apply_row(row: Elementwise, *operands: Array) -> Array:
@@ -66,10 +70,10 @@ def unary(
     refuse_bool: bool = False,
 ) -> Unary:
     row = Elementwise(name, numpy, glsl, gradient, predicate)
-    kinds = "".join(glsl)
+    taken = {dtype for dtype in DTYPES if row.glsl_for(dtype.kind)}
 
     def function(x: ArrayLike, /) -> Array:
-        if isinstance(x, Array) and x._value.dtype.kind in kinds:
+        if isinstance(x, Array) and x._value.dtype in taken:
             return Array(record(row, (x._node,)))
         return apply_promoted(row, x, refuse_bool=refuse_bool)
 
@@ -86,24 +90,29 @@ def binary(
     refuse_bool: bool = False,
 ) -> Binary:
     row = Elementwise(name, numpy, glsl, gradient, predicate)
-    adapting = {kind: _ADAPTING[kind] for kind in "".join(glsl)}
+    function = _direct(row, functools.partial(apply_promoted, row, refuse_bool=refuse_bool))
+    _ROWS[function] = row
+    return named(function, name, doc)
+
+
+def shortened(function: Binary, operator: Binary) -> Binary:
+    """`operator`, which calls `function`, without that call where `function` is a plain row."""
+    return _direct(_ROWS[function], operator) if function in _ROWS else operator
+
+
+def _direct(row: Elementwise, otherwise: Binary) -> Binary:
+    """Nearly every call needs no promotion, and Python's time is most of a small op's cost."""
+    taken = {dtype: _ADAPTING[dtype.kind] for dtype in DTYPES if row.glsl_for(dtype.kind)}
 
     def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
-        # Nearly every call needs no promotion, and Python's time is most of a small op's cost.
-        if isinstance(x1, Array):
-            a = x1._node
-            dtype = a.dtype
-            if isinstance(x2, Array):
-                if x2._value.dtype is dtype and dtype.kind in adapting:
-                    return Array(record(row, (a, x2._node)))
-            elif type(x2) in adapting.get(dtype.kind, ()):
-                return Array(record(row, (a, constant(fit_scalar(name, x2, dtype), (), dtype, a.backend))))
-        elif isinstance(x2, Array):
-            b = x2._node
-            if type(x1) in adapting.get(b.dtype.kind, ()):
-                return Array(
-                    record(row, (constant(fit_scalar(name, x1, b.dtype), (), b.dtype, b.backend), b))
-                )
-        return apply_promoted(row, x1, x2, refuse_bool=refuse_bool)
+        first = isinstance(x1, Array)
+        x, other = (x1, x2) if first else (x2, x1)
+        if (first or isinstance(x, Array)) and (dtype := x._value.dtype) in taken:
+            if (kind := type(other)) in taken[dtype]:
+                value = other if kind is float else fit_scalar(row.name, other, dtype)
+                return Array(record_with_scalar(row, x._node, value, first))
+            if isinstance(other, Array) and other._value.dtype is dtype:
+                return Array(record(row, (x1._node, x2._node)))
+        return otherwise(x1, x2)
 
-    return named(function, name, doc)
+    return function
