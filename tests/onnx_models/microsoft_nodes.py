@@ -53,6 +53,7 @@ CASES = [
         FOUR_BITS | {"K": 48},
         [0],
     ),
+    ("MatMulNBits", [normal(2, 40), BYTES[0, :0], normal(0), None, None, V[:3]], FOUR_BITS, [0]),
     (
         "QLinearGlobalAveragePool",
         [BYTES, SCALE, ZERO, np.array(0.41, np.float32), ZERO],

@@ -56,16 +56,10 @@ LIMITS = [
         "^OverflowError: .* does not fit int32",
     ),
     rounded(
-        "logsoftmax_small_log_probability_float16_.*_expanded(_ver18)?",
-        "The expanded graph takes log(1 + 9e-5) in float16, which is 0.",
-        1e-4,
-    ),
-    rounded(
         "logsoftmax_small_log_probability_float(32|64)_.*_expanded(_ver18)?",
         "The expanded graph takes the log of a sum that rounds to 1.",
         1e-7,
     ),
-    rounded("attention_4d_causal_fp16_expanded", "Each step rounds to float16.", 5e-4),
     rounded("dft_inverse(_opset19)?", "The case expects its own rounding error, 2e-7, in place of 0.", 1e-6),
     Limit(
         "log1p_near_negative_one_float64",

@@ -41,7 +41,6 @@ _NAMES = {
     "signal": "BlackmanWindow DFT HammingWindow HannWindow MelWeightMatrix STFT",
     "text": "TfIdfVectorizer",
 }
-MODULES = {*_NAMES, *_DOMAINS.values()}
 _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 

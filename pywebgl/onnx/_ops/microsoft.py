@@ -242,6 +242,10 @@ def matmul_n_bits(
     ):
         raise TypeError("the weights must be uint8, and the zero points uint8 or of the scales' type")
     check_shape("the bias", bias, (N,))
+    if a.shape[-1:] != (K,):
+        raise ValueError(f"the input {a.shape} does not have rows of K={K} values")
+    if packed.size == 0:  # how a model leaves a projection out
+        return _biased(core.filled(0, a, (*a.shape[:-1], N)), bias)
     blocks = -(-K // block_size)
     check_shape("g_idx", groups, (K,), (blocks * block_size,))
 

@@ -1,6 +1,6 @@
 """How an ONNX operator is declared.
 
-An operator is a short function over `nn.functional` and the array layer, and a name in `index`:
+An operator is a short function over `nn.functional` and the array layer:
 
     @operator("Reshape", 5, "any index[_]", host=["shape"])
     def reshape(x: Array, shape: np.ndarray, *, allowzero: Flag = 0) -> Array: ...
@@ -19,6 +19,7 @@ It runs inside a trace, so it cannot read an array and must not keep one.
 import functools
 import importlib
 import inspect
+import pkgutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -27,7 +28,7 @@ import numpy as np
 
 from ..._arrays import Array
 from .attributes import Attribute, described
-from .index import MODULES, module_of
+from .index import module_of
 from .inputs import Input, prepared
 from .limits import MOST_ON_HOST
 
@@ -179,15 +180,16 @@ def _checking(inputs: tuple[Input, ...], function: Callable[..., Any]) -> Callab
 
 
 def versions(domain: str, name: str) -> list[Operator]:
-    """Every registration of an operator, newest first. Its module is imported now."""
+    """Every registration of an operator, newest first. One that `index` lacks makes every module load."""
     if module := module_of(domain, name):
         importlib.import_module(f".{module}", __package__)
-    return _OPERATORS.get((domain, name), [])
+    return _OPERATORS.get((domain, name)) or all_operators().get((domain, name), [])
 
 
+@functools.cache
 def all_operators() -> dict[tuple[str, str], list[Operator]]:
-    for module in MODULES:
-        importlib.import_module(f".{module}", __package__)
+    for module in pkgutil.iter_modules(importlib.import_module(__package__).__path__):
+        importlib.import_module(f".{module.name}", __package__)
     return _OPERATORS
 
 
