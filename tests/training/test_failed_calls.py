@@ -10,6 +10,8 @@ import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl import nn, optim
 
+pytestmark = pytest.mark.one_driver
+
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(8, 6, 4)).astype(np.float32)
 LABELS = RANDOM.integers(0, 3, (8, 6)).astype(np.int32)

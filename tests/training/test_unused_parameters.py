@@ -6,6 +6,8 @@ import pytest
 import pywebgl as pw
 from pywebgl import nn, optim
 
+pytestmark = pytest.mark.one_driver
+
 WEIGHTS = dict(
     zip(["always", "sometimes", "never", "flat"], np.float32([[1, -2], [3, 1], [2, 5], [4, -1]]), strict=True)
 )
