@@ -12,11 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._graph import record, state
-<<<<<<< HEAD
-from .._graph.evaluate import is_lost
-=======
 from .._graph.damage import is_lost
->>>>>>> c16d72b (Cut a long chain where a round of its loop ends, and write in place under compile)
 from .._graph.node import CONSTANT
 from .._primitives import Backend, Shape
 from .._primitives.dtypes import FLOAT32, UINT32

@@ -93,8 +93,3 @@ def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.nd
     if failures := merge([checks]):
         raise max(failures, key=lambda check: check.spoils).error()
     return arrays[len(checks) :]
-
-
-def is_lost(node: Node) -> bool:
-    """Whether the value, or one that it is still to be computed from, is known to be gone."""
-    return not node.backend.holds([step.data for step in pending_order([node]) if step.data is not None])

@@ -11,11 +11,7 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 from .._arrays.array import Array
 from .._errors import ContextLostError, retried, retried_async
 from .._graph import state
-<<<<<<< HEAD
-from .._graph.evaluate import is_lost
-=======
 from .._graph.damage import is_lost
->>>>>>> c16d72b (Cut a long chain where a round of its loop ends, and write in place under compile)
 from .replay import Arguments, Replay
 from .trees import flatten
 

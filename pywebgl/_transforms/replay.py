@@ -11,12 +11,8 @@ from .._arrays.convert import from_host
 from .._arrays.placement import assign
 from .._graph import state
 from .._graph.capture import Capture, is_input, pending_order
-<<<<<<< HEAD
-from .._graph.evaluate import evaluate, is_lost
-=======
 from .._graph.damage import is_lost
 from .._graph.evaluate import evaluate
->>>>>>> c16d72b (Cut a long chain where a round of its loop ends, and write in place under compile)
 from .._graph.handle import Handle
 from .._graph.node import Node, held, placeholder
 from .._graph.outcome import Outcome

@@ -12,11 +12,7 @@ from typing import Any, Self
 from .._arrays import Array, core
 from .._errors import ContextLostError, retried, retried_async
 from .._graph import state
-<<<<<<< HEAD
-from .._graph.evaluate import is_lost
-=======
 from .._graph.damage import is_lost
->>>>>>> c16d72b (Cut a long chain where a round of its loop ends, and write in place under compile)
 from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model
