@@ -3,7 +3,7 @@
 import argparse
 import fnmatch
 import sys
-from collections.abc import Sequence
+from functools import partial
 
 import torch
 from playwright.sync_api import Playwright, sync_playwright
@@ -12,12 +12,12 @@ from pywebgl._host import chromium
 from pywebgl._host.assets import AssetError
 
 from . import report
-from .contenders import CONTENDERS, OURS, PYWEBGL, TUNED, Contender
+from .contenders import BARE, CONTENDERS, OURS, PYWEBGL, TUNED
 from .job import Job
-from .results import Result
-from .stage import open_stage
+from .results import Result, burdened
+from .stage import open_stage, other_checkout
 from .timing import time_cold, time_warm
-from .workloads import WORKLOADS, Race, Scaling
+from .workloads import IDENTITY, WORKLOADS, Race, Scaling
 
 
 def _parse() -> argparse.Namespace:
@@ -33,9 +33,12 @@ def _parse() -> argparse.Namespace:
     add("--driver", action="append", choices=chromium.DRIVERS, help="repeatable (default: all present)")
     add("--rounds", type=int, default=3, help="interleaved rounds; 0 makes one warm call (default: 3)")
     field = parser.add_mutually_exclusive_group().add_argument
-    field("--all-peers", action="store_true", help="add jax-js, ONNX Runtime's WebAssembly and NumPy")
+    optional = [contender.name for contender in CONTENDERS if contender.optional]
+    field("--also", action="append", choices=optional, default=[], help="repeatable: a further contender")
+    field("--all-peers", dest="also", action="store_const", const=optional, help="add all of those")
     names = [contender.name for contender in CONTENDERS]
     field("--only", action="append", choices=names, help="repeatable; '--only pywebgl' is quick, for tuning")
+    add("--checkout", type=other_checkout, metavar="FOLDER", help="measure that checkout's pywebgl instead")
     options = parser.parse_args()
     if options.rounds < 0:
         parser.error("--rounds cannot be negative")
@@ -47,26 +50,30 @@ def _parse() -> argparse.Namespace:
     options.contenders = [
         contender
         for contender in CONTENDERS
-        if (contender.name in options.only if options.only else options.all_peers or not contender.optional)
+        if (
+            contender.name in options.only
+            if options.only
+            else contender.name in options.also or not contender.optional
+        )
     ]
     return options
 
 
-def _run(
-    playwright: Playwright, driver: str, names: Sequence[str], contenders: Sequence[Contender], rounds: int
-) -> bool:
-    """Print one driver's tables, and say whether pywebgl was right throughout."""
+def _run(playwright: Playwright, driver: str, options: argparse.Namespace) -> bool:
+    """Print one driver's tables, and say whether pywebgl was right and the harness fair throughout."""
+    contenders, rounds = options.contenders, options.rounds
+    new_stage = partial(open_stage, playwright, driver, options.checkout)
     results: dict[str, list[Result]] = {}
-    with open_stage(playwright, driver) as stage:
+    with new_stage() as stage:
         description = f"Chromium {stage.browser.version} on `{chromium.renderer(stage.browser)}`"
-        for name in names:
+        for name in options.workloads:
             workload = WORKLOADS[name]
             if isinstance(workload, Race):
                 job = Job(workload.work)
                 field = [c for c in contenders if c.applies(job.graph, workload.cold)]
-                field = [c for c in field if workload.tuned or c is not TUNED]
+                field = [c for c in field if workload.tuned or c is not TUNED] + [BARE] * (name == IDENTITY)
                 if workload.cold:
-                    results[name] = [time_cold(playwright, driver, job, contender) for contender in field]
+                    results[name] = [time_cold(new_stage, job, contender) for contender in field]
                 else:
                     results[name] = time_warm(stage, job, field, rounds, workload.profiled)
             elif PYWEBGL in contenders:
@@ -75,19 +82,17 @@ def _run(
             for result in results.get(name, []):
                 print(report.progress(name, result), file=sys.stderr)
     print(report.render(driver, description, results, stage.import_times), flush=True)
-    return all(r.status == "ok" for group in results.values() for r in group if r.contender in OURS)
+    checked = [r for group in results.values() for r in group if r.contender in (*OURS, BARE)]
+    return all(r.status == "ok" for r in checked) and not burdened(results.get(IDENTITY, []))
 
 
 def main() -> int:
-    """The exit status is 1 if pywebgl failed or was wrong. A missed target shows only in the table."""
+    """The exit status is 1 if pywebgl failed or was wrong, or if the harness check failed."""
     options = _parse()
     torch.set_num_threads(1)  # its idle workers spin, on the cores that a software driver needs
     drivers = options.driver or chromium.present_drivers()
     with sync_playwright() as playwright:
-        right = [
-            _run(playwright, driver, list(options.workloads), options.contenders, options.rounds)
-            for driver in drivers
-        ]
+        right = [_run(playwright, driver, options) for driver in drivers]
     return 0 if all(right) else 1
 
 

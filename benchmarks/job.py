@@ -9,7 +9,7 @@ from pywebgl._host.assets import asset
 from pywebgl._host.site import Site
 
 from .contenders import OURS, Contender
-from .graph import Graph
+from .graph import Graph, Step
 from .onnx_model import to_onnx
 from .reference import Reference
 from .results import mismatch
@@ -18,6 +18,14 @@ from .workloads import Work
 
 def _channels_last(array: np.ndarray) -> np.ndarray:
     return np.moveaxis(array, 1, -1) if array.ndim >= 4 else array
+
+
+def _outputs_last(weight: np.ndarray, layer: Step) -> np.ndarray:
+    """In the very shape that TensorFlow.js takes, since reshaping a packed texture costs it a draw."""
+    weight = np.moveaxis(weight, (1, 0), (-2, -1))
+    if layer.op == "linear":
+        return weight.reshape(-1, weight.shape[-1])
+    return weight.swapaxes(-2, -1) if layer.options["groups"] > 1 else weight
 
 
 class Job:
@@ -44,12 +52,9 @@ class Job:
         elif contender in OURS and self.work.checkpoint:
             files["job/file"], weights = asset(self.work.checkpoint), {}
         elif contender.module == "tfjs":
-            filters = {s.arguments[1] for s in self.graph.steps if s.op in ("conv2d", "conv3d", "linear")}
+            layers = {s.arguments[1]: s for s in self.graph.steps if s.op in ("conv2d", "conv3d", "linear")}
             inputs = {name: _channels_last(x) for name, x in inputs.items()}
-            weights = {
-                name: np.moveaxis(w, (1, 0), (-2, -1)) if name in filters else w
-                for name, w in weights.items()
-            }
+            weights = weights | {name: _outputs_last(weights[name], step) for name, step in layers.items()}
 
         def describe(arrays: dict[str, np.ndarray]) -> list[dict[str, object]]:
             files.update({f"job/{name}": array.tobytes() for name, array in arrays.items()})

@@ -1,9 +1,10 @@
-"""Time real ONNX models in a browser, and print each figure beside its target."""
+"""Time real ONNX models in a browser, and print the figures."""
 
 import argparse
 import io
 import json
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,14 @@ from pywebgl._host.server import Server
 
 from . import real_models
 from .report import table
-from .stage import ROOT, library_files
+from .stage import ROOT, library_files, other_checkout
 
 _MEASURE = """async (name) => {
   const pyodide = await (await import("./python.js")).boot();
   await pyodide.loadPackage(new URL((await (await fetch("protobuf.json")).json()), location.href).href);
   return pyodide.pyimport("benchmarks.page.onnx_workloads").measure(name);
 }"""
-_LENGTHS = (128, 127, 126, 120, 125, 97, 64, 31, 12)
+_LENGTHS = (128, 125, 97, 64, 31, 13, 12, 11)
 
 
 def _cases(name: str) -> list[tuple[real_models.Feed, Any]]:
@@ -38,14 +39,14 @@ def _cases(name: str) -> list[tuple[real_models.Feed, Any]]:
     return [(feed, real_models.reference(name, feed)[0]) for feed in feeds]
 
 
-def _site(name: str) -> site.Site:
+def _site(name: str, checkout: Path | None) -> site.Site:
     cases, arrays = _cases(name), io.BytesIO()
     named = [feed | {"expected": expected} for feed, expected in cases]
     np.savez(arrays, **{f"{at}:{key}": x for at, case in enumerate(named) for key, x in case.items()})
     protobuf = asset("protobuf")
     return {
         **site.folder_files(ROOT / "benchmarks/page"),
-        **library_files("python"),
+        **library_files("python", checkout),
         **real_models.model_files(name),
         **({"model.safetensors": asset(name)} if name == "resnet18" else {}),
         protobuf.name: protobuf,
@@ -54,28 +55,29 @@ def _site(name: str) -> site.Site:
     }
 
 
-def _measure(playwright: Playwright, driver: str, name: str) -> None:
+def _measure(playwright: Playwright, driver: str, name: str, checkout: Path | None) -> None:
     """In a new browser, so that the heap and the programs are this model's alone."""
-    with Server(_site(name)) as server, chromium.launch(playwright, driver) as browser:
+    with Server(_site(name, checkout)) as server, chromium.launch(playwright, driver) as browser:
         tab = browser.new_page()
         tab.on("console", lambda message: print(message.text, file=sys.stderr))
         tab.goto(server.url)
         rows = json.loads(tab.evaluate(_MEASURE, name))
         print(f"\n### {name} on `{chromium.renderer(browser)}`\n")
-        print(table(["Figure", "Measured", "Target"], rows), flush=True)
+        print(table(["Figure", "Measured"], rows), flush=True)
 
 
 def main() -> None:
-    """A wrong result raises. A missed target shows only in the table."""
+    """A wrong result raises."""
     names = ["minilm", "resnet18", "distilgpt2", "piper"]
     parser = argparse.ArgumentParser("python -m benchmarks.onnx_figures", description=__doc__)
     parser.add_argument("--model", action="append", choices=names, help="repeatable (default: all)")
     parser.add_argument("--driver", action="append", choices=chromium.DRIVERS, help="(default: all present)")
+    parser.add_argument("--checkout", type=other_checkout, help="measure that checkout's pywebgl instead")
     options = parser.parse_args()
     with sync_playwright() as playwright:
         for driver in options.driver or chromium.present_drivers():
             for name in options.model or names:
-                _measure(playwright, driver, name)
+                _measure(playwright, driver, name, options.checkout)
 
 
 if __name__ == "__main__":

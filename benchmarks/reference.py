@@ -16,6 +16,20 @@ def _conv(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, w, b, activation, **options: _ACTIVATIONS[activation](function(x, w, b, **options))
 
 
+def _heat(u: torch.Tensor, steps: int) -> torch.Tensor:
+    u, stencil = u.clone(), u.new_tensor([[[[0, 1, 0], [1, -4, 1], [0, 1, 0]]]])
+    for _ in range(steps):
+        u[1:-1, 1:-1] += 0.2 * F.conv2d(u[None], stencil)[0]
+    return u
+
+
+def _life(cells: torch.Tensor, steps: int) -> torch.Tensor:
+    for _ in range(steps):
+        around = F.conv2d(F.pad(cells[None], (1, 1, 1, 1), "circular"), cells.new_ones(1, 1, 3, 3))[0] - cells
+        cells = ((around == 3) | (around == 2) & (cells == 1)).double()
+    return cells
+
+
 _OPS: Ops = {
     "add": torch.add,
     "conv2d": _conv(F.conv2d),
@@ -23,7 +37,9 @@ _OPS: Ops = {
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels.long()),
     "cumsum": lambda x: x.cumsum(0),
     "global_mean": lambda x: x.mean((2, 3)),
+    "heat": _heat,
     "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),
+    "life": _life,
     "linear": lambda x, w, b, activation: _ACTIVATIONS[activation](F.linear(x.flatten(1), w.flatten(1), b)),
     "matmul": torch.matmul,
     "max_pool2d": lambda x, size, **options: F.max_pool2d(x, size, **options),
@@ -38,6 +54,7 @@ _OPS: Ops = {
     "tanh": torch.tanh,
     "topk": torch.topk,
     "transpose": lambda x, axes: x.permute(axes),
+    "write_rows": lambda table, rows: torch.cat([rows, table[len(rows) : len(rows) + 1]]),
 }
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .contenders import CONTENDERS, TUNED
-from .results import Result, fastest, fastest_rival, ours, ratio
-from .workloads import WORKLOADS, Overhead, Race, Scaling
+from .contenders import BARE, CONTENDERS, TUNED
+from .results import Result, burdened, fastest, fastest_rival, ours, ratio
+from .workloads import IDENTITY, WORKLOADS, Loop, Race, Scaling
 
 Results = Mapping[str, Sequence[Result]]  # by workload
 
@@ -41,12 +41,8 @@ def _time(results: Sequence[Result]) -> str:
     return next((s for s in ("wrong", "fails", "n/a") if any(r.status == s for r in results)), "–")
 
 
-def _verdict(target: str, met: bool | None) -> str:
-    return target + {True: ", met", False: ", **missed**", None: ""}[met]
-
-
-def _races(results: Results, driver: str) -> str:
-    races = {name: race for name in results if isinstance(race := WORKLOADS[name], Race)}
+def _races(results: Results) -> str:
+    races = {name: race for name in results if isinstance(race := WORKLOADS[name], Race) and name != IDENTITY}
     present = {result.contender.runtime for name in races for result in results[name]}
     runtimes = [runtime for runtime in dict.fromkeys(c.runtime for c in CONTENDERS) if runtime in present]
     tuned = TUNED.runtime in present
@@ -54,15 +50,9 @@ def _races(results: Results, driver: str) -> str:
     for name, race in races.items():
         times = [_time([r for r in results[name] if r.contender.runtime == runtime]) for runtime in runtimes]
         rival = fastest_rival(results[name])
-        speed_up, target = ratio(rival, ours(results[name])), race.targets.get(driver)
-        verdict = _verdict(f"{target:g}×", speed_up >= target if speed_up else None) if target else "–"
-        speed_ups = [speed_up, *[ratio(rival, ours(results[name], TUNED))] * tuned]
-        rows.append(
-            [race.title, *times, rival.contender.name if rival else "–", *map(_times, speed_ups), verdict]
-        )
-    return table(
-        ["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", *["Tuned"] * tuned, "Target"], rows
-    )
+        speed_ups = [ratio(rival, ours(results[name])), *[ratio(rival, ours(results[name], TUNED))] * tuned]
+        rows.append([race.title, *times, rival.contender.name if rival else "–", *map(_times, speed_ups)])
+    return table(["Time, ms", *runtimes, "Fastest WebGL peer", "Speed-up", *["Tuned"] * tuned], rows)
 
 
 def _kernels(results: Results) -> str:
@@ -102,22 +92,38 @@ def _scaling(results: Results) -> str:
             small, large = results[name]
             time = ratio(large, small)
             memory = large.counters["gpu_mb"] / small.counters["gpu_mb"] if time else None
-            met = max(time, memory) <= scaling.limit if time and memory else None
             cells = [_time([small]), _time([large]), _times(time), _times(memory)]
-            rows.append([scaling.title, *cells, _verdict(f"{scaling.limit:g}×", met)])
-    return table(["Scaling from", "ms", "ms at ten times", "Time", "GPU memory", "Limit"], rows)
+            rows.append([scaling.title, *cells])
+    return table(["Scaling from", "ms", "ms at ten times", "Time", "GPU memory"], rows)
 
 
-def _overhead(results: Results) -> str:
+def _loops(results: Results) -> str:
     rows = []
     for name in results:
-        if isinstance(overhead := WORKLOADS[name], Overhead):
+        if isinstance(loop := WORKLOADS[name], Loop):
             (result,) = results[name]
-            each = result.time and 1000 * result.time / overhead.ops
-            limit = overhead.limit
-            verdict = _verdict(f"{limit:g}", each <= limit if each else None) if limit else "–"
-            rows.append([overhead.title, _number(each) if each else result.status, verdict])
-    return table(["Small calls", "µs each", "Limit"], rows)
+            cells = [result.status, "–", "–", "–"]
+            if result.time and result.first:
+                times = [result.time, result.counters["python_ms"], result.first]
+                cells = [_number(1000 * ms / loop.rounds) for ms in times]
+                cells.append(f"{result.counters['draws'] / loop.rounds:.2f}")
+            rows.append([loop.title, *cells])
+    return table(
+        ["Without `compile`", "µs each", "Of which before the read", "µs in the first call", "Draws"], rows
+    )
+
+
+def _identity(results: Results) -> str:
+    if not (bare := ours(results.get(IDENTITY, []), BARE)):
+        return ""
+    rows = [[r.contender.name, _time([r]), _times(ratio(r, bare))] for r in results[IDENTITY]]
+    warnings = [
+        f"\n\n**{one.runtime} takes over {one.most_over_bare} times as long as bare: check its harness.**"
+        for one in burdened(results[IDENTITY])
+    ]
+    return table([f"Harness check: {WORKLOADS[IDENTITY].title}", "ms", "Over bare WebGL"], rows) + "".join(
+        warnings
+    )
 
 
 def _problems(results: Results) -> str:
@@ -134,11 +140,12 @@ def render(
 ) -> str:
     """The tables for one driver."""
     tables = [
-        _races(results, driver),
+        _identity(results),
+        _races(results),
         _kernels(results),
         _counters(results),
         _scaling(results),
-        _overhead(results),
+        _loops(results),
     ]
     imports = [[f"`import {module}`", _number(time)] for module, time in (import_times or {}).items()]
     tables.append(table(["In a new page, in this order", "ms"], imports))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from .contenders import PYWEBGL, Contender
+from .contenders import BARE, PYWEBGL, Contender
 
 
 class Kernel(NamedTuple):
@@ -67,3 +67,11 @@ def ours(results: Iterable[Result], contender: Contender = PYWEBGL) -> Result | 
 def ratio(top: Result | None, bottom: Result | None) -> float | None:
     """One time over another, if both exist."""
     return top.time / bottom.time if top and bottom and top.time and bottom.time else None
+
+
+def burdened(results: Sequence[Result]) -> list[Contender]:
+    """Those that take far longer over the identity than bare WebGL, even at their runtime's best setting."""
+    runtimes = dict.fromkeys(result.contender.runtime for result in results)
+    best = [fastest(r for r in results if r.contender.runtime == runtime) for runtime in runtimes]
+    bare = ours(results, BARE)
+    return [r.contender for r in best if r and (ratio(r, bare) or 0) > r.contender.most_over_bare]

@@ -1,5 +1,6 @@
 """One browser with a tab for each contender, and the server that feeds it."""
 
+import argparse
 import io
 import zipfile
 from collections.abc import Iterator
@@ -24,15 +25,26 @@ ROOT = Path(__file__).parent.parent
 _JAX_FILES = ("index.js", "rolldown-runtime-D7D4PA-g.js", "backend-CnjgxpXq.js", "webgl-d1MbwhuX.js")
 _ORT_FILES = ("ort.all.min.js", "ort-wasm-simd-threaded.jsep.mjs", "ort-wasm-simd-threaded.jsep.wasm")
 _LIBRARIES = {
+    "bare": [],
     "tfjs": ["tfjs/dist/tf.min.js"],
     "ort": [f"onnxruntime-web/dist/{name}" for name in _ORT_FILES],
     "jax": [f"jax-js/dist/{name}" for name in _JAX_FILES],
 }
 
 
+def other_checkout(text: str) -> Path:
+    """The value of `--checkout`."""
+    if not Path(text, "pywebgl/__init__.py").is_file():
+        raise argparse.ArgumentTypeError(f"{text} has no pywebgl package in it")
+    return Path(text)
+
+
 @cache
-def library_files(module: str) -> site.Site:
-    """Fetched when first needed, so a run without a peer does not download it."""
+def library_files(module: str, checkout: Path | None = None) -> site.Site:
+    """Fetched when first needed, so a run without a peer does not download it.
+
+    The package in another `checkout` goes into the page's working folder, where it is found first.
+    """
     if module != "python":
         return {name: asset(name) for name in _LIBRARIES[module]}
     sources = io.BytesIO()
@@ -41,14 +53,19 @@ def library_files(module: str) -> site.Site:
             archive.write(path, path.relative_to(ROOT))
         for path in [*(ROOT / "examples").glob("*.py"), site.DEMO / "python/resnet.py"]:
             archive.write(path, path.name)
+        for path in (checkout / "pywebgl").rglob("*") if checkout else ():
+            if not {"__pycache__", "_host"} & set(path.relative_to(checkout).parts):
+                archive.write(path, path.relative_to(checkout))
     return site.python_files() | {"sources.zip": sources.getvalue()}
 
 
 class Stage:
     """Pyodide's tab lasts, because it is slow to boot. A peer gets a new tab for each job."""
 
-    def __init__(self, browser: Browser, server: Server, files: site.Site, posted: list[bytes]) -> None:
-        self.browser = browser
+    def __init__(
+        self, browser: Browser, server: Server, files: site.Site, posted: list[bytes], checkout: Path | None
+    ) -> None:
+        self.browser, self._checkout = browser, checkout
         self._server, self._files, self._posted = server, files, posted
         self._python_tabs: dict[str, Page] = {}
         self.import_times: dict[str, float] = {}  # ms, by module, in pywebgl's tab
@@ -60,7 +77,7 @@ class Stage:
         if files is None:
             yield Entrant(Result(contender, "n/a"), job, None, self._posted)
             return
-        self._files.update(library_files(contender.module) | files)
+        self._files.update(library_files(contender.module, self._checkout) | files)
         tab = self._python_tabs.pop(contender.name, None) or self._open(contender)
         entrant = Entrant(Result(contender), job, tab, self._posted)
         entrant.ask("load")
@@ -125,7 +142,7 @@ class Entrant:
 
 
 @contextmanager
-def open_stage(playwright: Playwright, driver: str) -> Iterator[Stage]:
+def open_stage(playwright: Playwright, driver: str, checkout: Path | None = None) -> Iterator[Stage]:
     """A new browser on `driver`, with an empty profile."""
     files: site.Site = dict(site.folder_files(ROOT / "benchmarks/page"))
     posted: list[bytes] = []
@@ -138,4 +155,4 @@ def open_stage(playwright: Playwright, driver: str) -> Iterator[Stage]:
         Server(files, endpoints={"output": receive}) as server,
         chromium.launch(playwright, driver) as browser,
     ):
-        yield Stage(browser, server, files, posted)
+        yield Stage(browser, server, files, posted, checkout)

@@ -1,16 +1,14 @@
 """Who runs when, and how often."""
 
 import os
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, ExitStack
 from unittest.mock import patch
-
-from playwright.sync_api import Playwright
 
 from .contenders import PYWEBGL, Contender
 from .job import Job
 from .results import Result, fastest_rival
-from .stage import Stage, open_stage
+from .stage import Stage
 
 _TURN_MS = 200
 _SLOW_CALL_MS = 1500  # a call this long averages out the machine's noise by itself
@@ -46,12 +44,14 @@ def time_warm(
     return [entrant.result for entrant in entrants]
 
 
-def time_cold(playwright: Playwright, driver: str, job: Job, contender: Contender) -> Result:
+def time_cold(
+    new_stage: Callable[[], AbstractContextManager[Stage]], job: Job, contender: Contender
+) -> Result:
     """The first answer in a browser that has compiled no shader."""
     no_disk_cache = {"MESA_SHADER_CACHE_DISABLE": "true", "__GL_SHADER_DISK_CACHE": "0"}
     with (
         patch.dict(os.environ, no_disk_cache),
-        open_stage(playwright, driver) as stage,
+        new_stage() as stage,
         stage.enter(contender, job) as entrant,
     ):
         entrant.start()

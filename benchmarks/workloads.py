@@ -1,7 +1,7 @@
-"""What is measured, and against which target. To add a workload, add a row to `WORKLOADS`."""
+"""What is measured. To add a workload, add a row to `WORKLOADS`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -25,11 +25,10 @@ class Work:
 
 @dataclass(frozen=True)
 class Race:
-    """pywebgl against its peers. `targets` are speed-ups over the fastest WebGL peer, by driver."""
+    """pywebgl against its peers."""
 
     title: str
     work: Work
-    targets: Mapping[str, float] = field(default_factory=dict)
     cold: bool = False  # time the first answer in a new browser, not warm calls
     tuned: bool = False  # pywebgl also runs with `tune=True`
     profiled: bool = False  # its heavy kernels are set against the driver's ceiling
@@ -37,12 +36,11 @@ class Race:
 
 @dataclass(frozen=True)
 class Scaling:
-    """pywebgl at `size` and at ten times that, which may cost at most `limit` times as much."""
+    """pywebgl at `size` and at ten times that."""
 
     title: str
     build: Callable[[Graph, int], object]
     size: int
-    limit: float
 
     def work(self, factor: int) -> Work:
         """The work at `factor` times the size."""
@@ -50,17 +48,12 @@ class Scaling:
 
 
 @dataclass(frozen=True)
-class Overhead:
-    """pywebgl's time for each of `ops` tiny operations, with a limit in microseconds."""
+class Loop:
+    """pywebgl without `compile`, in a Python loop of so many `rounds`."""
 
     title: str
     work: Work
-    ops: int
-    limit: float | None
-
-
-def _targets(swiftshader: float, mesa: float) -> dict[str, float]:
-    return {"swiftshader": swiftshader, "mesa": mesa}
+    rounds: int
 
 
 def _conv(g: Graph, shape: tuple[int, ...], outputs: int, size: int, **options: Any) -> None:
@@ -99,59 +92,66 @@ def _small_ops(g: Graph) -> None:
         x = g("add", g("multiply", x, gain), shift)
 
 
+def _row_writes(height: int) -> Loop:
+    def build(g: Graph) -> None:
+        g("write_rows", g.weight(g.normal(height, 1024)), g.input(g.normal(200, 1024)))
+
+    return Loop(f"a row written into {height}×1024", Work(build, tolerance=0, program="write_rows"), 200)
+
+
+def _life(g: Graph) -> None:
+    g("life", g.input((g.normal(256, 256) > 0.3).astype(np.float32)), steps=_STEPS)
+
+
+_STEPS = 50  # to a read
 _RESNET = Work(networks.resnet18, program="resnet18", checkpoint="resnet18")
 _MAP = (1, 64, 56, 56)
 
-WORKLOADS: dict[str, Race | Scaling | Overhead] = {
-    "resnet18": Race("ResNet-18, 224×224", _RESNET, _targets(8, 3), tuned=True, profiled=True),
-    "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2), _targets(4, 2)),
-    "conv3x3": Race(
-        "conv 3×3, 56×56×64→64", _conv_work(_MAP, 64, 3), _targets(8, 4), tuned=True, profiled=True
+IDENTITY = "identity"
+WORKLOADS: dict[str, Race | Scaling | Loop] = {
+    # Nearly all of this is the harness, so it shows any cost that the harness adds for each element.
+    IDENTITY: Race(
+        "times one, 1024²", Work(lambda g: g("multiply", g.input(g.normal(1024, 1024)), g.weight(1)))
     ),
-    "conv1x1": Race(
-        "conv 1×1, 28×28×256→256", _conv_work((1, 256, 28, 28), 256, 1), _targets(3, 1.5), profiled=True
-    ),
-    "conv5x5": Race(
-        "conv 5×5, 56×56×32→32", _conv_work((1, 32, 56, 56), 32, 5), _targets(3, 1.5), profiled=True
-    ),
+    "resnet18": Race("ResNet-18, 224×224", _RESNET, tuned=True, profiled=True),
+    "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2)),
+    "conv3x3": Race("conv 3×3, 56×56×64→64", _conv_work(_MAP, 64, 3), tuned=True, profiled=True),
+    "conv1x1": Race("conv 1×1, 28×28×256→256", _conv_work((1, 256, 28, 28), 256, 1), profiled=True),
+    "conv5x5": Race("conv 5×5, 56×56×32→32", _conv_work((1, 32, 56, 56), 32, 5), profiled=True),
     "depthwise": Race(
         "depthwise 3×3, 56×56×144",
         _conv_work((1, 144, 56, 56), 144, 3, depthwise=True),
-        _targets(3, 1.5),
         profiled=True,
     ),
-    "matmul512": Race("matmul 512³", _matmul(512), _targets(3.5, 2), tuned=True, profiled=True),
-    "matmul1024": Race("matmul 1024³", _matmul(1024), _targets(3.5, 2), profiled=True),
-    "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer), _targets(3, 1.5)),
-    "train": Race(
-        "CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3), _targets(5, 2)
+    "matmul512": Race("matmul 512³", _matmul(512), tuned=True, profiled=True),
+    "matmul1024": Race("matmul 1024³", _matmul(1024), profiled=True),
+    "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer)),
+    "train": Race("CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3)),
+    "conv3d": Race("conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), profiled=True),
+    "maxpool3d": Race("3-D max pool and gradient, 2×32³×16", Work(_pooled_energy, "gradient")),
+    "chain": Race("five elementwise ops and a sum, 1024²", Work(_chain_and_sum)),
+    "softmax": Race("softmax, 1024²", Work(lambda g: g("softmax", g.input(g.normal(1024, 1024))))),
+    "topk": Race("top 100 of 10⁵", Work(lambda g: g("topk", g.input(g.normal(10**5)), k=100))),
+    "cold": Race("ResNet-18, first answer", _RESNET, cold=True),
+    "scale-sort": Scaling("sort, 10⁵", lambda g, n: g("sort", g.input(g.normal(n))), 10**5),
+    "scale-cumsum": Scaling("cumulative sum, 10⁵", lambda g, n: g("cumsum", g.input(g.normal(n))), 10**5),
+    "scale-scatter": Scaling("scatter-add, 10⁵", _scatter_add, 10**5),
+    "scale-chain": Scaling("elementwise ops and a sum, 512×1024", _chain_and_sum, 512),
+    "scale-batch": Scaling("conv 3×3, batch 1", lambda g, n: _conv(g, (n, *_MAP[1:]), 64, 3), 1),
+    "small-ops": Loop(
+        "uncompiled op on 16 floats, 500 to a read", Work(_small_ops, program="small_ops"), 500
     ),
-    "conv3d": Race(
-        "conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), _targets(2, 2), profiled=True
-    ),
-    "maxpool3d": Race(
-        "3-D max pool and gradient, 2×32³×16", Work(_pooled_energy, "gradient"), _targets(2, 2)
-    ),
-    "chain": Race("five elementwise ops and a sum, 1024²", Work(_chain_and_sum), _targets(3, 3)),
-    "softmax": Race(
-        "softmax, 1024²", Work(lambda g: g("softmax", g.input(g.normal(1024, 1024)))), _targets(1.5, 1.5)
-    ),
-    "topk": Race(
-        "top 100 of 10⁵", Work(lambda g: g("topk", g.input(g.normal(10**5)), k=100)), _targets(1, 1)
-    ),
-    "cold": Race("ResNet-18, first answer", _RESNET, _targets(2, 2), cold=True),
-    "scale-sort": Scaling("sort, 10⁵", lambda g, n: g("sort", g.input(g.normal(n))), 10**5, 20),
-    "scale-cumsum": Scaling("cumulative sum, 10⁵", lambda g, n: g("cumsum", g.input(g.normal(n))), 10**5, 20),
-    "scale-scatter": Scaling("scatter-add, 10⁵", _scatter_add, 10**5, 20),
-    "scale-chain": Scaling("elementwise ops and a sum, 512×1024", _chain_and_sum, 512, 12),
-    "scale-batch": Scaling("conv 3×3, batch 1", lambda g, n: _conv(g, (n, *_MAP[1:]), 64, 3), 1, 12),
-    "small-ops": Overhead(
-        "uncompiled op on 16 floats, 500 to a read", Work(_small_ops, program="small_ops"), 500, 100
-    ),
-    "small-read": Overhead(
+    "small-read": Loop(
         "upload, one uncompiled op and a read",
         Work(lambda g: g("add", g.input(g.normal(16)), g.weight(1)), program="one_op"),
         1,
-        None,
     ),
+    "rows-256": _row_writes(256),
+    "rows-4096": _row_writes(4096),
+    "heat": Loop(
+        "a step of heat diffusion by slices, 256²",
+        Work(lambda g: g("heat", g.input(g.normal(256, 256)), steps=_STEPS), program="heat"),
+        _STEPS,
+    ),
+    "life": Loop("a step of Life by `roll`, 256²", Work(_life, tolerance=0, program="life"), _STEPS),
 }

@@ -1,4 +1,4 @@
-"""The page's half of onnx_figures.py. Each workload yields rows of (figure, measured, target)."""
+"""The page's half of onnx_figures.py. Each workload yields rows of (figure, measured)."""
 
 import io
 import json
@@ -15,7 +15,7 @@ from pyodide.http import pyfetch
 import pywebgl as pw
 from pywebgl.onnx import InferenceSession
 
-Rows = AsyncIterator[tuple[str, str, str]]
+Rows = AsyncIterator[tuple[str, str]]
 Feed = dict[str, Any]
 
 
@@ -58,12 +58,12 @@ async def minilm(cases: list[Case]) -> Rows:
     session = await InferenceSession.from_url(
         "model.onnx", progress=lambda received, _: sizes.append(received)
     )
-    yield "load", f"{time.perf_counter() - start:.1f} s", ""
+    yield "load", f"{time.perf_counter() - start:.1f} s"
     peak = pyodide_js._module.HEAP8.length
-    yield "whole wasm heap after the load, over the file's size", f"{peak / sizes[-1]:.2f}×", "under 3×"
-    yield "its growth in the load, over the file's size", f"{(peak - heap) / sizes[-1]:.2f}×", ""
+    yield "whole wasm heap after the load, over the file's size", f"{peak / sizes[-1]:.2f}×"
+    yield "its growth in the load, over the file's size", f"{(peak - heap) / sizes[-1]:.2f}×"
     first = run(session, cases[0])
-    yield "first call", f"{first.ms:.0f} ms, {first.counts['programs']} programs", ""
+    yield "first call", f"{first.ms:.0f} ms, {first.counts['programs']} programs"
 
     a, b = np.random.default_rng(0).standard_normal((2, 512, 512), np.float32)
     weight, product = pw.asarray(b), a @ b
@@ -73,17 +73,16 @@ async def minilm(cases: list[Case]) -> Rows:
         products += [checked(lambda: matmul(a).numpy(), product) for _ in range(3)]
         calls.append(run(session, cases[0]))
     warm, tokens, width = best(calls), 128, 384
-    yield "warm call, 128 tokens", f"{warm.ms:.0f} ms, {warm.counts['draws']} draws", ""
+    yield "warm call, 128 tokens", f"{warm.ms:.0f} ms, {warm.counts['draws']} draws"
     multiply_adds = 6 * tokens * width * (12 * width + 2 * tokens)
     rate = multiply_adds / warm.ms / (512**3 / best(products).ms)
     yield (
         f"multiply-add rate over the 512³ matmul's ({best(products).ms:.0f} ms)",
         f"{rate:.2f}×",
-        "at least 0.5×",
     )
     kept = cost_of(lambda: session.run(None, cases[0].feed, device_outputs=True))
     kept.result[0].numpy()
-    yield "bytes read before the output", str(kept.counts["read_bytes"]), "0"
+    yield "bytes read before the output", str(kept.counts["read_bytes"])
     for case in cases[1:]:
         planned = cost_of(partial(session.run, None, case.feed, device_outputs=True))
         read = cost_of(planned.result[0].numpy)
@@ -93,7 +92,6 @@ async def minilm(cases: list[Case]) -> Rows:
             f"unseen length {case.expected.shape[1]}",
             f"{planned.counts['programs']} programs, {ms:.0f} ms ({planned.ms:.0f} in Python), "
             f"{ms / again.ms:.2f}× its warm call",
-            "at most 5 programs" if planned.counts["programs"] else "at most 1.5×",
         )
 
 
@@ -109,9 +107,9 @@ async def resnet18(cases: list[Case]) -> Rows:
         for _ in range(6)
     ]
     exported, written = (best(list(costs[1:])) for costs in zip(*rounds, strict=True))
-    yield "from ONNX", f"{exported.ms:.0f} ms, {exported.counts['draws']} draws", ""
-    yield "from `nn`", f"{written.ms:.0f} ms, {written.counts['draws']} draws", ""
-    yield "ratio", f"{exported.ms / written.ms:.2f}×", "at most 1.1×"
+    yield "from ONNX", f"{exported.ms:.0f} ms, {exported.counts['draws']} draws"
+    yield "from `nn`", f"{written.ms:.0f} ms, {written.counts['draws']} draws"
+    yield "ratio", f"{exported.ms / written.ms:.2f}×"
 
 
 async def distilgpt2(cases: list[Case]) -> Rows:
@@ -126,28 +124,27 @@ async def distilgpt2(cases: list[Case]) -> Rows:
         assert waits[-1].result == token, "a token is not onnxruntime's"
         feed = dict(zip(feed, [np.array([[token]], np.int64), *cache], strict=True))
     later = list(zip(queued, waits, strict=True))[2:]
-    yield "time per token", f"{np.median([a.ms + b.ms for a, b in later]):.0f} ms", ""
-    yield "Python's own time per token", f"{np.median([a.ms for a, _ in later]):.0f} ms", ""
+    yield "time per token", f"{np.median([a.ms + b.ms for a, b in later]):.0f} ms"
+    yield "Python's own time per token", f"{np.median([a.ms for a, _ in later]):.0f} ms"
     programs = sum(a.counts["programs"] + b.counts["programs"] for a, b in later)
-    yield "programs after the second token", str(programs), "0"
+    yield "programs after the second token", str(programs)
     draws = [a.counts["draws"] for a in queued]
     yield (
         "draws for the first token, the second, and later ones",
         f"{draws[0]}, {draws[1]}, {sorted({*draws[2:]})}",
-        "",
     )
-    yield "GPU memory at the end", f"{pw.stats()['gpu_bytes'] / 1e6:.0f} MB", ""
+    yield "GPU memory at the end", f"{pw.stats()['gpu_bytes'] / 1e6:.0f} MB"
 
 
 async def piper(cases: list[Case]) -> Rows:
     """Speech at 22,050 samples a second."""
     start = time.perf_counter()
     session, (case,) = await InferenceSession.from_url("model.onnx"), cases
-    yield "load", f"{time.perf_counter() - start:.1f} s", ""
+    yield "load", f"{time.perf_counter() - start:.1f} s"
     first, warm = run(session, case), run(session, case)
-    yield "first call", f"{first.ms:.0f} ms, {first.counts['programs']} programs", ""
-    yield "warm call", f"{warm.ms:.0f} ms, {warm.counts['draws']} draws", ""
-    yield "seconds per second of audio", f"{warm.ms / 1000 / (case.expected.size / 22050):.2f}", ""
+    yield "first call", f"{first.ms:.0f} ms, {first.counts['programs']} programs"
+    yield "warm call", f"{warm.ms:.0f} ms, {warm.counts['draws']} draws"
+    yield "seconds per second of audio", f"{warm.ms / 1000 / (case.expected.size / 22050):.2f}"
 
 
 async def measure(name: str) -> str:

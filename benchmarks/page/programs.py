@@ -110,3 +110,43 @@ def one_op(task: Task) -> Program:
     """A single uncompiled addition."""
     (shift,) = map(float, task.weights.values())
     return lambda x: x + shift
+
+
+def write_rows(task: Task) -> Program:
+    """One row at a time into an array that stays on the GPU. It gives those rows, and the one after."""
+    (table,) = map(pw.asarray, task.weights.values())
+    # A compiled function takes the whole array, so no write can be left pending.
+    top = pw.compile(lambda table, rows: table[: len(rows) + 1] * 1)
+
+    def loop(rows: pw.Array) -> pw.Array:
+        for at in range(len(rows)):
+            table[at] = rows[at]
+        return top(table, rows)
+
+    return loop
+
+
+def heat(task: Task) -> Program:
+    """Explicit steps, as they are written for NumPy."""
+
+    def loop(u: pw.Array) -> pw.Array:
+        for _ in range(task.steps[0].options["steps"]):
+            u[1:-1, 1:-1] += 0.2 * (
+                u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:] - 4 * u[1:-1, 1:-1]
+            )
+        return u
+
+    return loop
+
+
+def life(task: Task) -> Program:
+    """Conway's game on a torus."""
+    shifts = [(down, across) for down in (-1, 0, 1) for across in (-1, 0, 1) if down or across]
+
+    def loop(cells: pw.Array) -> pw.Array:
+        for _ in range(task.steps[0].options["steps"]):
+            around = sum(pw.roll(cells, shift, (0, 1)) for shift in shifts)
+            cells = ((around == 3) | (around == 2) & (cells == 1)).astype("float32")
+        return cells
+
+    return loop

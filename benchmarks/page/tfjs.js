@@ -1,4 +1,4 @@
-// TensorFlow.js on WebGL, with its fused ops. Feature maps and filters arrive in its channels-last layout.
+// TensorFlow.js on WebGL, with its fused ops. Feature maps and weights arrive in the layouts that those take.
 import { byName, loadScript, requireOps } from "./common.js";
 
 const fused = (activation) => activation ?? "linear";
@@ -7,8 +7,7 @@ const OPS = {
   add: (a, b) => tf.add(a, b),
   conv2d(x, filter, bias, { stride, padding, groups, activation }) {
     const options = { x, filter, bias, strides: stride, pad: padding, activation: fused(activation) };
-    if (groups === 1) return tf.fused.conv2d(options);
-    return tf.fused.depthwiseConv2d({ ...options, filter: filter.reshape([...filter.shape.slice(0, 2), -1, 1]) });
+    return groups === 1 ? tf.fused.conv2d(options) : tf.fused.depthwiseConv2d(options);
   },
   conv3d(x, filter, bias, { stride, padding, activation }) {
     const y = tf.conv3d(x, filter, stride, padding ? "same" : "valid").add(bias);
@@ -21,12 +20,7 @@ const OPS = {
     return tf.batchNorm(x, mean, variance, shift.expandDims(), gain.expandDims(), eps);
   },
   linear: (x, w, bias, { activation }) =>
-    tf.fused.matMul({
-      a: x.reshape([x.shape[0], -1]),
-      b: w.reshape([-1, bias.size]),
-      bias,
-      activation: fused(activation),
-    }),
+    tf.fused.matMul({ a: x.reshape([x.shape[0], -1]), b: w, bias, activation: fused(activation) }),
   matmul: (a, b) => tf.matMul(a, b),
   max_pool2d: (x, { size, stride, padding }) => tf.maxPool(x, size, stride, padding || "valid"),
   max_pool3d: (x, { size, stride, padding }) => tf.maxPool3d(x, size, stride, padding || "valid"),
@@ -58,8 +52,15 @@ function prepare({ steps, mode, inputs, weights }) {
     gradient: (arrays) => tf.grad((x0) => forward({ ...arrays, x0 }))(arrays.x0),
     train: (arrays) => adam.minimize(() => forward(arrays), true),
   }[mode];
-  // dataSync, because data() polls a timer and so is slower.
-  return () => tf.tidy(() => [run(byName(inputs, upload))].flat().map((output) => output.dataSync()));
+  return () => {
+    // The numbers stay out of tidy's result, every element of which it would search for tensors.
+    let outputs;
+    tf.tidy(() => {
+      // dataSync, because data() polls a timer and so is slower.
+      outputs = [run(byName(inputs, upload))].flat().map((output) => output.dataSync());
+    });
+    return outputs;
+  };
 }
 
 export async function open(flags) {

@@ -4,22 +4,22 @@ import numpy as np
 import onnxruntime
 import pytest
 
-from benchmarks.contenders import CONTENDERS
+from benchmarks.contenders import BARE, CONTENDERS
 from benchmarks.job import Job
 from benchmarks.reference import Reference
 from benchmarks.report import render
-from benchmarks.results import Kernel, Result, mismatch
+from benchmarks.results import Kernel, Result, burdened, mismatch
 from benchmarks.workloads import WORKLOADS
 
-BY_NAME = {contender.name: contender for contender in CONTENDERS}
+BY_NAME = {contender.name: contender for contender in (*CONTENDERS, BARE)}
 
 
 def result(name, *alone, **fields):
     return Result(BY_NAME[name], alone=list(alone), **fields)
 
 
-def row(results, title, driver="mesa"):
-    (line,) = [line for line in render(driver, "", results).splitlines() if line.startswith(f"| {title}")]
+def row(results, title):
+    (line,) = [line for line in render("mesa", "", results).splitlines() if line.startswith(f"| {title}")]
     return [cell.strip() for cell in line.split("|")[2:-1]]
 
 
@@ -49,20 +49,18 @@ def test_speed_up_is_over_the_fastest_right_webgl_peer():
         result("ort-wasm", 2),
     ]
     cells = ["10", "50", "wrong", "2", "tfjs-exp-conv", "5.00×"]
-    assert row({"conv3x3": results}, "conv") == [*cells, "4×, met"]
-    assert row({"conv3x3": results}, "conv", "swiftshader") == [*cells, "8×, **missed**"]
-    assert row({"conv3x3": results}, "conv", "gpu") == [*cells, "–"]
+    assert row({"conv3x3": results}, "conv") == cells
     assert "ort wrong: `is off by 3`" in render("mesa", "", {"conv3x3": results})
 
 
 def test_a_wrong_pywebgl_has_no_speed_up():
     results = [result("pywebgl", 1, status="wrong", reason="is off by 3"), result("tfjs", 90)]
-    assert row({"conv3x3": results}, "conv") == ["wrong", "90", "tfjs", "–", "4×"]
+    assert row({"conv3x3": results}, "conv") == ["wrong", "90", "tfjs", "–"]
 
 
-def test_tuning_has_its_own_speed_up_and_meets_no_target():
+def test_tuning_has_its_own_speed_up():
     results = [result("pywebgl", 10), result("pywebgl-tuned", 5), result("tfjs", 30)]
-    assert row({"conv3x3": results}, "conv") == ["10", "5", "30", "tfjs", "3.00×", "6.00×", "4×, **missed**"]
+    assert row({"conv3x3": results}, "conv") == ["10", "5", "30", "tfjs", "3.00×", "6.00×"]
 
 
 def test_heavy_kernels_are_set_against_the_ceiling():
@@ -71,9 +69,22 @@ def test_heavy_kernels_are_set_against_the_ceiling():
     assert row(results, "resnet18: ") == ["2", "50", "50%", "2.00", "8.00", "25%"]
 
 
-def test_scaling_limits_both_time_and_memory():
+def test_scaling_gives_both_time_and_memory():
     results = [result("pywebgl", 10, counters={"gpu_mb": 1}), result("pywebgl", 90, counters={"gpu_mb": 25})]
-    assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "25.00×", "20×, **missed**"]
+    assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "25.00×"]
+
+
+def test_a_harness_that_visits_each_element_is_caught():
+    fair = [result("bare", 10), result("pywebgl", 12), result("tfjs", 30), result("tfjs-unpacked", 200)]
+    assert burdened(fair) == [] and "harness" not in render("mesa", "", {"identity": fair})
+    walked = [*fair[:2], result("tfjs", 610), result("ort", 250), result("jax-js", 900, status="n/a")]
+    assert burdened(walked) == [BY_NAME["tfjs"]]
+    assert "TensorFlow.js takes over 15 times as long" in render("mesa", "", {"identity": walked})
+
+
+def test_a_loop_is_reported_by_the_round():
+    results = {"rows-256": [result("pywebgl", 20, first=100, counters={"python_ms": 4, "draws": 202})]}
+    assert row(results, "a row") == ["100", "20", "500", "1.01"]
 
 
 @pytest.mark.parametrize("name", ["resnet18", "mobilenet", "encoder", "conv3d", "chain", "topk"])
