@@ -29,9 +29,9 @@ def webgl_work():
 def poisoned_pool(request):
     """Recycled textures hold NaN, so a kernel that reads what it never wrote gives itself away."""
     if IN_PAGE:
-        from webgl_device import poison_pool
+        from webgl_device import poison_pools
 
-        poison_pool()
+        poison_pools()
         request.node.stash[WORK_BEFORE] = webgl_work()
 
 

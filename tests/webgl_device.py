@@ -1,6 +1,9 @@
 """The WebGL device that the page is using."""
 
+import functools
+
 from pywebgl._backends.webgl.backend import WebGLBackend
+from pywebgl._backends.webgl.device import Device
 from pywebgl._graph import state
 
 
@@ -9,6 +12,14 @@ def current_device():
     return state.backend.device
 
 
-def poison_pool():
-    """Fill each texture with NaN whenever the pool hands it out, so that stale reads show."""
+@functools.cache
+def poison_pools():
+    """Fill each texture with NaN whenever a pool hands it out, in this context and in all that replace it."""
+    open_device = Device.__init__
+
+    def open_poisoned(device, *arguments):
+        open_device(device, *arguments)
+        device.pool.poisoned = True
+
+    Device.__init__ = open_poisoned
     current_device().pool.poisoned = True
