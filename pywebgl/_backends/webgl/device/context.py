@@ -21,6 +21,7 @@ from . import commands
 from .textures import Pool, Texture
 
 _MOST_PROGRAMS = 512  # besides those that live plans hold
+_MOST_READ_BYTES = 2**31 - 32  # of a NumPy array in WebAssembly
 _MOST_QUEUED_BYTES = 2**16
 _CHECKED_HELPERS = "select is_nan greatest add_exactly with_error"
 _TARGET_COUNTS = (8, 4, 2, 1)
@@ -157,6 +158,8 @@ class Device:
         self, requests: Sequence[tuple[Texture, int]]
     ) -> tuple[str, np.ndarray, list[np.ndarray]]:
         sizes = [texture.extent.targets * texture.extent.width * rows * 4 for texture, rows in requests]
+        if 4 * sum(sizes) > _MOST_READ_BYTES:
+            raise MemoryError("one read takes at most 2 GiB, at 4 bytes for each element: read in slices")
         words = np.empty(sum(sizes) + 4, np.uint32)  # with room for the player's mark
         self.counters["read_bytes"] += 4 * sum(sizes)
         parts = [
