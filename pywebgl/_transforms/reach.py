@@ -245,11 +245,14 @@ class Reach:
 
     def _explore_instance(self, value: Any, label: str) -> None:
         kind = type(value)
-        if is_watched(kind.__module__):
-            self.follow(getattr, value, "__class__", _WHOLE, kind.__name__)
         namespace = value.__dict__ if kind.__dictoffset__ else {}
-        if kind.__dictoffset__:
-            self.guards.add_place(getattr, value, "__dict__", namespace, label)
+        if package_of(kind.__module__) == "pywebgl":  # which keeps its class and its dict
+            self.pin(kind, kind.__name__)
+        else:
+            if is_watched(kind.__module__):
+                self.follow(getattr, value, "__class__", _WHOLE, kind.__name__)
+            if kind.__dictoffset__:
+                self.guards.add_place(getattr, value, "__dict__", namespace, label)
         self._add_object(value, namespace, label)
         for name in getattr(kind, "_read_by_calls", ()):
             if type(namespace.get(name)) is dict:
