@@ -33,7 +33,7 @@ def on_path(*commands: str) -> Callable[[], bool]:
 
 
 PYTHON = program(VENV, "python")
-chromium = host_module("chromium")
+chromium = host_module("browser.chromium")
 
 # Each tool: how to tell that it is here, and its Debian packages.
 SYSTEM_TOOLS: dict[str, tuple[Callable[[], object], str]] = {

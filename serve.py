@@ -16,4 +16,4 @@ def host_module(name: str) -> types.ModuleType:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("serve: Python 3.11 or later is needed")
-    host_module("serve").main()
+    host_module("commands.serve").main()

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Playwright, sync_playwright
 
-from pywebgl._host import chromium, site
-from pywebgl._host.assets import asset
-from pywebgl._host.server import Server
+from pywebgl._host.browser import chromium
+from pywebgl._host.downloads.assets import asset
+from pywebgl._host.sites import site
+from pywebgl._host.sites.server import Server
 
 from . import real_models
 from .report import table

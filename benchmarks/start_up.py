@@ -10,9 +10,9 @@ from pathlib import Path
 
 from playwright.sync_api import Playwright
 
-from pywebgl._host import chromium
-from pywebgl._host.server import Server
-from pywebgl._host.site import folder_files
+from pywebgl._host.browser import chromium
+from pywebgl._host.sites.folders import folder_files
+from pywebgl._host.sites.server import Server
 
 _BOOT = """async () => {
     const seconds = {};

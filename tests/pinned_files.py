@@ -8,7 +8,7 @@ import pytest
 
 
 def fetch(name):
-    from pywebgl._host import assets
+    from pywebgl._host.downloads import assets
 
     return assets.asset(name)
 

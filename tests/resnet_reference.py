@@ -7,7 +7,7 @@ def photo_and_tensor(name):
     """The pixels, and timm's evaluation transform of them."""
     from PIL import Image
 
-    from pywebgl._host.assets import asset
+    from pywebgl._host.downloads.assets import asset
 
     image = Image.open(asset(name)).convert("RGB")
     width, height = (int(235 * extent / min(image.size)) for extent in image.size)
@@ -22,7 +22,7 @@ def torch_logits(x):
     import torch.nn.functional as F
     from safetensors.torch import load_file
 
-    from pywebgl._host.assets import asset
+    from pywebgl._host.downloads.assets import asset
 
     weights = load_file(asset("resnet18"))
 

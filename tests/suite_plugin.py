@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pytest
 
-from pywebgl._host.chromium import DRIVERS, present_drivers
+from pywebgl._host.browser.chromium import DRIVERS, present_drivers
+from pywebgl._host.browser.firefox import find_firefox
 from pywebgl._host.testing.browsers import BROWSERS
-from pywebgl._host.testing.firefox import find_firefox
 from pywebgl._host.testing.places import ADDED_PROFILES, PAGE_JOB, Place, copy_for, place_of, wants_a_page
 from pywebgl._host.testing.plugin import run_if_async
 

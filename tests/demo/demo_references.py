@@ -5,7 +5,7 @@ import json
 
 import numpy as np
 
-from pywebgl._host.assets import asset
+from pywebgl._host.downloads.assets import asset
 
 
 def photo_chances(name):

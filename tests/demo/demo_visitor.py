@@ -5,8 +5,8 @@ import contextlib
 import numpy as np
 from playwright.sync_api import expect
 
-from pywebgl._host.server import Server
-from pywebgl._host.site import demo_site
+from pywebgl._host.sites.server import Server
+from pywebgl._host.sites.site import demo_site
 
 PATIENCE = 300_000  # milliseconds: a software driver on a busy machine
 FOLDER = "some/where/"

@@ -7,8 +7,8 @@ import pytest
 from demo_visitor import PARTS, PHONE, visiting
 from playwright.sync_api import expect
 
-from pywebgl._host.chromium import executable
-from pywebgl._host.site import DEMO, demo_site, read
+from pywebgl._host.browser.chromium import executable
+from pywebgl._host.sites.site import DEMO, demo_site, read
 
 one_driver = pytest.mark.one_driver
 

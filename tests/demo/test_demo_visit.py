@@ -14,9 +14,9 @@ from demo_visitor import DESK, MARKUP, PARTS, PATIENCE, PHONE, visiting
 from PIL import Image
 from playwright.sync_api import expect
 
-from pywebgl._host.assets import asset
-from pywebgl._host.chromium import driver_of, launch
-from pywebgl._host.site import DEMO
+from pywebgl._host.browser.chromium import driver_of, launch
+from pywebgl._host.downloads.assets import asset
+from pywebgl._host.sites.site import DEMO
 
 pytestmark = pytest.mark.one_driver
 ODD_TEXT = f"{MARKUP} \u202eשלום 👩‍🔬 Ünï 日本 '\"\\ {{x}} &amp;"

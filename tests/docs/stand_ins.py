@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 from onnx import numpy_helper, parser
 
-from pywebgl._host.assets import asset
+from pywebgl._host.downloads.assets import asset
 
 MODELS = {
     "model.onnx": """classifier (float[batch, 4] x) => (float[batch, 3] scores) {

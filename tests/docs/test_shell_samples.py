@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from markdown_pages import PAGES, ROOT, blocks
 
-from pywebgl._host import command, serve
+from pywebgl._host.commands import command, serve
 
 LINES = [
     line

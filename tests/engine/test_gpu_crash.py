@@ -2,9 +2,9 @@
 
 import pytest
 
-from pywebgl._host.chromium import launch
-from pywebgl._host.server import Server
-from pywebgl._host.site import python_files
+from pywebgl._host.browser.chromium import launch
+from pywebgl._host.sites.server import Server
+from pywebgl._host.sites.site import python_files
 
 LOOP = """
 import time, js, numpy as np, pywebgl as pw

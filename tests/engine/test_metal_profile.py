@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from suite_plugin import METAL_SAMPLE
 
-from pywebgl._host.server import Server
+from pywebgl._host.sites.server import Server
 from pywebgl._host.testing import page as page_package
 
 pytestmark = pytest.mark.one_driver

@@ -7,10 +7,11 @@ import sys
 import tarfile
 import zipfile
 
-from pywebgl._host.assets import asset
-from pywebgl._host.pins import PINS
-from pywebgl._host.site import folder_files, python_files, read
-from pywebgl._host.wheel import page_wheel
+from pywebgl._host.downloads.assets import asset
+from pywebgl._host.downloads.pins import PINS
+from pywebgl._host.sites.folders import folder_files
+from pywebgl._host.sites.site import python_files, read
+from pywebgl._host.sites.wheel import page_wheel
 
 # What Pyodide's own distribution would supply: the npm package has no wheels.
 DISTRIBUTION = ["micropip", "numpy"]

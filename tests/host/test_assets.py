@@ -15,10 +15,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from command_line import ROOT
 
-from pywebgl._host import assets
-from pywebgl._host.assets import AssetError, asset, fetch
-from pywebgl._host.pins import PINS, Pin
-from pywebgl._host.server import Server
+from pywebgl._host.downloads import assets
+from pywebgl._host.downloads.assets import AssetError, asset, fetch
+from pywebgl._host.downloads.pins import PINS, Pin
+from pywebgl._host.sites.server import Server
 
 CONTENT = bytes(range(256)) * 4096
 
@@ -84,13 +84,13 @@ def test_ctrl_c_leaves_nothing(cache):
 
 
 def host_python(code, *arguments):
-    command = [sys.executable, "-S", "-c", f"import os, pathlib, serve, sys; {code}", *arguments]
-    return subprocess.Popen(command, cwd=ROOT)
+    imports = "import os, pathlib, serve, sys; assets = serve.host_module('downloads.assets')"
+    return subprocess.Popen([sys.executable, "-S", "-c", f"{imports}; {code}", *arguments], cwd=ROOT)
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
 def test_a_fetch_that_is_killed_leaves_nothing(cache, ending):
-    code = "serve.host_module('assets').fetch(serve.host_module('pins').Pin(sys.argv[1], '0' * 64))"
+    code = "assets.fetch(assets.Pin(sys.argv[1], '0' * 64))"
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(60)
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/model.bin"
@@ -102,9 +102,7 @@ def test_a_fetch_that_is_killed_leaves_nothing(cache, ending):
 
 
 def test_a_fetch_clears_up_after_dead_writers_and_not_live_ones(cache):
-    code = (
-        "w = serve.host_module('assets').atomic_write(pathlib.Path(sys.argv[1])); w.__enter__(); os._exit(0)"
-    )
+    code = "w = assets.atomic_write(pathlib.Path(sys.argv[1])); w.__enter__(); os._exit(0)"
     assert host_python(code, cache / "dead/file").wait() == 0
     assert files_in(cache) == ["data"]
     with assets.atomic_write(cache / "live/other"), Server({"model.bin": CONTENT}) as server:

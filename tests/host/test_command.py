@@ -8,7 +8,8 @@ import pytest
 from command_line import ROOT, pywebgl, refusal
 
 import pywebgl as pw
-from pywebgl._host import chromium, command
+from pywebgl._host.browser import chromium
+from pywebgl._host.commands import command
 
 
 @pytest.mark.parametrize("name", ["serve", "build", "run", "doctor"])
@@ -33,7 +34,7 @@ def test_version_and_no_command(tmp_path):
 def test_missing_host_extra_is_explained(tmp_path):
     (tmp_path / "a.py").touch()
     # Without site-packages there is no Playwright.
-    bare = (sys.executable, "-S", "-c", "import serve; serve.host_module('command').main()")
+    bare = (sys.executable, "-S", "-c", "import serve; serve.host_module('commands.command').main()")
     assert 'pip install ".[host]"' in refusal(pywebgl(ROOT, "run", tmp_path / "a.py", command=bare))
     done = pywebgl(ROOT, "doctor", command=bare)
     assert done.returncode == 1

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from command_line import PATIENCE, PYWEBGL, ROOT, Running, pywebgl, refusal
 
-from pywebgl._host.chromium import driver_of
+from pywebgl._host.browser.chromium import driver_of
 
 ODD = "a b'\"#%20?&é雪"
 ARGUMENTS = ["--driver", "x", "--", "-h", "", ODD, "two\nlines"]

@@ -14,9 +14,10 @@ from command_line import PATIENCE, Running, pywebgl, refusal
 from markdown_pages import blocks
 
 from pywebgl._host.errors import HostError
-from pywebgl._host.precompile import find_pyodide_build
-from pywebgl._host.server import Server
-from pywebgl._host.site import demo_site, folder_files, python_files
+from pywebgl._host.sites.folders import folder_files
+from pywebgl._host.sites.precompile import find_pyodide_build
+from pywebgl._host.sites.server import Server
+from pywebgl._host.sites.site import demo_site, python_files
 
 SUB_PATH = "some one/project/"
 

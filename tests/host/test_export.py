@@ -8,9 +8,9 @@ import sys
 import pytest
 from command_line import ROOT
 
-from pywebgl._host.assets import AssetError
+from pywebgl._host.downloads.assets import AssetError
 from pywebgl._host.errors import HostError
-from pywebgl._host.export import export
+from pywebgl._host.sites.export import export
 
 RECORD = ".pywebgl-build.json"
 FIRST = {"index.html": b"1", "wheels/a-1.whl": b"a1", "models/big/m": b"m"}
@@ -110,7 +110,7 @@ import os, pathlib, serve, shutil, sys
 copy = shutil.copyfileobj
 shutil.copyfileobj = lambda source, file: os._exit(9) if source.getvalue() == b"x" else copy(source, file)
 site = {"index.html": b"3", "new": b"n", "models/big/m": b"x"}
-serve.host_module("export").export(site, pathlib.Path(sys.argv[1]))
+serve.host_module("sites.export").export(site, pathlib.Path(sys.argv[1]))
 """
 
 

@@ -11,7 +11,7 @@ import pytest
 from command_line import ROOT, Running, pywebgl
 from markdown_pages import blocks
 
-from pywebgl._host.site import demo_site, read
+from pywebgl._host.sites.site import demo_site, read
 
 pytestmark = pytest.mark.slow
 

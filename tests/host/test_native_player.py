@@ -2,7 +2,7 @@
 
 import pytest
 
-from pywebgl._host.chromium import has_mesa
+from pywebgl._host.browser.chromium import has_mesa
 
 if not has_mesa():
     pytest.skip("needs Mesa's EGL", allow_module_level=True)

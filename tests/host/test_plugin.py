@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from pywebgl._host import chromium
+from pywebgl._host.browser import chromium
 
 PASSING = {
     "pyproject.toml": """

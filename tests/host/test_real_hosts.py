@@ -14,10 +14,10 @@ import pytest
 from markdown_pages import blocks
 from PIL import Image
 
-from pywebgl._host import chromium
-from pywebgl._host.server import Server
-from pywebgl._host.testing.dead_end import dead_end
-from pywebgl._host.testing.firefox import FirefoxTab, find_firefox
+from pywebgl._host.browser import chromium
+from pywebgl._host.browser.dead_end import dead_end
+from pywebgl._host.browser.firefox import FirefoxTab, find_firefox
+from pywebgl._host.sites.server import Server
 
 PATIENCE = 400  # seconds: a software driver on a busy machine
 PYODIDE_PAGE, PYSCRIPT_PAGE = blocks("docs/hosts.md", "html")

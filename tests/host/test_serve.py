@@ -15,11 +15,12 @@ from urllib.request import urlopen
 
 import pytest
 
-from pywebgl._host import serve
-from pywebgl._host.export import export
-from pywebgl._host.own_page import LiveFolder
-from pywebgl._host.server import Server
-from pywebgl._host.site import demo_site, folder_files, read
+from pywebgl._host.commands import serve
+from pywebgl._host.sites.export import export
+from pywebgl._host.sites.folders import folder_files
+from pywebgl._host.sites.own_page import LiveFolder
+from pywebgl._host.sites.server import Server
+from pywebgl._host.sites.site import demo_site, read
 
 ROOT = Path(__file__).parents[2]
 
@@ -115,7 +116,7 @@ def test_large_files_are_served_and_built_in_pieces(tmp_path):
 def test_windows_is_not_asked_to_share_a_port(monkeypatch):
     stand_in = socket.SO_KEEPALIVE  # an option that every system has
     monkeypatch.setattr(socket, "SO_EXCLUSIVEADDRUSE", stand_in, raising=False)
-    monkeypatch.setattr("pywebgl._host.server.sys", types.SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("pywebgl._host.sites.server.sys", types.SimpleNamespace(platform="win32"))
     with Server({}) as server:
         assert not server.socket.getsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR)
         assert server.socket.getsockopt(socket.SOL_SOCKET, stand_in)

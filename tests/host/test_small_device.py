@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from pywebgl._host.server import Server
+from pywebgl._host.sites.server import Server
 from pywebgl._host.testing import page as page_package
 
 SETUP = """

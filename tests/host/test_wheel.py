@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
-from pywebgl._host.site import folder_files
-from pywebgl._host.wheel import VERSION, page_wheel
+from pywebgl._host.sites.folders import folder_files
+from pywebgl._host.sites.wheel import VERSION, page_wheel
 
 ROOT = Path(__file__).parents[2]
 INFO = f"pywebgl-{VERSION}.dist-info"
@@ -61,7 +61,7 @@ def test_real_wheel_has_every_file_of_the_host_tools(real):
 def test_real_wheel_carries_the_demo_and_an_installation_finds_it(real, tmp_path):
     with zipfile.ZipFile(real) as wheel:
         wheel.extractall(tmp_path)
-    script = "from pywebgl._host.site import DEMO; print(DEMO, end='')"
+    script = "from pywebgl._host.sites.site import DEMO; print(DEMO, end='')"
     found = Path(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True))
     assert found.is_relative_to(tmp_path)
     carried, source = ({k: v.read_bytes() for k, v in folder_files(f).items()} for f in (found, ROOT / "web"))
@@ -73,7 +73,7 @@ def test_an_installation_builds_the_same_page_wheel(real, tmp_path):
         wheel.extractall(tmp_path)
     (tmp_path / "LICENSE").write_text("Another project's")
     script = (
-        "import sys; from pywebgl._host import wheel; assert wheel.__file__.startswith(sys.argv[1]);"
+        "import sys; from pywebgl._host.sites import wheel; assert wheel.__file__.startswith(sys.argv[1]);"
         "sys.stdout.buffer.write(wheel.page_wheel()[1])"
     )
     command = [sys.executable, "-c", script, tmp_path]

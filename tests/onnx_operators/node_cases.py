@@ -58,7 +58,7 @@ def all_cases():
     """The cases with only default-domain nodes and tensors of supported types. Building them takes 15 s."""
     import onnx
 
-    from pywebgl._host.assets import atomic_write, cache_dir
+    from pywebgl._host.downloads.assets import atomic_write, cache_dir
 
     path = cache_dir() / f"onnx-{onnx.__version__}-node-cases.pickle"
     if not path.exists():
@@ -114,7 +114,7 @@ def run(case):
 
 
 def results_folder(driver):
-    from pywebgl._host.assets import cache_dir
+    from pywebgl._host.downloads.assets import cache_dir
 
     return cache_dir() / "node-case-results" / driver
 

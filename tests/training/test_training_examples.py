@@ -15,7 +15,7 @@ import pywebgl as pw
 def decoded(name):
     from PIL import Image
 
-    from pywebgl._host.assets import asset
+    from pywebgl._host.downloads.assets import asset
 
     return np.asarray(Image.open(asset(name)).convert("RGB"))
 
@@ -55,7 +55,7 @@ async def test_fine_tune(host, asset):
 def test_the_page_shows_progress_and_a_result(page):
     import serve_training
 
-    from pywebgl._host.server import Server
+    from pywebgl._host.sites.server import Server
 
     with Server(serve_training.site()) as server:
         page.goto(server.url)

@@ -20,9 +20,9 @@ from typing import Any, Protocol, Self
 from urllib.parse import urlencode
 
 from ..errors import HostError
-from ..folders import folder_files
-from ..server import Server
-from ..site import Site
+from ..sites.folders import folder_files
+from ..sites.server import Server
+from ..sites.site import Site
 
 
 class Tab(Protocol):

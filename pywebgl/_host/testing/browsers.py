@@ -5,9 +5,9 @@ import functools
 import pytest
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
+from ..browser.chromium import ChromiumTab, launch
+from ..browser.firefox import FirefoxTab
 from ..browser.page import Tab
-from ..chromium import ChromiumTab, launch
-from .firefox import FirefoxTab
 from .places import Place
 from .runner import Runner
 

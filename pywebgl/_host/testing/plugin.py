@@ -8,9 +8,9 @@ from typing import Any
 
 import pytest
 
-from .. import assets
+from ..browser.chromium import DRIVERS, DriverError, present_drivers
 from ..browser.page import PageError
-from ..chromium import DRIVERS, DriverError, present_drivers
+from ..downloads import assets
 from . import fixtures
 from .browsers import BROWSERS, Browsers
 from .page import common

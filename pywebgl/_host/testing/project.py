@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 from packaging.utils import canonicalize_name
 
-from ..assets import asset
-from ..pins import PINS
+from ..downloads.assets import asset
+from ..downloads.pins import PINS
 
 Files = dict[str, tuple[bytes, int]]  # by relative path: the content, and what stands in for its time
 

@@ -9,8 +9,8 @@ from typing import Any
 import pytest
 
 from ..browser.page import Page, PageError, Tab
-from ..folders import folder_files
-from ..site import runtime_files
+from ..sites.folders import folder_files
+from ..sites.site import runtime_files
 from .places import Place
 from .services import Services
 

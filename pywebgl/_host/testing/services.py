@@ -10,8 +10,8 @@ from typing import Any
 
 import pytest
 
-from ..assets import atomic_write, cache_dir
-from ..pins import PINS
+from ..downloads.assets import atomic_write, cache_dir
+from ..downloads.pins import PINS
 from .page import wire
 from .project import Files, Project, Unavailable
 

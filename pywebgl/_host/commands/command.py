@@ -3,9 +3,9 @@
 import argparse
 import sys
 
+from ..errors import reported_plainly
+from ..sites.wheel import VERSION
 from . import build, doctor, run, serve
-from .errors import reported_plainly
-from .wheel import VERSION
 
 _SUBCOMMANDS = {"serve": serve, "build": build, "run": run, "doctor": doctor}
 _EXAMPLES = """\

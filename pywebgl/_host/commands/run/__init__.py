@@ -8,8 +8,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from .. import chromium
-from ..errors import HostError
+from ...browser import chromium
+from ...errors import HostError
 from .script import Script, run_script
 
 SUMMARY = "run a script on WebGL in headless Chromium"

@@ -9,14 +9,14 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from .assets import asset
+from ..downloads.assets import asset
 from .folders import folder_files
 from .wheel import page_wheel
 
 Content = Path | bytes | Callable[[], Path | bytes]  # a function puts off a download until it is needed
 Site = dict[str, Content]
 
-_INSTALLED_DEMO = Path(__file__).resolve().parent / "web"  # the wheel's copy of a checkout's web/
+_INSTALLED_DEMO = Path(__file__).resolve().parents[1] / "web"  # the wheel's copy of a checkout's web/
 DEMO = _INSTALLED_DEMO if _INSTALLED_DEMO.is_dir() else _INSTALLED_DEMO.parents[2] / "web"
 _SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
 # Files of npm packages that a browser can use as they are. The page's import map names the modules.

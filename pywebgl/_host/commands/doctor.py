@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from . import chromium
-from .assets import cache_dir
-from .errors import HostError
-from .precompile import find_pyodide_build
+from ..browser import chromium
+from ..downloads.assets import cache_dir
+from ..errors import HostError
+from ..sites.precompile import find_pyodide_build
+from ..sites.site import python_files
+from ..sites.wheel import VERSION
 from .run.script import Script, run_script
-from .site import python_files
-from .wheel import VERSION
 
 if TYPE_CHECKING:
     from playwright.sync_api import Playwright

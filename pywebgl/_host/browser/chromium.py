@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from .errors import HostError
+from ..errors import HostError
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser, Playwright

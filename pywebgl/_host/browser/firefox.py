@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..assets import cache_dir
-from ..chromium import DriverError
+from ..downloads.assets import cache_dir
+from .chromium import DriverError
 from .dead_end import dead_end
 
 _OFF = """

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .errors import HostError
+from ..errors import HostError
 from .folders import folder_files, public_path
 from .site import Site, python_files
 

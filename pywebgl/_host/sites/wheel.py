@@ -10,7 +10,7 @@ import runpy
 import zipfile
 from pathlib import Path
 
-_PACKAGE = Path(__file__).absolute().parent.parent
+_PACKAGE = Path(__file__).absolute().parents[2]
 _HOST_ONLY = {"_host", "__main__.py", "pytest_plugin.py", "__pycache__"}
 VERSION: str = runpy.run_path(str(_PACKAGE / "_version.py"))["__version__"]
 

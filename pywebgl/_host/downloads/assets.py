@@ -19,8 +19,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from ..errors import HostError
 from .atomic import atomic_write, remove_abandoned
-from .errors import HostError
 from .pins import ALIASES, PINS, Pin
 
 

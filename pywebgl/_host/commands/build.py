@@ -4,11 +4,11 @@ import argparse
 import os
 from pathlib import Path
 
-from .errors import HostError
-from .export import export, exported_names
-from .own_page import OwnPage
-from .precompile import find_pyodide_build, precompile
-from .site import Site, demo_site, fetched, python_files, read
+from ..errors import HostError
+from ..sites.export import export, exported_names
+from ..sites.own_page import OwnPage
+from ..sites.precompile import find_pyodide_build, precompile
+from ..sites.site import Site, demo_site, fetched, python_files, read
 
 SUMMARY = "write a static site that any host can serve"
 

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 
-from .errors import HostError
+from ..errors import HostError
 from .site import Site, read
 
 _STANDARD_LIBRARY = "pyodide/python_stdlib.zip"

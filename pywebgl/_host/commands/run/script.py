@@ -12,11 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..browser.page import Page, PageError, methods
-from ..chromium import ChromiumTab
-from ..errors import HostError
-from ..own_page import LiveFolder
-from ..site import folder_files, python_files
+from ...browser.chromium import ChromiumTab
+from ...browser.page import Page, PageError, methods
+from ...errors import HostError
+from ...sites.folders import folder_files
+from ...sites.own_page import LiveFolder
+from ...sites.site import python_files
 from .files import Files, page_path
 from .terminal import Terminal
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 from urllib.parse import unquote
 
-from .errors import HostError
+from ..errors import HostError
 from .site import Content, opened
 
 Endpoint = Callable[[bytes], bytes]

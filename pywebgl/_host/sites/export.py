@@ -12,8 +12,8 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
-from .atomic import atomic_write, remove_abandoned
-from .errors import HostError
+from ..downloads.atomic import atomic_write, remove_abandoned
+from ..errors import HostError
 from .site import Content, Site, opened
 
 _RECORD = ".pywebgl-build.json"
@@ -77,7 +77,7 @@ def _digest(path: Path) -> str | None:
 
 def _hash(content: Content) -> str:
     with opened(content) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _inside(folder: Path, name: str) -> bool:

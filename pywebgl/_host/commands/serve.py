@@ -5,11 +5,11 @@ import contextlib
 from pathlib import Path
 from urllib.parse import quote
 
-from .assets import cache_dir
-from .errors import HostError, reported_plainly
-from .own_page import OwnPage
-from .server import Server
-from .site import Content, demo_site
+from ..downloads.assets import cache_dir
+from ..errors import HostError, reported_plainly
+from ..sites.own_page import OwnPage
+from ..sites.server import Server
+from ..sites.site import Content, demo_site
 
 _USUAL_PORT = 8000
 SUMMARY = "serve the demo, or a page of your own, on this machine"

@@ -1,0 +1,1 @@
+"""The `pywebgl` command and its subcommands."""

@@ -1,0 +1,1 @@
+"""Pinned files from the network, and the cache that keeps them."""
