@@ -2,14 +2,14 @@
 
 from typing import Any
 
-import pytest_link
+import js
 
 from . import wire
 
 
 def request(method: str, *args: Any) -> Any:
     """Call `Services.<method>` on the host."""
-    succeeded, value = wire.loads(pytest_link.request(wire.dumps((method, args))).to_bytes())
+    succeeded, value = wire.loads(js.requestOfHost(wire.dumps((method, args))).to_bytes())
     if not succeeded:
         __tracebackhide__ = True
         raise value

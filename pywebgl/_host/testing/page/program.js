@@ -10,7 +10,7 @@ export async function start(modules) {
   if (profile === "small" || profile === "one-target") actAsSmallDevice({ oneTarget: profile === "one-target" });
   if (profile === "metal") actAsMetal();
   const pyodide = await bootPython();
-  pyodide.registerJsModule("pytest_link", { request: (bytes) => callHost(["request"], bytes.toJs()) });
+  globalThis.requestOfHost = (bytes) => callHost(["request"], bytes.toJs());
   pyodide.FS.mkdirTree("/harness/pytest_page");
   for (const name of modules) {
     pyodide.FS.writeFile(`/harness/pytest_page/${name}`, await (await fetch(beside(name))).text());
