@@ -49,7 +49,7 @@ if sys.platform == "linux":
     }
 
 
-def set_up(quick: bool, models: bool) -> list[str]:
+def set_up(quick: bool, full: bool, models: bool) -> list[str]:
     """Install what can be installed, and return a line about each thing that is still missing."""
     wanted = (
         GROUPS["test"] + GROUPS["lint"] + [one for one in GROUPS["models"] * models if isinstance(one, str)]
@@ -61,7 +61,7 @@ def set_up(quick: bool, models: bool) -> list[str]:
     if "Chromium" in missing and succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
         missing.remove("Chromium")
     lines = [f"{name} (on Debian: apt-get install {SYSTEM_TOOLS[name][1]})" for name in missing]
-    if not quick and not install_compiler():
+    if full and not install_compiler():
         lines.append(f"pyodide-build (it needs python{PAGE_PYTHON} or micromamba on PATH)")
     return lines
 
@@ -78,7 +78,7 @@ def fill(environment: Path, requirements: list[str], create: Callable[[], object
 
 
 def install_compiler() -> bool:
-    """pyodide-build, for the tests of `pywebgl build --precompile`."""
+    """pyodide-build, for the slow tests of `pywebgl build --precompile`."""
     if os.environ.get("PYWEBGL_PYODIDE"):
         return bool(shutil.which(os.environ["PYWEBGL_PYODIDE"]))
     python = sys.executable if sys.version.startswith(f"{PAGE_PYTHON}.") else f"python{PAGE_PYTHON}"
@@ -145,8 +145,8 @@ def run_pytest(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    missing = set_up(quick="--quick" in arguments, models="--models" in arguments)
-    status = int(bool(missing)) if arguments == ["--setup"] else run_pytest(arguments)
+    missing = set_up(quick="--quick" in arguments, full="--full" in arguments, models="--models" in arguments)
+    status = int(bool(missing)) if "--setup" in arguments else run_pytest(arguments)
     for line in missing:  # last, where it is seen
         print(f"run_tests: MISSING, so its tests cannot run: {line}", file=sys.stderr)
     return status

@@ -1,4 +1,7 @@
-"""Every part of the demo page, driven as a visitor would. The tests share one page, and so one Python."""
+"""Every part of the demo page, driven as a visitor would. The tests share one page, and so one Python.
+
+The default sample is the start, the fluid's step, the photos and the playground. The rest is `slow`.
+"""
 
 import ast
 import contextlib
@@ -85,6 +88,7 @@ def test_the_python_shown_is_the_python_that_runs(visitor):
     assert visitor.runs("import inspect, fluid\nprint(inspect.getsource(fluid), end='')") == shown
 
 
+@pytest.mark.slow
 def test_stirring_the_fluid(visitor):
     part = visitor.open("fluid")
     part.get_by_label("Fountains").uncheck()
@@ -184,6 +188,7 @@ def test_naming_photos(visitor):
     assert part.locator(".photo").evaluate(size) == [600, 400]
 
 
+@pytest.mark.slow
 def test_the_camera(visitor):
     part = visitor.open("photos")
     visitor.page.context.grant_permissions([])
@@ -237,6 +242,7 @@ def expect_cosines(visitor, query, sentences):
     assert next(iter(visitor.bars())) == max(expected, key=expected.get)
 
 
+@pytest.mark.slow
 def test_searching_by_meaning(visitor):
     sentences = [
         "Shares fell sharply.",
@@ -281,6 +287,7 @@ def train(visitor, steps):
     return float(part.locator(".accuracy").inner_text().rstrip("%")) / 100
 
 
+@pytest.mark.slow
 def test_training_and_then_drawing_a_digit(visitor):
     visitor.open("digits")
     visitor.runs("import pywebgl as pw\npw.random.seed(0)")
@@ -397,6 +404,7 @@ def self_test(visitor):
     return visitor.page.evaluate("navigator.clipboard.readText()")
 
 
+@pytest.mark.slow
 def test_the_self_test_and_its_report(visitor, driver):
     report = self_test(visitor)
     assert report.startswith("All 13 tests passed\n")
@@ -430,6 +438,7 @@ def test_the_self_test_notices_a_driver_that_does_not_draw(visitor):
     assert not re.search("FAIL.*GPU", report)  # a wrong answer gets no time
 
 
+@pytest.mark.slow
 def test_stop_ends_an_endless_loop_and_restarts_python(visitor):
     visitor.starts("import sys\nsys.mark = 1\nwhile True:\n    print('on and on')")
     visitor.sees(".output", "Further output is not shown")

@@ -67,7 +67,13 @@ def check(words, pytestconfig):
                 parse_with_script(ROOT / script, words)
 
 
-@pytest.mark.parametrize("line", dict.fromkeys(LINES), ids=lambda line: line.split()[0])
+def case(line):
+    """A line is slow if only a new process can parse it."""
+    starts_a_process = re.search(r"\bpip |\bpython3? (-m (?!pytest|pywebgl)|\S+/)", line)
+    return pytest.param(line, id=line.split()[0], marks=[pytest.mark.slow] * bool(starts_a_process))
+
+
+@pytest.mark.parametrize("line", [case(line) for line in dict.fromkeys(LINES)])
 def test_command(line, pytestconfig):
     for words in commands(line):
         check(words, pytestconfig)
@@ -79,7 +85,7 @@ def test_command(line, pytestconfig):
         "pywebgl serv",
         "python serve.py --prot 1",
         "python run_tests.py --fast",
-        "python -m benchmarks.native --fast",
+        case("python -m benchmarks.native --fast"),
     ],
 )
 def test_a_wrong_command_is_noticed(line, pytestconfig):

@@ -56,6 +56,7 @@ def test_missing_chromium_is_explained(tmp_path, monkeypatch):
         chromium.executable(playwright)
 
 
+@pytest.mark.slow
 def test_doctor_tries_each_driver_and_a_script(tmp_path):
     done = pywebgl(tmp_path, "doctor")
     assert done.returncode == 0, done

@@ -229,6 +229,7 @@ spin()
 """
 
 
+@pytest.mark.slow
 def test_output_is_streamed_and_ctrl_c_reaches_the_script_however_it_waits(tmp_path):
     (tmp_path / "waits.py").write_text(WAITS)
     with Running(tmp_path, "run", "--driver", "swiftshader", "waits.py") as process:

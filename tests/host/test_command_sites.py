@@ -50,13 +50,14 @@ def precompiled(tmp_path_factory):
     try:
         find_pyodide_build()
     except HostError as error:
-        pytest.skip(f"run_tests.py sets this up. {error}")
+        pytest.skip(f"`run_tests.py --full` sets this up. {error}")
     site = tmp_path_factory.mktemp("site")
     (site / "own.html").write_text(blocks("docs/command.md", "html")[0])
     build(site, ".", "--precompile")
     return site
 
 
+@pytest.mark.slow
 def test_precompiled_site_has_bytecode_in_place_of_source(precompiled):
     listed = [name for path in precompiled.glob("*wheels.json") for name in json.loads(path.read_text())]
     assert sorted(listed) == list(folder_files(precompiled / "wheels", "wheels/"))
@@ -67,12 +68,14 @@ def test_precompiled_site_has_bytecode_in_place_of_source(precompiled):
     assert folder_files(precompiled).keys() >= {name for name in demo_site() if not name.endswith(".whl")}
 
 
+@pytest.mark.slow
 @pytest.mark.one_driver
 def test_precompiled_runtime_boots_under_a_sub_path(precompiled, page):
     with visiting(page, precompiled, "own.html"):
         assert page.get_by_text(" on ").inner_text() == "4950 on webgl"
 
 
+@pytest.mark.slow
 @pytest.mark.one_driver
 def test_precompiled_demo_names_a_photo_under_a_sub_path(precompiled, page):
     with visiting(page, precompiled, "#photos"):

@@ -153,6 +153,7 @@ def run(tmp_path, installed):
     return run_project
 
 
+@pytest.mark.slow
 def test_a_project_runs_with_its_own_modules_and_dependencies(run, tmp_path):
     with zipfile.ZipFile(tmp_path / "wheeled-3-py3-none-any.whl", "w") as wheel:
         wheel.writestr("wheeled.py", "SOURCE = 'wheel'")
@@ -164,23 +165,29 @@ def test_a_project_runs_with_its_own_modules_and_dependencies(run, tmp_path):
     assert {"test_smooth[numpy]", f"test_smooth[{driver}]", "test_unmarked"} <= set(cases)
 
 
+def text(cases, name, element):
+    return cases[f"test_{name}[swiftshader]"].find(element).text
+
+
 def test_each_outcome_reaches_the_host(run):
-    status, output, cases = run(FAILING, "--driver=swiftshader")
-
-    def text(name, element):
-        return cases[f"test_{name}[swiftshader]"].find(element).text
-
+    status, output, cases = run(FAILING, "--driver=swiftshader", "-k", "not hangs and not crashes")
     assert status == 1
-    assert "4 failed, 1 passed, 1 skipped, 1 error" in output
-    assert "At index 1 diff: 2 != 3" in text("fails", "failure")
-    assert "test_a.py:7" in text("fails", "failure")
-    assert "said in the page" in text("fails", "system-out")
-    assert 'raise KeyError("after the await")' in text("fails_after_awaiting", "failure")
-    assert "not today" in text("skips", "skipped")
-    assert "no answer in 1 s" in text("hangs", "failure")
-    assert "the page crashed" in text("crashes", "failure")
-    assert "No module named 'PIL'" in text("host_only_import", "error")
+    assert "2 failed, 1 passed, 1 skipped, 2 deselected, 1 error" in output
+    assert "At index 1 diff: 2 != 3" in text(cases, "fails", "failure")
+    assert "test_a.py:7" in text(cases, "fails", "failure")
+    assert "said in the page" in text(cases, "fails", "system-out")
+    assert 'raise KeyError("after the await")' in text(cases, "fails_after_awaiting", "failure")
+    assert "not today" in text(cases, "skips", "skipped")
+    assert "No module named 'PIL'" in text(cases, "host_only_import", "error")
     assert "PIL has code compiled for the host" in output
+
+
+@pytest.mark.slow
+def test_a_page_that_hangs_or_crashes_is_replaced(run):
+    status, output, cases = run(FAILING, "--driver=swiftshader", "-k", "hangs or crashes or reboot")
+    assert status == 1 and "2 failed, 1 passed" in output
+    assert "no answer in 1 s" in text(cases, "hangs", "failure")
+    assert "the page crashed" in text(cases, "crashes", "failure")
 
 
 MARKED = "import pytest\n@pytest.mark.browser\ndef test_it(): pass"

@@ -90,12 +90,18 @@ def visit(browser, site, path=""):
         assert proxy.refused == []
 
 
+@pytest.mark.one_driver
 def test_pyodide_page(browser, driver):
     site = local_hosts.pyodide_site() | {"index.html": with_python(PYODIDE_PAGE)}
     with visit(browser, site) as (page, console):
         text = console_until_report(console, lambda: page.wait_for_timeout(200))
     assert PRINTED in text
     check_webgl(text, driver)
+
+
+@pytest.mark.slow
+def test_pyodide_page_on_each_driver(browser, driver):
+    test_pyodide_page(browser, driver)
 
 
 @pytest.mark.slow
@@ -177,6 +183,7 @@ def test_pyodide_page_in_firefox():
     check_webgl(text, "mesa")
 
 
+@pytest.mark.slow
 @needs_firefox
 def test_headless_firefox_has_no_webgl2_and_numpy_takes_over():
     fall_back = """
