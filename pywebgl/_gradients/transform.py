@@ -31,6 +31,7 @@ class _Variables:
         leaves: list[Any] = []
         self._structure = flatten(tree, leaves)
         self.nodes: list[Node] = []
+        self._scalars: list[bool] = []  # the gradient of a scalar is one too
         self._stand_ins: list[tuple[Array, Array, Node]] = []
         self._parameters: dict[int, tuple[Array, Node, int]] = {}
         pairs = [self._watch(leaf) for leaf in leaves]
@@ -50,7 +51,7 @@ class _Variables:
             return leaf, self._watch_parameter(leaf)
         x = as_array(self._op, leaf)
         slot = self._add(x)
-        stand_in = Array(self.nodes[slot])
+        stand_in = Array(self.nodes[slot])._mutable(not x._is_scalar)
         self._stand_ins.append((x, stand_in, self.nodes[slot]))
         return stand_in, slot
 
@@ -65,6 +66,7 @@ class _Variables:
         if x.dtype.kind != "f":
             raise TypeError(f"{self._op}: only floats have gradients, and an argument holds {x.dtype}")
         self.nodes.append(twin(x._node))
+        self._scalars.append(x._is_scalar)
         return len(self.nodes) - 1
 
     def restore(self) -> None:
@@ -79,11 +81,14 @@ class _Variables:
     def arrange(self, gradients: list[Array]) -> Any:
         """The gradients in the arguments' structure."""
 
+        def gradient(slot: int) -> Array:
+            return core.snapshot(gradients[slot])._mutable(not self._scalars[slot])
+
         def pick(slot: Any) -> Any:
             if isinstance(slot, dict):
-                found = {name: core.snapshot(gradients[at]) for name, (_, at) in slot.items()}
+                found = {name: gradient(at) for name, (_, at) in slot.items()}
                 return ModuleGradients(found, {name: x for name, (x, _) in slot.items()})
-            return None if slot is None else core.snapshot(gradients[slot])
+            return None if slot is None else gradient(slot)
 
         return unflatten(self._structure, map(pick, self._slots))
 

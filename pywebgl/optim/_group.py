@@ -46,7 +46,7 @@ class ParamGroup(MutableMapping[str, Any]):
         for name in self._algorithm._buffer_names(self._settings):
             for parameter, buffers in zip(self._parameters, self._buffers, strict=True):
                 if name not in buffers:  # these zeros take no memory while the parameter stays frozen
-                    buffers[name] = core.constant(0.0, parameter.shape, FLOAT32, parameter)
+                    buffers[name] = core.constant(0.0, parameter.shape, FLOAT32, parameter)._mutable()
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._settings:
