@@ -86,7 +86,7 @@ def relieve(node: Node) -> None:
         due = node if hoarded >= max(slack, _GAIN * bytes_of(node)) else None
     if due is not None:
         evaluate([due, *(check.flag for check in due.checks if check.flag.depth < TRACED)])
-        _measured(node)
+        _measure(node)
 
 
 def _end_of_a_round(node: Node) -> Node | None:
@@ -95,24 +95,49 @@ def _end_of_a_round(node: Node) -> Node | None:
     In a loop that is the state which one round leaves to the next. So each piece is the same few rounds,
     and has the same plan, wherever in the body the chain grew too long.
     """
-    order = _measured(node)
-    if node.depth <= _LONGEST_CHAIN:
-        return None
-    references = outside_references(order)
-    inner = Counter(source for step in order for source in step.inputs)
-    for step, count in zip(order, references, strict=True):
-        if 2 * step.depth > _LONGEST_CHAIN and count > inner[step] and type(step.op) not in MOVEMENTS:
+    if len(path := _deepest_path(node)) <= _LONGEST_CHAIN:  # some of it has been computed since
+        _measure(node)
+        if len(path := _deepest_path(node)) <= _LONGEST_CHAIN:
+            return None
+    del path[-_LONGEST_CHAIN // 2 :]
+    # A step with one reference has only the next step's, so most need no count of their uses.
+    shared = [(step, count) for step, count in zip(path, outside_references(path), strict=True) if count > 1]
+    uses = _uses_above(node, shared[-1][0].depth)
+    for step, count in reversed(shared):
+        if count > uses[step] and type(step.op) not in MOVEMENTS:
             return step
     return node
 
 
-def _measured(node: Node) -> list[Node]:
-    """Its pending work, with depths that leave out what has been computed since it was recorded."""
-    order = pending_order([node])
-    for step in order:
+def _deepest_path(node: Node) -> list[Node]:
+    """The pending steps from `node` down, each the deepest input of the one before."""
+    path = []
+    while inputs := node.inputs:
+        path.append(node)
+        node = inputs[0]
+        for source in inputs:
+            if source.depth > node.depth:
+                node = source
+    return path
+
+
+def _uses_above(node: Node, depth: int) -> Counter[Node]:
+    """How often each node is an input of the steps of `node`'s work that are deeper than `depth`."""
+    uses: Counter[Node] = Counter()
+    steps = [node]
+    for step in steps:
+        for source in step.inputs:
+            uses[source] += 1
+            if uses[source] == 1 and source.depth > depth:
+                steps.append(source)
+    return uses
+
+
+def _measure(node: Node) -> None:
+    """Take what has been computed since it was recorded out of the depths of its pending work."""
+    for step in pending_order([node]):
         if step.inputs:
             step.depth = 1 + max([source.depth for source in step.inputs])
-    return order
 
 
 def _needed_only_by(nodes: Sequence[Node]) -> list[Node]:
