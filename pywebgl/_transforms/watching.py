@@ -5,6 +5,7 @@ and attributes that it can read, and their values are noted before it runs.
 """
 
 import contextlib
+import gc
 import importlib.util
 import sys
 import threading
@@ -30,7 +31,7 @@ def watched(call: Callable[[], Any], function: Any, arguments: list[Any]) -> tup
     for at, argument in enumerate(arguments):
         reach.follow(getitem, arguments, at, Use(), type(argument).__name__)
     reach.explore()
-    with _reporting_calls(watcher.on_call):
+    with watcher.ignoring_the_collector(), _reporting_calls(watcher.on_call):
         result = call()
     watcher.follow_imports()
     reach.explore()
@@ -45,13 +46,31 @@ class _Watcher:
         self._thread = threading.get_ident()
         self._started: dict[tuple[int, int], tuple[CodeType, Reads]] = {}  # by code and globals
         self._imports: list[str] = []
+        self._is_collecting = False
+
+    @contextlib.contextmanager
+    def ignoring_the_collector(self) -> Iterator[None]:
+        """It runs finalisers and other libraries' callbacks at any moment."""
+
+        def first(phase: str, info: object) -> None:
+            self._is_collecting = True
+
+        def last(phase: str, info: object) -> None:
+            self._is_collecting = phase == "start"
+
+        gc.callbacks[:] = [first, *gc.callbacks, last]
+        try:
+            yield
+        finally:
+            gc.callbacks.remove(first)
+            gc.callbacks.remove(last)
 
     def on_call(self, frame: FrameType) -> bool:
         """False if this code will never matter."""
         code, module, reach = frame.f_code, frame.f_globals.get("__name__"), self.reach
         if package_of(module) == "pywebgl" and not is_watched(module):
             return False
-        if threading.get_ident() != self._thread:
+        if self._is_collecting or threading.get_ident() != self._thread:
             return True
         if (started := self._started.get((id(code), id(frame.f_globals)))) is not None:
             opens_first = started[1].any_attribute_of_first

@@ -5,6 +5,7 @@ import collections
 import dataclasses
 import enum
 import functools
+import gc
 import itertools
 import logging
 import random
@@ -282,6 +283,17 @@ def test_counting_and_logging_trace_once(caplog, monkeypatch):
         assert double(X).tolist() == [2, 4]
         latest.clear()
     assert count == calls[0] == stats.calls == 1
+
+
+def test_the_collectors_callbacks_are_not_taken_for_the_function():
+    callback = loaded("import time\ndef f(phase, info): time.time()")["f"]
+    compiled, traces = counted(lambda x: (gc.collect(0), x * 2)[1])
+    gc.callbacks.append(callback)
+    try:
+        assert [compiled(X).tolist() for _ in range(2)] == [[2, 4]] * 2
+    finally:
+        gc.callbacks.remove(callback)
+    assert len(traces) == 1
 
 
 def test_equal_values_and_unrelated_ones_do_not_trace_again():
