@@ -157,6 +157,11 @@ def test_generated_shaders_are_valid_and_declare_highp(shaders):
     assert complaints(shaders.values()) == ""
 
 
+def test_no_shader_uses_a_built_in_function_that_metal_spoils(shaders):
+    for source in shaders.values():
+        assert not re.search(r"\b(mix|isnan|isinf)\(", source), source
+
+
 def test_float_literals_survive_firefox(shaders):
     """Its parser reads what is under 1e-37 as 0 and the largest float as infinite, and it keeps 8 digits."""
     text = re.sub("//.*", "", "\n".join(shaders.values()))
