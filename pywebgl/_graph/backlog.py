@@ -80,6 +80,8 @@ def relieve(node: Node) -> None:
     global look_depth
     if node.depth > _LONGEST_CHAIN:
         due = _end_of_a_round(node)
+    elif type(node.op) in MOVEMENTS:  # a view of a large array is small, but frees nothing
+        return
     else:
         look_depth = min(2 * look_depth, _LONGEST_CHAIN)
         hoarded = sum(map(bytes_of, _needed_only_by([node])))

@@ -44,6 +44,7 @@ def evaluate(nodes: Sequence[Node]) -> None:
     for node, data in zip(kept, results, strict=True):
         node.data, node.inputs, node.depth = data, (), 0
         state.new_bytes += bytes_of(node)
+    state.new_bytes -= sum(map(bytes_of, spent))
 
 
 def _worth_keeping(order: list[Node], references: list[int]) -> list[Node]:

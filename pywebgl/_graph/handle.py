@@ -79,9 +79,13 @@ class Handle:
         if trace is None and self._undoable:
             if call is None and node.checks:
                 (node,) = withheld([(self._value, node)], merge([node.checks]))
-            elif call is not None and call is not self._call:
-                call.setdefault(id(self), (self, self._value))
+            elif call is not None:
+                self._keep_for_undoing(call)
         self._value = node
+
+    def _keep_for_undoing(self, call: state.Overwritten) -> None:
+        if self._undoable and call is not self._call:
+            call.setdefault(id(self), (self, self._value))
 
     def _become_view(self, parent: Handle) -> Self:
         """Tie a new handle, whose node is one movement of `parent`'s, to `parent`'s root."""

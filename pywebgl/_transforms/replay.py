@@ -261,6 +261,9 @@ class Replay:
     def _execute(self, values: list[Node]) -> list[Node]:
         if self._executable is None:
             return []
+        if state.overwritten is not None:
+            for handle in self._written:
+                handle._keep_for_undoing(state.overwritten)
         spent = self._spent(values) if self._updated else ()
         data = self._executable.run(self._load(values), spent)
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]

@@ -18,8 +18,9 @@ def draws_of(work):
     return pw.stats()["draws"] - before
 
 
-def test_each_row_takes_one_draw_and_no_second_array():
-    expected, row = numbered(256, 1024), numbered(1024)
+@pytest.mark.parametrize("rows", [256, 4096])
+def test_each_row_takes_one_draw_and_no_second_array(rows):
+    expected, row = numbered(rows, 1024), numbered(1024)
     x, on_gpu = pw.asarray(expected), pw.asarray(row)
     held = pw.stats()["gpu_bytes"]
 

@@ -229,6 +229,34 @@ def test_a_batch_that_does_not_fit_leaves_the_statistics(call):
         assert pw.save_safetensors(model) != before[0]
 
 
+@pytest.mark.browser
+def test_a_batch_that_does_not_fit_leaves_weights_that_are_updated_by_hand():
+    weight = pw.ones((64, 3, 3, 3))
+    slope = pw.grad(lambda w, x: pw.square(F.conv2d(x, w)).mean())
+    with memory_limit(2**26):
+        with pytest.raises(MemoryError):
+            weight -= 0.1 * slope(weight, pw.asarray(np.ones((64, 3, 128, 128), np.float32)))
+        np.testing.assert_array_equal(weight.numpy(), 1)
+
+
+def test_a_compiled_write_inside_a_failed_call_is_undone():
+    count = pw.zeros(2)
+
+    @pw.compile
+    def advance():
+        count[...] += 1
+
+    class Failing(nn.Module):
+        def forward(self):
+            advance()
+            raise KeyError
+
+    with pytest.raises(KeyError):
+        Failing()()
+    advance()
+    assert count.tolist() == [1, 1]
+
+
 def test_a_refused_rate_changes_no_group():
     class Apart(optim.lr_scheduler.LRScheduler):
         def get_lr(self):
