@@ -26,6 +26,8 @@ class ParamGroup(MutableMapping[str, Any]):
     # The members serve `Optimizer`, and are hidden from users. The learning rate is mirrored in the array
     # `_rate`. The other settings are `_fixed`, which a trace is keyed on.
 
+    _read_by_calls = ("_notes",)  # a user's own keys, which `compile` therefore watches
+
     def __init__(self, algorithm: type[Algorithm], parameters: list[Array], settings: dict[str, Any]) -> None:
         self._algorithm = algorithm
         self._notes: dict[str, Any] = {"params": tuple(parameters)}

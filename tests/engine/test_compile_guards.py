@@ -460,6 +460,14 @@ def test_a_training_step_follows_its_loss_and_its_optimiser():
     assert w.item() == -33
 
 
+def test_a_users_own_key_in_a_group_is_followed():
+    group = optim.SGD([nn.Parameter([0.0])], lr=1.0).param_groups[0]
+    scaled = pw.compile(lambda x: x * group["scale"])
+    for scale in (2, 3):
+        group["scale"] = scale
+        assert scaled(X)[0].item() == scale
+
+
 def test_a_rate_that_the_function_reads_is_followed():
     opt = optim.SGD([nn.Parameter([0.0])], lr=8.0)
     schedule = optim.lr_scheduler.StepLR(opt, 1, 0.5)
