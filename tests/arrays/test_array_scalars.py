@@ -8,6 +8,8 @@ import pytest
 from against_numpy import Operand, agree, assert_values
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
+from pywebgl import nn
 
 REDUCTIONS = (
     "sum prod max min mean var std argmax argmin any all count_nonzero average ptp median "
@@ -94,9 +96,54 @@ def test_round():
     assert_values(round(total, 1), round(expected, 1))
 
 
-def test_a_parameter_is_never_a_scalar():
-    from pywebgl import nn
+def is_written_in_place(x):
+    alias = x
+    x += 1
+    return x is alias
 
-    gain = alias = nn.Parameter(pw.ones(3).sum())
-    gain *= 2
-    assert_values(alias, 6)
+
+@pytest.mark.backends
+@pytest.mark.parametrize("transform", [pw.compile, pw.grad])
+def test_a_transformed_function_writes_to_an_array_and_not_to_a_scalar(transform):
+    def advance(t):
+        t += 1
+        return t * 2
+
+    function = transform(advance)
+    for _ in range(2):
+        scalar, array = pw.ones(3).sum(), pw.asarray(3.0)
+        function(scalar), function(array)
+        assert_values(scalar, 3)
+        assert_values(array, 4)
+
+
+def test_results_of_transforms_keep_their_kind():
+    compiled = pw.compile(lambda x: (x.sum(), pw.asarray(x.sum())))
+    for _ in range(2):
+        assert list(map(is_written_in_place, compiled(pw.ones(3)))) == [False, True]
+    value, slopes = pw.value_and_grad(lambda a, b: a * b, (0, 1))(pw.ones(3).sum(), pw.asarray(2.0))
+    assert list(map(is_written_in_place, [value, *slopes])) == [False, False, True]
+
+
+def test_state_without_axes_is_written_in_place():
+    model = nn.Module()
+    model.gain = nn.Parameter(pw.ones(3).sum())
+    model.register_buffer("total", pw.ones(3).sum())
+    slope = pw.grad(lambda m: m.gain * 2)(model)["gain"]
+    assert all(map(is_written_in_place, [model.gain, model.total, slope]))
+
+
+@pytest.mark.parametrize(
+    "draw", ["normal(size={})", "uniform(size={})", "random({})", "integers(5, size={})"]
+)
+@pytest.mark.parametrize("size", [None, ()])
+def test_random_draws(draw, size):
+    ours, theirs = (eval(f"rng.{draw.format(size)}", {"rng": xp.random.default_rng(0)}) for xp in (pw, np))
+    assert is_written_in_place(ours) == isinstance(theirs, np.ndarray)
+
+
+def test_losses_are_scalars():
+    x, labels = pw.full((2, 3), 0.5), pw.asarray([0, 2])
+    losses = [loss(x, labels) for loss in (F.cross_entropy, F.nll_loss)]
+    losses += [loss(x, x) for loss in (F.mse_loss, F.l1_loss, F.binary_cross_entropy, F.cross_entropy)]
+    assert not any(map(is_written_in_place, losses))
