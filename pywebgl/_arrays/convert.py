@@ -57,7 +57,9 @@ def astype(x: ArrayLike, dtype: Any, /, *, copy: bool = True, device: str | None
     """
     x = as_array("astype", x)
     result = asarray(x, as_dtype("astype", dtype), device=device, copy=copy or None)
-    return Array(result._node) if x._is_scalar else result
+    if not x._is_scalar:
+        return result
+    return x if not copy and result._node is x._node else core.snapshot(result)
 
 
 def copy(x: ArrayLike, /) -> Array:

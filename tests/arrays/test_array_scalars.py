@@ -90,6 +90,11 @@ def test_a_scalar_can_be_assigned_to_as_the_array_api_standard_says():
         np.add.at(total, (), 1)
 
 
+def test_a_scalar_is_not_copied_where_the_standard_forbids_it():
+    total = pw.ones(3).sum()
+    assert total.astype(total.dtype, copy=False) is total and pw.asarray(total, copy=False) is total
+
+
 def test_round():
     total, expected = pw.asarray([1.25, 1.3]).sum(), np.float32([1.25, 1.3]).sum()
     assert type(round(total)) is int and round(total) == round(expected)
