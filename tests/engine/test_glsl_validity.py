@@ -87,6 +87,13 @@ def views_and_folds(dtype):
         yield core.apply(ir.Scatter(kind), *rows)
 
 
+def writes(dtype):
+    base = unknown(900, 64, dtype=dtype)
+    for shape in ((1, 64), (1, 3), (800, 60)):
+        yield core.apply(ir.Update((1, 0)), base, unknown(*shape, dtype=dtype))
+    yield core.apply(ir.Update((0, 0), 0), base, unknown(1, 64, dtype=dtype), unknown(dtype="int32"))
+
+
 def products(dtype):
     for a, b in [((16, 16), (16, 12)), ((2, 9, 7), (2, 7, 5)), ((1, 9001), (9001, 2))]:
         yield unknown(*a, dtype=dtype) @ unknown(*b, dtype=dtype) + 1
@@ -129,7 +136,7 @@ def shaders():
     for device, dtypes in zip(DEVICES, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
         for dtype in dtypes:
             numeric = [] if dtype == "bool" else [*products(dtype), *windows(dtype)]
-            found += on(device, [*views_and_folds(dtype), *numeric])
+            found += on(device, [*views_and_folds(dtype), *writes(dtype), *numeric])
     return {shader: shader.source() for shader in dict.fromkeys(found)}
 
 
@@ -154,7 +161,9 @@ def test_elementwise_functions_have_no_loops():
 def test_generated_shaders_are_valid_and_declare_highp(shaders):
     for source in shaders.values():
         assert_highp(source)
-    assert complaints(shaders.values()) == ""
+    points = [source for source in shaders.values() if "VERTEX_STAGE" in source]
+    vertices = [source.replace("\n", "\n#define VERTEX_STAGE\n", 1) for source in points]
+    assert vertices and complaints(shaders.values(), vertices) == ""
 
 
 def test_no_shader_uses_a_built_in_function_that_metal_spoils(shaders):

@@ -15,7 +15,7 @@ STEP = 1e-7
 
 
 class DoubleBackend(NumpyBackend):
-    def run(self, graph, constants, inputs):
+    def run(self, graph, constants, inputs, spent=()):
         steps = [s._replace(dtype=np.dtype(float)) if s.dtype.kind == "f" else s for s in graph.instructions]
         return super().run(graph._replace(instructions=steps), constants, inputs)
 
