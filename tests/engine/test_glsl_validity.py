@@ -82,6 +82,10 @@ def views_and_folds(dtype):
     )
     yield from (pw.cumsum(x, 1), pw.cumprod(x.ravel()), x.prod(), x.sum(0))
     yield unknown(2**27, dtype=dtype)[::-3]  # in several pages
+    for at in (3, unknown(dtype="int32")):  # writes to a row
+        table = unknown(300, 1024, dtype=dtype)
+        table[at] = unknown(1024, dtype=dtype)
+        yield table
     for kind in ("sum", "set", "max"):
         rows = (x[0], index, unknown(70, 7, dtype=dtype))
         yield core.apply(ir.Scatter(kind), *rows)

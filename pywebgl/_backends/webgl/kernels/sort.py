@@ -99,7 +99,7 @@ def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int)
         merged = min(2 * run, longest)
         uniforms = Access.whole(records).uniforms("runs")
         uniforms |= {"row_length": total, "run_length": run, "merged_length": merged}
-        pairs, rest = divmod(total, 2 * run)
+        pairs, rest = total // (2 * run), total % (2 * run)
         run, total = merged, pairs * merged + min(rest, merged)
         records = launches.emit(
             Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=None
