@@ -13,17 +13,11 @@ from playwright.sync_api import Playwright, sync_playwright
 from pywebgl._host.browser import chromium
 from pywebgl._host.downloads.assets import asset
 from pywebgl._host.sites import site
-from pywebgl._host.sites.server import Server
 
 from . import real_models
 from .report import table
-from .stage import ROOT, library_files, other_checkout
+from .stage import PAGE_FILES, library_files, open_page, other_checkout
 
-_MEASURE = """async (name) => {
-  const pyodide = await (await import("./python.js")).boot();
-  await pyodide.loadPackage(new URL((await (await fetch("protobuf.json")).json()), location.href).href);
-  return pyodide.pyimport("benchmarks.page.onnx_workloads").measure(name);
-}"""
 _LENGTHS = (128, 125, 97, 64, 31, 13, 12, 11)
 
 
@@ -44,25 +38,23 @@ def _site(name: str, checkout: Path | None) -> site.Site:
     cases, arrays = _cases(name), io.BytesIO()
     named = [feed | {"expected": expected} for feed, expected in cases]
     np.savez(arrays, **{f"{at}:{key}": x for at, case in enumerate(named) for key, x in case.items()})
-    protobuf = asset("protobuf")
     return {
-        **site.folder_files(ROOT / "benchmarks/page"),
+        **PAGE_FILES,
         **library_files("python", checkout),
         **real_models.model_files(name),
         **({"model.safetensors": asset(name)} if name == "resnet18" else {}),
-        protobuf.name: protobuf,
-        "protobuf.json": json.dumps(protobuf.name).encode(),
         "cases.npz": arrays.getvalue(),
     }
 
 
 def _measure(playwright: Playwright, driver: str, name: str, checkout: Path | None) -> None:
     """In a new browser, so that the heap and the programs are this model's alone."""
-    with Server(_site(name, checkout)) as server, chromium.launch(playwright, driver) as browser:
-        tab = browser.new_page()
-        tab.on("console", lambda message: print(message.text, file=sys.stderr))
-        tab.goto(server.url)
-        rows = json.loads(tab.evaluate(_MEASURE, name))
+    files = _site(name, checkout)
+    with chromium.launch(playwright, driver) as browser, open_page(browser, files, "python.js") as page:
+        try:
+            rows = json.loads(page.call("measureOnnx", name))
+        finally:
+            print(page.tab.take_console(), file=sys.stderr)
         print(f"\n### {name} on `{chromium.renderer(browser)}`\n")
         print(table(["Figure", "Measured"], rows), flush=True)
 

@@ -1,27 +1,29 @@
-"""One browser with a tab for each contender, and the server that feeds it."""
+"""One browser with a tab for each contender."""
 
 import argparse
 import io
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import Browser, Error, Page, Playwright
+from playwright.sync_api import Browser, Playwright
 
 from pywebgl._host.browser import chromium
+from pywebgl._host.browser.page import Page, PageError
 from pywebgl._host.downloads.assets import asset
 from pywebgl._host.sites import site
-from pywebgl._host.sites.server import Server
+from pywebgl._host.sites.folders import folder_files
 
 from .contenders import PYWEBGL, Contender
 from .job import Job
 from .results import Kernel, Result
 
 ROOT = Path(__file__).parent.parent
+PAGE_FILES = folder_files(ROOT / "benchmarks/page")
 
 _JAX_FILES = ("index.js", "rolldown-runtime-D7D4PA-g.js", "backend-CnjgxpXq.js", "webgl-d1MbwhuX.js")
 _ORT_FILES = ("ort.all.min.js", "ort-wasm-simd-threaded.jsep.mjs", "ort-wasm-simd-threaded.jsep.wasm")
@@ -60,14 +62,18 @@ def library_files(module: str, checkout: Path | None = None) -> site.Site:
     return site.python_files() | {"sources.zip": sources.getvalue()}
 
 
+def open_page(browser: Browser, files: site.Site, program: str, **services: Callable[..., Any]) -> Page:
+    """On the main thread, which every peer supports."""
+    return Page(partial(chromium.ChromiumTab, browser), files, program, services, thread="main")
+
+
 class Stage:
     """Pyodide's tab lasts, because it is slow to boot. A peer gets a new tab for each job."""
 
-    def __init__(
-        self, browser: Browser, server: Server, files: site.Site, posted: list[bytes], checkout: Path | None
-    ) -> None:
-        self.browser, self._checkout = browser, checkout
-        self._server, self._files, self._posted = server, files, posted
+    def __init__(self, browser: Browser, tabs: ExitStack, checkout: Path | None) -> None:
+        self.browser, self._tabs, self._checkout = browser, tabs, checkout
+        self._files: site.Site = dict(PAGE_FILES)
+        self._posted: list[bytes] = []
         self._python_tabs: dict[str, Page] = {}
         self.import_times: dict[str, float] = {}  # ms, by module, in pywebgl's tab
 
@@ -84,17 +90,17 @@ class Stage:
         entrant.ask("load")
         yield entrant
         if contender.module == "python" and entrant.result.status != "fails":
-            tab.evaluate("bench.release()")
+            tab.call("release")
             self._python_tabs[contender.name] = tab
         else:
             tab.close()
 
     def _open(self, contender: Contender) -> Page:
-        tab = self.browser.new_page()
-        tab.goto(self._server.url)
-        tab.evaluate("(options) => bench.open(...options)", [contender.module, dict(contender.settings)])
+        tab = open_page(self.browser, self._files, "main.js", output=self._posted.append)
+        self._tabs.enter_context(tab)
+        tab.call("open", contender.module, dict(contender.settings))
         if contender is PYWEBGL:
-            self.import_times = tab.evaluate("bench.importTimes()")
+            self.import_times = tab.call("importTimes")
         return tab
 
 
@@ -106,13 +112,13 @@ class Entrant:
         self._job, self._tab, self._posted = job, tab, posted
 
     def ask(self, method: str, *arguments: object) -> Any:
-        """Call a method of page/main.js."""
+        """Call a function of page/main.js."""
         if self._tab is None or self.result.status != "ok":
             return None
         try:
-            return self._tab.evaluate("([name, rest]) => bench[name](...rest)", [method, list(arguments)])
-        except Error as error:
-            message = error.message.removeprefix("Page.evaluate: ").split("\n    at ")[0].strip()
+            return self._tab.call(method, *arguments)
+        except PageError as error:
+            message = str(error).strip()
             self.result.status = "n/a" if "Unsupported: " in message else "fails"
             self.result.reason = message
             return None
@@ -145,15 +151,5 @@ class Entrant:
 @contextmanager
 def open_stage(playwright: Playwright, driver: str, checkout: Path | None = None) -> Iterator[Stage]:
     """A new browser on `driver`, with an empty profile."""
-    files: site.Site = dict(site.folder_files(ROOT / "benchmarks/page"))
-    posted: list[bytes] = []
-
-    def receive(body: bytes) -> bytes:
-        posted.append(body)
-        return b""
-
-    with (
-        Server(files, endpoints={"output": receive}) as server,
-        chromium.launch(playwright, driver) as browser,
-    ):
-        yield Stage(browser, server, files, posted, checkout)
+    with chromium.launch(playwright, driver) as browser, ExitStack() as tabs:
+        yield Stage(browser, tabs, checkout)

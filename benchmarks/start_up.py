@@ -6,40 +6,23 @@ in a new browser, and are served from this machine, so the figures leave out the
 
 import argparse
 import statistics
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Playwright
 
 from pywebgl._host.browser import chromium
+from pywebgl._host.browser.page import Page
 from pywebgl._host.sites.folders import folder_files
-from pywebgl._host.sites.server import Server
-
-_BOOT = """async () => {
-    const seconds = {};
-    const timed = async (name, step) => {
-        const started = performance.now();
-        const result = await step();
-        seconds[name] = (performance.now() - started) / 1000;
-        return result;
-    };
-    const python = await timed("Pyodide", async () => (await import("/pyodide/pyodide.mjs")).loadPyodide());
-    await timed("Unpack wheels", async () => python.loadPackage(await (await fetch("wheels.json")).json()));
-    await timed("Import NumPy", () => python.runPython("import numpy as np"));
-    await timed("Import pywebgl", () => python.runPython("import pywebgl as pw"));
-    await timed("First matmul", () => python.runPython(`
-        x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64) % 7
-        assert ((pw.asarray(x) @ pw.asarray(x)).numpy() == x @ x).all() and pw.stats()["draws"]`));
-    const bytes = performance.getEntriesByType("resource").reduce((sum, one) => sum + one.encodedBodySize, 0);
-    return { ...seconds, Total: Object.values(seconds).reduce((a, b) => a + b), "MB fetched": bytes / 1e6 };
-}"""
 
 
 def boot(playwright: Playwright, driver: str, folder: Path) -> dict[str, float]:
-    site = {**folder_files(folder), "index.html": b"<!doctype html><link rel=icon href=data:,>"}
-    with Server(site) as server, chromium.launch(playwright, driver) as browser:
-        page = browser.new_page()
-        page.goto(server.url)
-        return page.evaluate(_BOOT)
+    site = {**folder_files(folder), "start_up.js": Path(__file__).with_name("page") / "start_up.js"}
+    with (
+        chromium.launch(playwright, driver) as browser,
+        Page(partial(chromium.ChromiumTab, browser), site, "start_up.js", thread="main") as page,
+    ):
+        return page.call("measure")
 
 
 def main() -> None:

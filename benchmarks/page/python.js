@@ -1,17 +1,21 @@
 // pywebgl or NumPy, under Pyodide. Inputs start, and outputs end, as NumPy arrays in Python's memory.
-import { loadPyodide } from "./pyodide/pyodide.mjs";
 import { fetchBytes } from "./common.js";
+import { bootPython } from "./link.js";
 
-export async function boot() {
-  const pyodide = await loadPyodide();
-  const wheels = await (await fetch("wheels.json")).json();
-  await pyodide.loadPackage(wheels.map((wheel) => new URL(wheel, location.href).href));
+async function boot(...lists) {
+  const wheels = await Promise.all(lists.map(async (list) => (await fetch(list)).json()));
+  const pyodide = await bootPython(wheels.flat());
   pyodide.unpackArchive(await fetchBytes("sources.zip"), "zip");
   return pyodide;
 }
 
+export async function measureOnnx(name) {
+  const pyodide = await boot("wheels.json", "onnx-wheels.json");
+  return pyodide.pyimport("benchmarks.page.onnx_workloads").measure(name);
+}
+
 export async function open({ library }) {
-  const pyodide = await boot();
+  const pyodide = await boot("wheels.json");
   const importTimes = {};
   for (const module of new Set(["numpy", library])) {
     const start = performance.now();

@@ -1,0 +1,21 @@
+// The steps from an empty page to a first answer, each with its seconds.
+import { bootPython } from "./link.js";
+
+export async function measure() {
+  const seconds = {};
+  async function timed(name, step) {
+    const started = performance.now();
+    const result = await step();
+    seconds[name] = (performance.now() - started) / 1000;
+    return result;
+  }
+  const python = await timed("Pyodide", bootPython);
+  await timed("Unpack wheels", async () => python.loadPackage(await (await fetch("wheels.json")).json()));
+  await timed("Import NumPy", () => python.runPython("import numpy as np"));
+  await timed("Import pywebgl", () => python.runPython("import pywebgl as pw"));
+  await timed("First matmul", () => python.runPython(`
+    x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64) % 7
+    assert ((pw.asarray(x) @ pw.asarray(x)).numpy() == x @ x).all() and pw.stats()["draws"]`));
+  const bytes = performance.getEntriesByType("resource").reduce((sum, one) => sum + one.encodedBodySize, 0);
+  return { ...seconds, Total: Object.values(seconds).reduce((a, b) => a + b), "MB fetched": bytes / 1e6 };
+}
