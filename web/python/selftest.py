@@ -19,9 +19,10 @@ def floats(*shape):
 
 def convolve(x, w):
     padded = np.pad(x, ((0, 0), (0, 0), (1, 1), (1, 1)))
-    windows = sliding_window_view(padded, (3, 3), axis=(2, 3))
-    sums = np.tensordot(windows, w, ((1, 4, 5), (1, 2, 3)))
-    return sums.transpose(0, 3, 1, 2)
+    taps = sliding_window_view(padded, x.shape[2:], axis=(2, 3))
+    columns = taps.reshape(len(x), w[0].size, -1)
+    sums = np.einsum("ok,nkp->nop", w.reshape(len(w), -1), columns)
+    return sums.reshape(len(x), len(w), *x.shape[2:])
 
 
 def softmax(x):
@@ -34,7 +35,8 @@ def both(function):
     return lambda *a: function(pw, *a), lambda *a: function(np, *a)
 
 
-MATMUL = both(lambda xp, a, b: a @ b)
+# This NumPy has no BLAS, so its einsum is faster than its `@`.
+MATMUL = lambda a, b: a @ b, lambda a, b: np.einsum("ik,kj->ij", a, b)
 CONVOLUTION = lambda x, w: F.conv2d(x, w, padding=1), convolve
 SOFTMAX = lambda x: F.softmax(x, dim=1), softmax
 WAVES = both(lambda xp, x: (xp.sin(3 * x) * xp.exp(-x * x)).sum(axis=0))
