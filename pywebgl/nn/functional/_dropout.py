@@ -14,12 +14,17 @@ from ._arguments import as_floats, require_probability, written_back
 __all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
 
 
+def thinned(x: Array, p: float, choices: Shape) -> tuple[Array, Array]:
+    """`x` after dropout, and which of the `choices` were kept."""
+    kept = random_like(x, choices) >= p
+    return pw.where(kept, x * (1 / (1 - p) if p < 1 else 0), 0), kept
+
+
 def _dropped(op: str, x: Array, p: float, training: bool, choices: Shape) -> Array:
     require_probability(op, "p", p)
     if not training or p == 0:
         return core.snapshot(x)
-    kept = random_like(x, choices) >= float(p)
-    return pw.where(kept, x * (1 / (1 - float(p)) if p < 1 else 0), 0)
+    return thinned(x, float(p), choices)[0]
 
 
 def dropout(input: ArrayLike, p: float = 0.5, training: bool = True, inplace: bool = False) -> Array:

@@ -121,12 +121,14 @@ def causal_conv(
     activation: str = "none",
     dilation: Count = 1,
 ) -> tuple[Array, Array]:
+    from ...nn.functional._activations import silu  # which plain convolutions do without
+
     batch, channels, length = x.shape
     shape = (batch, channels, (weight.shape[2] - 1) * dilation)
     check_shape("the state", past, shape)
     history = pw.concat([zeros(shape, x) if past is None else past, x], axis=2)
     y = conv(history, weight, bias, dilations=(dilation,), group=channels) if x.size else x
-    return y if activation == "none" else y * pw.sigmoid(y), history[:, :, length:]
+    return y if activation == "none" else silu(y), history[:, :, length:]
 
 
 @operator("Col2Im", 18, "any[_,_,_] index[R]", host=["image_shape", "block_shape"])

@@ -66,8 +66,9 @@ def dropout(
         return x, core.constant(True, x.shape, np.dtype(bool), x)
     if not 0 < share < 1:
         raise ValueError(f"the ratio {share} is outside [0, 1)")
-    kept = random_like(x) >= share
-    return pw.where(kept, x / (1 - share), 0), kept
+    from ...nn.functional._dropout import thinned  # which few models need
+
+    return thinned(x, share, x.shape)
 
 
 @_random("Dropout", 7)
