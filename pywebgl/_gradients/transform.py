@@ -11,7 +11,7 @@ from .._arrays.core import Tape, twin
 from .._arrays.placement import assign
 from .._arrays.shapes import as_ints
 from .._graph import backlog, state
-from .._graph.node import Node, bytes_of
+from .._graph.node import TRACED, Node, bytes_of
 from .._graph.trace import guarded
 from .._graph.transaction import atomically
 from .._transforms.trees import flatten, unflatten
@@ -134,7 +134,7 @@ def _differentiate(
         finally:
             state.tapes.pop()
             variables.restore()
-        outermost = not state.tapes and state.trace is None
+        outermost = not state.tapes and result.depth < TRACED
         may_not_fit = outermost and any(bytes_of(node) >= backlog.slack for node, _ in tape)
         found = backward(tape, result, variables.nodes)
         if may_not_fit:  # so that it fails here, and not after `w -= rate * gradient` has given up the old w
