@@ -6,7 +6,7 @@ import pytest
 from pinned_files import asset  # noqa: F401
 
 IN_PAGE = sys.platform == "emscripten"
-WORK_BEFORE = pytest.StashKey()
+DRAWS_BEFORE = pytest.StashKey()
 
 if not IN_PAGE:
     from hypothesis import HealthCheck, settings
@@ -17,12 +17,11 @@ if not IN_PAGE:
     settings.load_profile("seeded")
 
 
-def webgl_work():
+def webgl_draws():
     import pywebgl as pw
 
     assert pw.info()["backend"] == "webgl"
-    stats = pw.stats()
-    return stats["draws"], stats["read_bytes"]
+    return pw.stats()["draws"]
 
 
 @pytest.fixture(autouse=True)
@@ -32,14 +31,14 @@ def poisoned_pool(request):
         from webgl_device import poison_pools
 
         poison_pools()
-        request.node.stash[WORK_BEFORE] = webgl_work()
+        request.node.stash[DRAWS_BEFORE] = webgl_draws()
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item):
     result = yield
     if IN_PAGE and not item.get_closest_marker("no_draws"):
-        assert webgl_work() != item.stash[WORK_BEFORE], (
-            "WebGL did no work; if that is meant, mark it no_draws"
+        assert webgl_draws() > item.stash[DRAWS_BEFORE], (
+            "WebGL drew nothing; if that is meant, mark it no_draws"
         )
     return result

@@ -84,7 +84,9 @@ EXTRAS = {
 
 
 @pytest.mark.backends
-@pytest.mark.parametrize("name", EXTRAS)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[pytest.mark.no_draws] * (name == "atleast_nd")) for name in EXTRAS]
+)
 def test_array_api_extra(name):
     import array_api_extra as xpx
 

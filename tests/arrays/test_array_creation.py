@@ -20,6 +20,7 @@ def test_filled_like(pick, name):
     same(name, x, *value, pick(None, *DTYPES))
 
 
+@pytest.mark.no_draws
 @sweep("empty", "empty_like")
 def test_empty(pick, name):
     def filled(xp, x):

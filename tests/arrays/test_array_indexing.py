@@ -202,6 +202,7 @@ def test_gradients_that_scatter_whole_rows(move):
     assert_values(gradient, np.bincount(sources.ravel(), weights.ravel(), 6).reshape(2, 3))
 
 
+@pytest.mark.no_draws
 @pytest.mark.backends
 def test_indices_that_select_nothing_are_not_checked():
     x, nothing = Operand(np.ones((2, 3), np.float32)), Operand(np.zeros(0, bool))

@@ -39,6 +39,7 @@ def test_some_axes(pick, name):
     same(name, x, pick.axes(x.ndim))
 
 
+@pytest.mark.no_draws
 @sweep("expand_dims")
 def test_expand_dims(pick, name):
     x = pick.array()

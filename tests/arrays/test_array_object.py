@@ -31,6 +31,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.no_draws
 @pytest.mark.backends
 @pytest.mark.parametrize("source", SOURCES)
 def test_sources(source):
@@ -39,6 +40,7 @@ def test_sources(source):
     assert_values(pw.asarray(SOURCES[source]), expected, f"{kind}{size}")
 
 
+@pytest.mark.no_draws
 @pytest.mark.backends
 def test_the_source_and_the_result_are_copies():
     source = np.arange(5, dtype=np.float32)
@@ -59,6 +61,7 @@ def test_lists_that_hold_arrays_stay_on_the_device():
     assert_values(chosen, [2, 1])
 
 
+@pytest.mark.no_draws
 @pytest.mark.browser
 def test_javascript_arrays():
     from pyodide.code import run_js

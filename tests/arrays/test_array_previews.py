@@ -19,6 +19,7 @@ def noise(*shape):
     return np.random.default_rng(0).integers(0, 256, shape, np.uint8)
 
 
+@pytest.mark.no_draws
 @pytest.mark.backends
 @pytest.mark.parametrize("channels", [(), (1,), (3,), (4,)], ids=str)
 def test_bytes_are_shown_exactly(host, channels):

@@ -14,17 +14,21 @@ pytestmark = pytest.mark.backends
 
 FLOAT16 = pytest.param("float16", marks=pytest.mark.slow)
 NARROW = [pytest.param(name, marks=pytest.mark.slow) for name in ("int16", "uint8", "uint16")]
+UNARY = [
+    pytest.param(name, marks=[pytest.mark.no_draws] * (name in ("real", "conj")))  # which are x itself
+    for name in oracle.UNARY_EXACT + oracle.UNARY_CLOSE
+]
 INTEGERS = ["int32", "uint32", "int8", *NARROW]
 
 
-@pytest.mark.parametrize("name", oracle.UNARY_EXACT + oracle.UNARY_CLOSE)
+@pytest.mark.parametrize("name", UNARY)
 def test_unary_float32(name):
     line = np.linspace(-10, 10, 4001, dtype=np.float32)
     check(name, np.concatenate([special_values("float32"), line, samples("float32", 30_000)]))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", oracle.UNARY_EXACT + oracle.UNARY_CLOSE)
+@pytest.mark.parametrize("name", UNARY)
 def test_unary_on_every_float16(name):
     check(name, np.arange(2**16, dtype=np.uint16).view(np.float16))
 

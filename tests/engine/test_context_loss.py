@@ -124,7 +124,13 @@ def tuning():
     return action
 
 
-@pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.no_draws] * (name in ("upload", "awaited_read")))
+        for name in SCENARIOS
+    ],
+)
 @pytest.mark.parametrize("points", [3, pytest.param(15, marks=pytest.mark.slow)])
 async def test_a_fault_at_a_seeded_call(name, points, driver, monkeypatch):
     monkeypatch.setattr(state.backend, "tuning", Tuning())
@@ -153,6 +159,7 @@ async def test_a_fault_at_a_seeded_call(name, points, driver, monkeypatch):
         await attempt(seeded.randrange(calls), ("loss", "silent loss", "exception")[point % 3])
 
 
+@pytest.mark.no_draws
 @pytest.mark.parametrize("awaited", [False, True])
 async def test_a_read_that_silently_does_nothing_raises(awaited):
     x = pw.asarray(X)
@@ -161,6 +168,7 @@ async def test_a_read_that_silently_does_nothing_raises(awaited):
     assert_equal(pw.asarray(X).numpy(), X)
 
 
+@pytest.mark.no_draws
 def test_a_silent_loss_is_not_taken_for_a_bad_shader():
     drop_context()
     x = pw.asarray(X)
@@ -169,6 +177,7 @@ def test_a_silent_loss_is_not_taken_for_a_bad_shader():
     assert_equal(pw.asarray(X).numpy(), X)
 
 
+@pytest.mark.no_draws
 async def test_a_loss_during_awaited_reads_ends_them_all():
     reads = [asyncio.ensure_future(pw.asarray(X + step).numpy_async()) for step in range(3)]
     asyncio.get_running_loop().call_soon(lose_context)
@@ -186,6 +195,7 @@ def test_work_that_needs_no_old_array_may_be_the_first_after_a_loss():
     assert pw.from_image(run_script("new ImageData(2, 1)")).tolist() == [[[0] * 3] * 2]
 
 
+@pytest.mark.no_draws
 def test_the_memory_limit_outlives_a_loss():
     pw.set_memory_limit(2**20)
     try:

@@ -18,6 +18,7 @@ def assert_close(actual, expected, tolerance=1e-5):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance * np.abs(expected).max(initial=1))
 
 
+@pytest.mark.no_draws
 @pytest.mark.parametrize("dtype", ["?", "i1", "i2", "i4", "u1", "u2", "u4", "f2", "f4"])
 def test_transfers_keep_every_bit(dtype):
     for size in (0, 1, 3, 4, 33, 1025):

@@ -100,6 +100,7 @@ def test_a_module_writes_in_place_and_yet_all_or_nothing():
     assert_equal(cache.rows.numpy()[:4, 0], [1, 2, 0, 0])
 
 
+@pytest.mark.no_draws
 def test_an_impossible_array_is_refused_before_any_draw():
     x = pw.asarray(X)
     before = pw.stats()
@@ -130,6 +131,7 @@ async def test_transfers_that_are_cut_into_parts():
         assert np.array_equal(found, expected)
 
 
+@pytest.mark.no_draws
 @pytest.mark.slow
 @pytest.mark.parametrize(("dtype", "size"), [(np.float32, 960 * MB), (np.uint8, 256 * MB)])
 def test_the_largest_arrays_make_the_round_trip(dtype, size):
@@ -182,6 +184,7 @@ def test_a_long_lazy_chain_stays_small(length):
     del view  # which frees a chain of steps, and must not recurse
 
 
+@pytest.mark.no_draws
 def test_a_long_traced_chain_is_freed_without_recursion():
     def chain(x):
         for _ in range(2_500):
@@ -232,6 +235,7 @@ def test_small_results_do_not_keep_old_weights(wrap):
         assert [x.item() for x in sums] == [4 * (step + 1) for step in range(30)]
 
 
+@pytest.mark.no_draws
 async def test_transfers_survive_the_heap_growing():
     import pyodide_js
 

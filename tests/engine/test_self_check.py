@@ -65,6 +65,7 @@ def test_a_helper_that_the_compiler_spoils_is_refused_by_name(right, wrong, name
     assert (pw.asarray([1.0, 2.0]) + 1).tolist() == [2, 3]
 
 
+@pytest.mark.no_draws
 def test_the_check_is_not_counted():
     drop_context()
     before = pw.stats()

@@ -22,6 +22,7 @@ def traces(monkeypatch):
     return starts
 
 
+@pytest.mark.no_draws
 def test_shape_arithmetic_is_exact_in_64_bits_and_traces_once_for_each_shape(host, traces):
     text = """
     g (float[a, b] x) => (float[?, ?] y, int64[2] huge) <int64 big = {4000000000000001}, int64[1] one = {1},
@@ -62,6 +63,7 @@ async def test_a_size_computed_on_the_gpu_is_read(host):
     assert_same(await session.arun(None, {"mask": int64([[4, 0, 1]])}), [int64(range(5))])
 
 
+@pytest.mark.no_draws
 def test_a_feed_that_is_a_shape_may_be_changed_in_place(host):
     text = "g (float[6] x, int64[2] to) => (float[?, ?] y) { y = Reshape(x, to) }"
     session, shape = InferenceSession(host(build, text)), int64([2, 3])

@@ -98,6 +98,7 @@ def test_a_run_joins_a_compiled_function(host, model):
         np.testing.assert_allclose(doubled(x).numpy(), 2 * np.maximum(x @ W, 0), atol=1e-5)
 
 
+@pytest.mark.no_draws
 @backends
 @pytest.mark.parametrize("device_outputs", [False, True])
 def test_changing_a_result_does_not_change_the_model(host, device_outputs):
