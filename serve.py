@@ -9,7 +9,7 @@ from pathlib import Path
 def host_module(name: str) -> types.ModuleType:
     """Importing pywebgl needs NumPy, and its host tools do not: load them as a package of their own."""
     package = sys.modules.setdefault("pywebgl_host", types.ModuleType("pywebgl_host"))
-    package.__path__ = [str(Path(__file__).resolve().parent / "pywebgl" / "_host")]
+    package.__path__ = [str(Path(__file__).resolve().parent / "pywebgl" / "_tools")]
     return importlib.import_module(f"pywebgl_host.{name}")
 
 

@@ -8,8 +8,8 @@ from functools import partial
 import torch
 from playwright.sync_api import Playwright, sync_playwright
 
-from pywebgl._host.browser import chromium
-from pywebgl._host.downloads.assets import AssetError
+from pywebgl._tools.browser import chromium
+from pywebgl._tools.downloads.assets import AssetError
 
 from . import report
 from .contenders import BARE, CONTENDERS, OURS, PYWEBGL, TUNED

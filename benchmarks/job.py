@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from pywebgl._host.downloads.assets import asset
-from pywebgl._host.sites.site import Site
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.sites.site import Site
 
 from .contenders import OURS, Contender
 from .graph import Graph, Step

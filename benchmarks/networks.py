@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import load_file
 
-from pywebgl._host.downloads.assets import asset
+from pywebgl._tools.downloads.assets import asset
 
 from .graph import Graph
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Playwright, sync_playwright
 
-from pywebgl._host.browser import chromium
-from pywebgl._host.downloads.assets import asset
-from pywebgl._host.sites import site
+from pywebgl._tools.browser import chromium
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.sites import site
 
 from . import real_models
 from .report import table

@@ -20,7 +20,7 @@ from PIL import Image
 from safetensors.torch import load_file
 from torch.export import Dim
 
-from pywebgl._host.downloads.assets import asset, cache_dir
+from pywebgl._tools.downloads.assets import asset, cache_dir
 
 Feed = dict[str, np.ndarray]
 

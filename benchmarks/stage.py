@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 from playwright.sync_api import Browser, Playwright
 
-from pywebgl._host.browser import chromium
-from pywebgl._host.browser.page import Page, PageError
-from pywebgl._host.downloads.assets import asset
-from pywebgl._host.sites import site
-from pywebgl._host.sites.folders import folder_files
+from pywebgl._tools.browser import chromium
+from pywebgl._tools.browser.page import Page, PageError
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.sites import site
+from pywebgl._tools.sites.folders import folder_files
 
 from .contenders import PYWEBGL, Contender
 from .job import Job
@@ -57,7 +57,7 @@ def library_files(module: str, checkout: Path | None = None) -> site.Site:
         for path in [*(ROOT / "examples").glob("*.py"), site.DEMO / "python/resnet.py"]:
             archive.write(path, path.name)
         for path in (checkout / "pywebgl").rglob("*") if checkout else ():
-            if not {"__pycache__", "_host"} & set(path.relative_to(checkout).parts):
+            if not {"__pycache__", "_tools"} & set(path.relative_to(checkout).parts):
                 archive.write(path, path.relative_to(checkout))
     return site.python_files() | {"sources.zip": sources.getvalue()}
 

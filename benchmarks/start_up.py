@@ -11,9 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import Playwright
 
-from pywebgl._host.browser import chromium
-from pywebgl._host.browser.page import Page
-from pywebgl._host.sites.folders import folder_files
+from pywebgl._tools.browser import chromium
+from pywebgl._tools.browser.page import Page
+from pywebgl._tools.sites.folders import folder_files
 
 
 def boot(playwright: Playwright, driver: str, folder: Path) -> dict[str, float]:

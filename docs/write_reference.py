@@ -33,7 +33,7 @@ SECTIONS = {
     "Sorting, searching and sets": ("sorting",),
     "Products": ("products", "einsum"),
     "Types and constants": ("constants", "dtypes"),
-    "Compiling and gradients": ("compile", "_gradients"),
+    "Compiling and gradients": ("_transforms",),
     "Kernels, pictures and files": ("_kernel", "_images", "_safetensors"),
     "Backends and errors": (),
 }

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from fashion_mnist import FILES
 
-from pywebgl._host.downloads.assets import asset
-from pywebgl._host.sites.folders import folder_files
-from pywebgl._host.sites.server import Server
-from pywebgl._host.sites.site import DEMO, Site, python_files
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.sites.folders import folder_files
+from pywebgl._tools.sites.server import Server
+from pywebgl._tools.sites.site import DEMO, Site, python_files
 
 EXAMPLES = Path(__file__).resolve().parent
 DATA = [*FILES, "resnet18", "chelsea.png", "coffee.png", "rocket.jpg"]

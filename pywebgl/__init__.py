@@ -33,7 +33,7 @@ _NAMES_BY_MODULE = {
     "unique_inverse unique_values",
     "._arrays.statistics": "average bincount histogram interp median nanmax nanmean nanmin nansum "
     "percentile ptp quantile",
-    "._gradients": "grad value_and_grad",
+    "._transforms.gradients": "grad value_and_grad",
     "._images": "draw from_image load_image",
     "._kernel": "kernel",
     "._safetensors": "load_safetensors save_safetensors",
@@ -52,11 +52,11 @@ if _typing.TYPE_CHECKING:
     from ._arrays.protocols import __array_namespace_info__ as __array_namespace_info__
     from ._arrays.sorting import *  # noqa: F403
     from ._arrays.statistics import *  # noqa: F403
-    from ._gradients import *  # noqa: F403
     from ._images import *  # noqa: F403
     from ._kernel import *  # noqa: F403
     from ._safetensors import *  # noqa: F403
     from ._transforms.compile import *  # noqa: F403
+    from ._transforms.gradients import *  # noqa: F403
 else:  # a type checker would take a computed list to be empty, and any name to exist
     __all__ = sorted(name for name in {*globals(), *_LATER} if not name.startswith("_"))
 

@@ -1,6 +1,6 @@
 """`python -m pywebgl` is the `pywebgl` command. The wheel that pages load leaves this file out."""
 
-from ._host.commands.command import main
+from ._tools.commands.command import main
 
 if __name__ == "__main__":
     main()

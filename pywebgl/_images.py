@@ -12,10 +12,10 @@ from ._arrays import Array, core
 from ._arrays.convert import ArrayLike, as_array
 from ._arrays.elementwise import clip, isnan, rint, where
 from ._arrays.shapes import within_size_limit
-from ._graph import state
-from ._graph.node import held
-from ._primitives import Backend, Graphics, has_graphics
-from ._primitives.dtypes import FLOAT32, INT32, UINT8
+from ._ir import Backend, Graphics, has_graphics
+from ._ir.dtypes import FLOAT32, INT32, UINT8
+from ._lazy import state
+from ._lazy.node import held
 
 __all__ = ["draw", "from_image", "load_image"]
 

@@ -14,11 +14,11 @@ from ._arrays.dtypes import as_dtype
 from ._arrays.reductions import any as any_true
 from ._arrays.shapes import as_shape
 from ._errors import ShaderError
-from ._graph.node import CONSTANT
-from ._primitives import CustomKernel, Shape, has_graphics
-from ._primitives import primitives as ir
-from ._primitives.custom import without_comments
-from ._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
+from ._ir import CustomKernel, Shape, has_graphics
+from ._ir import primitives as ir
+from ._ir.custom import without_comments
+from ._ir.dtypes import BOOL, FLOAT32, INT32, UINT32
+from ._lazy.node import CONSTANT
 
 __all__ = ["kernel"]
 

@@ -15,9 +15,9 @@ from ._arrays.placement import assign
 from ._arrays.random_bits import Stream
 from ._arrays.shapes import as_axis, as_shape, broadcast_shape
 from ._arrays.sorting import argsort, searchsorted
-from ._graph import state
-from ._primitives import Shape
-from ._primitives.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32
+from ._ir import Shape
+from ._ir.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32
+from ._lazy import state
 
 
 class Generator:

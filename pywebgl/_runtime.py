@@ -7,7 +7,7 @@ from typing import Any
 from ._backends.numpy import NumpyBackend
 from ._backends.webgl import WebGLBackend
 from ._backends.webgl.profiling import Profile
-from ._graph import backlog, state
+from ._lazy import backlog, state
 
 __all__ = ["export_tuning", "info", "load_tuning", "profile", "set_backend", "set_memory_limit", "stats"]
 

@@ -9,7 +9,7 @@ from ._arrays.dtypes import floating
 from ._arrays.elementwise import sqrt
 from ._arrays.reductions import reduce
 from ._arrays.shapes import Axes, as_axes, reduced_shape
-from ._primitives.dtypes import FLOAT32
+from ._ir.dtypes import FLOAT32
 
 __all__ = ["norm"]
 

@@ -3,4 +3,4 @@
 It needs the `host` extra. It is no entry point, so it does nothing to a project that has not named it.
 """
 
-pytest_plugins = ["pywebgl._host.testing.plugin"]
+pytest_plugins = ["pywebgl._tools.testing.plugin"]

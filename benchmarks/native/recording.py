@@ -13,7 +13,7 @@ from pywebgl._backends.webgl.buffer import Buffer
 from pywebgl._backends.webgl.device import Device, context
 from pywebgl._backends.webgl.kernels.launch import Choice, Method
 from pywebgl._backends.webgl.tuning import Tuning
-from pywebgl._graph import state
+from pywebgl._lazy import state
 
 from .cases import Case
 

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from .._graph import evaluate
-from .._primitives import Shape
+from .._ir import Shape
+from .._lazy import evaluate
 
 if TYPE_CHECKING:
     from .methods import ArrayMethods as _Base
 else:
-    from .._graph.handle import Handle as _Base
+    from .._lazy.handle import Handle as _Base
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 

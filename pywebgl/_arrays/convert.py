@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .._graph import record, state
-from .._primitives import Scalar, saturating_cast
-from .._primitives.dtypes import BOOL, FLOAT16, FLOAT32, INTEGER_RANGES
+from .._ir import Scalar, saturating_cast
+from .._ir.dtypes import BOOL, FLOAT16, FLOAT32, INTEGER_RANGES
+from .._lazy import record, state
 from . import core
 from .array import Array
 from .dtypes import (

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._graph.handle import Handle
+from .._lazy.handle import Handle
 from .array import Array
 from .convert import from_host
 

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from .._graph import evaluate, record, state
-from .._graph.checks import Fault
-from .._graph.node import Node
-from .._primitives import Backend, Scalar, Shape
-from .._primitives import primitives as ir
+from .._ir import Backend, Scalar, Shape
+from .._ir import primitives as ir
+from .._lazy import evaluate, record, state
+from .._lazy.checks import Fault
+from .._lazy.node import Node
 from .array import Array
 from .shapes import with_size
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES
+from .._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, from_host, on_device

@@ -3,7 +3,7 @@
 import operator
 from typing import Any
 
-from .._primitives.dtypes import BOOL, INT32
+from .._ir.dtypes import BOOL, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, promoted

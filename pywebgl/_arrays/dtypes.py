@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._primitives import Scalar
-from .._primitives.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
+from .._ir import Scalar
+from .._ir.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
 from .array import Array
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from .._primitives.dtypes import FLOAT32
+from .._ir.dtypes import FLOAT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, promoted

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._graph import state
-from .._primitives import Shape
-from .._primitives import primitives as ir
-from .._primitives.dtypes import BOOL, INT32, UINT32
+from .._ir import Shape
+from .._ir import primitives as ir
+from .._ir.dtypes import BOOL, INT32, UINT32
+from .._lazy import state
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, from_host, nested_array, promoted

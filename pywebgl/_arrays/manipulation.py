@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._primitives import Shape
-from .._primitives.dtypes import INT32
+from .._ir import Shape
+from .._ir.dtypes import INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, nested_array, promoted

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
 
-from .._graph.handle import Handle
+from .._lazy.handle import Handle
 from . import convert, elementwise, indexing, products, reductions, views
 from .array import Array
 from .elementwise.table import shortened

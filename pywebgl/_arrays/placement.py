@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from .._primitives import primitives as ir
-from .._primitives.shapes import inverse_order
+from .._ir import primitives as ir
+from .._ir.shapes import inverse_order
 from . import core
 from .array import Array
 from .elementwise import where

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from .._graph.node import TRACED
+from .._lazy.node import TRACED
 from .array import Array
 from .indexing import take
 

@@ -5,9 +5,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from .._primitives import Shape
-from .._primitives import primitives as ir
-from .._primitives.dtypes import FLOAT32, INT32
+from .._ir import Shape
+from .._ir import primitives as ir
+from .._ir.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, factors, promoted

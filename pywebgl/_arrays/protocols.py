@@ -6,8 +6,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._graph import state
-from .._primitives.dtypes import DTYPES, FLOAT32, INT32
+from .._ir.dtypes import DTYPES, FLOAT32, INT32
+from .._lazy import state
 from . import elementwise, indexing
 from .array import Array
 from .convert import as_array, converted, first_array

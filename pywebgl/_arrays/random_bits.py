@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from .._graph import record, state
-from .._graph.damage import is_lost
-from .._graph.node import CONSTANT
-from .._primitives import Backend, Shape
-from .._primitives.dtypes import FLOAT32, UINT32
+from .._ir import Backend, Shape
+from .._ir.dtypes import FLOAT32, UINT32
+from .._lazy import record, state
+from .._lazy.damage import is_lost
+from .._lazy.node import CONSTANT
 from . import core
 from .array import Array
 from .elementwise.bits import HASH, SCALE, right_shift

@@ -5,10 +5,10 @@ import functools
 import math
 from typing import Any
 
-from .._graph.record import record
-from .._primitives import Shape
-from .._primitives import primitives as ir
-from .._primitives.dtypes import BOOL, FLOAT32, INT32, UINT32
+from .._ir import Shape
+from .._ir import primitives as ir
+from .._ir.dtypes import BOOL, FLOAT32, INT32, UINT32
+from .._lazy.record import record
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._primitives import Shape
-from .._primitives.dtypes import FLOAT32, INT32
+from .._ir import Shape
+from .._ir.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import from_host

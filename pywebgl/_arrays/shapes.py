@@ -6,11 +6,11 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
-from .._primitives import Shape
-from .._primitives.shapes import MAX_SIZE as MAX_SIZE
-from .._primitives.shapes import broadcast_shape as broadcast_shape
-from .._primitives.shapes import reduced_shape as reduced_shape
-from .._primitives.shapes import within_size_limit as within_size_limit
+from .._ir import Shape
+from .._ir.shapes import MAX_SIZE as MAX_SIZE
+from .._ir.shapes import broadcast_shape as broadcast_shape
+from .._ir.shapes import reduced_shape as reduced_shape
+from .._ir.shapes import within_size_limit as within_size_limit
 
 MAX_RANK = 8
 

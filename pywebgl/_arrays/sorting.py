@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._primitives import primitives as ir
-from .._primitives.dtypes import BOOL, INT32, UINT32
+from .._ir import primitives as ir
+from .._ir.dtypes import BOOL, INT32, UINT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array, from_host, promoted

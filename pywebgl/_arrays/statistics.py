@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._graph import state
-from .._primitives.dtypes import FLOAT32, INT32
+from .._ir.dtypes import FLOAT32, INT32
+from .._lazy import state
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array

@@ -6,10 +6,10 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from .._graph.record import record
-from .._primitives import Shape
-from .._primitives import primitives as ir
-from .._primitives.shapes import only_splits
+from .._ir import Shape
+from .._ir import primitives as ir
+from .._ir.shapes import only_splits
+from .._lazy.record import record
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, first_array

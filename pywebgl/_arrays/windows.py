@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._primitives import Shape, Window
-from .._primitives import primitives as ir
+from .._ir import Shape, Window
+from .._ir import primitives as ir
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, factors, from_host

@@ -10,8 +10,8 @@ from typing import Any, Generic, ParamSpec, TypeVar, overload
 
 from .._arrays.array import Array
 from .._errors import ContextLostError, retried, retried_async
-from .._graph import state
-from .._graph.damage import is_lost
+from .._lazy import state
+from .._lazy.damage import is_lost
 from .replay import Arguments, Replay
 from .trees import flatten
 

@@ -9,17 +9,17 @@ import numpy as np
 from .._arrays.array import Array
 from .._arrays.convert import from_host
 from .._arrays.placement import assign
-from .._graph import state
-from .._graph.capture import Capture, is_input, pending_order
-from .._graph.damage import is_lost
-from .._graph.evaluate import evaluate
-from .._graph.handle import Handle
-from .._graph.node import Node, held, placeholder
-from .._graph.outcome import Outcome
-from .._graph.spending import unshared, update_bases
-from .._graph.trace import Trace
-from .._graph.unused import is_relied_on
-from .._primitives import Graph
+from .._ir import Graph
+from .._lazy import state
+from .._lazy.capture import Capture, is_input, pending_order
+from .._lazy.damage import is_lost
+from .._lazy.evaluate import evaluate
+from .._lazy.handle import Handle
+from .._lazy.node import Node, held, placeholder
+from .._lazy.outcome import Outcome
+from .._lazy.spending import unshared, update_bases
+from .._lazy.trace import Trace
+from .._lazy.unused import is_relied_on
 from .._references import outside_references
 from .guards import Guards, Moves, is_atom, moved, signature
 from .trees import flatten, unflatten

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array, asarray, from_host
 from .._arrays.placement import assign
-from .._gradients.ownership import listed_by
-from .._graph import state
-from .._graph.node import TRACED
-from .._graph.trace import guarded
-from .._graph.transaction import atomically
+from .._lazy import state
+from .._lazy.node import TRACED
+from .._lazy.trace import guarded
+from .._lazy.transaction import atomically
+from .._transforms.gradients.ownership import listed_by
 from ._parameter import Parameter
 
 _KINDS = ("_parameters", "_buffers", "_modules")

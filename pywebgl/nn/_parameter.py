@@ -7,7 +7,7 @@ from typing import Any
 
 from .._arrays import Array
 from .._arrays.convert import ArrayLike, as_array
-from .._graph.trace import guarded
+from .._lazy.trace import guarded
 
 
 class Parameter(Array):

@@ -7,7 +7,7 @@ graph, in a cast from float16 that follows a cast to it, and for `IsInf` and `Bi
 
 from collections.abc import Mapping
 
-from .._primitives.dtypes import FLOAT16
+from .._ir.dtypes import FLOAT16
 from ._model import Graph, Step
 from ._ops import registry
 from ._ops.index import OWN_DOMAIN

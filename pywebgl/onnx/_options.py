@@ -3,7 +3,7 @@
 import enum
 from dataclasses import dataclass, field
 
-from .._graph import state
+from .._lazy import state
 
 PROVIDERS = {"webgl": "WebGLExecutionProvider", "numpy": "NumPyExecutionProvider"}
 

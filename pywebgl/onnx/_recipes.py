@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._arrays import Array
-from .._graph.capture import pending_order
-from .._graph.node import Node, placeholder
-from .._graph.record import record
-from .._primitives.primitives import Primitive
+from .._ir.primitives import Primitive
+from .._lazy.capture import pending_order
+from .._lazy.node import Node, placeholder
+from .._lazy.record import record
 from ._program import Call
 from ._values import Constant
 

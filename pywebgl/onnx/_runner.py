@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .._graph import state
+from .._lazy import state
 from .._transforms.compile import Compiled
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program

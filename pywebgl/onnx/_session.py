@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from .._arrays import Array, core
 from .._errors import ContextLostError, retried, retried_async
-from .._graph import state
-from .._graph.damage import is_lost
+from .._lazy import state
+from .._lazy.damage import is_lost
 from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model

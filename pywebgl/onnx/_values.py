@@ -7,8 +7,8 @@ import numpy as np
 
 from .._arrays import Array, core
 from .._arrays.convert import from_host
-from .._graph import evaluate
-from .._graph.damage import is_lost
+from .._lazy import evaluate
+from .._lazy.damage import is_lost
 
 # A constant or a feed with more elements than this takes no part in shape arithmetic.
 SMALL = 64

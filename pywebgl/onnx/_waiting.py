@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from .._arrays import Array, core
-from .._graph import state
-from .._primitives import Backend
+from .._ir import Backend
+from .._lazy import state
 
 T = TypeVar("T")
 

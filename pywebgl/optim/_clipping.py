@@ -10,8 +10,8 @@ from .._arrays import core, reductions
 from .._arrays.array import Array
 from .._arrays.elementwise import abs, maximum, minimum, pow, sqrt
 from .._arrays.placement import assign
-from .._graph.node import UNUSED
-from .._primitives.dtypes import FLOAT32
+from .._ir.dtypes import FLOAT32
+from .._lazy.node import UNUSED
 
 
 def _arrays(op: str, grads: Any) -> list[Array]:

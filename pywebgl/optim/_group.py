@@ -7,9 +7,9 @@ import numpy as np
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._graph import record, state
-from .._graph.trace import guarded
-from .._primitives.dtypes import FLOAT32
+from .._ir.dtypes import FLOAT32
+from .._lazy import record, state
+from .._lazy.trace import guarded
 
 
 class Algorithm(Protocol):

@@ -5,7 +5,7 @@ from typing import Any
 
 from .._arrays.array import Array
 from .._arrays.convert import as_array
-from .._gradients.ownership import ModuleGradients, modules_of
+from .._transforms.gradients.ownership import ModuleGradients, modules_of
 
 
 def match(op: str, grads: Any, parameters: list[Array], names: dict[str, Array]) -> dict[int, Array]:

@@ -10,11 +10,11 @@ from .._arrays.array import Array
 from .._arrays.convert import as_array
 from .._arrays.core import twin
 from .._arrays.placement import assign
-from .._gradients.transform import is_trainable
-from .._graph.node import UNUSED
-from .._graph.trace import guarded
-from .._graph.transaction import atomically
-from .._primitives.dtypes import FLOAT32
+from .._ir.dtypes import FLOAT32
+from .._lazy.node import UNUSED
+from .._lazy.trace import guarded
+from .._lazy.transaction import atomically
+from .._transforms.gradients.transform import is_trainable
 from ._group import ParamGroup, configure
 from ._matching import match
 from ._settings import decode, encode, non_negative

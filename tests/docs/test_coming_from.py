@@ -8,7 +8,7 @@ from markdown_pages import blocks, tables
 from sample_runner import program, run
 from stand_ins import write_files
 
-from pywebgl._host.downloads.assets import asset
+from pywebgl._tools.downloads.assets import asset
 
 PAGE = "docs/coming-from.md"
 LIBRARIES = [header[1] for header, *_ in tables(PAGE)]

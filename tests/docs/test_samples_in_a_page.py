@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -52,7 +51,7 @@ def test_the_readmes_ten_lines(page, tmp_path):
 
 def run_pages(names, page, folder, subtests):
     write_files(folder)
-    shutil.copy(Path(__file__).with_name("samples.html"), folder)
+    shutil.copy(ROOT / "tests/support/samples.html", folder)
     with served(folder / "samples.html") as url:
         page.goto(url)
         for name in names:

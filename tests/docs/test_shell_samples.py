@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from markdown_pages import PAGES, ROOT, blocks
 
-from pywebgl._host.commands import command, serve
+from pywebgl._tools.commands import command, serve
 
 LINES = [
     line
@@ -36,9 +36,7 @@ def commands(line):
 
 def parse_with_script(script, words):
     assert "argparse" in Path(script).read_text("utf-8"), f"{script} has no parser"
-    subprocess.run(
-        [sys.executable, Path(__file__).with_name("parse_only.py"), *words[1:]], cwd=ROOT, check=True
-    )
+    subprocess.run([sys.executable, ROOT / "tests/support/parse_only.py", *words[1:]], cwd=ROOT, check=True)
 
 
 def check(words, pytestconfig):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._primitives import Elementwise
+from ..._ir import Elementwise
 from .table import binary, unary
 
 __all__ = [

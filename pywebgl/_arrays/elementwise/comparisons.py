@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._primitives import Elementwise
-from ..._primitives.dtypes import BOOL, INT32, INTEGER_RANGES
+from ..._ir import Elementwise
+from ..._ir.dtypes import BOOL, INT32, INTEGER_RANGES
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array, as_type, common_type, first_array

@@ -4,7 +4,7 @@ import operator
 
 import numpy as np
 
-from ..._primitives.dtypes import FLOAT32, INT32, UINT32
+from ..._ir.dtypes import FLOAT32, INT32, UINT32
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array

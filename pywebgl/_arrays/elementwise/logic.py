@@ -3,8 +3,8 @@
 import dataclasses
 from typing import Any, overload
 
-from ..._primitives.dtypes import BOOL
-from ..._primitives.elementwise import SELECT
+from ..._ir.dtypes import BOOL
+from ..._ir.elementwise import SELECT
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array, as_type, common_type

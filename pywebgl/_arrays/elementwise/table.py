@@ -4,9 +4,9 @@ import functools
 from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
-from ..._graph.record import record, record_with_scalar
-from ..._primitives import Elementwise
-from ..._primitives.dtypes import DTYPES, FLOAT32, INT8
+from ..._ir import Elementwise
+from ..._ir.dtypes import DTYPES, FLOAT32, INT8
+from ..._lazy.record import record, record_with_scalar
 from ..array import Array
 from ..convert import ArrayLike, as_type, common_type
 from ..dtypes import fit_scalar

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._primitives import Graph, Scalar
-from ..._primitives import primitives as ir
+from ..._ir import Graph, Scalar
+from ..._ir import primitives as ir
 from . import basic, windows
 
 PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES

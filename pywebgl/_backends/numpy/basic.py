@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._primitives import Instruction, saturating_cast
-from ..._primitives import primitives as ir
+from ..._ir import Instruction, saturating_cast
+from ..._ir import primitives as ir
 
 _COMBINE: dict[str, np.ufunc] = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..._primitives import Instruction, Shape, Window
-from ..._primitives import primitives as ir
+from ..._ir import Instruction, Shape, Window
+from ..._ir import primitives as ir
 from .basic import widened
 
 Region = tuple[Any, ...]

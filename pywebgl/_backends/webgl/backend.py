@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..._errors import FAULTS, retried, retried_async
-from ..._primitives import CustomKernel, Graph, Scalar
+from ..._ir import CustomKernel, Graph, Scalar
 from ..._references import outside_references
 from . import custom_check, pictures
 from .buffer import Buffer

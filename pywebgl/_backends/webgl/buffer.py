@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._primitives import Shape
+from ..._ir import Shape
 from .device import Device, Texture, error_for
 from .storage import Layout, ceil_div
 

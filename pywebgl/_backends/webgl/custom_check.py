@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._errors import ShaderError
-from ..._primitives import Backend, CustomKernel, Graph, Instruction
-from ..._primitives import primitives as ir
-from ..._primitives.custom import without_comments
-from ..._primitives.dtypes import INT32
+from ..._ir import Backend, CustomKernel, Graph, Instruction
+from ..._ir import primitives as ir
+from ..._ir.custom import without_comments
+from ..._ir.dtypes import INT32
 from .device import Device
 from .kernels.custom import has_loops, set_apart, signature, value_type
 from .kernels.glsl import names, parameters

@@ -3,9 +3,9 @@
 import json
 from typing import Any, NamedTuple
 
-from ..._primitives import Graph, Instruction
-from ..._primitives import primitives as ir
-from ..._primitives.dtypes import UINT8
+from ..._ir import Graph, Instruction
+from ..._ir import primitives as ir
+from ..._ir.dtypes import UINT8
 from .buffer import Buffer
 from .device import Device
 from .kernels.glsl import indented

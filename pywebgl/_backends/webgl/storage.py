@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._primitives import Shape
-from ..._primitives.shapes import inverse_order
+from ..._ir import Shape
+from ..._ir.shapes import inverse_order
 from .symbols import formula
 
 _MOST_POSITIONS = 2**29  # so that an element's index, padding included, fits an int

@@ -5,7 +5,7 @@ import pywebgl as pw
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.shapes import Sizes, as_ints
-from ..._primitives import Shape
+from ..._ir import Shape
 from .. import functional as F
 from .. import init
 from ..functional._arguments import batched, unbatched

@@ -7,7 +7,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
-from ..._primitives import Shape
+from ..._ir import Shape
 from .. import functional as F
 from ..functional._arguments import as_floats, require_choice, require_probability, unbatched, with_shape
 from ..functional._recurrent import gru_cell, lstm_cell

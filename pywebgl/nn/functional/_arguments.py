@@ -11,8 +11,8 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.dtypes import floating
 from ..._arrays.placement import assign
-from ..._primitives import Shape
-from ..._primitives.dtypes import FLOAT32, INT32
+from ..._ir import Shape
+from ..._ir.dtypes import FLOAT32, INT32
 
 
 def as_floats(op: str, x: ArrayLike, like: Array | None = None) -> Array:

@@ -7,7 +7,7 @@ from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.elementwise.table import named
 from ..._arrays.shapes import Sizes
 from ..._arrays.windows import Pairs, per_axis
-from ..._primitives import Shape
+from ..._ir import Shape
 from ._arguments import batched, per_channel, require_choice, unbatched, with_shape
 
 __all__ = ["conv1d", "conv2d", "conv3d", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d"]

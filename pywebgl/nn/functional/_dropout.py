@@ -7,7 +7,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._arrays.elementwise.table import named
-from ..._primitives import Shape
+from ..._ir import Shape
 from ..._random import random_like
 from ._arguments import as_floats, require_probability, written_back
 

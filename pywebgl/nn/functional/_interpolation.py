@@ -12,8 +12,8 @@ from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.resample import resample, select
 from ..._arrays.shapes import Sizes, within_size_limit
 from ..._arrays.windows import per_axis
-from ..._primitives import Shape
-from ..._primitives.dtypes import INTEGER_RANGES
+from ..._ir import Shape
+from ..._ir.dtypes import INTEGER_RANGES
 from ._arguments import require_choice, widened
 from ._filters import filter_taps
 from ._pooling import adaptive_average

@@ -5,7 +5,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.indexing import gather_block
-from ..._primitives.dtypes import INT32
+from ..._ir.dtypes import INT32
 from ._arguments import checked_indices, with_shape
 
 __all__ = ["embedding", "linear", "one_hot"]

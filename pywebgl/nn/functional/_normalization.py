@@ -8,7 +8,7 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
-from ..._graph.transaction import atomically
+from ..._lazy.transaction import atomically
 from ._arguments import as_floats, per_channel, widened, with_shape
 from ._statistics import by_statistics, inverse_rms, p_norm, standardized
 

@@ -13,7 +13,7 @@ from ..._arrays.elementwise.table import named
 from ..._arrays.resample import resample, select
 from ..._arrays.shapes import Sizes
 from ..._arrays.windows import per_axis
-from ..._primitives import Shape
+from ..._ir import Shape
 from ._arguments import as_floats, batched, unbatched
 
 __all__ = [

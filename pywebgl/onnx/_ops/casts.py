@@ -7,7 +7,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._primitives.dtypes import FLOAT16, FLOAT32
+from ..._ir.dtypes import FLOAT16, FLOAT32
 from .._values import map_tensors
 from .element_types import element_type, type_attributes
 from .index import OWN_DOMAIN

@@ -10,7 +10,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import as_index
 from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape
-from ..._primitives import Shape
+from ..._ir import Shape
 from .registry import Value
 
 

@@ -10,7 +10,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import as_index, gather_block, scatter_rows
 from ..._arrays.shapes import as_axis, with_size
-from ..._primitives.dtypes import INT32
+from ..._ir.dtypes import INT32
 from .attributes import Size
 from .common import along, check_shape, in_range, ravel, zeros
 from .inputs import widened

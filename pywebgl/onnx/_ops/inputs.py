@@ -23,8 +23,8 @@ import numpy as np
 
 from ..._arrays import Array, core
 from ..._arrays.dtypes import as_dtype
-from ..._primitives import Shape
-from ..._primitives.dtypes import FLOAT16, FLOAT32
+from ..._ir import Shape
+from ..._ir.dtypes import FLOAT16, FLOAT32
 
 # NumPy's letters for each kind, and how messages call it.
 _KINDS = {

@@ -7,7 +7,7 @@ from typing import Any
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._primitives.dtypes import FLOAT32, INT32
+from ..._ir.dtypes import FLOAT32, INT32
 from ...nn.functional._attention import attention_scores
 from .activations import gelu, swish
 from .attributes import Count, Counts, Flag, Size

@@ -7,7 +7,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.dtypes import as_dtype
 from ..._arrays.shapes import as_axis, with_size
-from ..._primitives.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
+from ..._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
 from .attributes import Count, Counts, Size, Sizes
 from .common import along, broadcast_into, check_shape
 from .convolution import AUTO_PADS, conv, with_bias

@@ -12,7 +12,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.dtypes import as_dtype
 from ..._arrays.shapes import as_axes, as_axis, broadcast_shape, with_size
-from ..._primitives import Shape
+from ..._ir import Shape
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
 from .limits import MOST_ON_HOST

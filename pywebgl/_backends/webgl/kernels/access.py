@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape
+from ...._ir import Shape
 from ..storage import Layout
 
 Stride = tuple[int, int]  # in the element index, and in the tile coordinate

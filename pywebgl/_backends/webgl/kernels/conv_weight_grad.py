@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape, Window
+from ...._ir import Shape, Window
 from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...._primitives import Shape, Window
+from ...._ir import Shape, Window
 from ..storage import Layout, ceil_div
 from .access import Access, Value
 from .conv import direct, separable, weights_in_order

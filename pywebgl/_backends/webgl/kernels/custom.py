@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import CustomKernel, Shape
-from ...._primitives.custom import without_comments
+from ...._ir import CustomKernel, Shape
+from ...._ir.custom import without_comments
 from ..storage import Layout
 from . import library
 from .access import Access, Value, address, best_lane

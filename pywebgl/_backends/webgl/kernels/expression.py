@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...._primitives import Elementwise
+from ...._ir import Elementwise
 from .access import STILL, Access, Value, address
 from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
 from .work import row_cost

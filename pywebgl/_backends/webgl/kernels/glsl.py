@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ...._primitives import Scalar
+from ...._ir import Scalar
 
 _SCALARS = {"f": "float", "i": "int", "u": "uint", "b": "uint"}
 _VECTORS = {"f": "vec4", "i": "ivec4", "u": "uvec4", "b": "uvec4"}

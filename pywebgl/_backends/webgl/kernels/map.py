@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ...._primitives import Shape
+from ...._ir import Shape
 from ..storage import Layout
 from .access import Access, Value, address, best_lane, merge_axes
 from .expression import Expression, ExpressionForm

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape
+from ...._ir import Shape
 from ..storage import Layout, ceil_div
 from .access import STILL, Access, Value, address
 from .expression import Expression, ExpressionForm

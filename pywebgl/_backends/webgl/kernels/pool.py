@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Elementwise, Shape, Window
-from ...._primitives.dtypes import INT32
+from ...._ir import Elementwise, Shape, Window
+from ...._ir.dtypes import INT32
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms

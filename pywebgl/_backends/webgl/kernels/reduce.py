@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape
-from ...._primitives.dtypes import FLOAT16, FLOAT32
+from ...._ir import Shape
+from ...._ir.dtypes import FLOAT16, FLOAT32
 from ..storage import Layout, ceil_div
 from .access import Access, Value, best_lane, merge_axes
 from .expression import Expression, ExpressionForm

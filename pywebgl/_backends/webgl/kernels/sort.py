@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._primitives import Shape
-from ...._primitives.dtypes import INT32
+from ...._ir import Shape
+from ...._ir.dtypes import INT32
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .expression import Expression

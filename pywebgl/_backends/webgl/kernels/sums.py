@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 
-from ...._primitives import Elementwise
+from ...._ir import Elementwise
 from .access import Access
 from .expression import Expression, Term
 from .launch import Launches

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._primitives import Shape, Window
+from ...._ir import Shape, Window
 from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
 from .access import Access, Value, address
 from .conv import window_uniforms

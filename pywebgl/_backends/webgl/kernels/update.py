@@ -9,9 +9,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._primitives import Elementwise, Shape
-from ...._primitives.dtypes import BOOL
-from ...._primitives.elementwise import SELECT
+from ...._ir import Elementwise, Shape
+from ...._ir.dtypes import BOOL
+from ...._ir.elementwise import SELECT
 from ..storage import Layout
 from .access import STILL, Access, Value, address, merge_axes
 from .expression import Expression, ExpressionForm, Term

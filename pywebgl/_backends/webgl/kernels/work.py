@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 
-from ...._primitives import Elementwise
+from ...._ir import Elementwise
 from . import library
 
 # Mesa ends a fragment's loops, silently, after 65,535 rounds in all.

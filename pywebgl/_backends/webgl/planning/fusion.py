@@ -9,10 +9,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...._primitives import Graph, Instruction, Shape
-from ...._primitives import primitives as ir
-from ...._primitives.primitives import MOVEMENTS, POINTWISE, SOURCES
-from ...._primitives.shapes import only_splits
+from ...._ir import Graph, Instruction, Shape
+from ...._ir import primitives as ir
+from ...._ir.primitives import MOVEMENTS, POINTWISE, SOURCES
+from ...._ir.shapes import only_splits
 from ..kernels.work import row_cost
 
 TAKE_TAILS = frozenset({ir.Reduce, ir.Matmul, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool})

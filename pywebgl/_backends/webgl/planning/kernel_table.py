@@ -9,8 +9,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ...._primitives import Instruction
-from ...._primitives import primitives as ir
+from ...._ir import Instruction
+from ...._ir import primitives as ir
 from ..kernels.access import Access, Value
 from ..kernels.expression import Expression, Scalar
 from ..kernels.launch import Launches

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...._primitives import Graph
-from ...._primitives import primitives as ir
-from ...._primitives.primitives import MOVEMENTS, POINTWISE
+from ...._ir import Graph
+from ...._ir import primitives as ir
+from ...._ir.primitives import MOVEMENTS, POINTWISE
 from ..kernels.access import Access, Value
 from ..kernels.expression import Expression, Term
 from ..kernels.launch import Choice, Launch, Launches, Tuned

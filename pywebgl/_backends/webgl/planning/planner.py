@@ -11,8 +11,8 @@ from collections import OrderedDict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-from ...._primitives import Graph, Instruction
-from ...._primitives import primitives as ir
+from ...._ir import Graph, Instruction
+from ...._ir import primitives as ir
 from ..device import Device
 from ..kernels.access import Value
 from ..kernels.launch import Launch, Method
@@ -24,7 +24,9 @@ from .plan import Plan
 _MOST_PLANS = 256
 _MOST_STRUCTURES = 128
 _MOST_PATTERNS = 16  # of one structure
-_PATIENCE = 4  # patterns that may go unused before a structure is lowered plainly again
+# Making a pattern is slower than lowering plainly. After the first few, each is earned by this many other
+# graphs, so a structure whose patterns never fit costs little more than it would without them.
+_PRICE, _FREE_PATTERNS = 4, 6
 # Fields that only give the result its shape. Lowering reads that from the instruction.
 _SIZES = {"shape", "space", "length", "starts"}
 _SIZED = {kind for kind in ir.PRIMITIVES if _SIZES.intersection(getattr(kind, "_fields", ()))}
@@ -74,13 +76,14 @@ class _Family:
         self._first = numbers
         self.groups: list[int | None] = [None] * len(numbers)  # None for a number that has never changed
         self.patterns: list[Pattern] = []
-        self.credit = _PATIENCE
+        self.credit = _PRICE * _FREE_PATTERNS
 
     def note(self, numbers: tuple[int, ...]) -> bool:
         """Take in numbers that no pattern fits, and say whether to make one for them."""
-        if numbers == self._first or self.credit <= 0:
+        if numbers == self._first or self.credit < _PRICE:
+            self.credit += 1
             return False
-        self.credit -= 1
+        self.credit -= _PRICE
         found: dict[Hashable, int] = {}
         self.groups = [
             None if group is None and old == new else found.setdefault((group, old, new), len(found))

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...._primitives import Graph, Scalar
-from ...._primitives import primitives as ir
+from ...._ir import Graph, Scalar
+from ...._ir import primitives as ir
 from ..device import Device, Program, Texture, commands
 from ..kernels.access import Value
 from ..kernels.launch import Launch

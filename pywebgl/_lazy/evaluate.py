@@ -1,0 +1,96 @@
+"""Running pending work, and reading results."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .._ir import Graph
+from .._ir.primitives import MOVEMENTS, POINTWISE
+from .._references import outside_references
+from . import state
+from .capture import Capture, pending_order
+from .checks import Check, merge
+from .node import TRACED, Node, bytes_of
+from .spending import spent_bases
+
+_CHEAP = MOVEMENTS | POINTWISE
+
+
+def evaluate(nodes: Sequence[Node]) -> None:
+    """Give every node its data. The backend may only have queued the work."""
+    roots = [node for node in nodes if node.data is None]
+    if not roots:
+        return
+    if any(node.depth >= TRACED for node in roots):
+        raise RuntimeError(
+            "an array has no value while pw.compile traces the function: return it and read it outside, "
+            "and choose between values with pw.where instead of `if`"
+            if state.trace
+            else "this array was made while pw.compile traced a function, and has no value: return it instead"
+        )
+    order = pending_order(roots)
+    if any([node.computed or type(node.op) not in _CHEAP for node in order if node.inputs]):  # noqa: C419
+        references = outside_references(order)
+        kept = dict.fromkeys([*roots, *_worth_keeping(order, references)])
+        spent = spent_bases(order, references, kept)
+    else:  # no step is worth keeping, and none writes
+        kept, spent = dict.fromkeys(roots), []
+    capture = Capture(order)
+    graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
+    inputs = [node.data for node in capture.inputs]
+    results = roots[0].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
+    for node in order:
+        node.computed = True
+    for node, data in zip(kept, results, strict=True):
+        node.data, node.inputs, node.depth = data, (), 0
+        state.new_bytes += bytes_of(node)
+    state.new_bytes -= sum(map(bytes_of, spent))
+
+
+def _worth_keeping(order: list[Node], references: list[int]) -> list[Node]:
+    """Steps that something outside this work refers to, and that would be costly to compute again.
+
+    Reference counts only guide speed and memory here: a step that is not kept stays lazy, and right.
+    """
+    inner = dict.fromkeys(order, 0)
+    for node in order:
+        for source in node.inputs:
+            inner[source] = inner.get(source, 0) + 1
+    kept: list[Node] = []
+    costly: set[Node] = set()
+    for node, count in zip(order, references, strict=True):
+        if node.inputs and (
+            type(node.op) not in _CHEAP or node.computed or not costly.isdisjoint(node.inputs)
+        ):
+            if count > inner[node] and type(node.op) not in MOVEMENTS:
+                kept.append(node)
+            else:
+                costly.add(node)
+    return kept
+
+
+def read(nodes: Sequence[Node]) -> list[np.ndarray]:
+    """The nodes' values, from one transfer. They share a backend."""
+    checks, values = _with_flags(nodes)
+    return _verified(checks, nodes[0].backend.read(values)) if nodes else []
+
+
+async def read_async(nodes: Sequence[Node]) -> list[np.ndarray]:
+    checks, values = _with_flags(nodes)
+    return _verified(checks, await nodes[0].backend.read_async(values)) if nodes else []
+
+
+def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]:
+    checks = merge(node.checks for node in nodes)
+    wanted = [*(check.flag for check in checks), *nodes]
+    evaluate(wanted)
+    return checks, [node.data for node in wanted]
+
+
+def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.ndarray]:
+    for check, failed in zip(checks, arrays, strict=False):
+        if not failed:
+            check.close()
+    if failures := merge([checks]):
+        raise max(failures, key=lambda check: check.spoils).error()
+    return arrays[len(checks) :]

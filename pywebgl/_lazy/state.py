@@ -1,0 +1,28 @@
+"""What is in force while arrays are being recorded."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .._ir import Backend
+    from .handle import Handle
+    from .node import Node
+    from .trace import Trace
+
+    Overwritten = dict[int, tuple[Handle, Node]]
+
+backends: dict[str, Backend] = {}  # by name; filled when the package is imported
+backend: Backend  # of new arrays; chosen when the package is imported
+trace: Trace | None = None
+new_bytes = 0  # of the values made since the backlog was last reviewed
+# Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
+tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []
+# During a call that is made `atomically`: the older handles that it has written, by id, and their old values.
+overwritten: Overwritten | None = None
+
+
+def backend_named(name: str) -> Backend:
+    if name not in backends:
+        raise ValueError(f"there is no backend {name!r}: choose 'webgl' or 'numpy'")
+    return backends[name]

@@ -1,0 +1,63 @@
+"""Walking a tape from the result back to the arguments."""
+
+from collections.abc import Sequence
+
+from ..._arrays import core
+from ..._arrays.array import Array
+from ..._arrays.core import Tape
+from ..._ir import primitives as ir
+from ..._lazy.node import UNUSED, Node
+from . import rules, window_rules
+from .accumulator import Accumulator
+from .application import Application, unbroadcast
+
+_RULES = rules.RULES | window_rules.RULES
+
+
+def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
+    """The gradient of `result` by each source. It empties the tape, to free values as it goes."""
+    active = _reached_from(sources, tape)
+    seed = core.filled(1, Array(result))
+    seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
+    totals: dict[Node, Accumulator] = {}
+
+    def total_of(node: Node) -> Accumulator:
+        return totals.get(node) or totals.setdefault(node, Accumulator(node.shape))
+
+    if result in active:
+        total_of(result).add(seed)
+    ends = set(sources)
+    while tape:
+        node, inputs = tape.pop()
+        own_rule = tape.own_rules.pop(node, None)
+        active.discard(node)
+        if node in ends or node not in totals:
+            continue
+        grad = totals.pop(node).result()
+        if type(node.op) is ir.Slice:
+            total_of(inputs[0]).add(grad, (node.op.starts, node.op.steps, node.shape))
+            continue
+        forward = Application(Array(node), list(map(Array, inputs)), node.op, [x in active for x in inputs])
+        if own_rule:
+            parts = own_rule(grad, forward.result, *forward.inputs)
+        else:
+            parts = _RULES[type(node.op)](grad, forward)
+        for source, part, wanted in zip(inputs, parts, forward.wanted, strict=True):
+            if wanted and part is not None:
+                total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
+    return [totals[x].result() if x in totals else _unused(x) for x in sources]
+
+
+def _unused(source: Node) -> Array:
+    zeros = core.filled(0, Array(source))
+    zeros._node.zeros = UNUSED
+    return zeros
+
+
+def _reached_from(sources: Sequence[Node], tape: Tape) -> set[Node]:
+    """The nodes that a gradient can pass through."""
+    active = {node for node in sources if 0 not in node.shape}
+    for node, inputs in tape:
+        if node.dtype.kind == "f" and not active.isdisjoint(inputs) and 0 not in node.shape:
+            active.add(node)
+    return active

@@ -1,0 +1,72 @@
+"""Sites that follow docs/hosts.md, with pinned local copies standing in for the CDNs."""
+
+import json
+import re
+import subprocess
+import sys
+import tarfile
+import zipfile
+
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.downloads.pins import PINS
+from pywebgl._tools.sites.folders import folder_files
+from pywebgl._tools.sites.site import python_files, read
+from pywebgl._tools.sites.wheel import page_wheel
+
+# What Pyodide's own distribution would supply: the npm package has no wheels.
+DISTRIBUTION = ["micropip", "numpy"]
+FOR_NOTEBOOKS = """
+    asttokens comm decorator executing ipython ipython-pygments-lexers jedi matplotlib-inline parso
+    prompt-toolkit pure-eval pygments six stack-data traitlets wcwidth
+""".split()  # noqa: SIM905
+
+
+def pyodide_site(names=DISTRIBUTION):
+    """Pyodide with a lock file that lists the named pins, and pywebgl's wheel."""
+    site = python_files()
+    lock = json.loads(read(site["pyodide/pyodide-lock.json"]))
+    original = lock["packages"]
+    lock["packages"] = {}
+    for name in names:
+        wheel = asset(name)
+        depends = original.get(name, {}).get("depends", [])
+        site[f"pyodide/{wheel.name}"] = wheel
+        lock["packages"][name] = original["micropip"] | {
+            "name": name,
+            "version": wheel.name.split("-")[1],
+            "file_name": wheel.name,
+            "sha256": PINS[name].sha256,
+            "imports": sorted({re.split("[/.-]", path)[0] for path in zipfile.ZipFile(wheel).namelist()}),
+            "depends": depends + ["ipython-pygments-lexers"] * (name == "ipython"),  # Pyodide patches it out
+        }
+    return site | {"pyodide/pyodide-lock.json": json.dumps(lock).encode()}
+
+
+def pyscript_site():
+    with tarfile.open(asset("pyscript")) as package:
+        scripts = [member for member in package if re.fullmatch(r"package/dist/.*\.(js|css)", member.name)]
+        files = {m.name.replace("package", "pyscript", 1): package.extractfile(m).read() for m in scripts}
+    return pyodide_site() | files
+
+
+def localised(html):
+    """A URL that names another version than the pinned one stays as it is, and fails the test."""
+    pyodide, pyscript = (re.search(r"-([\d.]+)\.tgz", PINS[name].url)[1] for name in ("pyodide", "pyscript"))
+    html = html.replace(f"https://cdn.jsdelivr.net/pyodide/v{pyodide}/full/", "./pyodide/")
+    return html.replace(f"https://cdn.jsdelivr.net/npm/@pyscript/core@{pyscript}/", "./pyscript/")
+
+
+def jupyterlite_site(folder, commands):
+    """Run the manual's commands in `folder`. The test group has installed what its `pip` line names."""
+    name, wheel = page_wheel()
+    (folder / "site/wheels").mkdir(parents=True)
+    (folder / "site/wheels" / name).write_bytes(wheel)
+    kernel = {"pyodideUrl": "./pyodide/pyodide.mjs", "disablePyPIFallback": True}
+    settings = {"litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": kernel}}
+    (folder / "jupyter-lite.json").write_text(json.dumps({"jupyter-config-data": settings}))
+    script = re.sub(r"^pip install .*", "", commands).replace("jupyter lite", '"$0" -m jupyterlite_core')
+    subprocess.run(["sh", "-ec", script, sys.executable], cwd=folder, check=True)
+    runtime = {
+        k: v for k, v in pyodide_site(DISTRIBUTION + FOR_NOTEBOOKS).items() if k.startswith("pyodide/")
+    }
+    return folder_files(folder / "_output") | runtime

@@ -1,0 +1,489 @@
+"""Every part of the demo page, driven as a visitor would. The tests share one page, and so one Python.
+
+The default sample is the start, the fluid's step, the photos and the playground. The rest is `slow`.
+"""
+
+import ast
+import contextlib
+import io
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from demo_references import cosines, digit_chances, held_out_digits, photo_chances
+from demo_visitor import DESK, MARKUP, PARTS, PATIENCE, PHONE, visiting
+from PIL import Image
+from playwright.sync_api import expect
+
+from pywebgl._tools.browser.chromium import driver_of, launch
+from pywebgl._tools.downloads.assets import asset
+from pywebgl._tools.sites.site import DEMO
+
+pytestmark = pytest.mark.one_driver
+ODD_TEXT = f"{MARKUP} \u202eשלום 👩‍🔬 Ünï 日本 '\"\\ {{x}} &amp;"
+
+
+def jpeg(image, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=90, **options)
+    return buffer.getvalue()
+
+
+@pytest.fixture(scope="module")
+def visitor_on(playwright, tmp_path_factory):
+    film = tmp_path_factory.mktemp("camera") / "coffee.mjpeg"
+    film.write_bytes(jpeg(Image.open(asset("coffee.png"))))
+    camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={film}"]
+    visitors = {}
+
+    def arrive(driver):
+        if driver not in visitors:
+            browser = stack.enter_context(launch(playwright, driver, flags=camera))
+            visitor = visitors[driver] = stack.enter_context(visiting(browser))
+            visitor.page.goto(visitor.url)
+        return visitors[driver]
+
+    with contextlib.ExitStack() as stack:
+        yield arrive
+
+
+@pytest.fixture
+def visitor(visitor_on, browser, driver):
+    """Each part is left with real results in it, which must also fit a phone."""
+    visitor = visitor_on(driver)
+    visitor.errors.clear()
+    yield visitor
+    visitor.page.set_viewport_size(PHONE)
+    fits = visitor.fits()
+    visitor.page.set_viewport_size(DESK)
+    assert fits
+    assert visitor.errors == []
+    assert "hacked" not in visitor.page.title()
+    assert [url for url in visitor.requests if not url.startswith((visitor.url, "blob:"))] == []
+
+
+def fetches(visitor, path):
+    return sum(path in url for url in visitor.requests)
+
+
+def test_python_starts_in_a_worker_and_no_model_comes_unasked(visitor, driver):
+    for name in PARTS:
+        visitor.open(name)
+    expect(visitor.page.locator("#runtime")).to_have_text("Python is ready", timeout=PATIENCE)
+    assert driver_of(visitor.page.inner_text("#renderer")) == driver
+    assert fetches(visitor, "/models/") == 0
+    assert visitor.runs("import js\njs.self.constructor.name") == "'DedicatedWorkerGlobalScope'\n"
+
+
+def test_the_python_shown_is_the_python_that_runs(visitor):
+    visitor.open("fluid")
+    visitor.press("Play")
+    visitor.sees(".status", "Running")
+    visitor.press("Pause")
+    visitor.waits()
+    shown = visitor.code("Python source")
+    assert shown == (DEMO / "python/fluid.py").read_text("utf-8")
+    assert visitor.runs("import inspect, fluid\nprint(inspect.getsource(fluid), end='')") == shown
+
+
+@pytest.mark.slow
+def test_stirring_the_fluid(visitor):
+    part = visitor.open("fluid")
+    part.get_by_label("Fountains").uncheck()
+    visitor.press("Clear")
+    visitor.sees(".rate", "frames/s")
+    assert visitor.pixels("canvas")[..., :3].max() == 10  # no ink: 4% grey
+    visitor.drags(".surface", (0.25, 0.25), (0.26, 0.25))
+    part.locator(".surface").press("ArrowDown")
+    inked = """([canvas, x, y]) =>
+        canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data[1] > 40"""
+    canvas = part.locator("canvas").element_handle()
+    visitor.page.wait_for_function(inked, arg=[canvas, 0.5, 0.55], polling=50)
+    visitor.drags(".surface", (0.8, 0.2))
+    visitor.page.wait_for_function(inked, arg=[canvas, 0.8, 0.2], polling=50)
+    visitor.press("Pause")
+    visitor.waits()
+    assert not visitor.page.evaluate(inked, [canvas, 0.8, 0.8])
+    assert "flow_at(cell, 0)" in "".join(all_shaders(visitor))
+
+
+def all_shaders(visitor):
+    visitor.shaders()
+    choice = visitor.page.get_by_role("combobox", name="Kernel")
+    for index in range(choice.locator("option").count()):
+        choice.select_option(index=index)
+        yield (source := visitor.code("GLSL source"))
+        if "flow_at" in source:
+            return
+
+
+def test_a_step_of_the_fluid_agrees_with_numpy(visitor):
+    visitor.open("fluid")
+    visitor.press("Play")
+    visitor.sees(".status", "Running")
+    comparison = """
+import fluid
+state = np.zeros((80, 128, 2)), np.zeros((80, 128)), np.zeros((160, 256, 3))
+state = [x + np.sin(np.indices(x.shape).T @ [0.21, 0.13, 1.7][: x.ndim]).T for x in state]
+inputs = *state, np.r_[fluid.fountains(9), [[30, 40, 2, -3, 1, 0, 0.5]]], np.array(0.1), np.array(0.02)
+print([float(abs(a.numpy() - b).max() / abs(b).max()) for a, b in zip(fluid.step(*inputs), step(*inputs))])
+"""
+    reference = (Path(__file__).parents[1] / "support/fluid_reference.py").read_text()
+    errors = json.loads(visitor.runs(reference + comparison))
+    assert len(errors) == 3 and max(errors) < 1e-4
+
+
+def choose_file(visitor, name, content, kind="image/png"):
+    with visitor.page.expect_file_chooser() as chooser:
+        visitor.press("Choose a photo")
+    chooser.value.set_files({"name": name, "mimeType": kind, "buffer": content})
+
+
+def expect_guess(visitor, name, label):
+    expect(visitor.part.locator(".caption")).to_have_text(name, timeout=PATIENCE)
+    visitor.waits()
+    assert label in next(iter(visitor.bars()))
+
+
+def test_naming_photos(visitor):
+    part = visitor.open("photos")
+    with visitor.serving("models/resnet18.safetensors", None):
+        visitor.press("Load ResNet-18 (47 MB)")
+        visitor.is_told("models/resnet18.safetensors: HTTP 404")
+    expect(part.get_by_role("progressbar")).to_be_hidden()
+
+    part.locator(".status").evaluate(
+        """e => new MutationObserver(() => (window.said ??= []).push(e.textContent))
+            .observe(e, {childList: true})"""
+    )
+    visitor.press("Try again")
+    for name in ("Rocket", "Coffee"):  # the page answers while it loads, and the last choice wins
+        visitor.press(name)
+    expect_guess(visitor, "coffee.png", "espresso")
+    assert "Downloading ResNet-18: 47 of 47 MB" in visitor.page.evaluate("said")
+
+    visitor.press("Cat")
+    expect_guess(visitor, "chelsea.png", "cat")
+    assert visitor.bars() == pytest.approx(photo_chances("chelsea.png"), abs=0.003)  # Pillow rounds pixels
+    assert int(part.locator(".draws").inner_text()) > 20
+    titles, source = visitor.shaders()
+    assert "Conv" in titles and source.startswith("#version 300 es")
+
+    choose_file(visitor, f"{ODD_TEXT}.txt", b"not a picture")
+    visitor.is_told(f"“{ODD_TEXT}.txt” is not a picture")
+    choose_file(visitor, f"{ODD_TEXT}.jpg", jpeg(Image.open(asset("coffee.png"))))
+    expect_guess(visitor, f"{ODD_TEXT}.jpg", "espresso")
+
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[0x0112] = 6
+    Image.open(asset("coffee.png")).rotate(90, expand=True).save(
+        file, "WEBP", exif=exif, lossless=True, method=0
+    )
+    choose_file(visitor, "turned.webp", file.getvalue(), "image/webp")
+    expect_guess(visitor, "turned.webp", "espresso")
+    assert visitor.bars() == pytest.approx(photo_chances("coffee.png"), abs=0.003)
+    size = "async (img) => (await img.decode(), [img.naturalWidth, img.naturalHeight])"
+    assert part.locator(".photo").evaluate(size) == [600, 400]
+
+
+@pytest.mark.slow
+def test_the_camera(visitor):
+    part = visitor.open("photos")
+    visitor.page.context.grant_permissions([])
+    visitor.press("Camera")
+    visitor.is_told("The camera was refused")
+
+    visitor.page.context.grant_permissions(["camera"])
+    visitor.press("Camera")
+    expect(part.locator(".caption")).to_have_text("Camera", timeout=PATIENCE)
+    for _ in range(2):  # labels keep coming
+        part.locator(".bars").evaluate("list => list.replaceChildren()")
+        visitor.sees(".bars li:first-child", "espresso")
+    track = part.locator("video").evaluate_handle("video => video.srcObject.getTracks()[0]")
+    visitor.open("selftest")
+    assert track.evaluate("track => track.readyState") == "ended"
+
+
+@pytest.mark.slow
+def test_photos_as_phones_save_them_and_by_drop_and_paste(visitor):
+    visitor.open("photos")
+    on_its_side = Image.open(asset("coffee.png")).resize((4032, 2688)).rotate(90, expand=True)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    choose_file(visitor, "phone.jpg", jpeg(on_its_side, exif=exif))
+    expect_guess(visitor, "phone.jpg", "espresso")
+    assert visitor.bars()["espresso"] == pytest.approx(photo_chances("coffee.png")["espresso"], abs=0.03)
+
+    hand_over = """([kind, bytes]) => {
+        const data = new DataTransfer();
+        data.items.add(new File([new Uint8Array(bytes)], `${kind}.jpg`));
+        const Kind = kind === "drop" ? DragEvent : ClipboardEvent;
+        document.dispatchEvent(new Kind(kind, {dataTransfer: data, clipboardData: data}));
+    }"""
+    for kind, photo, label in (("drop", "chelsea.png", "cat"), ("paste", "coffee.png", "espresso")):
+        visitor.page.evaluate(hand_over, [kind, list(jpeg(Image.open(asset(photo))))])
+        expect_guess(visitor, f"{kind}.jpg", label)
+
+
+def search(visitor, query, sentences):
+    part = visitor.open("sentences")
+    part.get_by_role("textbox").fill("\n".join(sentences))
+    part.get_by_role("searchbox").fill(query)
+    part.get_by_role("searchbox").press("Enter")
+
+
+def expect_cosines(visitor, query, sentences):
+    """The page's model has 8-bit weights and activations, which moves a cosine by a few hundredths."""
+    visitor.waits()
+    expected = {text: max(0, cosine) for text, cosine in cosines(query, sentences).items()}
+    assert visitor.bars() == pytest.approx(expected, abs=0.04)
+    assert next(iter(visitor.bars())) == max(expected, key=expected.get)
+
+
+@pytest.mark.slow
+def test_searching_by_meaning(visitor):
+    sentences = [
+        "Shares fell sharply.",
+        "The kitten dozed off.",
+        "A café crème, s'il vous plaît ☕",
+        "<b>&amp;</b>",
+    ]
+    search(visitor, "a sleeping cat", [*sentences, "", sentences[0]])
+    expect_cosines(visitor, "a sleeping cat", sentences)
+    assert "matmul" in visitor.shaders()[0].lower()
+
+    search(visitor, " ", sentences)
+    visitor.is_told("Type something")
+    search(visitor, "numbers", map(str, range(201)))
+    visitor.is_told("There are 201 sentences, and the limit is 200")
+    search(visitor, "x" * 1001, sentences)
+    visitor.is_told("up to 1,000 characters")
+    search(visitor, "stock market", sentences)
+    expect_cosines(visitor, "stock market", sentences)
+
+
+@pytest.mark.slow
+def test_searching_odd_and_long_text(visitor):
+    sentences = [ODD_TEXT, "[PAD] tokens [SEP] as text", "It rains. " * 60 + "The cat sleeps. " * 20 + "End"]
+    search(visitor, ODD_TEXT, sentences)
+    expect_cosines(visitor, ODD_TEXT, sentences)
+
+
+def train(visitor, steps):
+    part = visitor.open("digits")
+    part.get_by_label("Length of training").select_option(str(steps))
+    visitor.press("Train")
+    curve = part.locator(".curve")
+    partly = re.compile(r"Loss over [1-9]0 steps")
+    expect(curve).to_have_attribute("aria-label", partly, timeout=PATIENCE)  # the curve is live
+    visitor.sees(".status", "Trained")
+    visitor.waits()
+    first, last = re.search(
+        rf"{steps} steps: from (\S+) to (\S+)", curve.get_attribute("aria-label")
+    ).groups()
+    assert float(first) == pytest.approx(np.log(10), abs=0.15) and float(last) < 0.8
+    return float(part.locator(".accuracy").inner_text().rstrip("%")) / 100
+
+
+@pytest.mark.slow
+def test_training_and_then_drawing_a_digit(visitor):
+    visitor.open("digits")
+    visitor.runs("import pywebgl as pw\npw.random.seed(0)")
+    accuracy = train(visitor, 100)
+    part = visitor.part
+    visitor.drags(".surface", (0.1, 0.1), (0.45, 0.1), (0.25, 0.6))  # small, and in a corner
+    visitor.waits()
+    expect(part.locator(".guess")).to_have_text("7")
+    seen = visitor.pixels(".seen")[..., 0]
+    chances = part.locator(".columns li").evaluate_all(
+        "rows => rows.map(r => +r.style.getPropertyValue('--share'))"
+    )
+    assert np.average(np.indices((28, 28)), axis=(1, 2), weights=seen) == pytest.approx(14, abs=0.1)
+
+    visitor.press("Clear")
+    visitor.sees(".guess", "?")
+    for key in ["Shift+ArrowUp"] * 6 + ["ArrowDown"] * 12:
+        part.locator(".surface").press(key)
+    visitor.waits()
+    expect(part.locator(".guess")).to_have_text("1")
+
+    dump = "import digits\n{k: v.tolist() for k, v in digits.model.state_dict().items()}"
+    weights = ast.literal_eval(visitor.runs(dump))
+    images, labels = held_out_digits()
+    assert accuracy == pytest.approx(np.mean(digit_chances(weights, images).argmax(1) == labels), abs=0.0015)
+    assert accuracy > 0.88
+    np.testing.assert_allclose(chances, digit_chances(weights, seen[None])[0], atol=1e-4)
+
+    visitor.open("digits")
+    visitor.press("Show a test digit")
+    visitor.waits()
+    shown = visitor.pixels(".surface canvas")[..., 0].reshape(28, 10, 28, 10).mean(axis=(1, 3))
+    assert abs(images - shown).mean(axis=(1, 2)).min() < 8
+
+
+@pytest.mark.slow
+def test_the_usual_training_reads_95_in_100(visitor):
+    assert train(visitor, 300) > 0.95
+
+
+def test_the_playground_shows_text_pictures_and_shaders(visitor):
+    code = f"""import sys, pywebgl as pw
+x = pw.arange(6.0).reshape(2, 3)
+print({ODD_TEXT!r})
+show(x * 51, vmax=255)
+print("after", file=sys.stderr)
+pw.sqrt(x * x + 9)[1, 1].item()"""
+    assert visitor.runs(code) == f"{ODD_TEXT}\nafter\n5.0\n"
+    assert visitor.part.locator(".output > *").evaluate_all("es => es.map(e => e.localName)") == [
+        "pre",
+        "canvas",
+        "pre",
+    ]
+    np.testing.assert_array_equal(visitor.pixels(".output canvas")[..., 0], [[0, 51, 102], [153, 204, 255]])
+
+    visitor.runs("import pywebgl as pw\npw.sqrt(pw.arange(9.0)).numpy()")
+    source = visitor.shaders()[1]
+    assert source.startswith("#version 300 es") and "sqrt" in source
+    assert visitor.runs("import pywebgl as pw\nwith pw.profile():\n    print('mine')") == "mine\n"
+
+
+def test_the_playground_explains_errors(visitor):
+    output = visitor.runs(f"def f():\n    raise KeyError({MARKUP!r})\nprint('before')\nf()")
+    assert output.startswith('before\nTraceback (most recent call last):\n  File "main.py", line 4')
+    assert "line 2, in f\n    raise KeyError(" in output and output.endswith(f"KeyError: {MARKUP!r}\n")
+    assert re.match(r'  File "main.py", line 1\n.*SyntaxError', visitor.runs("x = = 1"), re.DOTALL)
+    assert visitor.runs("raise SystemExit(3)").endswith("SystemExit: 3\n")
+    assert visitor.runs("print(1)\nraise SystemExit") == "1\n"
+    bad_glsl = "import pywebgl as pw\npw.kernel('return nope;', index='i')(shape=(2,), dtype='float32')"
+    assert "ShaderError" in visitor.runs(bad_glsl)
+
+
+def test_the_editor_does_not_trap_the_keyboard(visitor):
+    visitor.runs("pass")
+    keyboard = visitor.page.keyboard
+    keyboard.press("Tab")
+    assert visitor.code("Python code") == "    pass"
+    keyboard.press("Escape")
+    keyboard.press("Tab")
+    expect(visitor.part.get_by_label("Record GLSL")).to_be_focused()
+
+
+@pytest.mark.slow
+def test_the_playground_s_examples(visitor):
+    part = visitor.open("playground")
+    outputs = {}
+    for path in sorted((DEMO / "python/snippets").glob("*.py")):
+        part.get_by_label("Example").select_option(path.stem)
+        while visitor.code("Python code") != path.read_text("utf-8"):
+            visitor.page.wait_for_timeout(100)
+        visitor.press("Run")
+        visitor.waits()
+        outputs[path.stem] = part.locator(".output").text_content()
+        assert part.locator(".status").inner_text().startswith("Finished"), outputs[path.stem]
+        assert path.stem == "arrays" or visitor.pixels(".output canvas:last-of-type")[..., 1].std() > 20
+
+    c = np.linspace(-2.2, 1, 640) + 1j * np.linspace(1.1, -1.1, 440)[:, None]
+    z = 0 * c
+    for _ in range(32):
+        z = np.where(abs(z) < 99, z * z + c, z)
+    assert outputs["mandelbrot"].startswith(f"{np.mean(abs(z) < 2):.1%}")
+    ours, numpys = (np.array(row.split(), float) for row in re.findall(r": \[(.*)]", outputs["arrays"]))
+    np.testing.assert_allclose(ours, numpys, rtol=1e-5)
+    assert float(outputs["training"].split()[-1]) < 0.1
+
+
+def self_test(visitor):
+    visitor.open("selftest")
+    visitor.press("Run the test")
+    visitor.waits()
+    visitor.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    visitor.press("Copy the report")
+    visitor.sees(".copied", "Copied")
+    return visitor.page.evaluate("navigator.clipboard.readText()")
+
+
+@pytest.mark.slow
+def test_the_self_test_and_its_report(visitor, driver):
+    report = self_test(visitor)
+    assert report.startswith("All 13 tests passed\n")
+    assert driver_of(re.search("Renderer: (.*)", report)[1]) == driver
+    assert ("software renderer" in report) == (driver != "gpu")
+    assert len(re.findall("^pass ", report, re.MULTILINE)) == visitor.part.locator(".pass").count() == 13
+    assert len(re.findall(r"GPU [\d.]+ m?s, NumPy [\d.]+ m?s, [\d.]+×", report)) == 4
+
+
+@contextlib.contextmanager
+def instead_of_drawing(visitor, statement):
+    """A faulty driver, made of the real one."""
+    (worker,) = visitor.page.workers
+    worker.evaluate(
+        f"""() => {{
+            self.realDraw = WebGL2RenderingContext.prototype.drawArrays;
+            WebGL2RenderingContext.prototype.drawArrays = function () {{ {statement} }};
+        }}"""
+    )
+    yield
+    if worker in visitor.page.workers:
+        worker.evaluate("() => { WebGL2RenderingContext.prototype.drawArrays = realDraw; }")
+
+
+@pytest.mark.slow
+def test_the_self_test_notices_a_driver_that_does_not_draw(visitor):
+    visitor.runs("pass")
+    with instead_of_drawing(visitor, ""):
+        report = self_test(visitor)
+    assert re.match(r"1\d of 13 tests failed", report) and "FAIL  Matrix product, 512³" in report
+    assert not re.search("FAIL.*GPU", report)  # a wrong answer gets no time
+
+
+@pytest.mark.slow
+def test_stop_ends_an_endless_loop_and_restarts_python(visitor):
+    visitor.starts("import sys\nsys.mark = 1\nwhile True:\n    print('on and on')")
+    visitor.sees(".output", "Further output is not shown")
+    visitor.page.get_by_role("button", name="Stop").press("Enter")
+    visitor.sees(".status", "Stopped")
+    assert (
+        visitor.runs("import sys, pywebgl as pw\nhasattr(sys, 'mark'), int(pw.arange(5).sum())")
+        == "(False, 10)\n"
+    )
+    assert len(visitor.page.workers) == 1
+
+
+@pytest.mark.slow
+def test_a_lost_context_is_explained_and_survived(visitor):
+    visitor.open("fluid")
+    visitor.press("Clear")
+    visitor.sees(".status", "Running")
+    (worker,) = visitor.page.workers
+    with instead_of_drawing(visitor, "this.getExtension('WEBGL_lose_context')?.loseContext()"):
+        visitor.is_told("the WebGL context was lost")
+        visitor.press("Try again")
+        visitor.sees(".status", "Running")
+    assert visitor.page.workers != [worker]
+    visitor.press("Pause")
+
+
+@pytest.mark.slow
+def test_a_return_visit_has_the_code_and_the_model_but_keeps_no_broken_file(visitor):
+    visitor.open("photos")
+    visitor.press("Cat")
+    expect_guess(visitor, "chelsea.png", "cat")
+    visitor.runs(f"# {ODD_TEXT}")
+    visitor.page.evaluate("caches.open('pywebgl-models').then(cache => cache.delete('models/mnist-5k.zlib'))")
+    before = fetches(visitor, "resnet18.safetensors")
+
+    visitor.page.reload()
+    assert visitor.code("Python code") == f"# {ODD_TEXT}"
+    visitor.open("photos")
+    expect_guess(visitor, "chelsea.png", "cat")
+    assert fetches(visitor, "resnet18.safetensors") == before
+
+    visitor.open("digits")
+    with visitor.serving("models/mnist-5k.zlib", b"<!doctype html>Please sign in to this network"):
+        visitor.press("Show a test digit")
+        visitor.is_told("cannot be read")
+    visitor.press("Try again")
+    visitor.waits()
+    assert visitor.pixels(".surface canvas")[..., 0].max() > 200
