@@ -1,6 +1,6 @@
 """Running pending work, and reading results."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
 from .node import TRACED, Node, bytes_of
-from .spending import spent_bases
+from .spending import spent_bases, uninterrupted
 
 _CHEAP = MOVEMENTS | POINTWISE
 
@@ -35,10 +35,17 @@ def evaluate(nodes: Sequence[Node]) -> None:
         spent = spent_bases(order, references, kept)
     else:  # no step is worth keeping, and none writes
         kept, spent = dict.fromkeys(roots), []
+    if spent:
+        uninterrupted(_run, order, kept, spent)
+    else:
+        _run(order, kept, spent)
+
+
+def _run(order: list[Node], kept: Collection[Node], spent: list[Node]) -> None:
     capture = Capture(order)
     graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
     inputs = [node.data for node in capture.inputs]
-    results = roots[0].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
+    results = order[-1].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
     for node in order:
         node.computed = True
     for node, data in zip(kept, results, strict=True):

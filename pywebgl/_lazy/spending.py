@@ -3,11 +3,14 @@
 A mistake here would not give a wrong number: a value that was drawn over raises when it is read.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 from .._ir.primitives import MOVEMENTS, Update
 from .._references import outside_references
 from .node import Node
+
+T = TypeVar("T")
 
 
 def spent_bases(order: list[Node], references: list[int], kept: Collection[Node]) -> list[Node]:
@@ -40,3 +43,22 @@ def unshared(nodes: list[Node]) -> list[Node]:
     """Those whose data no other node or compiled function holds."""
     counts = outside_references([node.data for node in nodes])
     return [node for node, count in zip(nodes, counts, strict=True) if count == 1]
+
+
+def uninterrupted(function: Callable[..., T], *arguments: Any) -> T:
+    """Call it with Ctrl+C put off, which could fall between giving up an old value and storing the new."""
+    import signal
+
+    handler, arrived = signal.getsignal(signal.SIGINT), []
+    try:
+        if callable(handler):
+            signal.signal(signal.SIGINT, lambda *event: arrived.append(event))
+    except ValueError:  # only the main thread is ever interrupted
+        handler = None
+    try:
+        return function(*arguments)
+    finally:
+        if callable(handler):
+            signal.signal(signal.SIGINT, handler)
+            if arrived:
+                handler(*arrived[0])

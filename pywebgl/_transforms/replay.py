@@ -1,6 +1,6 @@
 """One trace of a function: when it applies, and how it is applied to new values."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -17,7 +17,7 @@ from .._lazy.evaluate import evaluate
 from .._lazy.handle import Handle
 from .._lazy.node import Node, held, placeholder
 from .._lazy.outcome import Outcome
-from .._lazy.spending import unshared, update_bases
+from .._lazy.spending import uninterrupted, unshared, update_bases
 from .._lazy.trace import Trace
 from .._lazy.unused import is_relied_on
 from .._references import outside_references
@@ -264,7 +264,12 @@ class Replay:
         if state.overwritten is not None:
             for handle in self._written:
                 handle._keep_for_undoing(state.overwritten)
-        spent = self._spent(values) if self._updated else ()
+        if self._updated and (spent := self._spent(values)):
+            return uninterrupted(self._draw, values, spent)
+        return self._draw(values, ())
+
+    def _draw(self, values: list[Node], spent: Sequence[int]) -> list[Node]:
+        assert self._executable is not None
         data = self._executable.run(self._load(values), spent)
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
         self._outcome.finish(values, nodes)

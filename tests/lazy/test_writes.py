@@ -1,9 +1,12 @@
 """A small write draws only its region, over the old value when nothing else needs that."""
 
+import _thread
+
 import numpy as np
 import pytest
 
 import pywebgl as pw
+from pywebgl._backends.webgl.device.textures import Pool
 
 pytestmark = [pytest.mark.browser, pytest.mark.small_device]
 
@@ -154,3 +157,27 @@ def test_a_compiled_write_leaves_an_earlier_copy_unchanged():
     clear(pw.asarray(2))
     assert not cache[2].numpy().any()
     np.testing.assert_array_equal(before[2].numpy(), numbered(2048, 32)[2])
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, pw.compile], ids=["plain", "compiled"])
+def test_an_interrupt_during_a_write_in_place_loses_nothing(wrap, monkeypatch):
+    expected = numbered(256, 64)
+    x, take_over = pw.asarray(expected), Pool.take_over
+
+    def interrupted(pool, old):
+        new = take_over(pool, old)
+        _thread.interrupt_main()
+        for _ in range(1000):
+            pass
+        return new
+
+    @wrap
+    def bump():
+        x[3] += 1
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Pool, "take_over", interrupted)
+        bump()
+        x.numpy()
+    expected[3] += 1
+    np.testing.assert_array_equal(x.numpy(), expected)
