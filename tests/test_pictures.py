@@ -171,8 +171,12 @@ async def test_translucent_pictures_past_the_texture_side_keep_their_colours(hos
     (plain, pixels), (turned, upright) = host(turned_files, "PNG", [1, 7], shape)
     assert_same(await pw.load_image(turned, channels=4), upright)
     bitmap = await in_js("(d) => createImageBitmap(d, { premultiplyAlpha: 'none' })", image_data(pixels))
-    for source in (image_data(pixels), bitmap, await in_js(LOAD_IMAGE, plain)):
+    for source in (image_data(pixels), bitmap):
         assert_same(pw.from_image(source, channels=4), pixels)
+    # So large an element can be read only through a canvas, which keeps each colour as far as it is seen.
+    got = pw.from_image(await in_js(LOAD_IMAGE, plain), channels=4).numpy()
+    np.testing.assert_array_equal(got[..., 3], pixels[..., 3])
+    assert np.abs((got.astype(float) - pixels) * pixels[..., 3:] / 255).max() <= 1.1
 
 
 @pytest.mark.main_thread

@@ -44,16 +44,6 @@ def unless(failed: Node, writes: Sequence[Write]) -> list[Node]:
     # Where one new value is made from another, as Adam's weights are from its averages, it is made from
     # the chosen value instead. Then the choice joins the draw that there was anyway, and adds none.
     rewired: dict[Node, Node] = {}
-
-    def rewire(node: Node, reach: int) -> Node:
-        if node not in rewired and reach and type(node.op) in _REWIRED:
-            inputs = tuple([rewire(source, reach - 1) for source in node.inputs])
-            if inputs == node.inputs:
-                rewired[node] = node
-            else:
-                rewired[node] = _like(node, node.op, inputs)
-        return rewired.get(node, node)
-
     chosen: dict[Write, Node] = {}
     for write in sorted(writes, key=lambda write: write[1].depth):
         old, new = write
@@ -63,11 +53,21 @@ def unless(failed: Node, writes: Sequence[Write]) -> list[Node]:
         elif steps := _updates_between(old, new):
             value = functools.reduce(functools.partial(_spared, failed), steps, old)
         else:
-            value = selected(failed, old, rewire(new, _LONGEST_REWIRING) if len(writes) > 1 else new)
+            value = selected(
+                failed, old, _rewired(new, rewired, _LONGEST_REWIRING) if len(writes) > 1 else new
+            )
             if new.inputs:
                 rewired[new] = value
         chosen[write] = value
     return [chosen[write] for write in writes]
+
+
+def _rewired(node: Node, rewired: dict[Node, Node], reach: int) -> Node:
+    # Not a closure: one that calls itself is a reference cycle, and would keep old weights alive.
+    if node not in rewired and reach and type(node.op) in _REWIRED:
+        inputs = tuple([_rewired(source, rewired, reach - 1) for source in node.inputs])
+        rewired[node] = node if inputs == node.inputs else _like(node, node.op, inputs)
+    return rewired.get(node, node)
 
 
 def _updates_between(old: Node, new: Node) -> list[Node]:

@@ -1,11 +1,14 @@
 """Forward, backward, update, batch-norm statistics and dropout, as one replay."""
 
+import gc
+
 import numpy as np
 import pytest
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl import nn, optim
+from pywebgl._lazy.node import Node
 
 X = np.random.default_rng(0).normal(size=(8, 4)).astype(np.float32)
 LABELS = np.arange(8, dtype=np.int32) % 3
@@ -65,6 +68,21 @@ def test_memory_and_programs_stay_flat(wrap, settling, steps):
     early, late = after(settling), after(steps)
     assert late["programs"] == early["programs"]
     assert late["gpu_bytes"] <= early["gpu_bytes"]
+
+
+@pytest.mark.parametrize("wrap", [pw.compile, lambda step: step], ids=["compiled", "plain"])
+def test_a_step_leaves_no_value_to_the_garbage_collector(wrap):
+    _, run, _ = training(wrap)
+    run(2)
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        run(2)
+        gc.collect()
+        assert not [item for item in gc.garbage if isinstance(item, Node)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
 
 
 def test_plain_steps_leave_no_statistics_pending():

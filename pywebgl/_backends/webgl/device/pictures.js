@@ -110,12 +110,17 @@
     if (is(source, "VideoFrame") && (source.rotation || source.flip)) return [throughCanvas()];
     // WebGL takes a bitmap as it is, premultiplied or not, while a canvas knows how to undo that.
     if (is(source, "ImageBitmap")) return unapplied.has(source) ? [direct] : [direct, throughCanvas()];
-    if (whole || is(source, "ImageData")) return [direct];
-    // A part is counted in uploaded pixels, which for an SVG or a srcset need not be the natural ones.
-    const isPlainImage =
-      is(source, "HTMLImageElement") && source.currentSrc === source.src && !source.srcset &&
-      source.width === source.naturalWidth && source.height === source.naturalHeight;
-    return [isPlainImage ? direct : throughCanvas()];
+    // Chromium takes a part of no other source that is larger than a texture.
+    return [whole ? direct : is(source, "ImageData") ? [cropped(source, tile)] : throughCanvas()];
+  }
+
+  function cropped(source, [x, y, width, height]) {
+    const part = new ImageData(width, height, { colorSpace: source.colorSpace });
+    for (let row = 0; row < height; row++) {
+      const start = 4 * ((y + row) * source.width + x);
+      part.data.set(source.data.subarray(start, start + 4 * width), 4 * row * width);
+    }
+    return part;
   }
 
   function upload(source, part) {
