@@ -116,7 +116,9 @@ class Replay:
     ) -> None:
         written = [entry for entry in trace.captured.values() if entry.current is not entry.initial]
         values = [*(entry.current for entry in written), *results]
-        used = set(pending_order([*values, *(check.flag for node in values for check in node.checks)]))
+        flags = dict.fromkeys(check.flag for node in values for check in node.checks)
+        order = pending_order(roots := [*values, *flags])
+        used = set(order)
         unwritten = [entry for entry in trace.captured.values() if entry.current is entry.initial]
         read = [entry for entry in unwritten if entry.initial in used or is_relied_on(entry.initial)]
         self._written = [entry.handle for entry in written]
@@ -125,7 +127,7 @@ class Replay:
         writes = [(entry.handle, entry.initial, entry.current) for entry in written]
         self._outcome = Outcome(stand_ins, self._values(arguments), writes, results)
         outputs = self._outcome.outputs
-        order = pending_order(outputs)
+        order = order if outputs == roots else pending_order(outputs)
         made = [node for node in order if is_input(node) and node.data is not None]
         inputs = [*made, *stand_ins, *self._outcome.extra_inputs]
         capture = Capture(order, inputs)

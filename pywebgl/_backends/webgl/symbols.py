@@ -37,6 +37,7 @@ class Formulas:
         self._table: list[Any] = list(given)
         self._places: dict[Any, int] = {}  # of each constant and each step, so that none is there twice
         self._steps: dict[int, tuple[int, Callable[..., Any], Picker, Any]] = {}
+        self._pickers: dict[tuple[int, ...], Picker] = {}
         self.given: list[Any] = [Symbol(self, place, value) for place, value in enumerate(given)]
 
     def table_for(self, given: Sequence[int]) -> list[Any] | None:
@@ -49,8 +50,12 @@ class Formulas:
         return table
 
     def picker(self, items: Sequence[Any]) -> Picker:
-        """A function from a table to the values that `items`, symbols or not, have in it."""
-        return picker([self._place(item) for item in items])
+        """A function from a table to the values that `items`, symbols or not, have in it.
+
+        Equal items get the very same function.
+        """
+        places = tuple([self._place(item) for item in items])
+        return self._pickers.get(places) or self._pickers.setdefault(places, picker(places))
 
     def apply(self, function: Callable[..., Any], *operands: Any) -> Symbol:
         places = [self._place(operand) for operand in operands]

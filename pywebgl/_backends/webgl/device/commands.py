@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..storage import Extent
 
@@ -42,21 +43,23 @@ def points(count: int, lane: int) -> bytes:
     return words((_POINTS, count, lane))
 
 
-def draw(
-    program: int,
-    target: int,
-    page: int,
-    columns: range,
-    rows: range,
-    submit: bool,
-    samplers: Sequence[int],
-    uniforms: Sequence[int],
-    scalars: Sequence[int],
-) -> bytes:
-    """`target` and `samplers` are slots. `scalars` are pairs: a place in `uniforms`, and a slot.
+class Pass(NamedTuple):
+    """All of a draw but its program, textures and scalars."""
 
-    With `submit` the draw goes to the GPU at once. A phone would merge it with the next into one long job.
-    """
-    area = (columns.start, rows.start, len(columns), len(rows))
-    head = (_DRAW, program, target, page, *area, submit, len(samplers), len(scalars), len(uniforms))
-    return words((*head, *samplers, *scalars, *uniforms))
+    before: bytes  # nothing, or `points`
+    place: tuple[int, ...]
+    uniforms: bytes
+
+
+def draw_pass(
+    page: int, columns: range, rows: range, submit: bool, uniforms: Sequence[int], before: bytes = b""
+) -> Pass:
+    """With `submit` it goes to the GPU at once. A phone would merge it with the next into one long job."""
+    return Pass(before, (page, columns.start, rows.start, len(columns), len(rows), submit), words(uniforms))
+
+
+def draw(program: int, target: int, samplers: Sequence[int], scalars: Sequence[int], part: Pass) -> bytes:
+    """`target` and `samplers` are slots. `scalars` are pairs: a place among the uniforms, and a slot."""
+    before, place, uniforms = part
+    counts = (len(samplers), len(scalars), len(uniforms) // 4)
+    return before + words((_DRAW, program, target, *place, *counts, *samplers, *scalars)) + uniforms

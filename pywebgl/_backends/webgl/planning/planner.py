@@ -119,23 +119,21 @@ class Pattern:
 
         self._lowered = lowered = lower(_put_together(request, symbolic), traits, method_for)
         values = dict.fromkeys([*lowered.inputs, *(launch.output for launch in lowered.launches)])
-        self._values = [
-            (value, formulas.picker(value.layout.shape), settled(value.layout[1:]))
+        self._values: list[tuple[Value, Any]] = [
+            (value, (formulas.picker(value.layout.shape), *settled(value.layout[1:])))
             for value in values
             if value is not None
         ]
+        self._layouts = {layout for _, layout in self._values}
         shaders: dict[Any, Any] = {}
-        self._launches: list[Any] = []
+        self._launches = []
         for launch in lowered.launches:
             shader = settled(launch.shader)
-            amounts = (launch.cost, launch.multiply_adds, launch.points, launch.lanes)
+            amounts = formulas.picker((launch.cost, launch.multiply_adds, launch.points, launch.lanes))
             self._launches.append(
-                (
-                    launch,
-                    shaders.setdefault(shader, shader),
-                    *map(formulas.picker, (launch.uniforms, amounts)),
-                )
+                (launch, shaders.setdefault(shader, shader), formulas.picker(launch.uniforms), amounts)
             )
+        self._rows = {pick for launch in self._launches for pick in launch[2:]}
 
     def filled(self, numbers: tuple[int, ...]) -> Lowered | None:
         """None if lowering would go another way for these numbers."""
@@ -145,25 +143,24 @@ class Pattern:
             or (table := self._formulas.table_for(given)) is None
         ):
             return None
-        values: dict[Value | None, Any] = {None: None}
-        for value, shape, rest in self._values:
-            values[value] = Value(Layout(shape(table), *rest), value.dtype, value.fixed)
-        twin = values.__getitem__
+        layouts = {layout: Layout(layout[0](table), *layout[1:]) for layout in self._layouts}
+        rows = {pick: pick(table) for pick in self._rows}
+        twins: dict[Value | None, Any] = {x: Value(layouts[key], x.dtype, x.fixed) for x, key in self._values}
+        twins[None] = None
+        twin = twins.__getitem__
         launches = [
-            Launch(
-                shader,
-                twin(launch.output),
-                tuple(map(twin, launch.inputs)),
-                uniforms(table),
-                launch.scalars,
-                cost,
-                multiply_adds,
-                points,
-                lanes,
-                twin(launch.into),
+            Launch._make(
+                (
+                    shader,
+                    twin(x.output),
+                    tuple(map(twin, x.inputs)),
+                    rows[uniforms],
+                    x.scalars,
+                    *rows[amounts],
+                    twin(x.into),
+                )
             )
-            for launch, shader, uniforms, amounts in self._launches
-            for cost, multiply_adds, points, lanes in [amounts(table)]
+            for x, shader, uniforms, amounts in self._launches
         ]
         return Lowered(
             launches, list(map(twin, self._lowered.inputs)), list(map(twin, self._lowered.outputs)), {}

@@ -1,5 +1,6 @@
 """Launches as a ready-made command stream, with textures given out by lifetime."""
 
+import itertools
 import struct
 from collections.abc import Sequence
 
@@ -7,12 +8,12 @@ import numpy as np
 
 from ...._ir import Graph, Scalar
 from ...._ir import primitives as ir
-from ..device import Device, Program, Texture, commands
+from ..device import Device, Texture, commands
 from ..kernels.access import Value
 from ..kernels.launch import Launch
 from ..kernels.shader import LANE_UNIFORM, WHOLE_TEXELS
 from ..kernels.work import MOST_COST_IN_A_DRAW, rectangles
-from ..storage import Extent, ceil_div, extent_for
+from ..storage import Extent, Traits, ceil_div, extent_for
 
 
 def constants_format(graph: Graph) -> str:
@@ -51,19 +52,31 @@ class Stream:
         last_use = {value: at for at, launch in enumerate(launches) for value in launch.inputs}
         last_use |= dict.fromkeys([*outputs, *[launch.into for launch in launches if launch.into]], -1)
         spare: dict[Extent, list[int]] = {}
+        known: dict[tuple[int, ...], tuple[Extent, list[commands.Pass]]] = {}
         self._draws: list[list[bytes]] = []
         for at, (launch, program) in enumerate(zip(launches, self.programs, strict=True)):
-            layout = launch.output.layout
-            positions = layout.positions
-            extent = extent_for(positions, layout.targets, launch.output.dtype.itemsize, device.traits)
+            output = launch.output
+            # Launches that a pattern fills in share their tuples wherever a network repeats its layers.
+            key = (
+                id(launch.shader),
+                id(launch.uniforms),
+                id(output.layout),
+                launch.cost,
+                launch.points,
+                launch.lanes,
+            )
+            extent, passes = known.get(key) or known.setdefault(key, _passes(launch, device.traits))
             if launch.into is not None:
-                slots[launch.output] = slots[launch.into]
+                slots[output] = slots[launch.into]
             elif spare.get(extent):
-                slots[launch.output] = spare[extent].pop()
+                slots[output] = spare[extent].pop()
             else:
-                slots[launch.output] = first + len(self._extents)
+                slots[output] = first + len(self._extents)
                 self._extents.append(extent)
-            self._draws.append(_draws(launch, program, extent, positions, slots))
+            target, samplers = slots[output], [slots[value] for value in launch.inputs]
+            self._draws.append(
+                [commands.draw(program.name, target, samplers, launch.scalars, x) for x in passes]
+            )
             for value in dict.fromkeys(launch.inputs):
                 if last_use[value] == at and slots[value] >= first:
                     spare.setdefault(self._extents[slots[value] - first], []).append(slots[value])
@@ -95,31 +108,27 @@ class Stream:
         return results
 
 
-def _draws(
-    launch: Launch, program: Program, extent: Extent, positions: int, slots: dict[Value, int]
-) -> list[bytes]:
+def _passes(launch: Launch, traits: Traits) -> tuple[Extent, list[commands.Pass]]:
+    """The size of the launch's texture, and the draws that cover it."""
+    positions = launch.output.layout.positions
+    extent = extent_for(positions, launch.output.layout.targets, launch.output.dtype.itemsize, traits)
     uniforms = [*launch.uniforms, *[0] * (-len(launch.uniforms) % 4)]
-    target, samplers = slots[launch.output], [slots[value] for value in launch.inputs]
-    draws = []
+    passes = []
     for page in range(extent.pages):
         uniforms[0] = page * extent.width * extent.height
         if launch.points:
-            most = max(1, MOST_COST_IN_A_DRAW // launch.cost)
+            most, whole = (
+                max(1, MOST_COST_IN_A_DRAW // launch.cost),
+                (range(extent.width), range(extent.height)),
+            )
             lanes = [-1] if launch.lanes == WHOLE_TEXELS else [n for n in range(4) if launch.lanes >> n & 1]
-            for start in range(0, launch.points, most):
-                for lane in lanes:
-                    uniforms[LANE_UNIFORM : LANE_UNIFORM + 2] = lane, start
-                    draw = (range(extent.width), range(extent.height), launch.points > most, samplers)
-                    draws.append(
-                        commands.points(min(most, launch.points - start), lane)
-                        + commands.draw(program.name, target, page, *draw, uniforms, launch.scalars)
-                    )
-            continue
-        rows = min(extent.height, ceil_div(positions, extent.width) - page * extent.height)
-        areas = rectangles(extent.width, rows, launch.cost)
-        submit = len(areas) > 1 or extent.pages > 1
-        draws += [
-            commands.draw(program.name, target, page, *area, submit, samplers, uniforms, launch.scalars)
-            for area in areas
-        ]
-    return draws
+            for start, lane in itertools.product(range(0, launch.points, most), lanes):
+                uniforms[LANE_UNIFORM : LANE_UNIFORM + 2] = lane, start
+                points = commands.points(min(most, launch.points - start), lane)
+                passes.append(commands.draw_pass(page, *whole, launch.points > most, uniforms, points))
+        else:
+            rows = min(extent.height, ceil_div(positions, extent.width) - page * extent.height)
+            areas = rectangles(extent.width, rows, launch.cost)
+            submit = len(areas) > 1 or extent.pages > 1
+            passes += [commands.draw_pass(page, *area, submit, uniforms) for area in areas]
+    return extent, passes
