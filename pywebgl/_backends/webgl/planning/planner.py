@@ -7,9 +7,8 @@ that differs, which gives a `Pattern` that later graphs fill in.
 
 import functools
 import itertools
-from collections import OrderedDict
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Generic, TypeVar
 
 from ...._ir import Graph, Instruction
 from ...._ir import primitives as ir
@@ -33,28 +32,41 @@ _SIZED = {kind for kind in ir.PRIMITIVES if _SIZES.intersection(getattr(kind, "_
 _PLACED = (ir.Slice, ir.Update)
 
 
+T = TypeVar("T")
+
+
+class _Recent(dict[Hashable, list[Any]], Generic[T]):
+    """The values that were last asked for. Finding one hashes its key only once, since a graph is long."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._clock = most, 0
+
+    def find(self, key: Hashable, make: Callable[[], T]) -> T:
+        if (entry := self.get(key)) is None:
+            entry = [0, make()]
+            if len(self) >= self._most:
+                del self[min(self.items(), key=lambda item: item[1][0])[0]]
+            self[key] = entry
+        entry[0] = self._clock = self._clock + 1
+        value: T = entry[1]
+        return value
+
+
 class Planner:
     """It serves plain calls, `compile` and ONNX alike, for one device and one state of tuning."""
 
     def __init__(self, device: Device, tuned: Mapping[str, Method]) -> None:
         self.device, self._traits, self._tuned = device, device.traits, tuned
-        self.plans: OrderedDict[Request, Plan] = OrderedDict()
-        self._structures: OrderedDict[Hashable, _Family] = OrderedDict()
+        self.plans: _Recent[Plan] = _Recent(_MOST_PLANS)
+        self._structures: _Recent[_Family] = _Recent(_MOST_STRUCTURES)
         self.lowerings = 0
 
     def plan(self, request: Request) -> Plan:
-        plan = self.plans.pop(request, None) or Plan(self.device, request, self._lowered(request))
-        self.plans[request] = plan
-        if len(self.plans) > _MOST_PLANS:
-            self.plans.popitem(last=False)
-        return plan
+        return self.plans.find(request, lambda: Plan(self.device, request, self._lowered(request)))
 
     def _lowered(self, request: Request) -> Lowered:
         structure, numbers = _taken_apart(request)
-        family = self._structures.pop(structure, None) or _Family(numbers)
-        self._structures[structure] = family
-        if len(self._structures) > _MOST_STRUCTURES:
-            self._structures.popitem(last=False)
+        family = self._structures.find(structure, lambda: _Family(numbers))
         for pattern in family.patterns:
             if (lowered := pattern.filled(numbers)) is not None:
                 family.credit += 1
