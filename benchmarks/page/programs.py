@@ -49,13 +49,14 @@ _OPS: Ops = {
 class _Network(nn.Module):
     def __init__(self, task: Task) -> None:
         super().__init__()
-        self.task = task
+        # Not the task itself: `compile` would compare its NumPy inputs, unread, on every call.
+        self.input_names, self.steps = tuple(task.inputs), task.steps
         for name, weight in task.weights.items():
             setattr(self, name, nn.Parameter(pw.asarray(weight)))
 
     def forward(self, *inputs: pw.Array) -> Any:
-        arrays = dict(zip(self.task.inputs, inputs, strict=True)) | dict(self.named_parameters())
-        return evaluate(self.task.steps, _OPS, arrays)
+        arrays = dict(zip(self.input_names, inputs, strict=True)) | dict(self.named_parameters())
+        return evaluate(self.steps, _OPS, arrays)
 
 
 def forward(task: Task) -> Program:
