@@ -14,6 +14,7 @@ import pytest
 from command_line import PATIENCE, PYWEBGL, ROOT, Running, pywebgl, refusal
 
 from pywebgl._tools.browser.chromium import driver_of
+from pywebgl._tools.downloads import assets
 
 ODD = "a b'\"#%20?&é雪"
 ARGUMENTS = ["--driver", "x", "--", "-h", "", ODD, "two\nlines"]
@@ -51,6 +52,13 @@ def relu_model():
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, [5]) for name in "xy")
     graph = helper.make_graph([helper.make_node("Relu", ["x"], ["y"])], "relu", [x], [y])
     return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def fetched_runtime():
+    """A first download says so on standard error, which these tests compare."""
+    for name in ("pyodide", "numpy", "protobuf"):
+        assets.asset(name)
 
 
 @pytest.fixture(scope="module")
