@@ -171,6 +171,7 @@ def formula(function: F) -> F:
                 return operand.formulas.apply(cached, *operands)
         return cached(*operands)
 
+    vars(step).update(cache_info=cached.cache_info, cache_clear=cached.cache_clear)
     return step  # type: ignore[return-value]
 
 

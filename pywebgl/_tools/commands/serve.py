@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import time
 from pathlib import Path
 from urllib.parse import quote
 
@@ -35,10 +36,12 @@ def describe(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     page = OwnPage("serve", options.page) if options.page else None
     server = _listen(page.live_site() if page else demo_site(), options.port)
-    with contextlib.suppress(KeyboardInterrupt):
+    # Ctrl+C can be swallowed by a thread that is starting others, so this one only waits.
+    with contextlib.suppress(KeyboardInterrupt), server:
         url = server.url + (quote(page.entry) if page else "")
         print(f"Open {url} in a browser. Ctrl+C stops the server.", flush=True)
-        server.serve_forever()
+        while True:
+            time.sleep(0.5)
     return 0
 
 
