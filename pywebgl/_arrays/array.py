@@ -50,7 +50,7 @@ class Array(_Base):
 
     @property
     def dtype(self) -> np.dtype:
-        """The elements' NumPy type, at most 32 bits wide."""
+        """The elements' NumPy type."""
         return self._value.dtype
 
     @property

@@ -1,12 +1,30 @@
-"""The names of types and numbers. The 64-bit names mean the 32-bit types."""
+"""The names of types and numbers."""
 
 from math import e, inf, nan, pi
 
-from numpy import bool, float16, float32, int8, int16, int32, newaxis, uint8, uint16, uint32
+from numpy import (
+    bool,
+    complex64,
+    complex128,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    newaxis,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
 
 __all__ = [
     "bool",
     "bool_",
+    "complex64",
+    "complex128",
     "e",
     "float16",
     "float32",
@@ -26,9 +44,3 @@ __all__ = [
 ]
 
 bool_ = bool
-
-float64 = float32
-
-int64 = int32
-
-uint64 = uint32

@@ -12,6 +12,7 @@ from . import core
 from .array import Array
 from .dtypes import (
     SCALAR_TYPES,
+    arriving,
     as_dtype,
     default_dtype,
     fit_scalar,
@@ -41,7 +42,7 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
     if copy is False:
         raise ValueError("asarray: data from the host or another device cannot be used without a copy")
     if isinstance(obj, Array):
-        return from_host("asarray", asarray(obj, dtype).numpy(), None, on_device(device))
+        return from_host("asarray", obj.numpy(), obj.dtype if dtype is None else dtype, on_device(device))
     return from_host("asarray", obj, dtype, on_device(device))
 
 
@@ -113,16 +114,14 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
         if dtype is None or as_dtype(op, dtype).kind != "f":
             raise OverflowError(f"{op}: an integer does not fit 32 bits")
         host = host.astype(np.float64)
-    source = as_dtype(op, host.dtype)
+    source = arriving(op, host.dtype)
     target = source if dtype is None else as_dtype(op, dtype)
     as_shape(op, host.shape)
     if target.kind in "iu" and host.dtype != target and host.size:
         typed = isinstance(obj, (np.ndarray, np.generic, memoryview))
         # A typed array asked to become a narrower type wraps, as in NumPy.
-        if not typed or dtype is None or np.dtype(dtype).itemsize == 8:
+        if not typed or dtype is None:
             _check_range(op, host, target)
-        elif host.itemsize == 8 and source.kind != "f":
-            _check_range(op, host, target if target.itemsize == 4 else source)
     try:
         with np.errstate(over="raise" if target.itemsize == 4 else "ignore", invalid="ignore"):
             host = np.asarray(host if host.dtype == target else saturating_cast(host, target), order="C")

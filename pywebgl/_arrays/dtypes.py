@@ -6,20 +6,31 @@ from typing import Any
 import numpy as np
 
 from .._ir import Scalar
-from .._ir.dtypes import BOOL, DTYPES, FLOAT32, INT32, INTEGER_RANGES, UINT32
+from .._ir.dtypes import (
+    BOOL,
+    COMPLEX64,
+    COMPLEX128,
+    COMPLEX_DTYPES,
+    DTYPES,
+    FLOAT32,
+    FLOAT64,
+    INT32,
+    INT64,
+    INTEGER_RANGES,
+    UINT32,
+    UINT64,
+)
 from .array import Array
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
 SCALAR_TYPES = (bool, int, float)
 
-_NARROWED: dict[np.dtype, np.dtype] = {
-    np.dtype(np.int64): INT32,
-    np.dtype(np.uint64): UINT32,
-    np.dtype(np.float64): FLOAT32,
-}
-
-_NARROWED |= {dtype: dtype for dtype in DTYPES}
+# Types are compared by identity, and NumPy has equal ones that are not the same object.
+_SUPPORTED = {dtype: dtype for dtype in (*DTYPES, *COMPLEX_DTYPES)}
+_SINGLE = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
+_ARRIVING = _SINGLE | {INT64: INT32, UINT64: UINT32}
+_PYTHON_TYPES = {int: INT32, float: FLOAT32, complex: COMPLEX64}
 
 
 def is_scalar(x: Any) -> bool:
@@ -28,20 +39,29 @@ def is_scalar(x: Any) -> bool:
 
 
 def as_dtype(op: str, dtype: Any) -> np.dtype:
-    """The supported type that `dtype` means: 64-bit types mean the 32-bit ones."""
+    """The type that `dtype` names. Python's `int`, `float` and `complex` name the default of their kind."""
+    if type(dtype) is type and dtype in _PYTHON_TYPES:
+        return _PYTHON_TYPES[dtype]
     named = np.dtype(dtype)
-    narrowed = _NARROWED.get(named if named.isnative else named.newbyteorder())
-    if narrowed is None:
-        raise TypeError(f"{op}: {named} is not supported; arrays hold bool, integers, float16 or float32")
-    return narrowed
+    supported = _SUPPORTED.get(named if named.isnative else named.newbyteorder())
+    if supported is None:
+        raise TypeError(f"{op}: {named} is not supported; arrays hold bool and numbers of up to 64 bits")
+    return supported
+
+
+def arriving(op: str, dtype: Any) -> np.dtype:
+    """The type in which ordinary host data of `dtype` arrives, when no type is named."""
+    dtype = as_dtype(op, dtype)
+    return _ARRIVING.get(dtype, dtype)
 
 
 @functools.cache
 def promote(op: str, a: np.dtype, b: np.dtype) -> np.dtype:
-    wide = np.promote_types(a, b)
-    if wide == np.int64:
-        raise TypeError(f"{op}: no 32-bit type holds both {a} and {b}; convert one with astype")
-    return _NARROWED[wide]
+    """As NumPy, except that an integer does not bring a float to double precision."""
+    wide = _SUPPORTED[np.promote_types(a, b)]
+    if a in _SINGLE or b in _SINGLE or (a.kind in "iu" and b.kind in "iu"):
+        return wide
+    return _SINGLE.get(wide, wide)
 
 
 def promote_with_scalar(dtype: np.dtype, value: Scalar) -> np.dtype:
@@ -73,7 +93,9 @@ def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
 
 
 def _dtype_of(op: str, x: Any) -> np.dtype:
-    return as_dtype(op, x.dtype if isinstance(x, (Array, np.ndarray, np.generic)) else x)
+    if isinstance(x, (np.ndarray, np.generic)):
+        return arriving(op, x.dtype)
+    return as_dtype(op, x.dtype if isinstance(x, Array) else x)
 
 
 def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array
-from .._arrays.dtypes import as_dtype
+from .._arrays.dtypes import arriving
 from ._ops.element_types import element_type, type_name
 from ._ops.registry import Unsupported
 
@@ -91,7 +91,7 @@ def checked_feed(name: str, value: Any, declared: ValueType) -> Any:
 def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
     dtype = declared.dtype
     if isinstance(value, Array):
-        fits = dtype is None or value.dtype == as_dtype("run", dtype)
+        fits = dtype is None or value.dtype == arriving("run", dtype)
     elif hasattr(value, "__array__"):
         value = np.asarray(value)
         # Under Pyodide, NumPy's default integer is int32.
@@ -116,7 +116,7 @@ def in_declared_type(value: Any, declared: ValueType) -> Any:
         return [in_declared_type(item, declared.item) for item in value]
     if isinstance(value, np.ndarray) and not declared.item:
         dtype = value.dtype if declared.dtype is None else declared.dtype
-        if as_dtype("run", value.dtype) == as_dtype("run", dtype):
+        if arriving("run", value.dtype) == arriving("run", dtype):
             return value.astype(dtype, copy=False)
     found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
     raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

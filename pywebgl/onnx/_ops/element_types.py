@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._arrays.dtypes import arriving
 from .registry import Unsupported
 
 # In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".
@@ -40,3 +41,8 @@ def element_type(code: int) -> np.dtype:
     if code not in _DTYPES:
         raise Unsupported(f"the element type {type_name(code)}")
     return _DTYPES[code]
+
+
+def device_type(code: int) -> np.dtype:
+    """The type in which the GPU holds a code's values."""
+    return arriving("type", element_type(code))

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._arrays import Array, core
-from ..._arrays.dtypes import as_dtype
+from ..._arrays.dtypes import arriving
 from ..._ir import Shape
 from ..._ir.dtypes import FLOAT16, FLOAT32
 
@@ -116,7 +116,7 @@ def admits(word: str, dtype: np.dtype) -> bool:
 
 def same_type(a: np.dtype, b: np.dtype) -> bool:
     """A 64-bit value has 32 bits once it is on the GPU, and so has a float16 one that was computed."""
-    return a.kind == b.kind == "f" or as_dtype("type", a) == as_dtype("type", b)
+    return a.kind == b.kind == "f" or arriving("type", a) == arriving("type", b)
 
 
 def _matches(pattern: list[str], shape: Shape, sizes: dict[str, Any]) -> bool:

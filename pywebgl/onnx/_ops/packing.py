@@ -9,7 +9,7 @@ import pywebgl as pw
 from ..._arrays import Array
 from ..._arrays.convert import from_host
 from ..._arrays.shapes import as_axis
-from .element_types import element_type
+from .element_types import device_type
 from .registry import Unsupported, operator
 
 
@@ -41,7 +41,7 @@ def _from_digits(x: Array, radix: int, count: int) -> Array:
 def pack(
     x: Array, *, axis: int = -1, bits: int = 0, group_size: int = 0, output_type: int = 2, radix: int = 0
 ) -> Array:
-    (radix, codes, width), dtype = _code(bits, radix, group_size), element_type(output_type)
+    (radix, codes, width), dtype = _code(bits, radix, group_size), device_type(output_type)
     groups = _from_digits(pw.astype(pw.moveaxis(x, axis, -1), pw.uint32), radix, codes)
     words = _from_digits(_to_digits(groups, 2, width), 2, 8 * dtype.itemsize)
     return pw.moveaxis(pw.astype(words, dtype), -1, axis)

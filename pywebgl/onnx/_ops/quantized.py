@@ -5,7 +5,7 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.dtypes import as_dtype
+from ..._arrays.dtypes import arriving
 from ..._arrays.shapes import as_axis, with_size
 from ..._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
 from .attributes import Count, Counts, Size, Sizes
@@ -59,7 +59,7 @@ def quantize_linear(
     dtype = zero.dtype if zero is not None else element_type(output_dtype) if output_dtype else UINT8
     if output_dtype and element_type(output_dtype) != dtype:
         raise TypeError(f"output_dtype is {element_type(output_dtype)}, but the zero point {dtype}")
-    working = as_dtype("precision", element_type(precision)) if precision else FLOAT32
+    working = arriving("precision", element_type(precision)) if precision else FLOAT32
     scaled = core.cast(x, working) / core.cast(_spread(scale, x, axis, block_size), working)
     return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
 
@@ -79,7 +79,7 @@ def dequantize_linear(
     steps = core.cast(_centred(x, None if zero is None else _spread(zero, x, axis, block_size)), FLOAT32)
     result = steps * core.cast(_spread(scale, x, axis, block_size), FLOAT32)
     return core.cast(
-        result, as_dtype("output_dtype", element_type(output_dtype)) if output_dtype else scale.dtype
+        result, arriving("output_dtype", element_type(output_dtype)) if output_dtype else scale.dtype
     )
 
 

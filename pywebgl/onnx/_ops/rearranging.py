@@ -12,7 +12,7 @@ from ..._arrays.placement import place
 from ..._arrays.shapes import MAX_SIZE, as_axes, as_axis
 from .attributes import Count, Flag
 from .common import along, check_shape, in_range, sized, steps, zeros
-from .element_types import element_type, type_attributes
+from .element_types import device_type, type_attributes
 from .registry import Value, operator
 
 _PAD_MODES = {"mode": ("constant", "reflect", "edge", "wrap")}
@@ -95,7 +95,7 @@ def triangle(x: Array, k: Value | None = None, *, upper: Flag = 1) -> Array:
 def eye_like(x: Array, *, dtype: int | None = None, k: int = 0) -> Array:
     rows, columns = x.shape
     ones = steps(columns, -1, x) - steps(rows, -2, x) == min(max(k, -rows), columns)
-    return pw.astype(ones, x.dtype if dtype is None else element_type(dtype))
+    return pw.astype(ones, x.dtype if dtype is None else device_type(dtype))
 
 
 @operator("OneHot", 9, "number number'[] any[2]", host=["depth"])
