@@ -34,6 +34,8 @@ _NAMES_BY_MODULE = {
     "._arrays.statistics": "average bincount histogram interp median nanmax nanmean nanmin nansum "
     "percentile ptp quantile",
     "._transforms.gradients": "grad value_and_grad",
+    "._transforms.batching": "vmap",
+    "._transforms.derivatives": "hessian jacobian jvp vjp",
     "._images": "draw from_image load_image",
     "._kernel": "kernel",
     "._safetensors": "load_safetensors save_safetensors",
@@ -55,7 +57,9 @@ if _typing.TYPE_CHECKING:
     from ._images import *  # noqa: F403
     from ._kernel import *  # noqa: F403
     from ._safetensors import *  # noqa: F403
+    from ._transforms.batching import *  # noqa: F403
     from ._transforms.compile import *  # noqa: F403
+    from ._transforms.derivatives import *  # noqa: F403
     from ._transforms.gradients import *  # noqa: F403
 else:  # a type checker would take a computed list to be empty, and any name to exist
     __all__ = sorted(name for name in {*globals(), *_LATER} if not name.startswith("_"))

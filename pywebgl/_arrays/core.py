@@ -11,7 +11,7 @@ from .._ir import Backend, Scalar, Shape
 from .._ir import primitives as ir
 from .._lazy import evaluate, record, state
 from .._lazy.checks import Fault
-from .._lazy.node import Node
+from .._lazy.node import TRACED, Node
 from .array import Array
 from .shapes import with_size
 
@@ -116,9 +116,9 @@ def checked(x: Array, failed: Array, message: str, error: type[Exception] = Inde
 
 
 def compute(arrays: Sequence[Array]) -> None:
-    """Queue the arrays' pending work now, as one graph. Inside `compile` this does nothing."""
+    """Queue the arrays' pending work now, as one graph. It skips what `compile` or `vmap` traces."""
     if state.trace is None:
-        evaluate.evaluate([x._node for x in arrays])
+        evaluate.evaluate([x._node for x in arrays if x._node.depth < TRACED])
 
 
 def read(arrays: Sequence[Array]) -> list[np.ndarray]:
@@ -139,6 +139,12 @@ class Tape(list[tuple[Node, tuple[Node, ...]]]):
 
     def __init__(self) -> None:
         self.own_rules: dict[Node, OwnRule] = {}
+
+    def copy(self) -> "Tape":
+        other = Tape()
+        other += self
+        other.own_rules |= self.own_rules
+        return other
 
 
 def twin(node: Node) -> Node:

@@ -49,8 +49,7 @@ class Stream:
         key, counter = self._states[core.backend_of(like)]
         if is_lost(key._value) or is_lost(counter._value):
             self._replace_lost(key, counter)
-        position = core.reshape(core.iota((math.prod(shape),), 0, key), shape)
-        result = apply_row(HASH, core.cast(position, UINT32), key, counter)
+        result = apply_row(HASH, _positions(shape, key), key, counter)
         assign(counter, _advanced(counter))
         return result
 
@@ -71,6 +70,15 @@ class Stream:
     def below(self, count: Array, shape: Shape) -> Array:
         """uint32 values under `count`, where 0 stands for 2**32. The bias is below 2**-32."""
         return apply_row(SCALE, self.bits(shape, count), self.bits(shape, count), count)
+
+
+def _positions(shape: Shape, like: Array) -> Array:
+    """Each element's place in the draw. Under `vmap` that is its place in the whole batch."""
+    count = math.prod(shape)
+    position = core.cast(core.reshape(core.iota((count,), 0, like), shape), UINT32)
+    for number, examples in reversed(state.examples):
+        position, count = position + Array(number) * (count % 2**32), count * examples
+    return position
 
 
 def _seed_words(op: str, seed: Any) -> list[int]:

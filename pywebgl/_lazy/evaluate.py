@@ -22,11 +22,13 @@ def evaluate(nodes: Sequence[Node]) -> None:
     if not roots:
         return
     if any(node.depth >= TRACED for node in roots):
+        tracer = "pw.vmap" if state.examples else "pw.compile" if state.trace else None
         raise RuntimeError(
-            "an array has no value while pw.compile traces the function: return it and read it outside, "
+            f"an array has no value while {tracer} traces the function: return it and read it outside, "
             "and choose between values with pw.where instead of `if`"
-            if state.trace
-            else "this array was made while pw.compile traced a function, and has no value: return it instead"
+            if tracer
+            else "this array was made while pw.compile traced a function, or pw.vmap did, and has no value: "
+            "return it instead"
         )
     order = pending_order(roots)
     if any([node.computed or type(node.op) not in _CHEAP for node in order if node.inputs]):  # noqa: C419

@@ -18,6 +18,8 @@ trace: Trace | None = None
 new_bytes = 0  # of the values made since the backlog was last reviewed
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
 tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []
+# For each open `vmap`: what stands for the example's uint32 number, and how many examples there are.
+examples: list[tuple[Node, int]] = []
 # During a call that is made `atomically`: the older handles that it has written, by id, and their old values.
 overwritten: Overwritten | None = None
 

@@ -1,6 +1,6 @@
 """Nested tuples, lists and dicts, taken apart into leaves and put together again."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 
@@ -22,3 +22,29 @@ def unflatten(structure: Any, leaves: Iterator[Any]) -> Any:
     if keys is not None:
         return dict(zip(keys, items, strict=True))
     return container(*items) if hasattr(container, "_fields") else container(items)
+
+
+def spread(what: str, prefix: Any, tree: Any) -> list[Any]:
+    """For each leaf of `tree`, the leaf of `prefix` that stands at or above it."""
+    if not isinstance(prefix, (tuple, list, dict)):
+        leaves: list[Any] = []
+        flatten(tree, leaves)
+        return [prefix] * len(leaves)
+    if isinstance(prefix, dict) and isinstance(tree, dict) and prefix.keys() == tree.keys():
+        pairs = [(prefix[key], item) for key, item in tree.items()]
+    elif isinstance(tree, (tuple, list)) and not isinstance(prefix, dict) and len(prefix) == len(tree):
+        pairs = list(zip(prefix, tree, strict=True))
+    else:
+        raise ValueError(f"{what} has {_outline(prefix)} where the values have {_outline(tree)}")
+    return [leaf for pair in pairs for leaf in spread(what, *pair)]
+
+
+def _outline(tree: Any) -> str:
+    if isinstance(tree, dict):
+        return f"the keys {list(tree)}"
+    return f"{len(tree)} items" if isinstance(tree, (tuple, list)) else f"one {type(tree).__name__}"
+
+
+def mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    leaves: list[Any] = []
+    return unflatten(flatten(tree, leaves), map(function, leaves))

@@ -14,7 +14,7 @@ from .._ir.dtypes import FLOAT32
 from .._lazy.node import UNUSED
 from .._lazy.trace import guarded
 from .._lazy.transaction import atomically
-from .._transforms.gradients.transform import is_trainable
+from .._transforms.gradients.variables import is_trainable
 from ._group import ParamGroup, configure
 from ._matching import match
 from ._settings import decode, encode, non_negative

@@ -4,6 +4,7 @@ from pywebgl._backends.numpy import PRIMITIVES as NUMPY
 from pywebgl._backends.webgl.planning.kernel_table import KERNELS
 from pywebgl._ir import Elementwise
 from pywebgl._ir import primitives as ir
+from pywebgl._transforms.batching.rules import RULES as BATCHING
 from pywebgl._transforms.gradients import rules, window_rules
 
 
@@ -28,3 +29,7 @@ def test_webgl_fuses_or_has_a_kernel_for_every_primitive():
 def test_every_primitive_with_a_float_result_has_a_gradient():
     added_up_together = {ir.Slice}
     assert {*rules.RULES, *window_rules.RULES} == ir.PRIMITIVES - {ir.Argsort} - added_up_together
+
+
+def test_vmap_batches_every_primitive():
+    assert set(BATCHING) == ir.PRIMITIVES

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from gradient_check import assert_within_range, our_gradients, samples, torch_gradients
+from gradient_check import assert_within_range, our_gradients, probe, samples, torch_gradients
 
 import pywebgl as pw
 from pywebgl._arrays import indexing
@@ -176,6 +176,29 @@ def test_gradient(host, name):
 @pytest.mark.parametrize("name", ELEMENTWISE | COMPOSED)
 def test_gradient_of_gradient(host, name):
     check(host, name, 2)
+
+
+@pytest.mark.parametrize("name", ELEMENTWISE | COMPOSED)
+def test_jvp(name):
+    import torch
+
+    ours, theirs, shapes, domain = CASES[name]
+    primals = samples(shapes, *domain)
+    tangents = [probe(x.shape) for x in primals]
+    doubles = [tuple(torch.tensor(x, dtype=torch.float64) for x in xs) for xs in (primals, tangents)]
+    right = torch.autograd.functional.jvp(lambda *xs: theirs(torch, *xs), *doubles)
+    assert_within_range([x.numpy() for x in pw.jvp(ours, primals, tangents)], [x.numpy() for x in right])
+
+
+@pytest.mark.parametrize("name", COMPOSED)
+def test_gradient_through_vmap(name):
+    import torch
+
+    ours, theirs, shapes, domain = CASES[name]
+    first, *shared = samples(shapes, *domain)
+    arrays = [np.stack([first, first / 2, first / 4]), *shared]
+    right = torch_gradients(lambda xs, *rest: torch.stack([theirs(torch, x, *rest) for x in xs]), arrays, 2)
+    assert_within_range(our_gradients(pw.vmap(ours, [0] + [None] * len(shared)), arrays, 2), right)
 
 
 @pytest.mark.browser

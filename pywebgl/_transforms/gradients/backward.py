@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ..._arrays import core
 from ..._arrays.array import Array
-from ..._arrays.core import Tape
+from ..._arrays.core import Tape, twin
 from ..._ir import primitives as ir
+from ..._lazy.checks import merge
 from ..._lazy.node import UNUSED, Node
 from . import rules, window_rules
 from .accumulator import Accumulator
@@ -14,18 +15,17 @@ from .application import Application, unbroadcast
 _RULES = rules.RULES | window_rules.RULES
 
 
-def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
-    """The gradient of `result` by each source. It empties the tape, to free values as it goes."""
+def backward(tape: Tape, seeds: Sequence[tuple[Node, Array]], sources: Sequence[Node]) -> list[Array]:
+    """The gradient by each source, from those by some results. It empties the tape, to free values."""
     active = _reached_from(sources, tape)
-    seed = core.filled(1, Array(result))
-    seed._node.checks = result.checks  # a bad index spoils the gradients as well as the value
     totals: dict[Node, Accumulator] = {}
 
     def total_of(node: Node) -> Accumulator:
         return totals.get(node) or totals.setdefault(node, Accumulator(node.shape))
 
-    if result in active:
-        total_of(result).add(seed)
+    for result, seed in seeds:
+        if result in active:
+            total_of(result).add(_spoilt_with(result, seed) if result.checks else seed)
     ends = set(sources)
     while tape:
         node, inputs = tape.pop()
@@ -46,6 +46,13 @@ def backward(tape: Tape, result: Node, sources: Sequence[Node]) -> list[Array]:
             if wanted and part is not None:
                 total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
     return [totals[x].result() if x in totals else _unused(x) for x in sources]
+
+
+def _spoilt_with(result: Node, seed: Array) -> Array:
+    """A bad index spoils the gradients as well as the value."""
+    node = twin(seed._node)
+    node.checks = merge([node.checks, result.checks])
+    return Array(node)
 
 
 def _unused(source: Node) -> Array:
