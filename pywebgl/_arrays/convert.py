@@ -117,6 +117,8 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
     source = arriving(op, host.dtype)
     target = source if dtype is None else as_dtype(op, dtype)
     as_shape(op, host.shape)
+    if source.kind == "c" and target.kind not in "cb":
+        raise TypeError(f"{op}: complex numbers cannot become {target}; take their real part or abs first")
     if target.kind in "iu" and host.dtype != target and host.size:
         typed = isinstance(obj, (np.ndarray, np.generic, memoryview))
         # A typed array asked to become a narrower type wraps, as in NumPy.

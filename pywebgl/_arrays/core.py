@@ -53,7 +53,10 @@ def snapshot(x: Array) -> Array:
 
 def cast(x: Array, dtype: np.dtype) -> Array:
     node = x._node
-    return Array(node if node.dtype == dtype else record.record(ir.Cast(dtype), (node,)))
+    if node.dtype == dtype:
+        return Array(node)
+    apply_to = state.complex_rules().split if dtype.kind == "c" else record.record
+    return Array(apply_to(ir.Cast(dtype), (node,)))
 
 
 def bitcast(x: Array, dtype: np.dtype) -> Array:
@@ -171,6 +174,8 @@ def with_gradient(result: Array, inputs: Sequence[Array], rule: OwnRule) -> Arra
     """
     if not state.tapes:
         return result
+    if any(x.dtype.kind == "c" for x in (result, *inputs)):
+        return state.complex_rules().with_gradient(result, inputs, rule)  # type: ignore[no-any-return]
     sources = tuple([x._node for x in inputs])
     result = detached(result)
     for tape in state.tapes:

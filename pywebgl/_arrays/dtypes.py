@@ -24,7 +24,7 @@ from .array import Array
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
 
-SCALAR_TYPES = (bool, int, float)
+SCALAR_TYPES = (bool, int, float, complex)
 
 # Types are compared by identity, and NumPy has equal ones that are not the same object.
 _SUPPORTED = {dtype: dtype for dtype in (*DTYPES, *COMPLEX_DTYPES)}
@@ -67,7 +67,9 @@ def promote(op: str, a: np.dtype, b: np.dtype) -> np.dtype:
 def promote_with_scalar(dtype: np.dtype, value: Scalar) -> np.dtype:
     """A Python scalar takes the array's type unless it is of a higher kind."""
     if isinstance(value, float):
-        return dtype if dtype.kind == "f" else FLOAT32
+        return floating(dtype)
+    if isinstance(value, complex):
+        return COMPLEX128 if dtype in _SINGLE else COMPLEX64
     return INT32 if dtype.kind == "b" and not isinstance(value, bool) else dtype
 
 
@@ -77,13 +79,15 @@ def default_dtype(value: Scalar) -> np.dtype:
 
 def floating(dtype: np.dtype) -> np.dtype:
     """The type in which a function of real numbers treats `dtype`."""
-    return dtype if dtype.kind == "f" else FLOAT32
+    return dtype if dtype.kind in "fc" else FLOAT32
 
 
 def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
     """`value` as the Python scalar of `dtype`'s kind."""
     if dtype.kind == "f":
         return float(value)
+    if dtype.kind == "c":
+        return complex(value)  # type: ignore[return-value]
     if dtype.kind == "b":
         return bool(value)
     lowest, highest = INTEGER_RANGES[dtype]

@@ -20,7 +20,7 @@ from .array import Array
 from .elementwise.table import shortened
 from .shapes import Axes
 
-_OPERANDS = (float, Handle, int, np.ndarray, np.generic, list, tuple, range)
+_OPERANDS = (float, Handle, int, np.ndarray, np.generic, complex, list, tuple, range)
 
 A = TypeVar("A", bound=Array)
 Operator = Callable[[Any, Any], Array]
@@ -87,6 +87,7 @@ class ArrayMethods(Handle):
     any = reductions.any
     argmax = reductions.argmax
     argmin = reductions.argmin
+    conj = conjugate = elementwise.conj
     diagonal = indexing.diagonal
     max = reductions.max
     mean = reductions.mean
@@ -110,6 +111,26 @@ class ArrayMethods(Handle):
     def mT(self: Array) -> Array:
         """A view with the last two axes exchanged."""
         return views.matrix_transpose(self)
+
+    @property
+    def real(self: Array) -> Array:
+        """The real part, as a view."""
+        return elementwise.real(self)
+
+    @real.setter
+    def real(self: Array, value: Any) -> None:
+        self.real[...] = value
+
+    @property
+    def imag(self: Array) -> Array:
+        """The imaginary part: a view of a complex array, and zeros for any other."""
+        return elementwise.imag(self)
+
+    @imag.setter
+    def imag(self: Array, value: Any) -> None:
+        if self.dtype.kind != "c":
+            raise TypeError(f"imag: a {self.dtype} array has no imaginary part to set")
+        self.imag[...] = value
 
     def __iter__(self: Array) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from .._ir import primitives as ir
 from .._ir.shapes import inverse_order
+from .._lazy.node import Part, joined
 from . import core
 from .array import Array
 from .elementwise import where
@@ -74,6 +75,9 @@ def assign(target: Array, value: Array) -> None:
                 value = core.transpose(value, inverse_order(order))
             case ir.Broadcast():
                 raise ValueError("cannot write to a broadcast array, which is read-only; write to a copy")
+            case Part(which):
+                real, imaginary = source.inputs
+                value = Array(joined(real, value._node) if which else joined(value._node, imaginary))
             case ir.Slice(starts, steps):
                 value = written(Array(source), value, starts, steps)
     root._rebind(value._node)

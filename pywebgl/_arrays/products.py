@@ -11,6 +11,7 @@ from .._ir.dtypes import FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, factors, promoted
+from .elementwise import conj
 from .indexing import diagonal
 from .reductions import sum
 from .shapes import as_axes, as_axis, as_shape, broadcast_shape, within_size_limit
@@ -92,13 +93,13 @@ def outer(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 
 def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
-    """The dot products of matching lines along `axis`; the other axes broadcast."""
+    """The dot products of matching lines along `axis`, with `x1` conjugated; the other axes broadcast."""
     a, b = (moveaxis(x, as_axis("vecdot", axis, x.ndim), -1) for x in promoted("vecdot", x1, x2))
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: lines of {a.shape[-1]} and {b.shape[-1]} elements do not match")
     broadcast_shape("vecdot", a.shape, b.shape)
     wide = FLOAT32 if a.dtype.kind == "f" else a.dtype
-    return core.cast(sum(core.cast(a, wide) * core.cast(b, wide), -1, wide), a.dtype)
+    return core.cast(sum(core.cast(conj(a), wide) * core.cast(b, wide), -1, wide), a.dtype)
 
 
 def trace(x: ArrayLike, /, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: Any = None) -> Array:

@@ -20,8 +20,8 @@ _ATTRIBUTES: dict[Any, Callable[..., Any]] = {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
     np.size: lambda a, *axis, **named: np.size(np.broadcast_to(False, a.shape), *axis, **named),
-    np.iscomplexobj: lambda x: False,
-    np.isrealobj: lambda x: True,
+    np.iscomplexobj: lambda x: x.dtype.kind == "c",
+    np.isrealobj: lambda x: x.dtype.kind != "c",
 }
 
 _KINDS = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}

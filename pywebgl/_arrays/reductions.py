@@ -69,7 +69,7 @@ def accumulated(op: str, x: ArrayLike, dtype: Any) -> Array:
     if dtype is not None:
         return core.cast(x, as_dtype(op, dtype))
     kind = x._value.dtype.kind
-    return x if kind == "f" else core.cast(x, UINT32 if kind == "u" else INT32)
+    return x if kind in "fc" else core.cast(x, UINT32 if kind == "u" else INT32)
 
 
 def sum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:

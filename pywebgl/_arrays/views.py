@@ -41,8 +41,8 @@ def _view(op: ir.Movement, x: Array) -> Array:
     """One movement of `x`, as a view of it. As in NumPy, a scalar shares nothing."""
     moved = Array(record(op, (x._node,)))
     if x._value.shape or not x._is_scalar:
-        return moved._become_view(x)
-    return moved._become_view(core.snapshot(x)) if moved.shape else moved
+        return moved._become_view(x, op)
+    return moved._become_view(core.snapshot(x), op) if moved.shape else moved
 
 
 def _reshaped_view(x: Array, shape: Shape) -> Array:

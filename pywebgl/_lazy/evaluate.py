@@ -10,7 +10,7 @@ from .._references import outside_references
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
-from .node import TRACED, Node, bytes_of
+from .node import JOIN, TRACED, Node, bytes_of, separated
 from .spending import spent_bases, uninterrupted
 
 _CHEAP = MOVEMENTS | POINTWISE
@@ -21,6 +21,8 @@ def evaluate(nodes: Sequence[Node]) -> None:
     roots = [node for node in nodes if node.data is None]
     if not roots:
         return
+    if any([node.op is JOIN for node in roots]):  # noqa: C419
+        return evaluate(separated(roots))
     if any(node.depth >= TRACED for node in roots):
         tracer = "pw.vmap" if state.examples else "pw.compile" if state.trace else None
         raise RuntimeError(
@@ -81,19 +83,29 @@ def _worth_keeping(order: list[Node], references: list[int]) -> list[Node]:
 def read(nodes: Sequence[Node]) -> list[np.ndarray]:
     """The nodes' values, from one transfer. They share a backend."""
     checks, values = _with_flags(nodes)
-    return _verified(checks, nodes[0].backend.read(values)) if nodes else []
+    return _whole(nodes, _verified(checks, nodes[0].backend.read(values))) if nodes else []
 
 
 async def read_async(nodes: Sequence[Node]) -> list[np.ndarray]:
     checks, values = _with_flags(nodes)
-    return _verified(checks, await nodes[0].backend.read_async(values)) if nodes else []
+    return _whole(nodes, _verified(checks, await nodes[0].backend.read_async(values))) if nodes else []
 
 
 def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]:
     checks = merge(node.checks for node in nodes)
-    wanted = [*(check.flag for check in checks), *nodes]
+    wanted = [*(check.flag for check in checks), *separated(nodes)]
     evaluate(wanted)
     return checks, [node.data for node in wanted]
+
+
+def _whole(nodes: Sequence[Node], arrays: list[np.ndarray]) -> list[np.ndarray]:
+    """One array for each node, from one for each part."""
+    for at, node in enumerate(nodes):
+        if node.op is JOIN:
+            both = np.empty(node.shape, node.dtype)
+            both.real, both.imag = arrays[at : at + 2]
+            arrays[at : at + 2] = [both]
+    return arrays
 
 
 def _verified(checks: tuple[Check, ...], arrays: list[np.ndarray]) -> list[np.ndarray]:

@@ -7,13 +7,13 @@ root handle and the steps from it, and takes them again when the root has been w
 from __future__ import annotations
 
 import weakref
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from .._ir import Shape
 from .._ir.primitives import Movement
 from . import state
 from .checks import merge
-from .node import SAFE_NESTING, Node
+from .node import SAFE_NESTING, Node, Part
 from .record import record
 from .withholding import withheld
 
@@ -21,10 +21,10 @@ from .withholding import withheld
 class ViewStep:
     __slots__ = ("count", "op", "previous", "shape")
 
-    def __init__(self, previous: ViewStep | None, count: int, node: Node) -> None:
+    def __init__(self, previous: ViewStep | None, count: int, op: Movement | Part, shape: Shape) -> None:
         self.previous, self.count = previous, count
-        self.op: Movement = node.op  # type: ignore[assignment]
-        self.shape: Shape = node.shape
+        self.op: Any = op
+        self.shape = shape
 
 
 class _JointStep(ViewStep):
@@ -87,15 +87,17 @@ class Handle:
         if self._undoable and call is not self._call:
             call.setdefault(id(self), (self, self._value))
 
-    def _become_view(self, parent: Handle) -> Self:
-        """Tie a new handle, whose node is one movement of `parent`'s, to `parent`'s root."""
-        node, root = self._value, parent._root
+    def _become_view(self, parent: Handle, op: Movement | Part) -> Self:
+        """Tie a new handle, whose node is `op` of `parent`'s, to `parent`'s root."""
+        root = parent._root
         if root is None:
             self._root, self._root_value, previous = parent, parent._node, None
         else:
             self._root, self._root_value, previous = root, parent._root_value, parent._step
         count = 1 if previous is None else previous.count + 1
-        self._step = (ViewStep if count % SAFE_NESTING else _JointStep)(previous, count, node)
+        self._step = (ViewStep if count % SAFE_NESTING else _JointStep)(
+            previous, count, op, self._value.shape
+        )
         return self
 
     def _steps(self) -> list[ViewStep]:

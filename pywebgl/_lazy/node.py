@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from .._ir import Backend, Scalar, Shape
+from .._ir.dtypes import COMPLEX64, COMPLEX128
 from .._ir.primitives import Constant, Input, Primitive, Source
 
 if TYPE_CHECKING:
@@ -21,6 +23,15 @@ SAFE_NESTING = 100
 INPUT, CONSTANT = Input(-1), Constant(-1)
 # The marks of nodes that are known to hold only zeros; see `unused`.
 ZERO, UNUSED = "zero", "unused"
+# A complex value is a node that only joins two real ones. It is no node's input, and no backend sees it.
+JOIN: Any = Input(-1, "join")
+
+
+class Part(NamedTuple):
+    """The step from a complex array to a view of its real part, 0, or its imaginary part, 1."""
+
+    which: int
+    name: str = "part"
 
 
 class Node:
@@ -70,7 +81,28 @@ def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     return node
 
 
+def joined(real: Node, imaginary: Node) -> Node:
+    dtype = COMPLEX128 if real.dtype.itemsize == 8 else COMPLEX64
+    depth, checks = max(real.depth, imaginary.depth), tuple(dict.fromkeys(real.checks + imaginary.checks))
+    node = Node(JOIN, (real, imaginary), real.shape, dtype, real.backend, depth, checks)
+    node.zeros = real.zeros if real.zeros == imaginary.zeros else ""
+    return node
+
+
+def separated(nodes: Iterable[Node]) -> list[Node]:
+    """The nodes, with the two parts of each complex one in its place."""
+    return [part for node in nodes for part in (node.inputs if node.op is JOIN else (node,))]
+
+
+def rejoined(parts: Iterable[Node], dtypes: Iterable[np.dtype]) -> list[Node]:
+    """The inverse of `separated`, for nodes of these types."""
+    rest = iter(parts)
+    return [joined(next(rest), next(rest)) if dtype.kind == "c" else next(rest) for dtype in dtypes]
+
+
 def placeholder(like: Node) -> Node:
+    if like.op is JOIN:
+        return joined(*map(placeholder, like.inputs))
     node = Node(INPUT, (), like.shape, like.dtype, like.backend, TRACED)
     node.zeros = like.zeros
     return node

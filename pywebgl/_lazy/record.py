@@ -10,7 +10,7 @@ from .._ir.primitives import Broadcast, Cast, Iota, Primitive, Reshape, Transpos
 from . import backlog, state
 from .checks import Check, Fault, condensed, merge
 from .evaluate import evaluate
-from .node import CONSTANT, SAFE_NESTING, TRACED, ZERO, Node, held
+from .node import CONSTANT, JOIN, SAFE_NESTING, TRACED, ZERO, Node, held, joined
 from .unused import zeros_of
 
 _DEEP_IN_A_TRACE = TRACED + SAFE_NESTING
@@ -29,6 +29,8 @@ def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
                 f"{op.name}: the arrays are on different backends, {backend.name} "
                 f"and {source.backend.name}; move one with pw.asarray(x.numpy())"
             )
+        if source.op is JOIN:
+            return state.complex_rules().split(op, inputs)  # type: ignore[no-any-return]
         if source.depth > depth:
             depth = source.depth
         if source.checks and source.checks is not checks:
@@ -68,6 +70,8 @@ def record_with_scalar(row: Elementwise, node: Node, value: Scalar, node_first: 
 
 def constant(value: Scalar, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     """`value` is a Python scalar that fits `dtype`."""
+    if dtype.kind == "c":
+        return joined(*[constant(x, shape, np.finfo(dtype).dtype, backend) for x in (value.real, value.imag)])
     node = Node(CONSTANT, (), shape, dtype, backend)
     node.value = value
     if not value:
@@ -80,12 +84,16 @@ def iota(shape: Shape, axis: int, backend: Backend) -> Node:
 
 
 def upload(host: np.ndarray, backend: Backend) -> Node:
+    if host.dtype.kind == "c":
+        return joined(upload(host.real.copy(), backend), upload(host.imag.copy(), backend))
     state.new_bytes += host.nbytes
     return held(backend.upload(host), host.shape, host.dtype, backend)
 
 
 def checked(node: Node, flag: Node, fault: Fault) -> Node:
     """`node`, such that reading anything made from it raises the fault if `flag` is true."""
+    if node.op is JOIN:
+        return joined(*[checked(part, flag, fault) for part in node.inputs])
     result = record(Reshape(node.shape), (node,))
     result.checks = combine_checks((result.checks, (Check(flag, fault),)))
     return result

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from .._ir import Backend
     from .handle import Handle
     from .node import Node
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 backends: dict[str, Backend] = {}  # by name; filled when the package is imported
 backend: Backend  # of new arrays; chosen when the package is imported
+complex_rules: Callable[[], Any]  # imports `_arrays.complex_numbers`, which is written with array functions
 trace: Trace | None = None
 new_bytes = 0  # of the values made since the backlog was last reviewed
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.

@@ -7,7 +7,7 @@ from typing import Any
 from .._ir.dtypes import INT32
 from .._ir.primitives import MOVEMENTS, POINTWISE, Reshape, Slice, Update
 from .checks import Check, any_set, merge, selected
-from .node import Node
+from .node import JOIN, Node, rejoined, separated
 from .record import combine_checks, constant
 from .unused import is_zero
 
@@ -20,6 +20,10 @@ _LONGEST_REWIRING = 16
 
 def withheld(writes: Sequence[Write], checks: Sequence[Check]) -> list[Node]:
     """The values to store: the new ones, unless a check has failed that the old ones did not depend on."""
+    if any(new.op is JOIN for _, new in writes):
+        olds, news = zip(*writes, strict=True)
+        parts = withheld(list(zip(separated(olds), separated(news), strict=True)), checks)
+        return rejoined(parts, [new.dtype for new in news])
     spoiling = [check for check in checks if check.spoils]
     exposed = [write for write in writes if not set(write[0].checks).issuperset(spoiling)]
     if not exposed:

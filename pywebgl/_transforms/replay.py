@@ -15,7 +15,7 @@ from .._lazy.capture import Capture, is_input, pending_order
 from .._lazy.damage import is_lost
 from .._lazy.evaluate import evaluate
 from .._lazy.handle import Handle
-from .._lazy.node import Node, held, placeholder
+from .._lazy.node import Node, held, placeholder, rejoined, separated
 from .._lazy.outcome import Outcome
 from .._lazy.spending import uninterrupted, unshared, update_bases
 from .._lazy.trace import Trace
@@ -117,15 +117,28 @@ class Replay:
         written = [entry for entry in trace.captured.values() if entry.current is not entry.initial]
         values = [*(entry.current for entry in written), *results]
         flags = dict.fromkeys(check.flag for node in values for check in node.checks)
-        order = pending_order(roots := [*values, *flags])
+        order = pending_order(roots := [*separated(values), *flags])
         used = set(order)
         unwritten = [entry for entry in trace.captured.values() if entry.current is entry.initial]
-        read = [entry for entry in unwritten if entry.initial in used or is_relied_on(entry.initial)]
+        read = [
+            entry
+            for entry in unwritten
+            if any(x in used or is_relied_on(x) for x in separated([entry.initial]))
+        ]
         self._written = [entry.handle for entry in written]
         self._read = [entry.handle for entry in read]
         stand_ins = [*(entry.initial for entry in [*read, *written]), *stand_ins]
-        writes = [(entry.handle, entry.initial, entry.current) for entry in written]
-        self._outcome = Outcome(stand_ins, self._values(arguments), writes, results)
+        # From here on a complex value is its two parts.
+        self._dtypes = [node.dtype for node in values]
+        self._has_pairs = any(node.dtype.kind == "c" for node in [*stand_ins, *values])
+        self._fixed = len(separated(stand_ins[: len(read)]))
+        stand_ins = separated(stand_ins)
+        writes = [
+            (entry.handle, old, new)
+            for entry in written
+            for old, new in zip(separated([entry.initial]), separated([entry.current]), strict=True)
+        ]
+        self._outcome = Outcome(stand_ins, self._values(arguments), writes, separated(results))
         outputs = self._outcome.outputs
         order = order if outputs == roots else pending_order(outputs)
         made = [node for node in order if is_input(node) and node.data is not None]
@@ -137,14 +150,14 @@ class Replay:
             raise ValueError("compile: the function's arrays are on different backends")
 
         bases = update_bases(order)
-        self._updated = [at for at, entry in enumerate(written) if entry.initial in bases]
+        self._updated = [at for at, (_, old, _) in enumerate(writes) if old in bases]
         self._made = [node.data for node in made]
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
         graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
         self._bound: list[Node] | None = None
-        fixed = len(made) + len(read)
+        fixed = len(made) + self._fixed
         self._executable = (
-            outputs[0].backend.compile(graph, capture.constants, fixed, len(written), tune)
+            outputs[0].backend.compile(graph, capture.constants, fixed, len(writes), tune)
             if outputs
             else None
         )
@@ -238,13 +251,14 @@ class Replay:
 
     def _values(self, arguments: Arguments) -> list[Node]:
         """The present values of the handles only read, the handles written, and the arguments."""
-        return [*map(_value_of, self._read), *map(_value_of, self._written), *arguments.nodes]
+        values = [*map(_value_of, self._read), *map(_value_of, self._written), *arguments.nodes]
+        return separated(values) if self._has_pairs else values
 
     def _load(self, values: list[Node]) -> list[Any]:
         """Bring the fixed inputs up to date, and return the data of the others."""
         assert self._executable is not None
-        current = values[: len(self._read)]
-        changing = [*values[len(self._read) :], *self._outcome.extra_values(values)]
+        current = values[: self._fixed]
+        changing = [*values[self._fixed :], *self._outcome.extra_values(values)]
         if current != self._bound:
             evaluate(current)
             self._executable.bind([*self._made, *(node.data for node in current)])
@@ -254,7 +268,7 @@ class Replay:
 
     def _spent(self, values: list[Node]) -> list[int]:
         """Those of the written handles' old values that only the handle and `values` hold."""
-        first = len(self._read)
+        first = self._fixed
         evaluate([values[first + at] for at in self._updated])
         counts = outside_references([values[first + at] for at in self._updated])
         alone = [at for at, count in zip(self._updated, counts, strict=True) if count == 2]
@@ -275,6 +289,8 @@ class Replay:
         data = self._executable.run(self._load(values), spent)
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
         self._outcome.finish(values, nodes)
+        if self._has_pairs:
+            nodes = rejoined(nodes, self._dtypes)
         for handle, node in zip(self._written, nodes, strict=False):
             handle._value = node
         return nodes[len(self._written) :]

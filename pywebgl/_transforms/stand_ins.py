@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from .._ir import Shape
-from .._lazy.node import INPUT, TRACED, Node
+from .._lazy.node import INPUT, JOIN, TRACED, Node, joined
 
 _levels = itertools.count(2)
 
@@ -16,6 +16,8 @@ class StandIns:
         self._depth = TRACED * next(_levels)
 
     def new(self, like: Node, shape: Shape) -> Node:
+        if like.op is JOIN:
+            return joined(*[self.new(part, shape) for part in like.inputs])
         return Node(INPUT, (), shape, like.dtype, like.backend, self._depth)
 
     def reach(self, node: Node) -> bool:

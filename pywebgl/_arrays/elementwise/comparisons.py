@@ -59,7 +59,7 @@ def _is_like(number: Any, x: Array) -> bool:
     if type(number) is int and dtype in INTEGER_RANGES:
         lowest, highest = INTEGER_RANGES[dtype]
         return lowest <= number <= highest
-    return dtype.kind == "f"
+    return dtype.kind in "fc"
 
 
 def _with_number(

@@ -170,7 +170,7 @@ def pow(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     if type(x2) in (int, float) and x2 in _SHORTCUTS and isinstance(x1, Array) and x1.dtype.kind == "f":
         return _SHORTCUTS[x2](x1)
     (base, exponent), dtype, _ = common_type("pow", (x1, x2))
-    if dtype.kind != "f" and not isinstance(x2, Array) and np.any(np.asarray(x2) < 0):
+    if dtype.kind not in "fc" and not isinstance(x2, Array) and np.any(np.asarray(x2) < 0):
         raise ValueError("pow: integers cannot be raised to negative powers; use a float exponent")
     if (
         not isinstance(exponent, Array)

@@ -5,10 +5,12 @@ import operator
 import numpy as np
 
 from ..._ir.dtypes import FLOAT32, INT32, UINT32
+from ..._lazy import state
+from ..._lazy.node import Part, joined
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array
-from .arithmetic import floor_divide, remainder
+from .arithmetic import floor_divide, negative, remainder
 from .logic import where
 from .table import Unary, binary, no_slope, unary
 
@@ -130,6 +132,8 @@ rint = unary(
 def round(x: ArrayLike, /, decimals: int = 0) -> Array:
     """The nearest multiple of `10 ** -decimals`; halves go to the even one."""
     x, decimals = as_array("round", x), operator.index(decimals)
+    if x.dtype.kind == "c":
+        return _from_parts(round(real(x), decimals), round(imag(x), decimals))
     if x.dtype.kind != "f":
         return core.snapshot(x) if decimals >= 0 else _round_integers(x, 10 ** min(-decimals, 11))
     if decimals == 0:
@@ -156,6 +160,10 @@ def nan_to_num(
     Differs: the result is always a copy, and there is no `copy` argument.
     """
     x = as_array("nan_to_num", x)
+    if x.dtype.kind == "c":
+        return _from_parts(
+            *[nan_to_num(part(x), nan=nan, posinf=posinf, neginf=neginf) for part in (real, imag)]
+        )
     if x.dtype.kind != "f":
         return core.snapshot(x)
     largest = float(np.finfo(x.dtype).max)
@@ -164,19 +172,31 @@ def nan_to_num(
     return core.snapshot(where(isnan(x), float(nan), result))
 
 
+def _part(z: Array, which: int) -> Array:
+    part = Array(z._node.inputs[which])
+    return part if z._is_scalar else part._become_view(z, Part(which))
+
+
+def _from_parts(real: Array, imaginary: Array) -> Array:
+    return Array(joined(real._node, imaginary._node))
+
+
 def real(x: ArrayLike, /) -> Array:
-    """The real part, which is x: there are no complex types."""
-    return as_array("real", x).copy()
+    """The real part, as a view."""
+    x = as_array("real", x)
+    return _part(x, 0) if x.dtype.kind == "c" else x
 
 
 def imag(x: ArrayLike, /) -> Array:
-    """The imaginary part, which is zero: there are no complex types."""
-    return core.filled(0, as_array("imag", x))
+    """The imaginary part: a view of a complex array, and zeros for any other."""
+    x = as_array("imag", x)
+    return _part(x, 1) if x.dtype.kind == "c" else core.filled(0, x)
 
 
 def conj(x: ArrayLike, /) -> Array:
-    """The complex conjugate, which is x: there are no complex types."""
-    return core.snapshot(as_array("conj", x))
+    """The complex conjugate."""
+    x = as_array("conj", x)
+    return _from_parts(real(x), negative(imag(x))) if x.dtype.kind == "c" else core.snapshot(x)
 
 
 absolute = abs
@@ -192,6 +212,8 @@ _INFINITY_BITS = 0x7F800000
 
 def order_key(x: Array, nan_largest: bool = True) -> Array:
     """Integers that compare as `sort` orders `x`: both zeros are one value, and so are all NaNs."""
+    if x.dtype.kind == "c":
+        return state.complex_rules().order_key(x, nan_largest)  # type: ignore[no-any-return]
     if x.dtype.kind != "f":
         return x
     bits = core.bitcast(core.cast(x, FLOAT32), INT32)

@@ -38,7 +38,7 @@ def apply_row(row: Elementwise, *operands: Array) -> Array:
 def apply_promoted(row: Elementwise, *operands: ArrayLike, refuse_bool: bool = False) -> Array:
     """Record `row` on anything array-like, in the nearest common type that the row has."""
     items, dtype, like = common_type(row.name, operands)
-    if row.glsl_for(dtype.kind) is None:
+    if dtype.kind != "c" and row.glsl_for(dtype.kind) is None:
         if refuse_bool:
             raise TypeError(f"{row.name}: bool is not supported; use ~ or ^, or convert with astype")
         if dtype.kind == "b" and row.glsl_for("i"):

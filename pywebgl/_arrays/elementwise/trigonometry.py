@@ -5,12 +5,15 @@ import math
 import numpy as np
 
 from ..array import Array
+from ..convert import ArrayLike, as_array
 from .exponentials import hypot, sqrt
+from .floats import imag, real
 from .table import Unary, binary, unary
 
 __all__ = [
     "acos",
     "acosh",
+    "angle",
     "arccos",
     "arccosh",
     "arcsin",
@@ -125,6 +128,14 @@ deg2rad = unary(
 rad2deg = unary(
     "rad2deg", "Radians as degrees.", np.rad2deg, {"f": "degrees(a)"}, lambda g, y, a: (g * (180 / math.pi),)
 )
+
+
+def angle(z: ArrayLike, /, deg: bool = False) -> Array:
+    """The angle of a complex number from the positive real axis, in [-pi, pi], or with `deg` in degrees."""
+    z = as_array("angle", z)
+    turn = atan2(imag(z), real(z))
+    return rad2deg(turn) if deg else turn
+
 
 arcsin, arccos, arctan, arctan2 = asin, acos, atan, atan2
 

@@ -9,7 +9,7 @@ from ..._arrays.core import OwnRule, Tape, twin
 from ..._ir.dtypes import UINT32
 from ..._lazy import state
 from ..._lazy.checks import Check, merge
-from ..._lazy.node import Node
+from ..._lazy.node import JOIN, Node, joined, separated
 from ..gradients.application import unbroadcast
 from ..stand_ins import StandIns
 from .rules import RULES, Batch
@@ -28,7 +28,7 @@ class Batcher:
     def example_of(self, x: Array) -> Array:
         """What stands for each of the slices along the first axis of `x`."""
         node = self._stand_ins.new(x._node, x.shape[1:])
-        self._batched[node] = x._node
+        self._batched.update(zip(separated([node]), separated([x._node]), strict=True))
         return Array(node)
 
     def is_mapped(self, node: Node) -> bool:
@@ -51,6 +51,8 @@ class Batcher:
     def batch_of(self, x: Array) -> Array:
         """`x` for all examples, along a new first axis."""
         node = x._node
+        if node.op is JOIN:
+            return Array(joined(*[self.batch_of(Array(part))._node for part in node.inputs]))
         if self.is_mapped(node):
             whole = twin(self._batch(node))
         else:

@@ -7,7 +7,7 @@ from ..._arrays.array import Array
 from ..._arrays.core import Tape, twin
 from ..._ir import primitives as ir
 from ..._lazy.checks import merge
-from ..._lazy.node import UNUSED, Node
+from ..._lazy.node import JOIN, UNUSED, Node, rejoined, separated
 from . import rules, window_rules
 from .accumulator import Accumulator
 from .application import Application, unbroadcast
@@ -16,7 +16,15 @@ _RULES = rules.RULES | window_rules.RULES
 
 
 def backward(tape: Tape, seeds: Sequence[tuple[Node, Array]], sources: Sequence[Node]) -> list[Array]:
-    """The gradient by each source, from those by some results. It empties the tape, to free values."""
+    """The gradient by each source, from those by some results. It empties the tape, to free values.
+
+    The gradient by a complex value has those by its two parts as its parts, as in PyTorch.
+    """
+    results = [result for result, _ in seeds]
+    if any(node.op is JOIN for node in (*results, *sources)):
+        given = map(Array, separated([seed._node for _, seed in seeds]))
+        found = backward(tape, list(zip(separated(results), given, strict=True)), separated(sources))
+        return list(map(Array, rejoined([x._node for x in found], [node.dtype for node in sources])))
     active = _reached_from(sources, tape)
     totals: dict[Node, Accumulator] = {}
 

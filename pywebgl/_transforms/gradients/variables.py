@@ -7,7 +7,7 @@ from ..._arrays.array import Array
 from ..._arrays.convert import as_array
 from ..._arrays.core import twin
 from ..._arrays.placement import assign
-from ..._lazy.node import Node
+from ..._lazy.node import Node, rejoined, separated
 from ..._lazy.trace import guarded
 from ..trees import flatten, unflatten
 from .ownership import ModuleGradients
@@ -57,9 +57,9 @@ class Variables:
         return self._parameters[id(x)][2]
 
     def _add(self, x: Array) -> int:
-        if x.dtype.kind != "f":
+        if x.dtype.kind not in "fc":
             raise TypeError(f"{self._op}: only floats have gradients, and an argument holds {x.dtype}")
-        self.nodes.append(twin(x._node))
+        self.nodes += rejoined(map(twin, separated([x._node])), [x.dtype])
         self._scalars.append(x._is_scalar)
         return len(self.nodes) - 1
 
