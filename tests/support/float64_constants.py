@@ -1,5 +1,6 @@
 """Derives the constants and polynomials of the float64 shader functions. Run this file to rewrite them."""
 
+import struct
 import textwrap
 from pathlib import Path
 
@@ -61,6 +62,11 @@ def _constant(name, formula):
     return f"const Ext EXT_{name} = Ext({significand}, {(exponent - 1) % 2**32:#x}u, 0u);  // {formula}\n"
 
 
+def _float64(name, formula):
+    bits = int.from_bytes(struct.pack("<d", float(_value(formula))), "little")
+    return f"const uvec2 F64_{name} = uvec2({_words(bits)});  // {formula}\n"
+
+
 def _fit(function, low, high):
     for count in range(5, 40):
         coefficients, error = mp.chebyfit(function, [low, high], count, error=True)
@@ -97,6 +103,8 @@ def source():
         return "".join(
             [
                 HEADER + "\n",
+                _float64("DEGREE", "pi / 180"),
+                _float64("RADIAN", "180 / pi"),
                 *[_constant(*item) for item in CONSTANTS.items()],
                 "\n// The binary digits of 2 / pi. Three words lie before the point.\n",
                 _table("uint", "EXT_TWO_OVER_PI_WORDS", words, 8),

@@ -5,13 +5,15 @@ GLSL leaves many results to the driver, so most rows call a function of the WebG
 
 from typing import TYPE_CHECKING
 
-from . import arithmetic, bits, comparisons, exponentials, floats, logic, trigonometry
+from . import arithmetic, bits, comparisons, exponentials, floats, integers, logic, special, trigonometry
 from .arithmetic import *  # noqa: F403
 from .bits import *  # noqa: F403
 from .comparisons import *  # noqa: F403
 from .exponentials import *  # noqa: F403
 from .floats import *  # noqa: F403
+from .integers import *  # noqa: F403
 from .logic import *  # noqa: F403
+from .special import *  # noqa: F403
 from .trigonometry import *  # noqa: F403
 
 if not TYPE_CHECKING:  # a type checker would take a computed list to be empty
@@ -21,6 +23,8 @@ if not TYPE_CHECKING:  # a type checker would take a computed list to be empty
         + comparisons.__all__
         + exponentials.__all__
         + floats.__all__
+        + integers.__all__
         + logic.__all__
+        + special.__all__
         + trigonometry.__all__
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._ir import Elementwise
-from ..._ir.dtypes import BOOL, INT32, INTEGER_RANGES
+from ..._ir.dtypes import BOOL, INT32, INTEGER_RANGES, UINT64
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array, as_type, common_type, first_array
@@ -36,18 +36,24 @@ __all__ = [
 _NUMBERS = (int, float, np.int64, np.uint64, np.float64)
 
 
-def _comparison(name: str, symbol: str, numpy: np.ufunc, builtin: str) -> Binary:
+def _comparison(name: str, symbol: str, numpy: np.ufunc, builtin: str, doubles: str) -> Binary:
     # A compiler that assumes there is no NaN may turn `a < b` into `!(a >= b)`.
     unordered = "either(is_nan(a), is_nan(b))"
     plain = f"{builtin}(a, b)"
     floats = f"either({plain}, {unordered})" if symbol == "!=" else f"both({plain}, not({unordered}))"
-    compare = binary(name, "", numpy, {"f": floats, "iub": plain}, predicate=True)
+    compare = binary(name, "", numpy, {"f": floats, "d": doubles, "iub": plain}, predicate=True)
 
     def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         if type(x2) in _NUMBERS and isinstance(x1, Array) and not _is_like(x2, x1):
             return _with_number(x1, x2, compare, numpy)
         if type(x1) in _NUMBERS and isinstance(x2, Array) and not _is_like(x1, x2):
             return _with_number(x2, x1, lambda a, b: compare(b, a), lambda a, b: numpy(b, a))
+        if isinstance(x1, Array) and isinstance(x2, Array) and x1._value.dtype is not x2._value.dtype:
+            # uint64 and a signed type promote to float64, which would round them.
+            if x1.dtype.kind == "i" and x2.dtype == UINT64:
+                return core.snapshot(where(x1 < 0, bool(numpy(-1, 0)), compare(core.cast(x1, UINT64), x2)))
+            if x2.dtype.kind == "i" and x1.dtype == UINT64:
+                return core.snapshot(where(x2 < 0, bool(numpy(0, -1)), compare(x1, core.cast(x2, UINT64))))
         return compare(x1, x2)
 
     return named(function, name, f"x1 {symbol} x2.")
@@ -81,17 +87,19 @@ def _with_number(
     return equal(x, x) if answer else not_equal(x, x)
 
 
-equal = _comparison("equal", "==", np.equal, "equal")
+equal = _comparison("equal", "==", np.equal, "equal", "f64_equal(a, b)")
 
-not_equal = _comparison("not_equal", "!=", np.not_equal, "notEqual")
+not_equal = _comparison("not_equal", "!=", np.not_equal, "notEqual", "!f64_equal(a, b)")
 
-less = _comparison("less", "<", np.less, "lessThan")
+less = _comparison("less", "<", np.less, "lessThan", "f64_less(a, b)")
 
-less_equal = _comparison("less_equal", "<=", np.less_equal, "lessThanEqual")
+less_equal = _comparison("less_equal", "<=", np.less_equal, "lessThanEqual", "f64_less_equal(a, b)")
 
-greater = _comparison("greater", ">", np.greater, "greaterThan")
+greater = _comparison("greater", ">", np.greater, "greaterThan", "f64_less(b, a)")
 
-greater_equal = _comparison("greater_equal", ">=", np.greater_equal, "greaterThanEqual")
+greater_equal = _comparison(
+    "greater_equal", ">=", np.greater_equal, "greaterThanEqual", "f64_less_equal(b, a)"
+)
 
 
 def isclose(
@@ -130,7 +138,7 @@ maximum = binary(
     "maximum",
     "The larger of each pair; NaN if either is.",
     np.maximum,
-    {"fiub": "greatest(a, b)"},
+    {"fiub": "greatest(a, b)", "d": "f64_max(a, b)"},
     lambda g, y, a, b: _to_larger(g, a, b),
 )
 
@@ -138,7 +146,7 @@ minimum = binary(
     "minimum",
     "The smaller of each pair; NaN if either is.",
     np.minimum,
-    {"fiub": "least(a, b)"},
+    {"fiub": "least(a, b)", "d": "f64_min(a, b)"},
     lambda g, y, a, b: _to_larger(g, b, a),
 )
 
@@ -146,7 +154,11 @@ fmax = binary(
     "fmax",
     "The larger of each pair, ignoring a NaN.",
     np.fmax,
-    {"f": "select(is_nan(a), b, select(is_nan(b), a, max(a, b)))", "iub": "max(a, b)"},
+    {
+        "f": "select(is_nan(a), b, select(is_nan(b), a, max(a, b)))",
+        "d": "f64_less(a, b) || f64_is_nan(a) ? b : a",
+        "iub": "max(a, b)",
+    },
     lambda g, y, a, b: _to_first(g, (a >= b) | isnan(b)),
 )
 
@@ -154,29 +166,39 @@ fmin = binary(
     "fmin",
     "The smaller of each pair, ignoring a NaN.",
     np.fmin,
-    {"f": "select(is_nan(a), b, select(is_nan(b), a, min(a, b)))", "iub": "min(a, b)"},
+    {
+        "f": "select(is_nan(a), b, select(is_nan(b), a, min(a, b)))",
+        "d": "f64_less(b, a) || f64_is_nan(a) ? b : a",
+        "iub": "min(a, b)",
+    },
     lambda g, y, a, b: _to_first(g, (a <= b) | isnan(b)),
 )
 
 _AT_LEAST = Elementwise(
-    "clip_below", np.maximum, {"fiub": "greatest(a, b)"}, lambda g, y, a, b: _to_first(g, a >= b)
+    "clip_below",
+    np.maximum,
+    {"fiub": "greatest(a, b)", "d": "f64_max(a, b)"},
+    lambda g, y, a, b: _to_first(g, a >= b),
 )
 
 _AT_MOST = Elementwise(
-    "clip_above", np.minimum, {"fiub": "least(a, b)"}, lambda g, y, a, b: _to_first(g, a <= b)
+    "clip_above",
+    np.minimum,
+    {"fiub": "least(a, b)", "d": "f64_min(a, b)"},
+    lambda g, y, a, b: _to_first(g, a <= b),
 )
 
 # For `nn`. These gradients look at the result, not the input, so training need not store both.
 RELU = Elementwise(
     "relu",
     lambda x: np.maximum(x, x.dtype.type(0)),
-    {"fiu": "greatest(a, T(0))"},
+    {"fiu": "greatest(a, T(0))", "d": "f64_max(a, F64_ZERO)"},
     lambda g, y, a: (where(y <= 0, 0, g),),
 )
 HARDTANH = Elementwise(
     "hardtanh",
     np.clip,
-    {"fiu": "least(greatest(a, b), c)"},
+    {"fiu": "least(greatest(a, b), c)", "d": "f64_min(f64_max(a, b), c)"},
     lambda g, y, a, low, high: (where((y <= low) | (y >= high), 0, g), None, None),
 )
 

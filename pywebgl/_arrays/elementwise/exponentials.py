@@ -35,8 +35,8 @@ __all__ = [
 _LN2, _LN10 = math.log(2), math.log(10)
 
 
-def _each(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarray]:
-    """NumPy has no error function."""
+def one_by_one(function: Callable[[float], float]) -> Callable[[np.ndarray], np.ndarray]:
+    """For the functions that NumPy lacks."""
     return lambda x: np.fromiter(map(function, x.ravel().tolist()), np.float64, x.size).reshape(x.shape)
 
 
@@ -45,27 +45,44 @@ def _in_float64(function: Callable[..., np.ndarray]) -> Callable[..., np.ndarray
     return lambda *xs: function(*[x.astype(np.float64) if x.dtype.kind == "f" else x for x in xs])
 
 
+def _numpy_sigmoid(x: np.ndarray) -> np.ndarray:
+    small = np.exp(-np.abs(x), dtype=np.promote_types(x.dtype, np.float32))
+    return np.where(x < 0, small, 1) / (1 + small)
+
+
 def _erf_slope(x: Array) -> Array:
     return exp(-(x * x)) * (2 / math.sqrt(math.pi))
 
 
-exp = unary("exp", "e to the power x.", np.exp, {"f": "exp_of(a)"}, lambda g, y, a: (g * y,))
+exp = unary(
+    "exp", "e to the power x.", np.exp, {"f": "exp_of(a)", "d": "f64_exp(a)"}, lambda g, y, a: (g * y,)
+)
 
 exp2 = unary(
-    "exp2", "2 to the power x.", _in_float64(np.exp2), {"f": "exp2_of(a)"}, lambda g, y, a: (g * y * _LN2,)
+    "exp2",
+    "2 to the power x.",
+    _in_float64(np.exp2),
+    {"f": "exp2_of(a)", "d": "f64_exp2(a)"},
+    lambda g, y, a: (g * y * _LN2,),
 )
 
 expm1 = unary(
-    "expm1", "exp(x) - 1, accurate near 0.", np.expm1, {"f": "expm1_of(a)"}, lambda g, y, a: (g * exp(a),)
+    "expm1",
+    "exp(x) - 1, accurate near 0.",
+    np.expm1,
+    {"f": "expm1_of(a)", "d": "f64_expm1(a)"},
+    lambda g, y, a: (g * exp(a),),
 )
 
-log = unary("log", "The natural logarithm.", np.log, {"f": "log_of(a)"}, lambda g, y, a: (g / a,))
+log = unary(
+    "log", "The natural logarithm.", np.log, {"f": "log_of(a)", "d": "f64_log(a)"}, lambda g, y, a: (g / a,)
+)
 
 log2 = unary(
     "log2",
     "The logarithm to base 2.",
     _in_float64(np.log2),
-    {"f": "log2_of(a)"},
+    {"f": "log2_of(a)", "d": "f64_log2(a)"},
     lambda g, y, a: (g / a / _LN2,),
 )
 
@@ -73,55 +90,75 @@ log10 = unary(
     "log10",
     "The logarithm to base 10.",
     _in_float64(np.log10),
-    {"f": "log10_of(a)"},
+    {"f": "log10_of(a)", "d": "f64_log10(a)"},
     lambda g, y, a: (g / a / _LN10,),
 )
 
 log1p = unary(
-    "log1p", "log(1 + x), accurate near 0.", np.log1p, {"f": "log1p_of(a)"}, lambda g, y, a: (g / (a + 1),)
+    "log1p",
+    "log(1 + x), accurate near 0.",
+    np.log1p,
+    {"f": "log1p_of(a)", "d": "f64_log1p(a)"},
+    lambda g, y, a: (g / (a + 1),),
 )
 
 logaddexp = binary(
     "logaddexp",
     "log(exp(x1) + exp(x2)), without overflow.",
     np.logaddexp,
-    {"f": "logaddexp_of(a, b)"},
+    {"f": "logaddexp_of(a, b)", "d": "f64_logaddexp(a, b)"},
     lambda g, y, a, b: (g * sigmoid(a - b), g * sigmoid(b - a)),
 )
 
 sigmoid: Unary = unary(
     "sigmoid",
     "1 / (1 + exp(-x)).",
-    lambda x: 1 / (1 + np.exp(-x, dtype=np.float32)),
-    {"f": "sigmoid_of(a)"},
+    _numpy_sigmoid,
+    {"f": "sigmoid_of(a)", "d": "f64_sigmoid(a)"},
     lambda g, y, a: (g * y * (1 - y),),
 )
 
 erf = unary(
-    "erf", "The error function.", _each(math.erf), {"f": "erf_of(a)"}, lambda g, y, a: (g * _erf_slope(a),)
+    "erf",
+    "The error function.",
+    one_by_one(math.erf),
+    {"f": "erf_of(a)", "d": "f64_erf(a)"},
+    lambda g, y, a: (g * _erf_slope(a),),
 )
 
 erfc = unary(
     "erfc",
     "1 - erf(x), accurate for large x.",
-    _each(math.erfc),
-    {"f": "erfc_of(a)"},
+    one_by_one(math.erfc),
+    {"f": "erfc_of(a)", "d": "f64_erfc(a)"},
     lambda g, y, a: (-g * _erf_slope(a),),
 )
 
-square = unary("square", "x * x.", np.square, {"fiu": "a * a"}, lambda g, y, a: (g * (a + a),))
+square = unary(
+    "square", "x * x.", np.square, {"fiu": "a * a", "d": "f64_mul(a, a)"}, lambda g, y, a: (g * (a + a),)
+)
 
-sqrt = unary("sqrt", "The square root.", np.sqrt, {"f": "sqrt_of(a)"}, lambda g, y, a: (g / (y + y),))
+sqrt = unary(
+    "sqrt",
+    "The square root.",
+    np.sqrt,
+    {"f": "sqrt_of(a)", "d": "f64_sqrt(a)"},
+    lambda g, y, a: (g / (y + y),),
+)
 
 cbrt = unary(
-    "cbrt", "The cube root.", _in_float64(np.cbrt), {"f": "cbrt_of(a)"}, lambda g, y, a: (g / (3 * y * y),)
+    "cbrt",
+    "The cube root.",
+    _in_float64(np.cbrt),
+    {"f": "cbrt_of(a)", "d": "f64_cbrt(a)"},
+    lambda g, y, a: (g / (3 * y * y),),
 )
 
 hypot = binary(
     "hypot",
     "sqrt(x1**2 + x2**2), without overflow.",
     np.hypot,
-    {"f": "hypot_of(a, b)"},
+    {"f": "hypot_of(a, b)", "d": "f64_hypot(a, b)"},
     lambda g, y, a, b: (g * (a / y), g * (b / y)),
 )
 
@@ -142,13 +179,15 @@ def _power_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Arra
     return where(b == 0, 0, g * by_base), where(flat, 0, g * y * log(where(flat, 1, a)))
 
 
-_power = binary("pow", "", _in_float64(_numpy_power), {"fiu": "power_of(a, b)"}, _power_gradient)
+_power = binary(
+    "pow", "", _in_float64(_numpy_power), {"fiu": "power_of(a, b)", "d": "f64_power(a, b)"}, _power_gradient
+)
 
 _cube = unary(
     "cube",
     "",
     _in_float64(lambda x: np.power(x, 3)),
-    {"fiu": "a * a * a"},
+    {"fiu": "a * a * a", "d": "f64_cube(a)"},
     lambda g, y, a: (g * (3 * square(a)),),
 )
 

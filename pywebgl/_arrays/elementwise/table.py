@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Protocol, TypeVar
 
 from ..._ir import Elementwise
-from ..._ir.dtypes import DTYPES, FLOAT32, INT8
+from ..._ir.dtypes import DTYPES, FLOAT32, FLOAT64, INT8
 from ..._lazy.record import record, record_with_scalar
 from ..array import Array
 from ..convert import ArrayLike, as_type, common_type
@@ -38,7 +38,9 @@ def apply_row(row: Elementwise, *operands: Array) -> Array:
 def apply_promoted(row: Elementwise, *operands: ArrayLike, refuse_bool: bool = False) -> Array:
     """Record `row` on anything array-like, in the nearest common type that the row has."""
     items, dtype, like = common_type(row.name, operands)
-    if dtype.kind != "c" and row.glsl_for(dtype.kind) is None:
+    if dtype.kind != "c" and not row.takes(dtype):
+        if dtype == FLOAT64 and row.takes(FLOAT32):
+            raise TypeError(f'{row.name}: there is no float64 form (GLSL under "d"); convert to float32')
         if refuse_bool:
             raise TypeError(f"{row.name}: bool is not supported; use ~ or ^, or convert with astype")
         if dtype.kind == "b" and row.glsl_for("i"):
@@ -70,7 +72,7 @@ def unary(
     refuse_bool: bool = False,
 ) -> Unary:
     row = Elementwise(name, numpy, glsl, gradient, predicate)
-    taken = {dtype for dtype in DTYPES if row.glsl_for(dtype.kind)}
+    taken = {dtype for dtype in DTYPES if row.takes(dtype)}
 
     def function(x: ArrayLike, /) -> Array:
         if isinstance(x, Array) and x._value.dtype in taken:
@@ -102,7 +104,7 @@ def shortened(function: Binary, operator: Binary) -> Binary:
 
 def _direct(row: Elementwise, otherwise: Binary) -> Binary:
     """Nearly every call needs no promotion, and Python's time is most of a small op's cost."""
-    taken = {dtype: _ADAPTING[dtype.kind] for dtype in DTYPES if row.glsl_for(dtype.kind)}
+    taken = {dtype: _ADAPTING[dtype.kind] for dtype in DTYPES if row.takes(dtype)}
 
     def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         first = isinstance(x1, Array)

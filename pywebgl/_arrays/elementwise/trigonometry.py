@@ -49,17 +49,21 @@ def _atan2_gradient(g: Array, y: Array, a: Array, b: Array) -> tuple[Array, Arra
     return g * (b / radius) / radius, -g * (a / radius) / radius
 
 
-sin = unary("sin", "The sine.", np.sin, {"f": "sin_of(a)"}, lambda g, y, a: (g * cos(a),))
+sin = unary("sin", "The sine.", np.sin, {"f": "sin_of(a)", "d": "f64_sin(a)"}, lambda g, y, a: (g * cos(a),))
 
-cos: Unary = unary("cos", "The cosine.", np.cos, {"f": "cos_of(a)"}, lambda g, y, a: (-g * sin(a),))
+cos: Unary = unary(
+    "cos", "The cosine.", np.cos, {"f": "cos_of(a)", "d": "f64_cos(a)"}, lambda g, y, a: (-g * sin(a),)
+)
 
-tan = unary("tan", "The tangent.", np.tan, {"f": "tan_of(a)"}, lambda g, y, a: (g * (1 + y * y),))
+tan = unary(
+    "tan", "The tangent.", np.tan, {"f": "tan_of(a)", "d": "f64_tan(a)"}, lambda g, y, a: (g * (1 + y * y),)
+)
 
 asin = unary(
     "asin",
     "The inverse sine.",
     np.arcsin,
-    {"f": "atan2_of(a, sqrt_of((1.0 - a) * (1.0 + a)))"},
+    {"f": "atan2_of(a, sqrt_of((1.0 - a) * (1.0 + a)))", "d": "f64_asin(a)"},
     lambda g, y, a: (g / sqrt(_one_minus_square(a)),),
 )
 
@@ -67,7 +71,7 @@ acos = unary(
     "acos",
     "The inverse cosine.",
     np.arccos,
-    {"f": "atan2_of(sqrt_of((1.0 - a) * (1.0 + a)), a)"},
+    {"f": "atan2_of(sqrt_of((1.0 - a) * (1.0 + a)), a)", "d": "f64_acos(a)"},
     lambda g, y, a: (-g / sqrt(_one_minus_square(a)),),
 )
 
@@ -75,7 +79,7 @@ atan = unary(
     "atan",
     "The inverse tangent.",
     np.arctan,
-    {"f": "atan2_of(a, vec4(1))"},
+    {"f": "atan2_of(a, vec4(1))", "d": "f64_atan2(a, F64_ONE)"},
     lambda g, y, a: (g / (1 + a * a),),
 )
 
@@ -83,25 +87,39 @@ atan2 = binary(
     "atan2",
     "The angle of the point (x2, x1), in [-pi, pi].",
     np.arctan2,
-    {"f": "atan2_of(a, b)"},
+    {"f": "atan2_of(a, b)", "d": "f64_atan2(a, b)"},
     _atan2_gradient,
 )
 
-sinh = unary("sinh", "The hyperbolic sine.", np.sinh, {"f": "sinh_of(a)"}, lambda g, y, a: (g * cosh(a),))
+sinh = unary(
+    "sinh",
+    "The hyperbolic sine.",
+    np.sinh,
+    {"f": "sinh_of(a)", "d": "f64_sinh(a)"},
+    lambda g, y, a: (g * cosh(a),),
+)
 
 cosh: Unary = unary(
-    "cosh", "The hyperbolic cosine.", np.cosh, {"f": "cosh_of(a)"}, lambda g, y, a: (g * sinh(a),)
+    "cosh",
+    "The hyperbolic cosine.",
+    np.cosh,
+    {"f": "cosh_of(a)", "d": "f64_cosh(a)"},
+    lambda g, y, a: (g * sinh(a),),
 )
 
 tanh = unary(
-    "tanh", "The hyperbolic tangent.", np.tanh, {"f": "tanh_of(a)"}, lambda g, y, a: (g * (1 - y * y),)
+    "tanh",
+    "The hyperbolic tangent.",
+    np.tanh,
+    {"f": "tanh_of(a)", "d": "f64_tanh(a)"},
+    lambda g, y, a: (g * (1 - y * y),),
 )
 
 asinh = unary(
     "asinh",
     "The inverse hyperbolic sine.",
     np.arcsinh,
-    {"f": "asinh_of(a)"},
+    {"f": "asinh_of(a)", "d": "f64_asinh(a)"},
     lambda g, y, a: (g / hypot(a, 1),),
 )
 
@@ -109,7 +127,7 @@ acosh = unary(
     "acosh",
     "The inverse hyperbolic cosine.",
     lambda x: np.arccosh(np.maximum(x, 0)),  # Pyodide's C library gives numbers for some negative x
-    {"f": "acosh_of(a)"},
+    {"f": "acosh_of(a)", "d": "f64_acosh(a)"},
     lambda g, y, a: (g / (sqrt(a - 1) * sqrt(a + 1)),),
 )
 
@@ -117,16 +135,24 @@ atanh = unary(
     "atanh",
     "The inverse hyperbolic tangent.",
     np.arctanh,
-    {"f": "atanh_of(a)"},
+    {"f": "atanh_of(a)", "d": "f64_atanh(a)"},
     lambda g, y, a: (g / _one_minus_square(a),),
 )
 
 deg2rad = unary(
-    "deg2rad", "Degrees as radians.", np.deg2rad, {"f": "radians(a)"}, lambda g, y, a: (g * (math.pi / 180),)
+    "deg2rad",
+    "Degrees as radians.",
+    np.deg2rad,
+    {"f": "radians(a)", "d": "f64_mul(a, F64_DEGREE)"},
+    lambda g, y, a: (g * (math.pi / 180),),
 )
 
 rad2deg = unary(
-    "rad2deg", "Radians as degrees.", np.rad2deg, {"f": "degrees(a)"}, lambda g, y, a: (g * (180 / math.pi),)
+    "rad2deg",
+    "Radians as degrees.",
+    np.rad2deg,
+    {"f": "degrees(a)", "d": "f64_mul(a, F64_RADIAN)"},
+    lambda g, y, a: (g * (180 / math.pi),),
 )
 
 

@@ -1,4 +1,4 @@
-// Correctly rounded float64 arithmetic and conversions, with no loops.
+// Correctly rounded float64 arithmetic, with no loops.
 // A significand on its way to rounding is "sticky": its last bit is set if anything was lost below it.
 
 uvec2 f64_sticky_shift(uvec2 m, int count) {
@@ -33,8 +33,8 @@ uvec2 f64_add(uvec2 a, uvec2 b) {
     uvec2 large = swap ? b : a, small = swap ? a : b;
     int exponent = max(f64_exponent_bits(large), 1);
     uvec2 term = f64_sticky_shift(f64_addend(small), exponent - max(f64_exponent_bits(small), 1));
-    uvec2 m = u64_add(f64_addend(large), opposed ? u64_subtract(F64_ZERO, term) : term);
-    int shift = min(u64_leading_zeros(m | uvec2(1u, 0u)), exponent);
+    uvec2 m = u64_add(f64_addend(large), opposed ? u64_negative(term) : term);
+    int shift = min(min(u64_leading_zeros(m), 63), exponent);
     uvec2 sum = f64_packed(u64_shift_left(m, shift), exponent + 1 - shift, f64_sign_bit(large));
     if (m == F64_ZERO) return f64_is_finite(large) ? a & b & uvec2(0u, F64_SIGN) : F64_NAN;
     return f64_is_finite(large) ? sum : large;
@@ -45,7 +45,7 @@ uvec2 f64_subtract(uvec2 a, uvec2 b) { return f64_add(a, f64_negative(b)); }
 // Digits of 14 bits, lowest first, so that a column of their products fits 32 bits.
 uvec4 f64_digits(Ext a) { return uvec4(a.x >> 8, a.x >> 22 | a.y << 10, a.y >> 4, a.y >> 18) & 0x3fffu; }
 
-uvec2 f64_multiply(uvec2 a, uvec2 b) {
+uvec2 f64_mul(uvec2 a, uvec2 b) {
     Ext x = ext_of(a), y = ext_of(b);
     uvec4 p = f64_digits(x), q = f64_digits(y);
     uint c0 = p.x * q.x;
@@ -66,7 +66,7 @@ uvec2 f64_multiply(uvec2 a, uvec2 b) {
 // right or one short, so what it leaves is small, and the low 64 bits of each product are enough to find it.
 uvec2 f64_long_division(uvec2 x, uvec2 y, int count, out uvec2 rest) {
     uvec2 quotient = u64_shift_right(ext_quotient_bits(x, y), 63 - count), divisor = u64_shift_right(y, 11);
-    rest = u64_subtract(u64_shift_left(u64_shift_right(x, 11), count), u64_multiply(quotient, divisor));
+    rest = u64_subtract(u64_shift_left(u64_shift_right(x, 11), count), u64_mul(quotient, divisor));
     bool one_short = !u64_less(rest, divisor);
     if (one_short) rest = u64_subtract(rest, divisor);
     return u64_add(quotient, uvec2(one_short, 0u));
@@ -85,7 +85,7 @@ uvec2 f64_divide(uvec2 a, uvec2 b) {
 uvec2 f64_sqrt(uvec2 a) {
     Ext x = ext_of(a);
     uvec2 square = ext_radicand(x), root = u64_shift_right(u64_subtract(ext_root_bits(square), uvec2(32u, 0u)), 9);
-    uvec2 rest = u64_subtract(u64_shift_left(square, 46), u64_multiply(root, root));
+    uvec2 rest = u64_subtract(u64_shift_left(square, 46), u64_mul(root, root));
     uvec2 gap = u64_add(root, u64_add(root, uvec2(1u, 0u)));
     bool one_short = !u64_less(rest, gap);
     uvec2 m = u64_shift_left(u64_add(root, uvec2(one_short, 0u)), 9);
@@ -96,27 +96,5 @@ uvec2 f64_sqrt(uvec2 a) {
 uvec2 f64_ldexp(uvec2 a, int n) { return f64_keep_nan(a, f64_rounded(ext_scaled(ext_of(a), clamp(n, -4096, 4096)))); }
 
 uvec2 f64_frexp_exponent(uvec2 a) {
-    return f64_is_zero(a) || !f64_is_finite(a) ? F64_ZERO : f64_rounded(ext_of_int(ext_exponent(ext_of(a)) + 1));
+    return f64_is_zero(a) || !f64_is_finite(a) ? F64_ZERO : f64_from_int(ext_exponent(ext_of(a)) + 1);
 }
-
-uvec2 f64_from_float(float a) {
-    uint bits = floatBitsToUint(a), size = bits & ~F64_SIGN;
-    uvec2 wide = uvec2(size << 29, (size >> 3) + (size < 0x7f800000u ? 0x38000000u : 0x70000000u));
-    if (size < 0x800000u) {
-        Ext subnormal = ext_normalised(uvec2(0u, size), -118, 0u);
-        wide = size == 0u ? F64_ZERO : f64_packed(subnormal.xy, ext_exponent(subnormal) + 1023, 0u);
-    }
-    return f64_flipped(wide, bits & F64_SIGN);
-}
-
-// The bits of |a| rounded to a format with so many bits of fraction and this bias.
-uint f64_narrowed(uvec2 a, int fraction, int bias) {
-    int exponent = min(f64_exponent_bits(a) - 1023 + bias, 2 * bias + 1);
-    uint m = f64_sticky_shift(f64_addend(a), 60 - fraction + max(1 - exponent, 0)).x;
-    uint size = (uint(max(exponent - 1, 0)) << fraction) + ((m + 1u + (m >> 2 & 1u)) >> 2);
-    return min(size, uint(2 * bias + 1) << fraction) | uint(f64_is_nan(a)) << (fraction - 1);
-}
-
-float f64_to_float(uvec2 a) { return uintBitsToFloat(f64_narrowed(a, 23, 127) | f64_sign_bit(a)); }
-
-float f64_to_half(uvec2 a) { return decode_half(uvec4(f64_narrowed(a, 10, 15) | f64_sign_bit(a) >> 16)).x; }

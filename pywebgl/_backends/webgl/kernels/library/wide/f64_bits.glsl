@@ -24,14 +24,14 @@ bool f64_unordered(uvec2 a, uvec2 b) { return f64_is_nan(a) || f64_is_nan(b); }
 uvec2 f64_keep_nan(uvec2 a, uvec2 result) { return f64_is_nan(a) ? a : result; }
 
 // Unsigned integers in the order of the floats, with both zeros at 2^63.
-uvec2 f64_place(uvec2 a) { return f64_is_negative(a) ? u64_subtract(F64_ZERO, f64_abs(a)) ^ uvec2(0u, F64_SIGN) : f64_negative(a); }
+uvec2 f64_place(uvec2 a) { return f64_is_negative(a) ? u64_negative(f64_abs(a)) ^ uvec2(0u, F64_SIGN) : f64_negative(a); }
 
 bool f64_equal(uvec2 a, uvec2 b) { return a == b && !f64_is_nan(a) || f64_is_zero(a | b); }
 bool f64_less(uvec2 a, uvec2 b) { return u64_less(f64_place(a), f64_place(b)) && !f64_unordered(a, b); }
 bool f64_less_equal(uvec2 a, uvec2 b) { return !u64_less(f64_place(b), f64_place(a)) && !f64_unordered(a, b); }
 
-uvec2 f64_greatest(uvec2 a, uvec2 b) { return f64_less(a, b) || f64_is_nan(b) ? b : a; }
-uvec2 f64_least(uvec2 a, uvec2 b) { return f64_less(b, a) || f64_is_nan(b) ? b : a; }
+uvec2 f64_max(uvec2 a, uvec2 b) { return f64_less(a, b) || f64_is_nan(b) ? b : a; }
+uvec2 f64_min(uvec2 a, uvec2 b) { return f64_less(b, a) || f64_is_nan(b) ? b : a; }
 
 uvec2 f64_sign(uvec2 a) { return f64_is_zero(a) ? F64_ZERO : f64_keep_nan(a, f64_copysign(F64_ONE, a)); }
 

@@ -1,6 +1,8 @@
 // Written by tests/support/float64_constants.py. Each series is mpmath's Chebyshev fit to its function less 1,
 // with the fewest terms that are within 2^-62. Coefficients are signed units of 2^-63, highest power first.
 
+const uvec2 F64_DEGREE = uvec2(0xa2529d39u, 0x3f91df46u);  // pi / 180
+const uvec2 F64_RADIAN = uvec2(0x1a63c1f8u, 0x404ca5dcu);  // 180 / pi
 const Ext EXT_THIRD = Ext(0xaaaaaaabu, 0xaaaaaaaau, 0xfffffffeu, 0u);  // mpf(1) / 3
 const Ext EXT_LN2 = Ext(0xd1cf79acu, 0xb17217f7u, 0xffffffffu, 0u);  // log(2)
 const Ext EXT_LOG2_E = Ext(0x5c17f0bcu, 0xb8aa3b29u, 0x0u, 0u);  // 1 / log(2)

@@ -46,8 +46,6 @@ uvec2 f64_odd_result(uvec2 a, Ext result) { return f64_copysign(f64_result(a, re
 uvec2 f64_if_from(uvec2 a, uvec2 lowest, uvec2 result) { return f64_less_equal(lowest, a) ? result : F64_NAN; }
 uvec2 f64_if_within_one(uvec2 a, uvec2 result) { return u64_less(F64_ONE, f64_abs(a)) ? F64_NAN : result; }
 
-uvec2 f64_times(uvec2 a, Ext factor) { return f64_result(a, ext_multiply(ext_of(a), factor)); }
-
 uvec2 f64_exp(uvec2 a) { return f64_result(a, ext_exp(ext_of(a))); }
 uvec2 f64_exp2(uvec2 a) { return f64_result(a, ext_exp2(ext_of(a))); }
 uvec2 f64_expm1(uvec2 a) { return f64_result(a, ext_expm1(ext_of(a))); }
@@ -63,15 +61,16 @@ uvec2 f64_log1p(uvec2 a) { return f64_if_from(a, f64_negative(F64_ONE), f64_roun
 
 uvec2 f64_logaddexp(uvec2 a, uvec2 b) {
     Ext gap = ext_abs(ext_subtract(ext_of(a), ext_of(b)));
-    uvec2 larger = f64_greatest(a, b);
+    uvec2 larger = f64_max(a, b);
     return f64_result(larger, ext_add(ext_of(larger), ext_log1p(ext_exp(ext_negative(gap)))));
 }
 
 uvec2 f64_power(uvec2 a, uvec2 b) {
     uvec2 size = f64_abs(a) == F64_ONE ? F64_ONE : f64_rounded(ext_exp2(ext_multiply(ext_log2(ext_of(a)), ext_of(b))));
-    bool imaginary = f64_is_negative(a) && f64_is_finite(a) && !f64_is_zero(a) && !f64_is_whole(b);
+    bool whole = f64_is_whole(b), odd = whole && f64_is_odd(b);
+    bool imaginary = f64_is_negative(a) && f64_is_finite(a) && !f64_is_zero(a) && !whole;
     if (f64_is_zero(b) || a == F64_ONE) return F64_ONE;
-    return imaginary || f64_unordered(a, b) ? F64_NAN : f64_flipped(size, f64_is_odd(b) ? f64_sign_bit(a) : 0u);
+    return imaginary || f64_unordered(a, b) ? F64_NAN : f64_flipped(size, odd ? f64_sign_bit(a) : 0u);
 }
 
 // The exponent is divided apart, so that a large one costs no accuracy.
@@ -83,7 +82,7 @@ uvec2 f64_cbrt(uvec2 a) {
 
 uvec2 f64_cube(uvec2 a) {
     Ext x = ext_of(a);
-    return f64_times(a, ext_multiply(x, x));
+    return f64_result(a, ext_multiply(x, ext_multiply(x, x)));
 }
 
 uvec2 f64_hypot(uvec2 a, uvec2 b) {

@@ -22,7 +22,7 @@ bool ext_smaller(Ext a, Ext b) { return a.z == b.z ? u64_less(a.xy, b.xy) : ext_
 
 // m 2^(exponent - 63).
 Ext ext_normalised(uvec2 m, int exponent, uint sign_bit) {
-    int shift = u64_leading_zeros(m | uvec2(1u, 0u));
+    int shift = min(u64_leading_zeros(m), 63);
     Ext result = Ext(u64_shift_left(m, shift), uint(exponent - shift), sign_bit);
     return m == F64_ZERO ? ext_flipped(EXT_ZERO, sign_bit) : result;
 }
@@ -103,7 +103,7 @@ Ext ext_fraction(Ext a, out int n) {
     n = ext_exponent(a) < -1 ? 0 : int((a.y >> 1 >> (29 - exponent)) + 1u >> 1) * (a.w == 0u ? 1 : -1);
     uvec2 m = u64_shift_left(a.xy, exponent + 1);
     uint over = m.y & F64_SIGN;
-    return n == 0 ? a : ext_normalised(over == 0u ? m : u64_subtract(F64_ZERO, m), -1, a.w ^ over);
+    return n == 0 ? a : ext_normalised(over == 0u ? m : u64_negative(m), -1, a.w ^ over);
 }
 
 // Polynomials are summed in fixed point, which needs no shifts. The variable is |z| 2^64 and a sign bit.
