@@ -1,7 +1,5 @@
 """Hard float64 operands, and the right answers for them."""
 
-# ruff: noqa: SIM905
-
 import elementwise_oracle as oracle
 import numpy as np
 
@@ -77,7 +75,5 @@ def assert_agrees(name, got, want, operands, rtol=0.0, atol=0.0):
         with np.errstate(all="ignore"):
             close = np.abs(got - want) <= rtol * np.abs(want) + max(atol, 5e-324)
         right |= close & np.isfinite(want) & ((got != want) | bool(atol)) & bool(rtol)
-    inputs = [x[~right][:4].tolist() for x in operands]
-    assert right.all(), (
-        f"{name}{inputs} is {got[~right][:4].tolist()}, not {want[~right][:4].tolist()} ({(~right).sum()} wrong)"
-    )
+    *inputs, ours, theirs = [x[~right][:4].tolist() for x in (*operands, got, want)]
+    assert right.all(), f"{name}{inputs} is {ours}, not {theirs} ({(~right).sum()} wrong)"

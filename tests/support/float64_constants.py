@@ -9,7 +9,7 @@ import mpmath as mp
 TARGET = Path(__file__).parents[2] / "pywebgl/_backends/webgl/kernels/library/wide/f64_constants.glsl"
 
 HEADER = """\
-// Written by tests/support/float64_constants.py. Each series is mpmath's Chebyshev fit to its function less 1,
+// Written by tests/support/float64_constants.py. A series is mpmath's Chebyshev fit to its function less 1,
 // with the fewest terms that are within 2^-62. Coefficients are signed units of 2^-63, highest power first.
 """
 

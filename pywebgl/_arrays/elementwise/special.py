@@ -1,4 +1,4 @@
-"""The gamma and Bessel functions, the inverse error function, and exponents. Every type computes in float64."""
+"""Gamma and Bessel functions, the inverse error function, and exponents. All compute in float64."""
 
 import math
 from collections.abc import Callable

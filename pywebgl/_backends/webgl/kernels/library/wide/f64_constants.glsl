@@ -1,4 +1,4 @@
-// Written by tests/support/float64_constants.py. Each series is mpmath's Chebyshev fit to its function less 1,
+// Written by tests/support/float64_constants.py. A series is mpmath's Chebyshev fit to its function less 1,
 // with the fewest terms that are within 2^-62. Coefficients are signed units of 2^-63, highest power first.
 
 const uvec2 F64_DEGREE = uvec2(0xa2529d39u, 0x3f91df46u);  // pi / 180
