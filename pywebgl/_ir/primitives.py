@@ -13,8 +13,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from .custom import CustomKernel
-from .dtypes import INT32
+from .dtypes import FLOAT32, INT32
 from .elementwise import Elementwise
+from .packing import Packing
 from .shapes import Shape, Spec, Typed, reduced_shape
 from .window import Window
 
@@ -142,6 +143,44 @@ class Matmul(NamedTuple):
         return (*batch, a.shape[-2], b.shape[-1]), a.dtype
 
 
+class PackedMatmul(NamedTuple):
+    """The matrix `x` times a packed one, or times its transpose. See `packing` for the parts."""
+
+    packing: Packing
+    transposed: bool
+    name: str = "packed_matmul"
+
+    def result(self, x: Typed, *parts: Typed) -> Spec:
+        return (x.shape[0], self.packing.rows if self.transposed else self.packing.columns), x.dtype
+
+
+class PackedRows(NamedTuple):
+    """The rows of a packed matrix that an int32 vector names. An index outside it is clamped."""
+
+    packing: Packing
+    name: str = "packed_rows"
+
+    def result(self, index: Typed, *parts: Typed) -> Spec:
+        return (index.shape[0], self.packing.columns), FLOAT32
+
+
+class Attend(NamedTuple):
+    """Attention of (B, H, T, D) queries to (B, G, S, D) keys and (B, G, S, V) values, where G divides H.
+
+    If `causal`, query `i` sees only the keys up to `position + i`, or the last `window` of those, and the
+    result is NaN unless all T positions are inside S. `position` is int32 (B,). A float32 (B, H, T, S) bias
+    may follow, which is added to the scores.
+    """
+
+    scale: float
+    causal: bool
+    window: int  # 0 for none
+    name: str = "attend"
+
+    def result(self, query: Typed, keys: Typed, values: Typed, position: Typed, *bias: Typed) -> Spec:
+        return (*query.shape[:3], values.shape[3]), query.dtype
+
+
 class Conv(NamedTuple):
     """The cross-correlation of (N, C, ...) with (O, C / groups, ...), at `space` positions."""
 
@@ -236,7 +275,20 @@ Source = Input | Constant | Iota
 Movement = Reshape | Broadcast | Transpose | Slice
 Pointwise = Elementwise | Cast | Bitcast | Gather
 Windowed = Conv | ConvWeightGrad | Pool | Unpool
-Primitive = Movement | Pointwise | Windowed | Update | Reduce | Matmul | Scan | Argsort | Scatter | UserKernel
+Decoding = PackedMatmul | PackedRows | Attend
+Primitive = (
+    Movement
+    | Pointwise
+    | Windowed
+    | Decoding
+    | Update
+    | Reduce
+    | Matmul
+    | Scan
+    | Argsort
+    | Scatter
+    | UserKernel
+)
 
 SOURCES = frozenset(get_args(Source))
 MOVEMENTS = frozenset(get_args(Movement))

@@ -2,6 +2,7 @@
 
 from . import functional as functional
 from . import init as init
+from ._cache import KeyValueCache as KeyValueCache
 from ._layers.activations import *  # noqa: F403
 from ._layers.attention import *  # noqa: F403
 from ._layers.containers import *  # noqa: F403
@@ -15,4 +16,6 @@ from ._layers.recurrent import *  # noqa: F403
 from ._layers.reshaping import *  # noqa: F403
 from ._layers.transformer import *  # noqa: F403
 from ._module import Module as Module
+from ._packed import PackedWeight as PackedWeight
+from ._packed import WeightPacker as WeightPacker
 from ._parameter import Parameter as Parameter

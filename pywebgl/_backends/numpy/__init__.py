@@ -7,9 +7,9 @@ import numpy as np
 
 from ..._ir import Graph, Scalar
 from ..._ir import primitives as ir
-from . import basic, windows
+from . import basic, decoding, windows
 
-PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES
+PRIMITIVES = basic.PRIMITIVES | windows.PRIMITIVES | decoding.PRIMITIVES
 
 
 class NumpyBackend:

@@ -14,6 +14,7 @@ from ..._arrays.shapes import reduced_shape, with_size
 from ..._ir import primitives as ir
 from ..._ir.dtypes import INT32
 from ..._ir.shapes import inverse_order
+from . import decoding_rules
 from .application import Application, Gradients, Rule
 
 
@@ -152,4 +153,5 @@ RULES: dict[type, Rule] = {
     ir.Scan: _scan,
     ir.Scatter: _scatter,
     ir.UserKernel: _kernel,
+    **decoding_rules.RULES,
 }

@@ -7,12 +7,25 @@ from ..._arrays.convert import ArrayLike
 from .. import functional as F
 from .. import init
 from .._module import Module
+from .._packed import PackedWeight
 from .._parameter import Parameter
-from ..functional._arguments import as_floats
+from ..functional._arguments import as_floats, with_shape
 from ..functional._linear import padding_row
 from .base import Layer
 
 __all__ = ["Embedding", "Identity", "Linear"]
+
+
+def _given(op: str, name: str, matrix: ArrayLike, freeze: bool) -> Any:
+    """What a layer holds for a matrix that it is given."""
+    if isinstance(matrix, PackedWeight):
+        if not freeze:
+            raise ValueError(f"{op}: a packed weight cannot be trained, so it needs freeze=True")
+        return matrix
+    matrix = as_floats(op, matrix)
+    if matrix.ndim != 2:
+        raise ValueError(f"{op}: {name} must be a matrix, not {matrix.shape}")
+    return Parameter(matrix, requires_grad=not freeze)
 
 
 class Identity(Module):
@@ -37,6 +50,18 @@ class Linear(Layer):
     def reset_parameters(self) -> None:
         """Draw new weights and biases."""
         self._fill_uniformly(self.in_features)
+
+    @classmethod
+    def from_pretrained(cls, weight: ArrayLike, bias: ArrayLike = None, freeze: bool = True) -> Self:
+        """A layer with a given (out, in) matrix, which may be a `PackedWeight`."""
+        layer = cls.__new__(cls)
+        layer.weight = _given("Linear", "the weight", weight, freeze)
+        layer.out_features, layer.in_features = layer.weight.shape
+        if bias is not None:
+            bias = as_floats("Linear", bias)
+            bias = Parameter(with_shape("Linear", "the bias", bias, (layer.out_features,), bias), not freeze)
+        layer.register_parameter("bias", bias)
+        return layer
 
     def forward(self, input: ArrayLike) -> Array:
         return F.linear(input, self.weight, self.bias)
@@ -63,12 +88,10 @@ class Embedding(Layer):
     def from_pretrained(
         cls, embeddings: ArrayLike, freeze: bool = True, padding_idx: int | None = None
     ) -> Self:
-        """An embedding with the rows of a given matrix."""
-        table = as_floats("Embedding", embeddings)
-        if table.ndim != 2:
-            raise ValueError(f"Embedding: the embeddings must be a matrix, not {table.shape}")
+        """An embedding with the rows of a given matrix, which may be a `PackedWeight`."""
+        table = _given("Embedding", "the embeddings", embeddings, freeze)
         layer = cls(table.shape[0], table.shape[1], padding_idx)
-        layer.weight = Parameter(table, requires_grad=not freeze)
+        layer.weight = table
         return layer
 
     def forward(self, input: ArrayLike) -> Array:

@@ -6,18 +6,24 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.indexing import gather_block
 from ..._ir.dtypes import INT32
+from .._packed import PackedWeight
 from ._arguments import checked_indices, with_shape
+from ._decoding import narrow_floats
 
 __all__ = ["embedding", "linear", "one_hot"]
 
 
 def linear(input: ArrayLike, weight: ArrayLike, bias: ArrayLike = None) -> Array:
-    """`input @ weight.T + bias`."""
-    x = as_array("linear", input, weight if isinstance(weight, Array) else None)
-    matrix = as_array("linear", weight, x)
-    if matrix.ndim != 2 or x.shape[-1:] != matrix.shape[1:]:
+    """`input @ weight.T + bias`. The weight may be a `PackedWeight`."""
+    matrix: Array | PackedWeight
+    if isinstance(weight, PackedWeight):
+        x, matrix = narrow_floats("linear", input, weight._parts[0]), weight
+    else:
+        x = as_array("linear", input, weight if isinstance(weight, Array) else None)
+        matrix = as_array("linear", weight, x)
+    if len(matrix.shape) != 2 or x.shape[-1:] != matrix.shape[1:]:
         raise ValueError(f"linear: the input {x.shape} does not match the weight {matrix.shape}")
-    y = x @ core.transpose(matrix, (1, 0))
+    y = matrix._product(x) if isinstance(matrix, PackedWeight) else x @ core.transpose(matrix, (1, 0))
     return y if bias is None else y + with_shape("linear", "the bias", bias, matrix.shape[:1], x)
 
 
@@ -28,7 +34,16 @@ def padding_row(op: str, padding_idx: int, rows: int) -> int:
 
 
 def embedding(input: ArrayLike, weight: ArrayLike, padding_idx: int | None = None) -> Array:
-    """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient."""
+    """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient.
+
+    The weight may be a `PackedWeight`, whose rows come out as float32.
+    """
+    if isinstance(weight, PackedWeight):
+        if padding_idx is not None:
+            padding_row("embedding", padding_idx, weight.shape[0])
+        return weight._rows(
+            checked_indices("embedding", "the input", input, weight.shape[0], weight._parts[0])
+        )
     table = as_array("embedding", weight)
     if table.ndim != 2:
         raise ValueError(f"embedding: the weight must be a matrix, not {table.shape}")

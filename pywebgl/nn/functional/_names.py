@@ -3,6 +3,7 @@
 from ._activations import *  # noqa: F403
 from ._attention import *  # noqa: F403
 from ._convolution import *  # noqa: F403
+from ._decoding import *  # noqa: F403
 from ._dropout import *  # noqa: F403
 from ._interpolation import *  # noqa: F403
 from ._linear import *  # noqa: F403

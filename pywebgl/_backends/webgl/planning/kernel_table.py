@@ -57,6 +57,26 @@ def _matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
     return matmul(sources.launches, a, b, step.shape, tail)
 
 
+def _packed_matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.packed import packed_matmul
+
+    x, *parts = _views(sources, step)
+    return packed_matmul(sources.launches, step.op, x, parts, step.shape, tail)
+
+
+def _packed_rows(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.packed import packed_rows
+
+    index, *parts = _views(sources, step)
+    return packed_rows(sources.launches, step.op, index, parts, step.shape, tail)
+
+
+def _attend(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.attend import attend
+
+    return attend(sources.launches, step.op, _views(sources, step), step.shape)
+
+
 def _conv(sources: Sources, step: Instruction, tail: Expression) -> Value:
     from ..kernels.convolution import conv
 
@@ -119,6 +139,9 @@ KERNELS: dict[type, Callable[[Sources, Instruction, Expression], Value]] = {
     ir.Reduce: _reduce,
     ir.Update: _update,
     ir.Matmul: _matmul,
+    ir.PackedMatmul: _packed_matmul,
+    ir.PackedRows: _packed_rows,
+    ir.Attend: _attend,
     ir.Conv: _conv,
     ir.ConvWeightGrad: _conv_weight_grad,
     ir.Pool: _pool,

@@ -1,0 +1,182 @@
+"""Products with a packed matrix, and looking up its rows.
+
+As in `matmul`, a fragment computes four columns of several rows, one row to each target.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...._ir import Shape
+from ...._ir.dtypes import FLOAT32
+from ...._ir.primitives import PackedMatmul, PackedRows
+from ..storage import Layout, ceil_div
+from .access import Access, Value, address
+from .expression import Expression, ExpressionForm
+from .glsl import lines
+from .launch import Launches, Method
+from .map import packed, reshaped
+from .reduce import reduce
+from .unpacking import PackedMatrix, Unpacking, packed_matrix
+
+_LONGEST_SUM = 8192
+_SHORTEST_PART = 256
+_LONG_FOR_A_GPU, _FEW_FOR_A_GPU = 2048, 4096  # terms and fragments: most of its lanes would wait on a few
+_MOST_TERMS_IN_A_TILE = 16  # in one round of the loop, to keep the text short
+
+
+class PackedProduct(NamedTuple):
+    """The output's axes are the part of the sum, the row and the column."""
+
+    matrix: Unpacking
+    transposed: bool
+    rows: int
+    terms: int  # in each round of the loop
+    run: int  # so many neighbouring columns of the matrix are sure to share a scale
+    x_tiled: bool
+    ragged: bool  # the sum's length may be no multiple of `terms`
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        rows = range(self.rows)
+        starts = [address("x", [f"(row + {t})", "0"], self.x_tiled) for t in rows]
+        return f"""{self.matrix.glsl()}
+
+            {self.tail.glsl()}
+
+            void compute(int part, int row, int column) {{
+              {lines(f"ivec2 x_row{t} = x_locate({starts[t]});" for t in rows)}
+              {lines(f"vec4 sum{t} = vec4(0);" for t in rows)}
+              int end = min(depth, (part + 1) * part_depth);
+              for (int k = part * part_depth; k < end; k += {self.terms}) {{
+                {self._along_rows() if self.transposed else self._down_columns()}
+              }}
+              tail_begin(part, row, column);
+              {lines(f"store{t}(tail(sum{t}, {t}));" for t in rows)}
+            }}"""
+
+    def _along_rows(self) -> str:
+        per_word = self.matrix.per_word
+        words = self.terms // per_word
+        fetch = "words_bits_of_four(at, 0, {})" if words == 4 else "words_bits(at + {}, 0)"
+        statements = [f"int at = (column >> 2) * words_in_row + (k >> {per_word.bit_length() - 1});"]
+        statements += [f"uvec4 word{j} = {fetch.format(j)};" for j in range(words)]
+        for j in range(self.terms):
+            if j % self.run == 0:
+                statements.append(f"Scaling scaling{j} = scaling_at(column >> 2, k + {j});")
+            value = f"unpacked(word{j // per_word}, {j % per_word}, scaling{j - j % self.run})"
+            statements.append(f"vec4 w{j} = {value};")
+            if j % 4 == 3:
+                statements += self._multiply(f"mat4(w{j - 3}, w{j - 2}, w{j - 1}, w{j}) * {{}}", j - 3)
+        return lines(statements)
+
+    def _down_columns(self) -> str:
+        columns = ", ".join(f"weights_at(k >> 2, column + {j})" for j in range(4))
+        return lines([f"mat4 w = mat4({columns});", *self._multiply("{} * w", 0)])
+
+    def _multiply(self, product: str, first: int) -> list[str]:
+        """The matrix is padded with finite values, so only the other operand has to be selected away."""
+        statements = []
+        for t in range(self.rows):
+            x = f"x_fetch(x_row{t}.x + (k >> 2) + {first // 4}, x_row{t}.y)"
+            if self.ragged:
+                x = f"select(lessThan(k + {first} + LANES, ivec4(end)), {x}, vec4(0))"
+            statements.append(f"sum{t} += {product.format(x)};")
+        return statements
+
+
+def packed_matmul(
+    launches: Launches, op: PackedMatmul, x: Access, parts: Sequence[Access], shape: Shape, tail: Expression
+) -> Value:
+    matrix, transposed = packed_matrix(launches, op.packing, parts), op.transposed
+    (m, n), depth, traits = shape, x.shape[-1], launches.traits
+    x = packed(launches, x, -1)
+    rows = 1 if m == 1 else traits.targets
+    idle = not traits.software and depth > _LONG_FOR_A_GPU
+    idle = idle and ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FOR_A_GPU
+    usual = Method("split" if idle else "direct", rows, 1, traits.software)
+    methods = [
+        usual,
+        usual._replace(algorithm="direct" if idle or depth <= _SHORTEST_PART else "split"),
+        usual._replace(targets=ceil_div(rows, 2)),
+        usual._replace(sampled=not usual.sampled),
+    ]
+
+    def lower(launches: Launches, method: Method) -> Value:
+        part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM
+        if depth <= part:
+            after = tail.viewed(lambda access: reshaped(launches, access, (1, m, n)))
+            return _launch(launches, method, x, matrix, transposed, (1, m, n), part, after)
+        stacked, bare = (ceil_div(depth, part), m, n), Expression.core(FLOAT32)
+        sums = Access.whole(_launch(launches, method, x, matrix, transposed, stacked, part, bare))
+        return reduce(launches, "sum", Expression.load(sums), stacked, [0], tail)
+
+    key = f"packed {matrix.packing.encoding} {x.shape} {shape}{' transposed' * transposed}"
+    return launches.choose(key, methods, lower)
+
+
+def _launch(
+    launches: Launches,
+    method: Method,
+    x: Access,
+    matrix: PackedMatrix,
+    transposed: bool,
+    shape: Shape,
+    part: int,
+    tail: Expression,
+) -> Value:
+    rows, depth = method.targets, x.shape[-1]
+    layout = Layout.packed(shape, -1, 1, rows)
+    after = tail.bind("tail", 3, 2, layout.tile)
+    terms = 4 * matrix.form.per_word if transposed else 4
+    if rows > 1:
+        terms = min(terms, _MOST_TERMS_IN_A_TILE)
+    run = terms if matrix.packing.blocks_in_row <= 1 else math.gcd(terms, matrix.packing.block)
+    template = PackedProduct(
+        matrix.form, transposed, rows, terms, run, x.tiled, depth % terms > 0, after.form
+    )
+    return launches.emit(
+        template,
+        layout,
+        tail.dtype,
+        {"x": x.stored, **matrix.inputs},
+        x.uniforms("x") | matrix.uniforms | {"depth": depth, "part_depth": part},
+        after,
+        cost=min(depth, part) * (8 * rows + (24 if transposed else 64)),
+        multiply_adds=shape[1] * shape[2] * depth,
+        sampled=method.sampled,
+    )
+
+
+class RowLookup(NamedTuple):
+    matrix: Unpacking
+    index_tiled: bool
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        values = ", ".join(f"weights_at(row >> 2, column + {j})[row & 3]" for j in range(4))
+        return f"""{self.matrix.glsl()}
+
+            {self.tail.glsl()}
+
+            void compute(int item, int column) {{
+              int row = clamp(index_value({address("index", ["item"], self.index_tiled)}), 0, last_row);
+              tail_begin(item, column);
+              store0(tail(vec4({values}), 0));
+            }}"""
+
+
+def packed_rows(
+    launches: Launches, op: PackedRows, index: Access, parts: Sequence[Access], shape: Shape, tail: Expression
+) -> Value:
+    matrix = packed_matrix(launches, op.packing, parts)
+    after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind("tail", 2, 1)
+    return launches.emit(
+        RowLookup(matrix.form, index.tiled, after.form),
+        Layout.packed(shape),
+        tail.dtype,
+        {"index": index.stored, **matrix.inputs},
+        index.uniforms("index") | matrix.uniforms | {"last_row": matrix.packing.rows - 1},
+        after,
+        cost=256,
+    )
