@@ -180,3 +180,11 @@ def test_no_copy_of_the_weights_is_made():
     after = pw.stats()
     assert after["draws"] - before["draws"] == 1
     assert after["gpu_bytes"] - before["gpu_bytes"] < 50_000
+
+
+def test_vmap_and_jvp():
+    (weight, matrix), x, ids = from_codes(7, 75, 4, 16, "uint8"), normal(2, 3, 75), labels(7, 2, 3)
+    assert_close(pw.vmap(lambda x: F.linear(x, weight))(pw.asarray(x)), x @ matrix.T)
+    assert_close(pw.vmap(lambda ids: F.embedding(ids, weight))(pw.asarray(ids)), matrix[ids])
+    _, slope = pw.jvp(lambda x: F.linear(x, weight), (pw.asarray(x),), (pw.asarray(2 * x),))
+    assert_close(slope, 2 * x @ matrix.T)

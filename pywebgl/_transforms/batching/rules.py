@@ -161,6 +161,13 @@ def _pool(batch: Batch) -> Array:
     return batch.result(core.apply(batch.op, *operands))
 
 
+def _packed(batch: Batch) -> Array:
+    x, *parts = batch.inputs
+    if any(batch.mapped[1:]):
+        return _one_by_one(batch)
+    return batch.result(core.apply(batch.op, _as_examples(x), *parts))
+
+
 def _one_by_one(batch: Batch) -> Array:
     """A user's GLSL knows only the axes that it was written for."""
     results = []
@@ -184,6 +191,9 @@ RULES: dict[type, Callable[[Batch], Array]] = {
     ir.Scan: _with(axis=lambda batch: batch.op.axis + 1),
     ir.Argsort: _with(),
     ir.Matmul: _matmul,
+    ir.PackedMatmul: _packed,
+    ir.PackedRows: _packed,
+    ir.Attend: _pool,
     ir.Scatter: _scatter,
     ir.Conv: _conv,
     ir.ConvWeightGrad: _conv_weight_grad,

@@ -98,7 +98,7 @@ def attention_at(
     window: int | None,
     check: bool,
 ) -> Array:
-    """Without `check`, a position on the GPU that is out of range gives NaN and no error, and saves a draw."""
+    """Without `check`, a position out of range gives NaN and no error, which saves a draw."""
     q = narrow_floats(op, query)
     k, v = narrow_floats(op, keys, q), narrow_floats(op, values, q)
     if not (

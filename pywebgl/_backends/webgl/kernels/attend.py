@@ -81,6 +81,9 @@ class WeightedValues(NamedTuple):
             address("values", ["item", "group", f"(key + {j})", "column"], self.values_tiled)
             for j in range(4)
         ]
+        fetches = [
+            f"vec4 value{j} = select(bvec4(seen[{j}]), values_texel({values[j]}), vec4(0));" for j in range(4)
+        ]
         return f"""{_span(self.position_tiled)}
 
             const float LOWEST = -3.4028234e38;
@@ -96,9 +99,9 @@ class WeightedValues(NamedTuple):
                 float higher = max(peak, max(max(score.x, score.y), max(score.z, score.w)));
                 float shrink = peak < higher - 87.0 ? 0.0 : peak < higher ? exp(peak - higher) : 1.0;
                 vec4 below = score - higher;
-                vec4 power = select(both(seen, greaterThan(below, vec4(-87))), exp(max(below, -87.0)), vec4(0));
-                power = keep_nan(below, power);
-                {lines(f"vec4 value{j} = select(bvec4(seen[{j}]), values_texel({values[j]}), vec4(0));" for j in range(4))}
+                bvec4 counts = both(seen, greaterThan(below, vec4(-87)));
+                vec4 power = keep_nan(below, select(counts, exp(max(below, -87.0)), vec4(0)));
+                {lines(fetches)}
                 sum = sum * shrink + mat4(value0, value1, value2, value3) * power;
                 total = total * shrink + power;
                 peak = higher;
@@ -120,7 +123,7 @@ def attend(launches: Launches, op: Attend, inputs: Sequence[Access], shape: Shap
         "window": op.window or capacity,
         "heads_in_group": heads // groups,
     }
-    read = {"query": query, "keys": keys} | {"bias": x for x in bias}
+    read = dict(zip(("query", "keys", "bias"), (query, keys, *bias), strict=False))
     uniforms = shared | {"depth": depth, "scale_bits": struct.unpack("<i", struct.pack("<f", op.scale))[0]}
     for name, access in read.items():
         uniforms |= access.uniforms(name)

@@ -14,7 +14,7 @@ import numpy as np
 from ...._ir import Shape
 from ...._ir.dtypes import FLOAT16, FLOAT32
 from ..storage import Layout, ceil_div
-from .access import Access, Value, best_lane, merge_axes
+from .access import STILL, Access, Value, best_lane, merge_axes
 from .expression import Expression, ExpressionForm
 from .glsl import combined, identity, lines, names, parameters, vector_type
 from .launch import Launches
@@ -138,7 +138,10 @@ def _launch(
 ) -> Value:
     rank, blocks = len(kept + reduced), _block_count(kept, reduced, lane)
     # When the lanes are folded too, each result gets a texel to itself: the trailing axis of size 1.
-    layout = Layout.packed((*kept, ceil_div(blocks, blocks_in_part), 1), lane if lane < len(kept) else -1)
+    across = lane if lane < len(kept) else -1
+    if across < 0 and kept[-1] > 1 and all(x.strides[len(kept) - 1] == STILL for x in head.loads):
+        across = len(kept) - 1  # unless four neighbours have the same result
+    layout = Layout.packed((*kept, ceil_div(blocks, blocks_in_part), 1), across)
     before = head.bind("head", rank, lane, rank - 1)
     after = tail.bind("tail", len(kept) + 2, layout.order[-1])
     uniforms = {f"size{at}": size for at, size in enumerate(reduced)} | {

@@ -38,7 +38,11 @@ def _reduce(sources: Sources, step: Instruction, tail: Expression) -> Value:
     from ..kernels.reduce import reduce
 
     (x,) = step.inputs
-    return reduce(sources.launches, step.op.kind, sources.head(x), sources.steps[x].shape, step.op.axes, tail)
+    head, shape, axes = sources.head(x), sources.steps[x].shape, step.op.axes
+    if step.shape == shape and shape and axes == (len(shape) - 1,) and shape[-1] > 1:  # see `repeating`
+        square = (shape[-1], shape[-1])
+        head, shape, axes = head.viewed(lambda row: row.split(square[1:]).broadcast(square)), square, (1,)
+    return reduce(sources.launches, step.op.kind, head, shape, axes, tail)
 
 
 def _update(sources: Sources, step: Instruction, tail: Expression) -> Value:

@@ -12,6 +12,7 @@ from ..kernels.map import flattened, map_elements, reshaped
 from ..storage import Layout, Traits
 from .fusion import Chain, fuse, through
 from .kernel_table import KERNELS
+from .repeating import with_sums_repeated
 
 
 class Request(NamedTuple):
@@ -32,7 +33,7 @@ class Lowered(NamedTuple):
 
 
 def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
-    graph, fixed = request.graph, request.fixed or 0
+    graph, fixed = with_sums_repeated(request.graph), request.fixed or 0
     launches = Launches(traits, tuned, keeps_fixed=request.fixed is not None)
     lowering = _Lowering(graph, launches, fixed)
     inputs: list[Value | None] = [None] * len(request.layouts)
