@@ -40,12 +40,14 @@ _NAMES_BY_MODULE = {
     "._kernel": "kernel",
     "._safetensors": "load_safetensors save_safetensors",
     "._transforms.compile": "compile",
+    ".fft": "fft",
     ".linalg": "linalg",
     ".random": "random",
 }
 _LATER = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
 if _typing.TYPE_CHECKING:
+    from . import fft as fft
     from . import linalg as linalg
     from . import random as random
     from ._arrays.cumulative import *  # noqa: F403

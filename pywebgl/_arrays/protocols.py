@@ -50,7 +50,8 @@ def call_function(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) 
     """`np.sum(x)` and the like."""
     if function in _ATTRIBUTES:
         return _ATTRIBUTES[function](*args, **kwargs)
-    module = {"numpy": _namespace, "numpy.linalg": _namespace.linalg}.get(function.__module__)
+    inner = {"numpy.linalg": "linalg", "numpy.fft": "fft"}.get(function.__module__)
+    module = _namespace if function.__module__ == "numpy" else inner and getattr(_namespace, inner)
     name = _SYNONYMS.get(function.__name__, function.__name__)
     if module is None or name not in module.__all__:
         _refuse(f"{function.__module__}.{name}")
