@@ -2,20 +2,20 @@
 
 import math
 import operator
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from .._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES
+from .._ir.dtypes import FLOAT32, INT32, INT64, INTEGER_RANGES, UINT64
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, converted, first_array, from_host, on_device
-from .dtypes import as_dtype, fit_scalar
+from .convert import ArrayLike, as_array, converted, first_array, from_host, nested_array, on_device
+from .dtypes import as_dtype, fit_scalar, is_scalar, result_type
 from .elementwise import where
 from .indexing import diagonal
 from .placement import place
 from .shapes import Sizes, as_shape, with_size
-from .views import broadcast_value
+from .views import broadcast_value, moveaxis
 
 __all__ = [
     "arange",
@@ -42,9 +42,17 @@ def _filled(op: str, shape: Sizes, value: int, dtype: Any, like: Array | None) -
     return core.constant(fit_scalar(op, value, dtype), as_shape(op, shape), dtype, like)._mutable()
 
 
-def _filled_like(op: str, x: ArrayLike, value: int, dtype: Any, device: str | None) -> Array:
+def _filled_like(
+    op: str, x: ArrayLike, value: int, dtype: Any, shape: Sizes | None, device: str | None
+) -> Array:
     x = as_array(op, x)
-    return _filled(op, x.shape, value, x.dtype if dtype is None else dtype, on_device(device, x))
+    return _filled(
+        op,
+        x.shape if shape is None else shape,
+        value,
+        x.dtype if dtype is None else dtype,
+        on_device(device, x),
+    )
 
 
 def zeros(shape: Sizes, dtype: Any = None, *, device: str | None = None) -> Array:
@@ -62,19 +70,25 @@ def empty(shape: Sizes, dtype: Any = None, *, device: str | None = None) -> Arra
     return _filled("empty", shape, 0, dtype, on_device(device))
 
 
-def zeros_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+def zeros_like(
+    x: ArrayLike, /, dtype: Any = None, *, shape: Sizes | None = None, device: str | None = None
+) -> Array:
     """Zeros, with `x`'s shape and type."""
-    return _filled_like("zeros_like", x, 0, dtype, device)
+    return _filled_like("zeros_like", x, 0, dtype, shape, device)
 
 
-def ones_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+def ones_like(
+    x: ArrayLike, /, dtype: Any = None, *, shape: Sizes | None = None, device: str | None = None
+) -> Array:
     """Ones, with `x`'s shape and type."""
-    return _filled_like("ones_like", x, 1, dtype, device)
+    return _filled_like("ones_like", x, 1, dtype, shape, device)
 
 
-def empty_like(x: ArrayLike, /, dtype: Any = None, *, device: str | None = None) -> Array:
+def empty_like(
+    x: ArrayLike, /, dtype: Any = None, *, shape: Sizes | None = None, device: str | None = None
+) -> Array:
     """An array with `x`'s shape and type, to be filled in later."""
-    return _filled_like("empty_like", x, 0, dtype, device)
+    return _filled_like("empty_like", x, 0, dtype, shape, device)
 
 
 def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None) -> Array:
@@ -84,12 +98,20 @@ def full(shape: Sizes, fill_value: ArrayLike, dtype: Any = None, *, device: str 
 
 
 def full_like(
-    x: ArrayLike, /, fill_value: ArrayLike, dtype: Any = None, *, device: str | None = None
+    x: ArrayLike,
+    /,
+    fill_value: ArrayLike,
+    dtype: Any = None,
+    *,
+    shape: Sizes | None = None,
+    device: str | None = None,
 ) -> Array:
     """`fill_value`, with `x`'s shape and type."""
     x = as_array("full_like", x)
     value = converted("full_like", fill_value, x.dtype if dtype is None else dtype, on_device(device, x))
-    return broadcast_value("full_like", value, x.shape)._mutable()
+    return broadcast_value(
+        "full_like", value, x.shape if shape is None else as_shape("full_like", shape)
+    )._mutable()
 
 
 def _number(value: Any) -> int | float:
@@ -114,46 +136,100 @@ def arange(
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
         raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
     whole = all(isinstance(value, int) for value in (start, stop, step))
-    dtype = (INT32 if whole else FLOAT32) if dtype is None else as_dtype("arange", dtype)
     count = max(0, int(-((start - stop) // step)) if whole else math.ceil((stop - start) / step))
     shape, like = as_shape("arange", count), on_device(device)
-    lowest, highest = INTEGER_RANGES.get(dtype, INTEGER_RANGES[INT32])
-    ends = (start, step, start + (count - 1) * step)
-    if not all(end % 1 == 0 and max(lowest, -(2**31)) <= end <= min(highest, 2**31 - 1) for end in ends):
-        # Fractions need the host's 64 bits to round as NumPy's do.
-        values = np.arange(start, stop, step, dtype=np.float64 if dtype.kind == "f" else np.int64)
-        return from_host("arange", values, dtype, like)
-    counted = core.iota(shape, 0, like)
-    return core.cast(counted if (start, step) == (0, 1) else counted * int(step) + int(start), dtype)
+    ends = (start, step, start + max(count - 1, 0) * step) if count > 1 else (start, 1, start)
+    if dtype is None and (whole or max(map(abs, ends)) <= 2**24):
+        dtype = int if whole else float
+    if dtype is not None:
+        dtype = as_dtype("arange", dtype)
+        counter = INT64 if dtype in (INT64, UINT64) else INT32
+        lowest, highest = INTEGER_RANGES[counter]
+        if dtype.kind in "iu" and whole and count:
+            fit_scalar("arange", ends[0], dtype), fit_scalar("arange", ends[2], dtype)
+        if (whole or dtype.kind not in "iu") and all(
+            end % 1 == 0 and lowest <= end <= highest for end in ends
+        ):
+            counted = core.cast(core.iota(shape, 0, like), counter)
+            return core.cast(counted if ends[:2] == (0, 1) else counted * int(ends[1]) + int(start), dtype)
+        if whole:
+            return from_host("arange", np.array(range(int(start), int(stop), int(step)), dtype), dtype, like)
+    # Fractions need the host's 64 bits to round as NumPy's do.
+    integral = dtype is not None and dtype.kind in "iu"
+    values = np.arange(start, stop, step, dtype=np.int64 if integral else np.float64)
+    return from_host("arange", values.tolist() if integral else values, dtype, like)
 
 
+@overload
 def linspace(
-    start: float | Array,
-    stop: float | Array,
+    start: ArrayLike,
+    stop: ArrayLike,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: Literal[False] = False,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Array: ...
+
+
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
     /,
     num: int = 50,
     endpoint: bool = True,
     *,
+    retstep: Literal[True],
     dtype: Any = None,
+    axis: int = 0,
     device: str | None = None,
-) -> Array:
-    """`num` evenly spaced values from `start` to `stop`.
+) -> tuple[Array, Any]: ...
 
-    Differs: the ends are scalars. For Python numbers the values are worked out on the host and uploaded.
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    /,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: Any = None,
+    axis: int = 0,
+    *,
+    device: str | None = None,
+) -> Array | tuple[Array, Any]:
+    """`num` evenly spaced values from `start` to `stop`, and with `retstep` the step between them.
+
+    Differs: for ends that are host data, the values are worked out on the host and uploaded.
     """
-    like = on_device(device, first_array((start, stop)))
+    inside = nested_array((start, stop))
+    like = on_device(device, inside)
     (num,) = as_shape("linspace", operator.index(num))
-    dtype = FLOAT32 if dtype is None else as_dtype("linspace", dtype)
-    if isinstance(start, Array) or isinstance(stop, Array):
-        share = from_host("linspace", np.linspace(0, 1, num, endpoint), None, like)
-        ends = [core.cast(as_array("linspace", end, like), FLOAT32) for end in (start, stop)]
-        if ends[0].ndim or ends[1].ndim:
-            raise TypeError("linspace: the ends must be scalars")
-        values = ends[0] * (1 - share) + ends[1] * share
-        return core.cast(values // 1 if dtype.kind in "iu" else values, dtype)
-    # The host's 64 bits round as NumPy's do.
-    host = np.linspace(float(start), float(stop), num, endpoint)
-    return from_host("linspace", np.floor(host).astype(np.int64) if dtype.kind in "iu" else host, dtype, like)
+    dtype = None if dtype is None else as_dtype("linspace", dtype)
+    integral = dtype is not None and dtype.kind in "iu"
+    if inside is None:  # the host's 64 bits round as NumPy's do
+        start, stop = (
+            np.asarray(end) * np.float64(1) if type(end) is not int else float(end) for end in (start, stop)
+        )
+        host, step = np.linspace(start, stop, num, endpoint, True, axis=axis)
+        values = from_host("linspace", np.floor(host) if integral else host, dtype, like)
+        return (
+            (values, from_host("linspace", step, None, like) if np.ndim(step) else np.asarray(step).item())
+            if retstep
+            else values
+        )
+    ends = [end if is_scalar(end) else as_array("linspace", end, like) for end in (start, stop)]
+    wide = result_type(*ends, FLOAT32, FLOAT32 if dtype is None or integral else dtype)
+    first, last = (converted("linspace", end, wide, like) for end in ends)
+    shares = np.linspace(0, 1, num, endpoint).reshape(num, *[1] * max(first.ndim, last.ndim))
+    share = from_host("linspace", shares, np.finfo(wide).dtype, like)
+    values = core.snapshot(moveaxis(first * (1 - share) + last * share, 0, axis))
+    values = converted("linspace", values // 1 if integral else values, dtype, like)
+    return (values, (last - first) / (num - endpoint if num > endpoint else math.nan)) if retstep else values
 
 
 def diagonal_number(shape: tuple[int, ...], like: Array | None) -> Array:
@@ -175,7 +251,9 @@ def identity(n: int, dtype: Any = None, *, device: str | None = None) -> Array:
     return eye(n, dtype=dtype, device=device)
 
 
-def meshgrid(*arrays: ArrayLike, indexing: str = "xy", sparse: bool = False) -> tuple[Array, ...]:
+def meshgrid(
+    *arrays: ArrayLike, indexing: str = "xy", sparse: bool = False, copy: bool = True
+) -> tuple[Array, ...]:
     """Coordinate arrays from coordinate vectors. With "xy" the first two axes are exchanged."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"meshgrid: indexing is 'xy' or 'ij', not {indexing!r}")

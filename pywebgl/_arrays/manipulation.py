@@ -13,10 +13,10 @@ from .._ir.dtypes import INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, nested_array, promoted
-from .elementwise import maximum, minimum
+from .elementwise import maximum, minimum, where
 from .indexing import bisect, gather_block, index_array, read_size, scatter_rows
 from .placement import place
-from .shapes import Axes, as_axis, as_ints, as_shape, with_size
+from .shapes import MAX_SIZE, Axes, as_axis, as_ints, as_shape, with_size
 from .views import along, broadcast_value, with_rank
 
 __all__ = [
@@ -43,10 +43,12 @@ Arrays = Sequence[ArrayLike] | Array
 _BRANCHES = 4
 
 
-def _parts(op: str, arrays: Arrays) -> list[Array]:
+def _parts(op: str, arrays: Arrays, dtype: Any = None) -> list[Array]:
     items = tuple(arrays)
     if not items:
         raise ValueError(f"{op}: at least one array is needed")
+    if dtype is not None:
+        return [converted(op, x, dtype, first_array(items)) for x in items]
     return promoted(op, *items)
 
 
@@ -79,8 +81,8 @@ def _join_few(parts: list[Array], axis: int) -> Array:
     return result
 
 
-def _concat(op: str, arrays: Arrays, axis: int | None) -> Array:
-    parts = _parts(op, arrays)
+def _concat(op: str, arrays: Arrays, axis: int | None, dtype: Any = None) -> Array:
+    parts = _parts(op, arrays, dtype)
     if axis is None:
         return join(op, [core.reshape(part, (part.size,)) for part in parts], 0)
     return join(op, parts, axis)
@@ -91,9 +93,9 @@ def concat(arrays: Arrays, /, axis: int | None = 0) -> Array:
     return _concat("concat", arrays, axis)
 
 
-def concatenate(arrays: Arrays, /, axis: int | None = 0) -> Array:
+def concatenate(arrays: Arrays, /, axis: int | None = 0, *, dtype: Any = None) -> Array:
     """NumPy's name for `concat`."""
-    return _concat("concatenate", arrays, axis)
+    return _concat("concatenate", arrays, axis, dtype)
 
 
 def append(x: ArrayLike, /, values: ArrayLike, axis: int | None = None) -> Array:
@@ -101,9 +103,9 @@ def append(x: ArrayLike, /, values: ArrayLike, axis: int | None = None) -> Array
     return _concat("append", (x, values), axis)
 
 
-def stack(arrays: Arrays, /, axis: int = 0) -> Array:
+def stack(arrays: Arrays, /, axis: int = 0, *, dtype: Any = None) -> Array:
     """Any number of arrays of one shape, along a new axis."""
-    parts = _parts("stack", arrays)
+    parts = _parts("stack", arrays, dtype)
     shape = parts[0].shape
     for part in parts:
         if part.shape != shape:
@@ -112,14 +114,14 @@ def stack(arrays: Arrays, /, axis: int = 0) -> Array:
     return join("stack", [core.reshape(part, (*shape[:axis], 1, *shape[axis:])) for part in parts], axis)
 
 
-def vstack(arrays: Arrays, /) -> Array:
+def vstack(arrays: Arrays, /, *, dtype: Any = None) -> Array:
     """Arrays joined along the first axis; vectors are rows."""
-    return join("vstack", [with_rank(part, 2) for part in _parts("vstack", arrays)], 0)
+    return join("vstack", [with_rank(part, 2) for part in _parts("vstack", arrays, dtype)], 0)
 
 
-def hstack(arrays: Arrays, /) -> Array:
+def hstack(arrays: Arrays, /, *, dtype: Any = None) -> Array:
     """Arrays joined along the second axis, or vectors end to end."""
-    parts = [with_rank(part, 1) for part in _parts("hstack", arrays)]
+    parts = [with_rank(part, 1) for part in _parts("hstack", arrays, dtype)]
     return join("hstack", parts, 0 if parts[0].ndim == 1 else 1)
 
 
@@ -191,7 +193,11 @@ def repeat(x: ArrayLike, /, repeats: ArrayLike, axis: int | None = None) -> Arra
         raise TypeError(f"repeat: counts are integers, not {given.dtype}")
     if isinstance(given, np.ndarray) and given.size == 1 and given.item() >= 0:
         return _repeated("repeat", x, axis, int(given.item()))
-    counts = broadcast_value("repeat", core.cast(as_array("repeat", given, x), INT32), (x.shape[axis],))
+    wide = as_array("repeat", given, x)
+    counts = core.cast(wide, INT32)
+    if wide.itemsize == 8:  # a count that would wrap is refused below
+        counts = where((wide < 0) | (wide > MAX_SIZE), -1, counts)
+    counts = broadcast_value("repeat", counts, (x.shape[axis],))
     ends = core.scan("sum", counts, 0)
     if isinstance(given, np.ndarray):
         total, negative = int(given.sum(dtype=np.int64)), bool((given < 0).any())

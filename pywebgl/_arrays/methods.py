@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterator, Sequence
+from types import GenericAlias
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 import numpy as np
@@ -18,6 +19,7 @@ from .._lazy.handle import Handle
 from . import convert, elementwise, indexing, products, reductions, views
 from .array import Array
 from .elementwise.table import shortened
+from .keywords import with_keywords
 from .shapes import Axes
 
 _OPERANDS = (float, Handle, int, np.ndarray, np.generic, complex, list, tuple, range)
@@ -132,6 +134,25 @@ class ArrayMethods(Handle):
             raise TypeError(f"imag: a {self.dtype} array has no imaginary part to set")
         self.imag[...] = value
 
+    @property
+    def base(self: Array) -> Handle | None:
+        """The array that this is a view of, or None."""
+        return self._root
+
+    @property
+    def flat(self: Array) -> Any:
+        """The elements in row-major order, to iterate over, index and assign to."""
+        from . import selection
+
+        return selection.Flat(self)
+
+    @flat.setter
+    def flat(self: Array, value: Any) -> None:
+        self.flat[:] = value
+
+    def __class_getitem__(cls, item: Any) -> Any:
+        return GenericAlias(cls, item)  # type: ignore[arg-type]
+
     def __iter__(self: Array) -> Iterator[Array]:
         return map(self.__getitem__, range(len(self)))
 
@@ -182,9 +203,11 @@ class ArrayMethods(Handle):
         """A view with the axes in the given order, by default reversed."""
         return views.transpose(self, _one_or_many(axes) if axes else None)
 
-    def flatten(self: Array) -> Array:
-        """A copy along one axis."""
-        return views.reshape(self, self.size, copy=True)
+    def flatten(self: Array, order: str = "C") -> Array:
+        """A copy along one axis: row by row, or with "F" column by column."""
+        if order not in ("C", "F"):
+            raise ValueError(f"flatten: the order is 'C' or 'F', not {order!r}")
+        return views.reshape(self.T if order == "F" else self, self.size, copy=True)
 
     def fill(self: Array, value: Any) -> None:
         """Set every element to `value`."""
@@ -248,6 +271,60 @@ class ArrayMethods(Handle):
 
         return sorting.searchsorted(self, v, side, sorter)
 
+    def partition(self: Array, kth: Any, axis: int = -1) -> None:
+        """Partition in place, as by `pw.partition`."""
+        from . import sets
+
+        self[...] = sets.partition(self, kth, operator.index(axis))
+
+    def argpartition(self: Array, kth: Any, axis: int | None = -1) -> Array:
+        """The positions that partition the array, as by `pw.argpartition`."""
+        from . import sets
+
+        return sets.argpartition(self, kth, axis)
+
+    def choose(self: Array, choices: Any, *, mode: str = "raise") -> Array:
+        """For each element, the one from the array in `choices` that it names."""
+        from . import selection
+
+        return selection.choose(self, choices, mode=mode)
+
+    def compress(self: Array, condition: Any, axis: int | None = None) -> Array:
+        """The slices along `axis`, or the elements, at which `condition` is true."""
+        from . import selection
+
+        return selection.compress(condition, self, axis)
+
+    def put(self: Array, indices: Any, values: Any, mode: str = "raise") -> None:
+        """Write `values` at flat positions, as by `pw.put`."""
+        from . import selection
+
+        selection.put(self, indices, values, mode)
+
+    def view(self: Array, dtype: Any = None) -> Array:
+        """The same bytes as another type. If its size differs, so does the last axis.
+
+        Differs: under another type the result is a copy.
+        """
+        from . import raw_bytes
+
+        return raw_bytes.reinterpreted(self, self.dtype if dtype is None else dtype)
+
+    def byteswap(self: Array, inplace: bool = False) -> Array:
+        """The array with the bytes of each number reversed."""
+        from . import raw_bytes
+
+        result = raw_bytes.swapped(self)
+        return indexing.store("byteswap", self, result) if inplace else result
+
+    def tobytes(self: Array, order: Any = "C") -> bytes:
+        """The elements' bytes. This waits for the GPU."""
+        return self.numpy().tobytes(order)
+
+    def tofile(self: Array, fid: Any, /, sep: str = "", format: str = "%s") -> None:
+        """Write the elements' bytes to a file, or with `sep` their text. This waits for the GPU."""
+        self.numpy().tofile(fid, sep, format)
+
     def __array_ufunc__(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
         from . import protocols
 
@@ -293,5 +370,5 @@ class ArrayMethods(Handle):
 
 
 for _name, _member in vars(ArrayMethods).items():
-    if callable(_member) or isinstance(_member, property):
-        setattr(Array, _name, _member)
+    if callable(_member) or isinstance(_member, (property, classmethod)):
+        setattr(Array, _name, with_keywords(_name, _member))
