@@ -78,9 +78,9 @@ class KeyValueCache:
         query: ArrayLike,
         key: ArrayLike,
         value: ArrayLike,
-        attn_mask: ArrayLike = None,
         scale: float | None = None,
         window: int | None = None,
+        attn_mask: ArrayLike = None,
     ) -> Array:
         """Write a layer's (B, heads, T, D) keys and values at `position`, and apply `cached_attention`."""
         keys, values = self.keys[layer], self.values[layer]

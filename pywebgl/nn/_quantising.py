@@ -3,7 +3,7 @@
 import numpy as np
 
 # Of the range of a block that its 16 codes span. Clipping the extremes makes the steps finer for the rest.
-_SPANS = (1.0, 0.93, 0.86)
+_SPAN = 0.93
 
 
 def as_float32(rows: np.ndarray) -> np.ndarray:
@@ -43,7 +43,7 @@ def eight_bits(blocks: np.ndarray) -> tuple[np.ndarray, ...]:
 def four_bits(blocks: np.ndarray) -> tuple[np.ndarray, ...]:
     """Codes, and each block's scale and zero point."""
     low, high = np.minimum(blocks.min(-1), 0), np.maximum(blocks.max(-1), 0)
-    inverse = _inverse((high / 15 - low / 15) * _SPANS[1])
+    inverse = _inverse((high / 15 - low / 15) * _SPAN)
     zeros = np.clip(np.rint(7.5 - (high / 2 + low / 2) * inverse), 0, 15)
     codes = blocks * inverse[..., None]
     codes += zeros[..., None] + 0.5
