@@ -52,7 +52,9 @@ def _reflection_step(k: Array, panel: Array, weights: Array) -> tuple[Array, Arr
     finished = where(rows == k, image, vector)
     changed = where(columns == k, finished, panel - vector * (conj(weight) * products))
     added = where(rows_of(weights) == k, weight, -weight * total(weights * conj(products), 2))
-    return where((rows >= k) & (columns >= k), changed, panel), where(columns_of(weights) == k, added, weights)
+    return where((rows >= k) & (columns >= k), changed, panel), where(
+        columns_of(weights) == k, added, weights
+    )
 
 
 def triangulate(a: Array) -> tuple[list[Reflections], Array]:

@@ -36,7 +36,9 @@ from ._stacks import (
 _MOST_SWEEPS = 60
 _MOST_ROWS_UNREAD = 4  # up to here, spare sweeps cost less than waiting to ask whether they are needed
 _MOST_ROWS_TRACED = 64  # a trace holds every step
-_PEAK_EXPONENT = 20  # matrices are scaled to this, so that squares of what matters neither overflow nor vanish
+_PEAK_EXPONENT = (
+    20  # matrices are scaled to this, so that squares of what matters neither overflow nor vanish
+)
 
 
 def _negligible(x: Array) -> float:

@@ -12,7 +12,17 @@ from .._arrays.reductions import any as any_of
 from .._arrays.reductions import reduce
 from .._arrays.shapes import Axes, as_axes, reduced_shape
 from .._arrays.views import moveaxis
-from ._scaling import exponent_of, peak, power_of_two, real_type, result_type, size_of, squared, times, working
+from ._scaling import (
+    exponent_of,
+    peak,
+    power_of_two,
+    real_type,
+    result_type,
+    size_of,
+    squared,
+    times,
+    working,
+)
 
 __all__ = ["cond", "matrix_norm", "norm", "vector_norm"]
 

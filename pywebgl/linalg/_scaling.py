@@ -33,7 +33,9 @@ def epsilon(x: Array) -> float:
 
 
 def from_parts(re: Array, im: Array) -> Array:
-    return re + im * 1j
+    from .._arrays.complex_numbers.parts import join
+
+    return join(re, im)
 
 
 def times(x: Array, factor: Array) -> Array:

@@ -40,7 +40,9 @@ class Batch:
         return core.reshape(result, (*self.shape, *result.shape[1:]))
 
 
-def solved(op: str, a: ArrayLike, b: ArrayLike, square: bool, solve: Callable[[Array, Array], Array]) -> Array:
+def solved(
+    op: str, a: ArrayLike, b: ArrayLike, square: bool, solve: Callable[[Array, Array], Array]
+) -> Array:
     """`solve` on stacks, for broadcast arguments. Sides that share a matrix become its further columns."""
     a, b = promoted(op, a, b)
     batch, vector = Batch(op, a, square), b.ndim == 1
@@ -54,7 +56,9 @@ def solved(op: str, a: ArrayLike, b: ArrayLike, square: bool, solve: Callable[[A
     sides = core.transpose(core.broadcast(working(sides), (*shape, *sides.shape[-2:])), order)
     before, after = sides.shape[: len(own)], sides.shape[len(own) + 1 :]
     x = solve(batch.stack, core.reshape(sides, (*batch.stack.shape[:2], math.prod(after))))
-    x = core.transpose(core.reshape(x, (*before, x.shape[1], *after)), tuple(map(order.index, range(rank + 2))))
+    x = core.transpose(
+        core.reshape(x, (*before, x.shape[1], *after)), tuple(map(order.index, range(rank + 2)))
+    )
     return core.cast(core.reshape(x, x.shape[:-1]) if vector else x, batch.dtype)
 
 
