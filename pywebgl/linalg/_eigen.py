@@ -11,7 +11,7 @@ from .._arrays.convert import ArrayLike, from_host
 from .._arrays.elementwise import conj, real
 from .._ir.dtypes import COMPLEX64
 from .._lazy import state
-from ._gradients import Arrays, differentiated, quotient
+from ._gradients import Arrays, differentiated, with_own_gradient
 from ._jacobi import diagonalise
 from ._loops import have_values
 from ._scaling import is_complex
@@ -33,7 +33,11 @@ class EigResult(NamedTuple):
 def _over_gaps(x: Array, values: Array, by_values: Array) -> Array:
     """Entry (i, j) over value j less value i, and on the diagonal the gradient by the values."""
     gaps = with_diagonal(values[:, None] - values[:, :, None], 1)
-    return with_diagonal(quotient(x, gaps), by_values[:, None])
+    return with_diagonal(x / gaps, by_values[:, None])
+
+
+def _eigvalsh_rule(grad: Array, a: Array, vectors: Array) -> Array:
+    return (vectors * grad[:, None]) @ adjoint(vectors)
 
 
 def _eigh_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
@@ -50,8 +54,8 @@ def _hermitian_results(op: str, a: ArrayLike, triangle: str, with_vectors: bool)
     if not a.size:
         return [batch.restore(real(zeros(a, a.shape[1]))), batch.restore(a)]
     with_vectors |= bool(state.tapes)
-    results = differentiated(lambda a: diagonalise(op, hermitian(a), with_vectors), _eigh_rule, a)
-    return list(map(batch.restore, results))
+    values, *vectors = differentiated(lambda a: diagonalise(op, hermitian(a), with_vectors), _eigh_rule, a)
+    return list(map(batch.restore, [with_own_gradient(values, _eigvalsh_rule, a, *vectors), *vectors]))
 
 
 def eigh(a: ArrayLike, /, UPLO: str = "L") -> EighResult:
@@ -67,15 +71,23 @@ def eigvalsh(a: ArrayLike, /, UPLO: str = "L") -> Array:
     return _hermitian_results("linalg.eigvalsh", a, UPLO, False)[0]
 
 
-def _eig_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
+def _out_of_basis(middle: Array, a: Array, vectors: Array) -> Array:
+    """The gradient by `a`, from that by `inv(vectors) @ a @ vectors`."""
     from ._solvers import solution
 
+    grad = solution("the gradient of linalg.eig", adjoint(vectors), middle @ adjoint(vectors))
+    return grad if is_complex(a) else real(grad)
+
+
+def _eigvals_rule(grad: Array, a: Array, vectors: Array) -> Array:
+    return _out_of_basis(with_diagonal(core.filled(0, vectors), grad[:, None]), a, vectors)
+
+
+def _eig_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     values, vectors = results
     turns = adjoint(vectors) @ grads[1]
     turns = turns - adjoint(vectors) @ (vectors * real(diagonal_of(turns)).mT)  # lengths are fixed at 1
-    middle = _over_gaps(turns, conj(values), grads[0])
-    grad = solution("the gradient of linalg.eig", adjoint(vectors), middle @ adjoint(vectors))
-    return [grad if is_complex(a) else real(grad)]
+    return [_out_of_basis(_over_gaps(turns, conj(values), grads[0]), a, vectors)]
 
 
 def _general_results(op: str, a: ArrayLike, with_vectors: bool) -> list[Array]:
@@ -96,12 +108,13 @@ def _general_results(op: str, a: ArrayLike, with_vectors: bool) -> list[Array]:
             raise LinAlgError(f"{op}: {error}") from None
         return [from_host(op, x, dtype, a) for x in results]
 
-    results = differentiated(on_the_host, _eig_rule, batch.stack)
+    values, *vectors = differentiated(on_the_host, _eig_rule, batch.stack)
+    results = [with_own_gradient(values, _eigvals_rule, batch.stack, *vectors), *vectors]
     return [core.reshape(x, (*batch.shape, *x.shape[1:])) for x in results]
 
 
 def eig(a: ArrayLike, /) -> EigResult:
-    """The eigenvalues of any square matrices, and their eigenvectors as columns. NumPy finds them on the host.
+    """The eigenvalues of any square matrices, and their eigenvectors as columns, found on the host.
 
     Differs: the results are complex even if every eigenvalue is real.
     """

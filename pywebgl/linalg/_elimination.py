@@ -117,7 +117,7 @@ class Factored(NamedTuple):
         return shifted(x, sides - self.column_exponents)
 
     def determinant(self) -> tuple[Array, Array]:
-        """A factor near 1, or else 0, and the power of two that it multiplies. Both have shape (count, 1, 1)."""
+        """A factor that is 0 or near 1, and the exponent of two that goes with it, as 1×1 matrices."""
         exponent, factors = total(self.row_exponents + self.column_exponents, 1), diagonal_of(self.triangles)
         while True:
             exponents = exponent_of(size_of(factors))

@@ -8,7 +8,7 @@ from .._arrays.convert import ArrayLike
 from .._arrays.manipulation import concat
 from . import _stacks as stacks
 from ._elimination import cholesky_factor, eliminate
-from ._gradients import Arrays, differentiated
+from ._gradients import Arrays, by_leading_columns, differentiated
 from ._householder import reflected, triangulate
 from ._solvers import triangular_solution
 from ._stacks import Batch, adjoint, hermitian, identity, lower, refused, rows_of, with_diagonal, zeros
@@ -82,7 +82,7 @@ def _lu_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
 
 
 def lu(a: ArrayLike, /) -> LUResult:
-    """A permutation `P`, a lower triangle `L` with ones on its diagonal and an upper `U`: `a == P @ L @ U`."""
+    """A permutation `P`, a lower triangle `L` with a diagonal of ones and an upper `U`: `a == P @ L @ U`."""
     batch = Batch("linalg.lu", a)
     a, size = batch.stack, min(batch.stack.shape[1:])
     if a.size:
@@ -91,18 +91,12 @@ def lu(a: ArrayLike, /) -> LUResult:
     return LUResult(*map(batch.restore, empty))
 
 
-def without_spare_columns(op: str, grad: Array, size: int) -> Array:
-    """The gradient by an orthogonal factor's first columns. Any basis would do for the others."""
-    message = f"{op}: the columns that only complete a basis have no gradient; use the reduced form"
-    return refused(grad[:, :, :size], grad[:, :, size:] != 0, message)
-
-
 def _qr_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     op, size = "linalg.qr", min(a.shape[1:])
     q, r = results[0][:, :, :size], results[1][:, :size, :size]
     by_r = stacks.upper(grads[1][:, :size])
     by_right = by_r[:, :, size:]  # the columns of a wide matrix beyond the square
-    by_q = without_spare_columns(op, grads[0], size) + a[:, :, size:] @ adjoint(by_right)
+    by_q = by_leading_columns(grads[0], results[0], size) + a[:, :, size:] @ adjoint(by_right)
     middle = hermitian(r @ adjoint(by_r[:, :, :size]) - adjoint(by_q) @ q)
     return [concat([_right_divided(op, by_q + q @ middle, r), q @ by_right], 2)]
 

@@ -5,10 +5,12 @@ from collections.abc import Callable, Sequence
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.elementwise import imag, real, where
+from .._arrays.elementwise import imag, real
 from .._arrays.manipulation import concat
 from .._lazy import state
+from ._loops import have_values
 from ._scaling import from_parts, is_complex
+from ._stacks import adjoint
 
 Arrays = Sequence[Array]
 # rule(grads, results, *inputs) gives a gradient for each input. Complex ones follow PyTorch's convention.
@@ -22,7 +24,8 @@ def differentiated(algorithm: Callable[..., Arrays], rule: Rule, *inputs: Array)
     """
     if not state.tapes:
         return algorithm(*inputs)
-    tapes, state.tapes = state.tapes, []
+    # Steps on stand-ins stay on the tapes, through which `jvp` frees their long chains safely.
+    tapes, state.tapes = state.tapes, [] if have_values(*inputs) else state.tapes
     try:
         results = algorithm(*inputs)
         parts = _real_parts(results)
@@ -55,6 +58,18 @@ def _whole(parts: Arrays, are_complex: Sequence[bool]) -> list[Array]:
     return [from_parts(next(supply), next(supply)) if paired else next(supply) for paired in are_complex]
 
 
-def quotient(x: Array, gap: Array) -> Array:
-    """`x / gap`, but 0 for 0 / 0: equal eigenvalues do no harm to a loss that ignores their vectors."""
-    return x / where((gap == 0) & (x == 0), 1, gap)
+def with_own_gradient(values: Array, rule: Callable[..., Array], a: Array, *vectors: Array) -> Array:
+    """Eigenvalues or singular values, with `rule(grad, a, *vectors)` as their gradient by `a`.
+
+    The rule that includes the vectors divides by the gaps between values. With this one, equal values
+    do no harm to a function that ignores the vectors.
+    """
+    spare = [None] * len(vectors)
+    return core.with_gradient(values, [a, *vectors], lambda grad, _, *inputs: [rule(grad, *inputs), *spare])
+
+
+def by_leading_columns(grad: Array, basis: Array, size: int) -> Array:
+    """A gradient by an orthonormal basis, as one by its first columns. The rest stay at right angles."""
+    if basis.shape[2] == size:
+        return grad
+    return grad[:, :, :size] - basis[:, :, size:] @ (adjoint(grad[:, :, size:]) @ basis[:, :, :size])

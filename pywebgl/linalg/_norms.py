@@ -110,7 +110,7 @@ def norm(x: ArrayLike, /, ord: Order = None, axis: Axes = None, keepdims: bool =
 
 
 def cond(x: ArrayLike, p: Order = None) -> Array:
-    """The condition number in the matrix norm `p`, by default 2. A singular matrix has a huge or infinite one."""
+    """The condition number in the matrix norm `p`, by default 2; huge or infinite if `x` is singular."""
     from ._singular import normalised, svdvals
     from ._solvers import inverse_or_identity
     from ._stacks import Batch

@@ -13,11 +13,10 @@ from .._arrays.reductions import any as any_of
 from .._arrays.reductions import count_nonzero
 from .._arrays.reductions import sum as sum_of
 from .._lazy import state
-from ._factors import without_spare_columns
-from ._gradients import Arrays, differentiated, quotient
+from ._gradients import Arrays, by_leading_columns, differentiated, with_own_gradient
 from ._jacobi import decompose
 from ._loops import have_values
-from ._scaling import epsilon, exponent_of, peak, shifted, size_of, squared, times, working
+from ._scaling import epsilon, exponent_of, is_complex, peak, shifted, size_of, squared, times, working
 from ._stacks import Batch, adjoint, hermitian, identity, matrices, solved, with_diagonal, zeros
 
 __all__ = ["lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
@@ -36,17 +35,22 @@ class LstsqResult(NamedTuple):
     singular_values: Array
 
 
+def _svdvals_rule(grad: Array, a: Array, u: Array, v: Array) -> Array:
+    return (u[:, :, : grad.shape[1]] * grad[:, None]) @ adjoint(v)
+
+
 def _svd_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     values, u, v = results
     size = values.shape[1]
-    u, by_u = u[:, :, :size], without_spare_columns("linalg.svd", grads[1], size)
+    u, by_u = u[:, :, :size], by_leading_columns(grads[1], u, size)
     across, down = values[:, None], values[:, :, None]
     left, right = adjoint(u) @ by_u, adjoint(v) @ grads[2]
     first, second = left - adjoint(left), right - adjoint(right)
-    middle = with_diagonal(quotient(first + second, with_diagonal(across - down, 1)), 2 * grads[0][:, None])
-    inside = u @ ((middle + quotient(first - second, across + down)) * 0.5)
+    middle = with_diagonal((first + second) / with_diagonal(across - down, 1), 2 * grads[0][:, None])
+    sums = across + down if is_complex(a) else with_diagonal(across + down, 1)  # real vectors have no phase
+    inside = u @ ((middle + (first - second) / sums) * 0.5)
     if a.shape[1] > size:
-        inside = inside + quotient(by_u - u @ left, across)
+        inside = inside + (by_u - u @ left) / across
     return [inside @ adjoint(v)]
 
 
@@ -59,7 +63,8 @@ def _decomposition(op: str, a: Array, full: bool = False) -> Arrays:
     columns = height if full else width
     if not a.size:
         return real(zeros(a, width)), identity(a, height, columns), identity(a, width)
-    return differentiated(lambda a: decompose(op, a, columns), _svd_rule, a)
+    values, u, v = differentiated(lambda a: decompose(op, a, columns), _svd_rule, a)
+    return with_own_gradient(values, _svdvals_rule, a, u, v), u, v
 
 
 def _values(op: str, a: Array) -> Array:
@@ -186,7 +191,7 @@ def pinv(
 
 
 def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult:
-    """The shortest `x` that minimises `norm(a @ x - b)`, the squared residuals, the rank and the singular values.
+    """The shortest `x` that minimises `norm(a @ x - b)`, the squared residuals, the rank and `svdvals(a)`.
 
     Singular values up to `rcond` times the largest count as zero. The residuals are empty unless `a` is tall
     and of full rank.

@@ -76,7 +76,7 @@ def solve(a: ArrayLike, b: ArrayLike, /) -> Array:
 
 
 def solve_triangular(a: ArrayLike, b: ArrayLike, /, *, upper: bool, unit_diagonal: bool = False) -> Array:
-    """`solve`, reading only the upper or the lower triangle of `a`, and perhaps taking its diagonal as ones."""
+    """`solve`, reading only one triangle of `a`. With `unit_diagonal` its diagonal is taken to be ones."""
     op = "linalg.solve_triangular"
 
     def substitute(a: Array, b: Array) -> Array:

@@ -77,7 +77,7 @@ def columns_of(x: Array, shape: Shape | None = None) -> Array:
 
 
 def entries(x: Array, shape: Shape, rows: Array | None = None, columns: Array | None = None) -> Array:
-    """A stack of `shape`, taken from these int32 rows and columns of `x`. None stands for each place's own."""
+    """A stack of `shape`, from these int32 rows and columns of `x`. None stands for each place's own."""
     # Arithmetic at the full shape joins the gather's shader.
     rows = rows_of(x, shape) if rows is None else core.broadcast(rows, shape)
     columns = columns_of(x, shape) if columns is None else core.broadcast(columns, shape)

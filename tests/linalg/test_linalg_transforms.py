@@ -45,7 +45,7 @@ CASES = {
     "pinv": (OBLONG, lambda xp, a: [xp.pinv(a)]),
     "lstsq": (OBLONG, lambda xp, a: xp.lstsq(a, a[..., :2] ** 2)[:1]),
     "norms": (SQUARE, lambda xp, a: [xp.matrix_norm(a, ord="nuc"), xp.vector_norm(a, ord=3), xp.norm(a)]),
-    "cond": (SQUARE, lambda xp, a: [xp.cond(a), xp.cond(a, "fro")]),
+    "cond": (SQUARE, lambda xp, a: [xp.cond(a), xp.cond(a, -2)]),
 }
 
 
@@ -91,9 +91,21 @@ def test_gradients_where_formulas_divide_by_zero():
         assert pw.grad(linalg.norm)(pw.zeros(2), order).tolist() == [0, 0]
 
 
-def test_spare_columns_have_no_gradient():
-    with pytest.raises(linalg.LinAlgError, match="reduced form"):
-        pw.grad(lambda a: linalg.svd(a).U.sum())(ours(normal(3, 2))).numpy()
+@pytest.mark.parametrize("basis", [lambda a: linalg.svd(a).U, lambda a: linalg.qr(a, "complete").Q])
+def test_the_gradient_of_a_null_space(basis):
+    a, weights = normal(5, 2, dtype="complex128"), normal(5, 5, dtype="complex128")
+    tensor = torch.from_numpy(a).requires_grad_()
+    (-tensor @ torch.linalg.pinv(tensor) * torch.from_numpy(weights)).real.sum().backward()
+
+    def loss(a):
+        spare = basis(a)[:, 2:]
+        return (spare @ adjoint(spare) * ours(weights)).real.sum()
+
+    assert_near(pw.grad(loss)(ours(a)), tensor.grad.numpy(), "float64", 1e3)
+
+
+def test_vectors_of_equal_values_have_no_gradient():
+    assert np.isnan(pw.grad(lambda a: linalg.eigh(a).eigenvectors[0, 1])(pw.eye(2)).numpy()).any()
 
 
 @pytest.mark.parametrize("name", sorted(set(CASES) - {"eig"}))

@@ -1,4 +1,4 @@
-"""Every type, shape and awkward matrix, on the NumPy backend. `test_linalg_on_webgl` samples them on a GPU."""
+"""Every type, shape and awkward matrix, on the NumPy backend. `test_linalg_on_webgl` has a sample."""
 
 import numpy as np
 import pytest
