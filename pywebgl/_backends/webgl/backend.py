@@ -68,6 +68,10 @@ class WebGLBackend:
     def _upload(self, host: np.ndarray, elements: np.ndarray) -> Buffer:
         device, layout = self.device, Layout.flat(host.size)
         texture = device.pool.texture(extent_for(layout.positions, 1, host.itemsize, device.traits))
+        if host.itemsize == 8:
+            from .words import parted
+
+            elements = parted(elements, texture.extent)
         device.upload(texture, elements)
         return Buffer(texture, layout, host.shape, host.dtype)
 

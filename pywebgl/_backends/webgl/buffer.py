@@ -28,10 +28,17 @@ class Buffer(NamedTuple):
     @property
     def rows(self) -> int:
         assert self.texture is not None and self.layout is not None
-        return ceil_div(self.layout.positions, self.texture.extent.width)
+        extent = self.texture.extent
+        if self.dtype.itemsize == 8 and extent.targets == self.layout.targets:  # the words are in two pages
+            return extent.pages * extent.height
+        return ceil_div(self.layout.positions, extent.width)
 
     def decode(self, texels: np.ndarray) -> np.ndarray:
         """The array that the words read from its `rows` stand for."""
-        assert self.layout is not None
+        assert self.texture is not None and self.layout is not None
+        if self.dtype.itemsize == 8:
+            from .words import joined
+
+            texels = joined(texels, self.texture.extent, self.layout.targets)
         words = self.layout.gather(texels[:, : self.layout.positions])
         return np.ascontiguousarray(words, f"u{self.dtype.itemsize}").view(self.dtype).reshape(self.shape)

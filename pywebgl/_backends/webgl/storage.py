@@ -2,6 +2,9 @@
 
 Every array is one 2-D array texture of unsigned integers, four elements to a texel, floats as their bits.
 Such textures can be drawn to on every WebGL2 device, with no extension, and keep every bit.
+
+A 64-bit type has twice the layers: in each page, those of the low words and then those of the high words.
+Where a device has too few targets for both, the two count as pages of their own, and each gets a draw.
 """
 
 import math
@@ -94,14 +97,28 @@ class Extent(NamedTuple):
 
 @formula
 def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> Extent:
-    side, most_pages = traits.side, traits.layers // targets
+    side, most_pages = traits.side, traits.layers // (2 * targets if itemsize == 8 else targets)
     if positions > min(_MOST_POSITIONS, side * side * most_pages):
         raise MemoryError(
             f"an array of {positions * targets * 4 * itemsize} bytes is too large for a texture"
         )
+    width, height, pages = _sides(positions, side, most_pages)
+    if itemsize < 8:
+        return Extent(width, height, pages, targets, itemsize)
+    if words_drawn_apart(targets, traits):
+        return Extent(width, height, 2 * pages, targets, 4)
+    return Extent(width, height, pages, 2 * targets, 4)
+
+
+def words_drawn_apart(targets: int, traits: Traits) -> bool:
+    """Whether the low and high words of a 64-bit layout take a draw each."""
+    return 2 * targets > traits.targets
+
+
+def _sides(positions: int, side: int, most_pages: int) -> tuple[int, int, int]:
     if positions > side * side:
         height = max(side // 4, _power_of_two(ceil_div(positions, side * most_pages)))
-        return Extent(side, height, ceil_div(positions, side * height), targets, itemsize)
+        return side, height, ceil_div(positions, side * height)
     # Tall and narrow, because drivers share a draw among their cores by rows or by square tiles.
     width = max(_power_of_two(math.isqrt(positions) // 4), _power_of_two(ceil_div(positions, side)))
     width = max(width, min(8, _power_of_two(math.isqrt(positions))), min(4, _power_of_two(positions)))
@@ -109,7 +126,7 @@ def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> E
     grain = max(1, _power_of_two(rows) // 16)  # few distinct sizes, so that the pool can reuse them
     height = max(3, ceil_div(rows, grain) * grain)
     # Mesa compiles a program again when the height of one of its inputs turns into a power of two.
-    return Extent(width, min(side, height + (height.bit_count() == 1)), 1, targets, itemsize)
+    return width, min(side, height + (height.bit_count() == 1)), 1
 
 
 def _power_of_two(at_least: int) -> int:

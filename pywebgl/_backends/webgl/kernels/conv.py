@@ -16,11 +16,11 @@ import numpy as np
 from ...._ir import Shape, Window
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import lines, names, parameters, vector_type
+from .glsl import lines, names, parameters
 from .launch import Launches, Method
 from .map import copied, packed
-from .matmul import multiply_add
 
 
 class Conv(NamedTuple):
@@ -48,7 +48,7 @@ class Conv(NamedTuple):
         return _input_columns(self.columns, self.stride, self.taps)
 
     def glsl(self) -> str:
-        vector, last, tile = vector_type(self.dtype), self._last, range(self.columns)
+        numbers, last, tile = arithmetic(self.dtype), self._last, range(self.columns)
         coordinates = ["n", "group", "channel", *names("o", last + 1), *["phase"] * self.transposed]
         starts = [f"o{axis}" for axis in range(last)]
         starts.append(f"(o{last} * spread{last} + phase)" if self.transposed else f"o{last}")
@@ -57,7 +57,7 @@ class Conv(NamedTuple):
         return f"""{self.tail.glsl()}
 
             void compute({parameters(coordinates)}) {{
-              {lines(f"{vector} sum{t} = {vector}(0);" for t in tile)}
+              {lines(numbers.begin_sum(f"sum{t}") for t in tile)}
               ivec2 weights = w_locate({address("w", ["group", "(channel >> 2)"], self.w_tiled)});
               ivec2 corner = {self._input_at(["0"] * (last + 1))};
               {lines(f"int start{d} = {at} * stride{d} - padding{d};" for d, at in enumerate(starts))}
@@ -68,7 +68,7 @@ class Conv(NamedTuple):
                 {self._channels()}
               {lines("}" for _ in looped)}
               tail_begin({", ".join(coordinates)});
-              {lines(f"store{t}(tail(sum{t}, {t}));" for t in tile)}
+              {lines(f"store{t}(tail({numbers.sum(f'sum{t}')}, {t}));" for t in tile)}
             }}"""
 
     def _open_loop(self, axis: int) -> str:
@@ -111,13 +111,14 @@ class Conv(NamedTuple):
 
     def _block(self, block: str, channels: int) -> str:
         """One filter row over up to four input channels. Lanes past them are never used."""
-        vector = vector_type(self.dtype)
+        numbers = arithmetic(self.dtype)
+        vector = numbers.vector
         statements = [f"int x_at = row.x + {block};", f"int weight_at = weight_row + 4 * {block};"]
         for j in self._offsets:
             value = f"x_fetch(column{j}.x + x_at, column{j}.y{' + row.y' * (self.same_tiles is None)})"
             statements.append(f"{vector} x{j} = {value};")
             if j in self.masked:  # apart from the fetch, so that it is no branch
-                statements.append(f"x{j} = inside{j} ? x{j} : {vector}(0);")
+                statements.append(f"x{j} = {numbers.or_zero(f'inside{j}', f'x{j}')};")
         for k, tap in enumerate(self.taps):
             at = f"weight_at + {k} * w_step{self._last}" if k else "weight_at"
             for c in range(channels):
@@ -130,13 +131,12 @@ class Conv(NamedTuple):
             for t in range(self.columns):
                 x = f"x{t * self.stride + tap}"
                 if self.depthwise:
-                    statements.append(f"sum{t} += w{k}_0 * {x};")
+                    statements.append(numbers.add_products(f"sum{t}", [(f"w{k}_0", x)]))
                 elif channels == 4:
-                    statements.append(multiply_add(f"sum{t}", f"w{k}_", x, self.dtype))
+                    statements.append(numbers.add_four_products(f"sum{t}", f"w{k}_", x))
                 else:
-                    statements.append(
-                        f"sum{t} += {' + '.join(f'w{k}_{c} * {x}[{c}]' for c in range(channels))};"
-                    )
+                    pairs = [(f"w{k}_{c}", numbers.element(x, c)) for c in range(channels)]
+                    statements.append(numbers.add_products(f"sum{t}", pairs))
         return lines(statements)
 
 
@@ -219,7 +219,8 @@ def direct(
         {"x": x.stored, "w": w},
         uniforms,
         after,
-        cost=terms * (6 * columns + 16) + 16 * transposed * math.prod(window.size),
+        cost=terms * (6 * columns + 16 + arithmetic(x.dtype).product_cost)
+        + 16 * transposed * math.prod(window.size),
         multiply_adds=math.prod(shape) * terms,
         sampled=method.sampled,
     )

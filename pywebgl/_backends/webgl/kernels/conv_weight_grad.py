@@ -16,12 +16,13 @@ import numpy as np
 from ...._ir import Shape, Window
 from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
 from .access import Access, Value, address
+from .arithmetic import arithmetic
 from .conv import window_uniforms
 from .expression import Expression
-from .glsl import lines, names, parameters
+from .glsl import lines, names, parameters, scalar_type
 from .launch import Launches
 from .map import packed
-from .reduce import reduce
+from .reduce import accumulator, reduce
 
 _LONGEST_RUN = 252  # whole rounds of 4 or 7 columns
 _FEWEST_TERMS, _MOST_TERMS = 128, 4096  # in one fragment's sum
@@ -29,6 +30,7 @@ _WANTED_FRAGMENTS = 8192
 
 
 class ConvWeightGrad(NamedTuple):
+    dtype: np.dtype  # of the sums
     rank: int
     targets: int
     stride: int
@@ -39,7 +41,7 @@ class ConvWeightGrad(NamedTuple):
     grad_tiled: bool
 
     def glsl(self) -> str:
-        last, tile = self.rank - 1, range(self.targets)
+        numbers, last, tile = arithmetic(self.dtype), self.rank - 1, range(self.targets)
         rows = [
             f"""int o{axis} = take_coordinate(index, outputs{axis});
                 int at{axis} = o{axis} * stride{axis} + k{axis} * dilation{axis} - padding{axis};
@@ -50,7 +52,7 @@ class ConvWeightGrad(NamedTuple):
         grad_at = ["index", "group", "kernel", *names("o", last), "0"]
         coordinates = ["part", "group", "kernel", "channel", *names("k", self.rank)]
         return f"""void compute({parameters(coordinates)}) {{
-              {lines(f"vec4 sum{t} = vec4(0.0);" for t in tile)}
+              {lines(numbers.begin_sum(f"sum{t}", "0.0") for t in tile)}
               int offset = k{last} * dilation{last} - padding{last};
               int last_run = min(runs, (part + 1) * runs_in_part);
               for (int run = part * runs_in_part; run < last_run; run++) {{
@@ -62,7 +64,7 @@ class ConvWeightGrad(NamedTuple):
                 ivec2 grad_row = ivec2({address("grad", grad_at, self.grad_tiled)});
                 {lines(map(self._loop, self.columns))}
               }}
-              {lines(f"store{t}(sum{t});" for t in tile)}
+              {lines(f"store{t}({numbers.sum(f'sum{t}')});" for t in tile)}
             }}"""
 
     def _loop(self, count: int) -> str:
@@ -71,30 +73,34 @@ class ConvWeightGrad(NamedTuple):
         grads = [self._at("grad", f"(o + {j})", self.grad_tiled) for j in columns]
         inputs = sorted({j * self.stride + t * gap for j in columns for t in tile})
 
-        def term(j: int, t: int) -> str:
-            channel = f"_{t // 4}[{t % 4}]" if self.dilation is None else ""
-            return f"grad{j} * x{j * self.stride + t * gap}{channel}"
+        numbers = arithmetic(self.dtype)
+
+        def term(j: int, t: int) -> tuple[str, str]:
+            x = f"x{j * self.stride + t * gap}"
+            return f"grad{j}", numbers.element(f"{x}_{t // 4}", t % 4) if self.dilation is None else x
 
         return f"""for (; o + {count} <= end; o += {count}) {{
               int column = o * {self.stride} + offset;
-              {lines(f"vec4 grad{j} = grad_texel({at});" for j, at in enumerate(grads))}
+              {lines(f"{numbers.vector} grad{j} = grad_texel({at});" for j, at in enumerate(grads))}
               {lines(f"bool inside{j} = within(column + {j}, extent{self.rank - 1});" for j in inputs)}
               {lines(map(self._input, inputs))}
-              {lines(f"sum{t} += {' + '.join(term(j, t) for j in columns)};" for t in tile)}
+              {lines(numbers.add_products(f"sum{t}", [term(j, t) for j in columns]) for t in tile)}
             }}"""
 
     def _input(self, j: int) -> str:
         at = self._at("x", f"(column + {j})", self.x_tiled)
 
-        def padded(kind: str, name: str, fetch: str) -> str:
-            return f"{kind} {name} = {fetch};\n{name} = inside{j} ? {name} : {kind}(0);"
+        numbers, scalar = arithmetic(self.dtype), scalar_type(self.dtype)
+
+        def padded(name: str, fetch: str) -> str:
+            return f"{numbers.vector} {name} = {fetch};\n{name} = {numbers.or_zero(f'inside{j}', name)};"
 
         if self.depthwise:
-            return padded("vec4", f"x{j}", f"x_texel({at})")
+            return padded(f"x{j}", f"x_texel({at})")
         if self.dilation is not None:
-            return padded("float", f"x{j}", f"x_value({at})")
+            return f"{scalar} x{j} = x_value({at});\nx{j} = inside{j} ? x{j} : {scalar}(0);"
         blocks = [
-            padded("vec4", f"x{j}_{b}", f"x_fetch(texel{j}.x + {b}, texel{j}.y)")
+            padded(f"x{j}_{b}", f"x_fetch(texel{j}.x + {b}, texel{j}.y)")
             for b in range(ceil_div(self.targets, 4))
         ]
         return lines([f"ivec2 texel{j} = x_locate({at});", *blocks])
@@ -124,7 +130,11 @@ def conv_weight_grad(
     rank, depthwise = len(window.size), groups == x.shape[1] == shape[0] > 1
     groups = 1 if depthwise else groups
     x, grad = (a.split((a.shape[0], groups, a.shape[1] // groups, *a.shape[2:])) for a in (x, grad))
-    targets, dilation = _tiling(shape[1], window, depthwise, launches.traits.targets)
+    dtype = accumulator(grad.dtype)
+    numbers = arithmetic(dtype)
+    targets, dilation = _tiling(
+        shape[1], window, depthwise, 1 if numbers.is_long else launches.traits.targets
+    )
     grad = packed(launches, grad, 2)
     if depthwise or dilation is None:
         x = packed(launches, x, 2)
@@ -140,14 +150,16 @@ def conv_weight_grad(
     uniforms = x.uniforms("x") | grad.uniforms("grad") | window_uniforms(window, x.shape[3:])
     uniforms |= {f"outputs{axis}": extent for axis, extent in enumerate(grad.shape[3:])}
     uniforms |= {"runs": rows * runs_in_row, "runs_in_row": runs_in_row, "runs_in_part": runs_in_part}
-    columns = (7,) if width % 7 == 0 else (4,) if width % 4 == 0 else (4, 1)
+    columns = (1,) if numbers.is_long else (7,) if width % 7 == 0 else (4,) if width % 4 == 0 else (4, 1)
     sums = launches.emit(
-        ConvWeightGrad(rank, targets, window.stride[-1], dilation, columns, depthwise, x.tiled, grad.tiled),
+        ConvWeightGrad(
+            dtype, rank, targets, window.stride[-1], dilation, columns, depthwise, x.tiled, grad.tiled
+        ),
         layout_of(ceil_div(rows * runs_in_row, runs_in_part)),
-        np.dtype(np.float32),
+        dtype,
         {"x": x.stored, "grad": grad.stored},
         uniforms,
-        cost=terms * (4 * targets + 48),
+        cost=terms * (4 * targets + 48 + numbers.product_cost),
         multiply_adds=math.prod(grad.shape) * math.prod(shape[1:]),
         sampled=None,
     )

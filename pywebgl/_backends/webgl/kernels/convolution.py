@@ -5,6 +5,7 @@ import numpy as np
 from ...._ir import Shape, Window
 from ..storage import Layout, ceil_div
 from .access import Access, Value
+from .arithmetic import arithmetic
 from .conv import direct, separable, weights_in_order
 from .expression import Expression
 from .launch import Launches, Method
@@ -31,13 +32,18 @@ def _grouped(
     launches: Launches, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
 ) -> Value:
     passes = 2 if max(window.spread) > 1 else 1  # a transposed one searches for each loop's first tap
-    if passes * nested_rounds([*window.size, ceil_div(w.shape[2], 4)]) > MOST_ROUNDS:
+    numbers = arithmetic(x.dtype)
+    if (
+        passes * nested_rounds([*window.size, ceil_div(w.shape[2], 4)], numbers.rounds_of_four_products)
+        > MOST_ROUNDS
+    ):
         core = Expression.core(accumulator(x.dtype))
         parts = [_grouped(launches, *half, shape, core) for half in _halves(x, w, window)]
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
     key = f"conv {x.dtype.str[1:]} {x.shape} {w.shape} {shape} {tuple(window)}"
-    methods = _methods(launches, window, shape)
+    plain = Method("direct", 1, 1, launches.traits.software)
+    methods = [plain] if numbers.is_long else _methods(launches, window, shape)
     return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 
 

@@ -157,6 +157,9 @@ def custom(
     shape: Shape,
     dtype: np.dtype,
 ) -> Value:
+    for used in (dtype, *(x.dtype for x in inputs), *(kind for _, kind in params)):
+        if used.itemsize == 8:
+            raise TypeError(f"kernel: GLSL has no {used}; convert to a type of 32 bits with astype")
     shape = shape or (1,)
     uniforms: dict[str, int | Scalar] = {f"kernel_size{axis}": size for axis, size in enumerate(shape)}
     textures: dict[str, Value] = {}

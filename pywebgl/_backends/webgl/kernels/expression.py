@@ -15,14 +15,16 @@ import numpy as np
 
 from ...._ir import Elementwise
 from .access import STILL, Access, Value, address
+from .arithmetic import arithmetic
 from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
-from .work import row_cost
+from .work import CHARACTERS_IN_A_COST, row_cost
 
 
 class Scalar(NamedTuple):
     """A uniform that the graph's constant in this slot fills at each run."""
 
     slot: int
+    word: int = 0  # 1 for the high word of a 64-bit type
 
 
 Uniforms = dict[str, "int | Scalar"]
@@ -87,11 +89,21 @@ class Expression(NamedTuple):
             inputs[f"{name}_table{index}"] = table.stored
             uniforms[f"{name}_table{index}_last"] = table.shape[0] - 1
         form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
-        calls = [
-            row_cost(s.param, self.steps[s.operands[-1]].dtype.kind) for s in self.steps if s.op == "map"
-        ]
-        cost = len(self.steps) + 16 * len(inputs) + sum(calls)
-        return Bound(form, inputs, uniforms, cost)
+        cost, rounds = len(self.steps) + 16 * len(inputs), 0
+        for step in self.steps:
+            source = self.steps[step.operands[-1]].dtype if step.operands else step.dtype
+            if source.itemsize == 8 or step.dtype.itemsize == 8:
+                from .wide.rows import step_work
+
+                work = step_work(
+                    step.op, step.param, tuple([self.steps[at].dtype for at in step.operands]), step.dtype
+                )
+                cost, rounds = cost + 16 + work.run // CHARACTERS_IN_A_COST, rounds + work.rounds
+                if step.op == "const":
+                    uniforms[f"{name}_scalar{step.param}_high"] = Scalar(self.scalars[step.param], 1)
+            elif step.op == "map":
+                cost += row_cost(step.param, source.kind)
+        return Bound(form, inputs, uniforms, cost, rounds)
 
 
 def _lane_mode(access: Access, lane: int) -> str:
@@ -113,6 +125,7 @@ class Bound(NamedTuple):
     inputs: dict[str, Value]
     uniforms: Uniforms
     cost: int
+    rounds: int  # of loops, in one call
 
 
 class ExpressionForm(NamedTuple):
@@ -140,10 +153,10 @@ class ExpressionForm(NamedTuple):
                 begin.append(f"{a}_start = {start};")
                 if form.moves:
                     body.append(f"ivec2 {a}_at = {a}_start + t * {self._stride(a, form, self.walk)};")
-                    value = self._fetched(a, form, f"{a}_at", vector)
+                    value = self._fetched(a, form, f"{a}_at", step.dtype)
                 else:
                     shared.append(f"{vector} {a}_held;")
-                    begin.append(f"{a}_held = {self._fetched(a, form, f'{a}_start', vector)};")
+                    begin.append(f"{a}_held = {self._fetched(a, form, f'{a}_start', step.dtype)};")
                     value = f"{a}_held"
             body.append(f"{vector} v{index} = {value};")
         return f"""{lines(functions.values())}
@@ -162,14 +175,15 @@ class ExpressionForm(NamedTuple):
     def _stride(a: str, form: LoadForm, axis: int | None) -> str:
         return f"ivec2({a}_element{axis}, {f'{a}_tile{axis}' if form.tiled else 0})"
 
-    def _fetched(self, a: str, form: LoadForm, at: str, vector: str) -> str:
+    def _fetched(self, a: str, form: LoadForm, at: str, dtype: np.dtype) -> str:
+        vector_of = arithmetic(dtype).of
         if form.mode == "iota":
             return f"{at}.x + LANES * {a}_element{self.lane}"
         if form.mode != "apart":
-            return f"{vector}({a}_{form.mode}({at}.x, {at}.y))"
+            return vector_of(f"{a}_{form.mode}({at}.x, {at}.y)")
         element, tile = f"{a}_element{self.lane}", f"{a}_tile{self.lane}" if form.tiled else "0"
         lanes = [f"{a}_value({at}.x + {lane} * {element}, {at}.y + {lane} * {tile})" for lane in (1, 2, 3)]
-        return f"{vector}({a}_value({at}.x, {at}.y),\n" + ",\n".join(lanes) + ")"
+        return vector_of(",\n".join([f"{a}_value({at}.x, {at}.y)", *lanes]))
 
     def _computed(self, step: Term, functions: dict[str, str]) -> str:
         operands, vector = [f"v{index}" for index in step.operands], vector_type(step.dtype)
@@ -178,6 +192,8 @@ class ExpressionForm(NamedTuple):
             return narrowed("core", step.dtype)
         if step.op == "const":
             scalar = f"{self.name}_scalar{step.param}"
+            if step.dtype.itemsize == 8:
+                return f"wide4_of(uvec2({scalar}, {scalar}_high))"
             return (
                 narrowed(f"vec4(intBitsToFloat({scalar}))", step.dtype)
                 if vector == "vec4"
@@ -186,12 +202,14 @@ class ExpressionForm(NamedTuple):
         if step.op == "cast":
             return converted(operands[0], sources[0], step.dtype)
         if step.op == "bitcast":
+            if step.dtype.itemsize == 8:
+                return operands[0]
             return decoded(encoded(operands[0], sources[0]), step.dtype)
         if step.op == "gather":
             table = f"{self.name}_table{step.param}"
             functions[table] = f"""{vector} {table}_gather(ivec4 index) {{
                 ivec4 at = clamp(index, 0, {table}_last);
-                return {vector}({", ".join(f"{table}_value(at.{lane}, 0)" for lane in "xyzw")});
+                return {arithmetic(step.dtype).of(*(f"{table}_value(at.{lane}, 0)" for lane in "xyzw"))};
               }}"""
             return f"{table}_gather({operands[0]})"
         # Different rows of one name get different functions.
@@ -210,6 +228,10 @@ class ExpressionForm(NamedTuple):
 def _row_function(row: Elementwise, operands: list[np.dtype], result: np.dtype) -> str:
     """The row's GLSL as a function called `@`."""
     dtype = operands[-1]
+    if dtype.itemsize == 8:
+        from .wide.rows import row_function
+
+        return row_function(row, operands, result)
     text = row.glsl_for(dtype.kind)
     assert text is not None, f"{row.name} has no GLSL for {dtype}"
     text = re.sub(r"\bBITS\b", str(8 * dtype.itemsize), re.sub(r"\bT\b", vector_type(dtype), text.strip()))

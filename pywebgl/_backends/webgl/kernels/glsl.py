@@ -12,11 +12,11 @@ _VECTORS = {"f": "vec4", "i": "ivec4", "u": "uvec4", "b": "uvec4"}
 
 
 def scalar_type(dtype: np.dtype) -> str:
-    return _SCALARS[dtype.kind]
+    return "uvec2" if dtype.itemsize == 8 else _SCALARS[dtype.kind]
 
 
 def vector_type(dtype: np.dtype) -> str:
-    return _VECTORS[dtype.kind]
+    return "wide4" if dtype.itemsize == 8 else _VECTORS[dtype.kind]
 
 
 def literal(value: Scalar, dtype: np.dtype) -> str:
@@ -42,7 +42,7 @@ def literal(value: Scalar, dtype: np.dtype) -> str:
 
 def narrowed(value: str, dtype: np.dtype) -> str:
     """A vector computed in 32 bits, wrapped or rounded to `dtype`."""
-    if dtype.itemsize == 4 or dtype.kind == "b":
+    if dtype.itemsize >= 4 or dtype.kind == "b":
         return value
     return (
         f"decode_half(encode_half({value}))" if dtype.kind == "f" else decoded(encoded(value, dtype), dtype)
@@ -66,6 +66,10 @@ def encoded(value: str, dtype: np.dtype) -> str:
 
 
 def converted(value: str, source: np.dtype, target: np.dtype) -> str:
+    if 8 in (source.itemsize, target.itemsize):
+        from .wide import values
+
+        return values.converted(value, source, target)
     if target.kind == "b":
         bits = f"floatBitsToUint({value}) << 1" if source.kind == "f" else value
         return f"uvec4(bvec4({bits}))"
@@ -81,17 +85,19 @@ def combined(kind: str, a: str, b: str) -> str:
     ].format(a, b)
 
 
-def identity(kind: str, dtype: np.dtype) -> str:
-    """The vector that a reduction's operation leaves others unchanged by."""
+def identity_value(kind: str, dtype: np.dtype) -> Scalar:
+    """The value that a reduction's operation leaves others unchanged by."""
     if kind in ("sum", "prod"):
-        value: Scalar = int(kind == "prod")
-    elif dtype.kind == "f":
-        value = -np.inf if kind == "max" else np.inf
-    elif dtype.kind == "b":
-        value = kind == "min"
-    else:
-        value = int(np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max)
-    return f"{vector_type(dtype)}({literal(value, dtype)})"
+        return int(kind == "prod")
+    if dtype.kind == "f":
+        return -np.inf if kind == "max" else np.inf
+    if dtype.kind == "b":
+        return kind == "min"
+    return int(np.iinfo(dtype).min if kind == "max" else np.iinfo(dtype).max)
+
+
+def identity(kind: str, dtype: np.dtype) -> str:
+    return f"{vector_type(dtype)}({literal(identity_value(kind, dtype), dtype)})"
 
 
 def lines(statements: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for
+from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for, words_drawn_apart
 from ..symbols import formula
 from .access import Value
 from .expression import Bound, Scalar
@@ -23,7 +23,9 @@ class Launch(NamedTuple):
     output: Value
     inputs: tuple[Value, ...]
     uniforms: tuple[int, ...]  # the first is the page's first position, set for each draw
-    scalars: tuple[int, ...]  # pairs: a place among the uniforms, and the slot of the constant that fills it
+    scalars: tuple[
+        int, ...
+    ]  # pairs: a place among the uniforms, and that of the constants' word that fills it
     cost: int  # of a fragment, in multiply-adds or the like; a fetch counts as 16
     multiply_adds: int  # that the operation calls for, however it is done
     points: int = 0  # drawn in place of the whole output
@@ -52,7 +54,14 @@ class Choice(NamedTuple):
 
 
 class Launches:
-    def __init__(self, traits: Traits, tuned: Tuned = lambda key: None, keeps_fixed: bool = True) -> None:
+    def __init__(
+        self,
+        traits: Traits,
+        tuned: Tuned = lambda key: None,
+        keeps_fixed: bool = True,
+        constant_places: Sequence[int] = (),
+    ) -> None:
+        self._constant_places = constant_places  # none, where the constants' values do not matter
         self.traits, self._tuned, self._keeps_fixed = traits, tuned, keeps_fixed
         self.choices: dict[str, Choice] = {}
         self.emitted: list[Launch] = []
@@ -97,7 +106,7 @@ class Launches:
         `sampled` is as in `InputForm`. None leaves it to the device, for a kernel bound by its fetches.
         """
         frame = {f"output_count{at}": n for at, n in zip(layout.order[1:], layout.counts[1:], strict=True)}
-        form = OutputForm(dtype, layout.order, layout.tile, layout.targets)
+        form = OutputForm(dtype, layout.order, layout.tile, layout.targets, self._apart(dtype, layout))
         launch = self._launch(
             template, form, Value(layout, dtype), inputs, {**frame, **uniforms}, expressions, cost, sampled
         )
@@ -119,10 +128,16 @@ class Launches:
         into.fixed, extent = False, self.extent(into)
         frame = {"output_lane": 0, "output_first_point": 0}  # at `LANE_UNIFORM`
         frame |= {"output_mask": extent.width - 1, "output_height": extent.height}
-        output, form = Value(into.layout, into.dtype), PointsForm(into.dtype)
+        output, form = (
+            Value(into.layout, into.dtype),
+            PointsForm(into.dtype, self._apart(into.dtype, into.layout)),
+        )
         launch = self._launch(template, form, output, inputs, {**frame, **uniforms}, [expression], 256, False)
         self.emitted.append(launch._replace(points=count, lanes=lanes, into=into))
         return output
+
+    def _apart(self, dtype: np.dtype, layout: Layout) -> bool:
+        return dtype.itemsize == 8 and words_drawn_apart(layout.targets, self.traits)
 
     def _launch(
         self,
@@ -143,6 +158,8 @@ class Launches:
             "opaque_zero": 0,  # fourth, where the library's OPAQUE_ZERO looks for it
             **uniforms,
         }
+        if form.words_apart:
+            every["output_high"] = 0  # set for each draw
         for bound in expressions:
             inputs |= bound.inputs
             every |= bound.uniforms
@@ -153,14 +170,16 @@ class Launches:
         numbers, scalars = list(every.values()), []
         for at, number in enumerate(numbers):
             if type(number) is Scalar:
-                scalars += [at, number.slot]
+                first = self._constant_places[number.slot] if self._constant_places else number.slot
+                scalars += [at, first + number.word]
                 numbers[at] = 0
         shader = Shader(template, forms, form, tuple(every), relayed)
         return Launch(shader, output, tuple(inputs.values()), tuple(numbers), tuple(scalars), cost + 32, 0)
 
     def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
         layout, extent = value.layout, self.extent(value)
-        sampled &= extent.pages == 1 and layout.positions <= _MOST_SAMPLED_POSITIONS
+        paged = extent.pages > 1 + self._apart(value.dtype, layout)
+        sampled &= not paged and layout.positions <= _MOST_SAMPLED_POSITIONS
         if sampled:
             uniforms[f"{name}_scale_x"] = _reciprocal_bits(extent.width)
             uniforms[f"{name}_scale_y"] = _reciprocal_bits(extent.height)
@@ -174,9 +193,9 @@ class Launches:
             if layout.shape[layout.tile] > LONGEST_ODD_TILE:
                 tile_shift = layout.targets.bit_length() - 1
             uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
-        if extent.pages > 1:
+        if paged:
             uniforms[f"{name}_page_shift"] = extent.height.bit_length() - 1
-        return InputForm(name, value.dtype, layout.tile is not None, tile_shift, extent.pages > 1, sampled)
+        return InputForm(name, value.dtype, layout.tile is not None, tile_shift, paged, sampled)
 
 
 def _permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:

@@ -3,11 +3,14 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ...._ir import Shape
 from ..storage import Layout
 from .access import Access, Value, address, best_lane, merge_axes
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import lines, names, parameters, scalar_type, vector_type
+from .glsl import lines, names, parameters, scalar_type
 from .launch import Launches
 
 
@@ -81,26 +84,24 @@ class FlattenRagged(NamedTuple):
     rank: int
     stored: bool
     tiled: bool
-    scalar: str
-    vector: str
+    dtype: np.dtype
 
     def glsl(self) -> str:
         taken = [f"int c{axis} = take_coordinate(index, size{axis});" for axis in range(self.rank - 1, 0, -1)]
         at = address("x", ["index", *names("c", self.rank)[1:]], self.tiled)
-        return f"""{self.scalar} element_at(int index) {{
+        lanes = ["element_at(i)", *(f"element_at(i + {lane})" for lane in (1, 2, 3))]
+        return f"""{scalar_type(self.dtype)} element_at(int index) {{
               {lines(taken)}
               return {f"x_value({at})" if self.stored else f"ivec2({at}).x"};
             }}
 
             void compute(int i) {{
-              store0({self.vector}(element_at(i), element_at(i + 1), element_at(i + 2), element_at(i + 3)));
+              store0({arithmetic(self.dtype).of(*lanes)});
             }}"""
 
 
 def _flatten_ragged(launches: Launches, x: Access, size: int) -> Value:
-    template = FlattenRagged(
-        len(x.shape), x.value is not None, x.tiled, scalar_type(x.dtype), vector_type(x.dtype)
-    )
+    template = FlattenRagged(len(x.shape), x.value is not None, x.tiled, x.dtype)
     uniforms = x.uniforms("x") | {f"size{axis}": extent for axis, extent in enumerate(x.shape)}
     inputs = {} if x.value is None else {"x": x.value}
     return launches.emit(template, Layout.flat(size), x.dtype, inputs, uniforms, cost=128)

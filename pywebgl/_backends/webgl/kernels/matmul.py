@@ -8,8 +8,9 @@ import numpy as np
 from ...._ir import Shape
 from ..storage import Layout, ceil_div
 from .access import STILL, Access, Value, address
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import lines, names, parameters, vector_type
+from .glsl import lines, names, parameters
 from .launch import Launches, Method
 from .map import copied, packed, reshaped
 from .reduce import accumulator, reduce
@@ -17,13 +18,6 @@ from .reduce import accumulator, reduce
 _LONGEST_SUM = 8192
 _SHORTEST_PART = 256
 _FEW_FRAGMENTS = 64
-
-
-def multiply_add(total: str, columns: str, factors: str, dtype: np.dtype) -> str:
-    """GLSL that adds the vectors `columns`0 to 3, each times its lane of `factors`, to `total`."""
-    if dtype.kind == "f":
-        return f"{total} += mat4({', '.join(names(columns, 4))}) * {factors};"
-    return f"{total} += {' + '.join(f'{columns}{at} * {factors}.{lane}' for at, lane in enumerate('xyzw'))};"
 
 
 class Matmul(NamedTuple):
@@ -38,7 +32,7 @@ class Matmul(NamedTuple):
     tail: ExpressionForm
 
     def glsl(self) -> str:
-        batch, vector, rows = names("i", self.tail.rank - 2), vector_type(self.dtype), range(self.rows)
+        batch, numbers, rows = names("i", self.tail.rank - 2), arithmetic(self.dtype), range(self.rows)
         a_rows = [address("a", [*batch, f"(row + {t})"], self.a_tiled) for t in rows]
         columns = range(4 if self.b_along_sum else 1)
         b_starts = [address("b", [*batch, "0", f"(column + {j})"], self.b_tiled) for j in columns]
@@ -49,7 +43,7 @@ class Matmul(NamedTuple):
             void compute({parameters([*batch, "row", "column"])}) {{
               {lines(f"ivec2 a_row{t} = a_locate({a_rows[t]});" for t in rows)}
               {lines(f"ivec2 b_start{j} = b_locate({b_starts[j]});" for j in columns)}
-              {lines(f"{vector} sum{t} = {vector}(0);" for t in rows)}
+              {lines(numbers.begin_sum(f"sum{t}") for t in rows)}
               int terms = {f"min(depth, whole_depth - {batch[-1]} * depth)" if self.in_parts else "depth"};
               int steps = terms >> 2;
               for (int k = 0; k < steps; k++) {{
@@ -57,7 +51,7 @@ class Matmul(NamedTuple):
               }}
               {self._last_step() if self.ragged else ""}
               tail_begin({", ".join([*batch, "row", "column"])});
-              {lines(f"store{t}(tail(sum{t}, {t}));" for t in rows)}
+              {lines(f"store{t}(tail({numbers.sum(f'sum{t}')}, {t}));" for t in rows)}
             }}"""
 
     def _last_step(self) -> str:
@@ -68,23 +62,24 @@ class Matmul(NamedTuple):
             }}"""
 
     def _step(self, masked: bool) -> str:
-        vector = vector_type(self.dtype)
+        numbers = arithmetic(self.dtype)
+        vector = numbers.vector
+
+        def kept(where: str, value: str) -> str:
+            return f"{numbers.select}({where}, {value}, {numbers.of('0')})" if masked else value
+
         if self.b_along_sum:
             statements = [f"{vector} down{j} = b_fetch(b_start{j}.x + k, b_start{j}.y);" for j in range(4)]
-            across = [f"{vector}({', '.join(f'down{j}.{lane}' for j in range(4))})" for lane in "xyzw"]
+            across = [numbers.of(*(numbers.lane(f"down{j}", lane) for j in range(4))) for lane in range(4)]
         else:
             statements = ["int b_at = b_start0.x + 4 * k * b_step;"]
             across = [f"b_fetch(b_at + {j} * b_step, b_start0.y)" for j in range(4)]
         for j, value in enumerate(across):
-            statements.append(
-                f"{vector} b{j} = {f'select(bvec4(used[{j}]), {value}, {vector}(0))' if masked else value};"
-            )
+            statements.append(f"{vector} b{j} = {kept(f'bvec4(used[{j}])', value)};")
         for t in range(self.rows):
             value = f"a_fetch(a_row{t}.x + k, a_row{t}.y)"
-            statements.append(
-                f"{vector} a{t} = {f'select(used, {value}, {vector}(0))' if masked else value};"
-            )
-            statements.append(multiply_add(f"sum{t}", "b", f"a{t}", self.dtype))
+            statements.append(f"{vector} a{t} = {kept('used', value)};")
+            statements.append(numbers.add_four_products(f"sum{t}", "b", f"a{t}"))
         return lines(statements)
 
 
@@ -93,7 +88,8 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     depth = a.shape[-1]
     a = packed(launches, a, -1).broadcast((*batch, m, depth))
     # Two tile heights only, so that a new batch size needs no new program.
-    rows = 1 if m == 1 else launches.traits.targets
+    is_long = arithmetic(a.dtype).is_long
+    rows = 1 if m == 1 or is_long else launches.traits.targets
     few = (
         math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART
     )
@@ -101,7 +97,7 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     methods = [
         usual,
         usual._replace(algorithm="reordered"),
-        usual._replace(unroll=4),
+        usual._replace(unroll=1 if is_long else 4),
         usual._replace(algorithm="direct" if few or depth <= _SHORTEST_PART else "split"),
         usual._replace(targets=ceil_div(rows, 2)),
         usual._replace(sampled=not usual.sampled),
@@ -181,7 +177,7 @@ def _launch(
         {"a": a.stored, "b": b.stored},
         uniforms,
         after,
-        cost=depth * (8 * rows + 16),
+        cost=depth * (8 * rows + 16 + arithmetic(a.dtype).product_cost),
         multiply_adds=math.prod(shape) * depth,
         sampled=method.sampled,
     )

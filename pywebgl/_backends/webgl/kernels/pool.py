@@ -13,9 +13,10 @@ from ...._ir import Elementwise, Shape, Window
 from ...._ir.dtypes import INT32
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
+from .arithmetic import arithmetic
 from .conv import window_uniforms
 from .expression import Expression, ExpressionForm, Term
-from .glsl import combined, identity, lines, names, parameters, vector_type
+from .glsl import lines, names, parameters, vector_type
 from .launch import Launches
 from .map import map_elements, packed, reshaped
 from .reduce import accumulator, reduce
@@ -32,7 +33,9 @@ _RANK = Elementwise(
     lambda a, b, c: np.where(np.isnan(b), a, np.where((b == c) & (a >= 0), ~a, _LOSER)),
     {
         "fiu": """bvec4 wins = both(equal(b, c), greaterThanEqual(a, ivec4(0)));
-            return select(is_nan(vec4(b)), a, select(wins, ~a, ivec4(0x80000000u)));"""
+            return select(is_nan(vec4(b)), a, select(wins, ~a, ivec4(0x80000000u)));""",
+        "d": "f64_is_nan(b) ? a : f64_equal(b, c) && a >= 0 ? ~a : int(0x80000000u)",
+        "qQ": "b == c && a >= 0 ? ~a : int(0x80000000u)",
     },
 )
 _POSITION = Elementwise(
@@ -98,7 +101,14 @@ class Pool(NamedTuple):
     def _folding(self) -> tuple[str, str, str]:
         """The GLSL that starts a window, takes in one `x`, and names the result."""
         kind = "max" if self.kind == "argmax" else self.kind
-        start = f"{vector_type(self.dtype)} total = {identity(kind, self.dtype)};"
+        numbers = arithmetic(self.dtype)
+        start = f"{numbers.vector} total = {numbers.identity(kind)};"
+        if self.kind == "argmax" and self.dtype.itemsize == 8:
+            outranks = f"{self.dtype.kind}64_outranks_x4(x, total)"
+            fold = f"""bvec4 wins = either({outranks}, lessThan(found, ivec4(0)));
+                found = select(wins, ivec4(@index), found);
+                total = wide_select(wins, x, total);"""
+            return f"{start}\nivec4 found = ivec4(-1);", fold, "found"
         if self.kind == "argmax" and self.dtype.kind == "f":
             # As in PyTorch, the first of equal maxima wins, but the last NaN: `best` stays below its key.
             fold = """ivec4 key = float_keys(x);
@@ -110,15 +120,20 @@ class Pool(NamedTuple):
                 found = select(wins, ivec4(@index), found);
                 total = max(total, x);"""
             return f"{start}\nivec4 found = ivec4(-1);", fold, "found"
-        if self.kind == "max" and self.dtype.kind == "f":
+        if self.kind == "max" and numbers.vector == "vec4":
             # A NaN has the largest bits, so one test at the end finds any.
             fold = "total = max(total, x);\nlargest = max(largest, floatBitsToInt(x) & 0x7fffffff);"
             return f"{start}\nivec4 largest = ivec4(0);", fold, "keep_any_nan(total, largest)"
-        return start, f"total = {combined(kind, 'total', 'x')};", "total"
+        return start, f"total = {numbers.combined(kind, 'total', 'x')};", "total"
+
+
+def _folding_work(kind: str, dtype: np.dtype) -> tuple[int, int]:
+    """Adding is the most work, and so stands for a search for the maximum's position."""
+    return arithmetic(dtype).combining_work("sum" if kind == "argmax" else kind)
 
 
 def pool(launches: Launches, kind: str, x: Access, window: Window, shape: Shape, tail: Expression) -> Value:
-    if nested_rounds(window.size) <= MOST_ROUNDS // 2:
+    if nested_rounds(window.size, _folding_work(kind, x.dtype)[1]) <= MOST_ROUNDS // 2:
         return _launch(launches, kind, x, window, shape, tail)
     if kind == "argmax":
         return map_elements(launches, tail.with_core(_argmax_of_parts(launches, x, window, shape)), shape)
@@ -140,10 +155,11 @@ def _launch(
             *window, shape[2 : len(x.shape)], x.shape[2:], strict=True
         )
     )
-    unrolled = window.size if taps <= _MOST_UNROLLED else None
+    unrolled = window.size if taps <= _MOST_UNROLLED and not arithmetic(x.dtype).is_long else None
     template = Pool(kind, x.dtype, unrolled, overhangs, in_parts, x.tiled, after.form)
     uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:]) | {"taps": taps}
-    cost = 64 * _TAPS_IN_A_PART if in_parts else 32 * taps
+    folding = _folding_work(kind, x.dtype)[0]
+    cost = (64 + folding) * _TAPS_IN_A_PART if in_parts else (32 + folding) * taps
     layout = Layout.packed(shape, 1)
     return launches.emit(
         template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=None

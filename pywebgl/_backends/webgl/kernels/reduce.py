@@ -15,13 +15,16 @@ from ...._ir import Shape
 from ...._ir.dtypes import FLOAT16, FLOAT32
 from ..storage import Layout, ceil_div
 from .access import STILL, Access, Value, best_lane, merge_axes
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import combined, identity, lines, names, parameters, vector_type
+from .glsl import lines, names, parameters
 from .launch import Launches
-from .map import reshaped
+from .map import map_elements, reshaped
+from .work import MOST_ROUNDS, nested_rounds
 
 BLOCK = 16
 _BLOCKS_IN_A_PART = 16
+_MOST_BLOCKS = 4 * _BLOCKS_IN_A_PART
 
 
 def accumulator(dtype: np.dtype) -> np.dtype:
@@ -39,29 +42,30 @@ class Reduce(NamedTuple):
 
     def glsl(self) -> str:
         dtype, last = self.head.steps[-1].dtype, self.head.rank - 1
-        vector, nothing = vector_type(dtype), identity(self.kind, dtype)
+        numbers = arithmetic(dtype)
+        vector, nothing = numbers.vector, numbers.identity(self.kind)
         across_lanes = self.head.lane == last
         step = 4 if across_lanes else 1
         kept, reduced = names("i", self.kept), names("r", self.head.rank - self.kept)
         taken = [f"int r{at} = take_coordinate(index, size{at});" for at in range(len(reduced) - 2, 0, -1)]
         block_in_row = "take_coordinate(index, blocks_in_row)" if len(reduced) > 1 else "index"
-        term = f"select(lessThan(t + LANES, ivec4(left)), head(t), {nothing})" if across_lanes else "head(t)"
-        compensated = self.kind == "sum" and dtype.kind == "f"
-        fold = (
-            "add_exactly(total, error, block);"
-            if compensated
-            else f"total = {combined(self.kind, 'total', 'block')};"
-        )
-        fold_lanes = [
-            f"total = {combined(self.kind, 'total', f'total.{order}')};" for order in ("zwxy", "yxwz")
-        ]
+        term = "head(t)"
+        if across_lanes:
+            term = f"{numbers.select}(lessThan(t + LANES, ivec4(left)), {term}, {nothing})"
+
+        def folded(name: str, other: str) -> str:
+            return f"{name} = {numbers.combined(self.kind, name, other)};"
+
+        careful = numbers.careful_sum() if self.kind == "sum" else None
+        begin, fold, finish = careful or ("", folded("total", "block"), "")
+        fold_lanes = [folded("total", numbers.joined(f"total.{order}")) for order in ("zwxy", "yxwz")]
         return f"""{self.head.glsl()}
 
             {self.tail.glsl()}
 
             void compute({parameters([*kept, "part", "unit"])}) {{
               {vector} total = {nothing};
-              {"vec4 error = vec4(0.0);" if compensated else ""}
+              {begin}
               int end = min(blocks, (part + 1) * blocks_in_part);
               for (int at = part * blocks_in_part; at < end; at++) {{
                 int index = at;
@@ -71,10 +75,10 @@ class Reduce(NamedTuple):
                 head_begin({", ".join(kept + reduced)});
                 int left = min(row_length - {reduced[-1]}, {BLOCK * step});
                 {vector} block = {nothing};
-                for (int t = 0; t < left; t += {step}) block = {combined(self.kind, "block", term)};
+                for (int t = 0; t < left; t += {step}) {folded("block", term)}
                 {fold}
               }}
-              {"total = with_error(total, error);" if compensated else ""}
+              {finish}
               {lines(fold_lanes) if across_lanes else ""}
               tail_begin({", ".join([*kept, "0", "0"])});
               store0(tail(total, 0));
@@ -85,6 +89,15 @@ def reduce(
     launches: Launches, kind: str, head: Expression, shape: Shape, axes: Sequence[int], tail: Expression
 ) -> Value:
     """`head` has `shape`, and `tail` that shape without `axes`, give or take axes of size 1."""
+    if any(step.dtype.itemsize == 8 for step in head.steps):
+        rounds = head.bind("head", len(shape), 0).rounds if shape else 0
+        if (
+            nested_rounds([_MOST_BLOCKS, BLOCK], rounds + arithmetic(head.dtype).combining_work(kind)[1])
+            > MOST_ROUNDS
+        ):
+            head = Expression.load(
+                reshaped(launches, Access.whole(map_elements(launches, head, shape)), shape)
+            )
     kept_axes = [axis for axis in range(len(shape)) if axis not in axes]
     kept = tuple([shape[axis] for axis in kept_axes])
     order = [*kept_axes, *axes]
@@ -106,7 +119,7 @@ def reduce(
         reduced, lane = tuple([(kept + reduced)[axis] for axis in order[len(kept) :]]), len(order) - 1
 
     blocks = _block_count(kept, reduced, lane)
-    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= 4 * _BLOCKS_IN_A_PART and math.prod(kept) >= 4096):
+    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= _MOST_BLOCKS and math.prod(kept) >= 4096):
         tail = tail.viewed(lambda access: access.split((*kept, 1, 1)))
         return _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
     parts = partial_results(launches, kind, head, kept, reduced, lane, _BLOCKS_IN_A_PART)
@@ -151,5 +164,5 @@ def _launch(
         "row_length": reduced[-1],
     }
     template = Reduce(kind, len(kept), before.form, after.form)
-    cost = before.cost * BLOCK * blocks_in_part
+    cost = (before.cost + arithmetic(head.dtype).combining_work(kind)[0]) * BLOCK * blocks_in_part
     return launches.emit(template, layout, tail.dtype, {}, uniforms, before, after, cost=cost, sampled=None)

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..storage import Layout
 from .access import Access, Value, address
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import combined, identity, lines, names, parameters, vector_type
+from .glsl import lines, names, parameters
 from .launch import Launches
 from .map import reshaped
 from .reduce import BLOCK, partial_results
@@ -23,16 +24,17 @@ class Scan(NamedTuple):
 
     def glsl(self) -> str:
         dtype, along_lanes = self.head.steps[-1].dtype, self.head.lane == 2
-        vector, nothing = vector_type(dtype), identity(self.kind, dtype)
+        numbers = arithmetic(dtype)
+        vector, nothing, joined = numbers.vector, numbers.identity(self.kind), numbers.joined
         step = 4 if along_lanes else 1
         carry = address("carries", ["i0", "i1", "(block - 1)"], tiled=False)
-        carried = f"{vector}(carries_value({carry}))" if along_lanes else f"carries_texel({carry})"
+        carried = numbers.of(f"carries_value({carry})") if along_lanes else f"carries_texel({carry})"
 
         def fold(name: str, *others: str) -> str:
-            return lines(f"{name} = {combined(self.kind, other, name)};" for other in others)
+            return lines(f"{name} = {numbers.combined(self.kind, other, name)};" for other in others)
 
-        within_texel = f"""{fold("before", "before.zwxy", "before.yxwz")}
-            {fold("own", f"{vector}(nothing.x, own.xyz)", f"{vector}(nothing.xy, own.xy)")}"""
+        within_texel = f"""{fold("before", joined("before.zwxy"), joined("before.yxwz"))}
+            {fold("own", joined("nothing.x", "own.xyz"), joined("nothing.xy", "own.xy"))}"""
         return f"""{self.head.glsl()}
 
             void compute({parameters(names("i", 3))}) {{
@@ -68,6 +70,5 @@ def _scan_last(launches: Launches, kind: str, x: Access, lane: int, dtype: np.dt
         inputs, uniforms = {"carries": carries.stored}, carries.uniforms("carries")
     bound = head.bind("head", 3, lane, 2)
     template = Scan(kind, bound.form, bool(inputs))
-    return launches.emit(
-        template, Layout.packed(x.shape, lane), dtype, inputs, uniforms, bound, cost=BLOCK * bound.cost
-    )
+    cost = BLOCK * (bound.cost + arithmetic(x.dtype).combining_work(kind)[0])
+    return launches.emit(template, Layout.packed(x.shape, lane), dtype, inputs, uniforms, bound, cost=cost)

@@ -10,7 +10,8 @@ import numpy as np
 
 from ..storage import Layout
 from .access import Access, Value, address
-from .glsl import combined, vector_type
+from .arithmetic import arithmetic
+from .glsl import vector_type
 from .launch import Launches
 from .map import packed
 from .reduce import accumulator
@@ -52,7 +53,7 @@ class CombineEquals(NamedTuple):
               for (int back = 1; back < {_RADIX}; back++) {{
                 at -= span;
                 if (at < 0 || record_at(at).x != key) break;
-                total = {combined(self.kind, "update_at(at, column)", "total")};
+                total = {arithmetic(self.source.dtype).combined(self.kind, "update_at(at, column)", "total")};
               }}
               store0(total);
             }}"""
@@ -65,6 +66,8 @@ class Deliver(NamedTuple):
 
     def glsl(self) -> str:
         update, x = "update_at(low - 1, column)", address("x", ["row", "column"], self.x_tiled)
+        if self.kind != "set":
+            update = arithmetic(self.source.dtype).combined(self.kind, "value", update)
         return f"""{self.source.glsl()}
 
             void compute(int row, int column) {{
@@ -77,7 +80,7 @@ class Deliver(NamedTuple):
                 if (key <= row) low = middle + 1; else high = middle;
               }}
               {vector_type(self.source.dtype)} value = x_texel({x});
-              if (found) value = {update if self.kind == "set" else combined(self.kind, "value", update)};
+              if (found) value = {update};
               store0(value);
             }}"""
 
@@ -94,15 +97,17 @@ def scatter(launches: Launches, kind: str, x: Access, index: Access, updates: Ac
         inputs = {"records": records.stored, "updates": updates.stored}
         return Sorted(x.dtype, records.tiled, updates.tiled, span > 1), inputs, uniforms
 
-    span = 1
+    span, combining = 1, 0 if kind == "set" else arithmetic(x.dtype).combining_work(kind)[0]
     while kind != "set" and span < count:
         source, inputs, uniforms = reading(span)
         layout, dtype = Layout.packed(updates.shape), accumulator(x.dtype)
-        value = launches.emit(CombineEquals(kind, source), layout, dtype, inputs, uniforms, cost=64 * _RADIX)
+        value = launches.emit(
+            CombineEquals(kind, source), layout, dtype, inputs, uniforms, cost=(64 + combining) * _RADIX
+        )
         updates, span = Access.whole(value), span * _RADIX
     source, inputs, uniforms = reading(min(span, count))
     inputs["x"] = x.stored
     template = Deliver(kind, source, x.tiled)
     return launches.emit(
-        template, Layout.packed(x.shape), x.dtype, inputs, uniforms | x.uniforms("x"), cost=1024
+        template, Layout.packed(x.shape), x.dtype, inputs, uniforms | x.uniforms("x"), cost=1024 + combining
     )

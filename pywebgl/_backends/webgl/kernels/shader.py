@@ -22,6 +22,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from . import library
+from .arithmetic import arithmetic
 from .glsl import decoded, encoded, indented, lines, names, scalar_type, vector_type
 
 _UNIFORM_VECTOR = re.compile(r"\bu\[(\d+)\]")
@@ -42,6 +43,17 @@ class InputForm(NamedTuple):
     paged: bool
     sampled: bool  # through texture() and float addresses, which software drivers run faster
 
+    @property
+    def _targets(self) -> str:
+        return f"{self.name}_targets" if self.tiled else "1"
+
+    def _decoded(self, bits: str, layer: str) -> str:
+        """The vector from `bits`, which reads the layer `@`."""
+        low = bits.replace("@", layer)
+        if self.dtype.itemsize < 8:
+            return decoded(low, self.dtype)
+        return f"wide4({low}, {bits.replace('@', f'{layer} + {self._targets}')})"
+
     def _fetch(self, further: str = "") -> str:
         """The GLSL that returns the bits at `position`, or `further` texels along the texture's row."""
         a = self.name
@@ -54,7 +66,7 @@ class InputForm(NamedTuple):
         column = f"(position & {a}_mask) + {further}" if further else f"position & {a}_mask"
         if not self.paged:
             return f"return texelFetch({a}_texture, ivec3({column}, position >> {a}_shift, layer), 0);"
-        targets = f"{a}_targets" if self.tiled else 1
+        targets = self._targets if self.dtype.itemsize < 8 else f"2 * {self._targets}"
         return f"""int row = position >> {a}_shift;
             int page = row >> {a}_page_shift;
             ivec2 at = ivec2({column}, row - (page << {a}_page_shift));
@@ -70,18 +82,19 @@ class InputForm(NamedTuple):
             locate = f"""int block = {block};
                 return ivec2((element >> 2) + block * {a}_tile_stride, tile - block * {a}_targets);"""
         located = f"ivec2 at = {a}_locate(element, tile);"
-        run = f"shifted_lanes({a}_bits(at.x, at.y), {a}_bits(at.x + 1, at.y), element)"
+        run = self._decoded(f"shifted_lanes({a}_bits(at.x, @), {a}_bits(at.x + 1, @), element)", "at.y")
+        value = arithmetic(self.dtype).element(f"{a}_texel(element, tile)", "element & 3")
         by_position, by_element = "int position, int layer", "int element, int tile"
-        of_four, one_of_four = f"{by_position}, int which", f"{a}_bits_of_four(position, layer, which)"
+        of_four, one_of_four = f"{by_position}, int which", f"{a}_bits_of_four(position, @, which)"
         functions = [
             ("uvec4", "bits", by_position, self._fetch()),
             ("uvec4", "bits_of_four", of_four, self._fetch("which")),
             ("ivec2", "locate", by_element, locate),
-            (vector, "fetch", by_position, f"return {decoded(f'{a}_bits(position, layer)', self.dtype)};"),
-            (vector, "of_four", of_four, f"return {decoded(one_of_four, self.dtype)};"),
+            (vector, "fetch", by_position, f"return {self._decoded(f'{a}_bits(position, @)', 'layer')};"),
+            (vector, "of_four", of_four, f"return {self._decoded(one_of_four, 'layer')};"),
             (vector, "texel", by_element, f"{located}\nreturn {a}_fetch(at.x, at.y);"),
-            (vector, "run", by_element, f"{located}\nreturn {decoded(run, self.dtype)};"),
-            (scalar_type(self.dtype), "value", by_element, f"return {a}_texel(element, tile)[element & 3];"),
+            (vector, "run", by_element, f"{located}\nreturn {run};"),
+            (scalar_type(self.dtype), "value", by_element, f"return {value};"),
         ]
         return {
             f"{a}_{name}": f"{result} {a}_{name}({arguments}) {{\n{body}\n}}\n"
@@ -89,19 +102,30 @@ class InputForm(NamedTuple):
         }
 
 
+def _stores(dtype: np.dtype, targets: int, words_apart: bool) -> str:
+    if dtype.itemsize < 8:
+        words = [encoded("value", dtype)]
+    else:
+        words = ["output_high == 0 ? value.low : value.high"] if words_apart else ["value.low", "value.high"]
+
+    def store(t: int) -> str:
+        places = range(t, len(words) * targets, targets)
+        writes = " ".join(f"target{at} = {word};" for at, word in zip(places, words, strict=True))
+        declared = [f"layout(location = {at}) out uvec4 target{at};" for at in places]
+        return lines([*declared, f"void store{t}({vector_type(dtype)} value) {{ {writes} }}"])
+
+    return lines(map(store, range(targets)))
+
+
 class OutputForm(NamedTuple):
     dtype: np.dtype
     order: tuple[int, ...]
     tile: int | None
     targets: int
+    words_apart: bool = False  # see `storage`
 
     def stores(self) -> str:
-        vector, bits = vector_type(self.dtype), encoded("value", self.dtype)
-        return lines(
-            f"layout(location = {t}) out uvec4 target{t};\n"
-            f"void store{t}({vector} value) {{ target{t} = {bits}; }}"
-            for t in range(self.targets)
-        )
+        return _stores(self.dtype, self.targets, self.words_apart)
 
     def main(self) -> str:
         def coordinate(axis: int) -> str:
@@ -122,18 +146,26 @@ class PointsForm(NamedTuple):
     """The output of a kernel that draws a point for each texel or element that it changes.
 
     Its template defines `int destination(int point)`, an element of the flat output or -1, and
-    `uvec4 content(int point)`. One text serves both stages.
+    `content(int point)`, which returns `bits_of` a vector. One text serves both stages.
     """
 
     dtype: np.dtype
+    words_apart: bool = False
 
     def stores(self) -> str:
+        if self.dtype.itemsize == 8:
+            return "wide4 bits_of(wide4 value) { return value; }"
         return f"uvec4 bits_of({vector_type(self.dtype)} value) {{ return {encoded('value', self.dtype)}; }}"
 
     def main(self) -> str:
-        return """#ifdef VERTEX_STAGE
+        fragment = "layout(location = 0) out uvec4 target0;\nvoid main() { target0 = content(point); }"
+        if self.dtype.itemsize == 8:
+            fragment = (
+                f"{_stores(self.dtype, 1, self.words_apart)}\nvoid main() {{ store0(content(point)); }}"
+            )
+        return f"""#ifdef VERTEX_STAGE
           flat out int point;
-          void main() {
+          void main() {{
             point = output_first_point + gl_VertexID;
             int element = destination(point), position = (element >> 2) - output_first;
             bool drawn = element >= 0 && position >= 0 && (output_lane < 0 || (element & 3) == output_lane);
@@ -141,11 +173,10 @@ class PointsForm(NamedTuple):
             vec2 size = vec2(output_mask + 1, output_height);
             gl_Position = vec4(drawn ? centre / size * 2.0 - 1.0 : vec2(-4), 0, 1);
             gl_PointSize = 1.0;
-          }
+          }}
           #else
           flat in int point;
-          layout(location = 0) out uvec4 target0;
-          void main() { target0 = content(point); }
+          {fragment}
           #endif"""
 
 

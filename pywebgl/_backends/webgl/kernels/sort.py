@@ -1,6 +1,7 @@
 """A stable merge sort of each row, one launch for each doubling of the sorted runs.
 
 A record is a texel: an int32 key whose order is the values', and the value's index, which breaks ties.
+A 64-bit key has its low word in the third lane.
 A fragment finds its place in a pair of runs by binary search, then merges one record for each target.
 When only the first few of a row are wanted, runs are cut to that length, and the work shrinks as it goes.
 """
@@ -20,6 +21,21 @@ from .launch import Launches
 from .map import map_elements, reshaped
 
 
+class _Records(NamedTuple):
+    type: str
+    last: str  # sorts after every real one
+    lanes: str  # of a texel
+    as_texel: str
+
+
+_NARROW = _Records("ivec2", "LAST_RECORD", "xy", "xyxy")
+_WIDE = _Records("wide_record", "LAST_WIDE_RECORD", "xyz", "xyzz")
+
+
+def _records_for(dtype: np.dtype) -> _Records:
+    return _WIDE if dtype.itemsize == 8 else _NARROW
+
+
 class SortTiles(NamedTuple):
     dtype: np.dtype
     descending: bool
@@ -31,32 +47,38 @@ class SortTiles(NamedTuple):
         key = {"f": f"float_keys(vec4({value})).x", "i": value}.get(
             self.dtype.kind, f"int({value} ^ 0x80000000u)"
         )
+        records, flip = _records_for(self.dtype), "~" * self.descending
+        record = f"ivec2({flip}{key}, at)"
+        if records is _WIDE:
+            record = f"wide_record_of({flip}{self.dtype.kind}64_key({value}), at)"
         pairs = [t for turn in range(self.width) for t in range(turn % 2, self.width - 1, 2)]
-        return f"""ivec2 record_at(int row, int at) {{
-              return at < row_length ? ivec2({"~" * self.descending}{key}, at) : LAST_RECORD;
+        return f"""{records.type} record_at(int row, int at) {{
+              return at < row_length ? {record} : {records.last};
             }}
 
             void compute(int row, int first, int lane) {{
-              {lines(f"ivec2 r{t} = record_at(row, first + {t});" for t in range(self.width))}
+              {lines(f"{records.type} r{t} = record_at(row, first + {t});" for t in range(self.width))}
               {lines(f"order_records(r{t}, r{t + 1});" for t in pairs)}
-              {lines(f"store{t}(r{t}.xyxy);" for t in range(self.width))}
+              {lines(f"store{t}(r{t}.{records.as_texel});" for t in range(self.width))}
             }}"""
 
 
 class Merge(NamedTuple):
     width: int
+    records: _Records
 
     def glsl(self) -> str:
-        advance = """from_left = comes_first(left, right);
-            store@((from_left ? left : right).xyxy);"""
+        record, last, lanes, as_texel = self.records
+        advance = f"""from_left = comes_first(left, right);
+            store@((from_left ? left : right).{as_texel});"""
         refill = """i += int(from_left);
             j += int(!from_left);
             next = record_at(row, from_left ? i : j, from_left ? left_end : right_end);
             left = from_left ? next : left;
             right = from_left ? right : next;"""
-        return f"""ivec2 record_at(int row, int at, int end) {{
-              ivec2 record = runs_texel({address("runs", ["row", "at", "0"], self.width > 1)}).xy;
-              return at < end ? record : LAST_RECORD;
+        return f"""{record} record_at(int row, int at, int end) {{
+              {record} record = runs_texel({address("runs", ["row", "at", "0"], self.width > 1)}).{lanes};
+              return at < end ? record : {last};
             }}
 
             void compute(int row, int first, int lane) {{
@@ -71,13 +93,13 @@ class Merge(NamedTuple):
               int high = min(taken, left_end - left_start);
               while (low < high) {{
                 int middle = (low + high) >> 1;
-                ivec2 left = record_at(row, left_start + middle, left_end);
-                ivec2 right = record_at(row, left_end + taken - middle - 1, right_end);
+                {record} left = record_at(row, left_start + middle, left_end);
+                {record} right = record_at(row, left_end + taken - middle - 1, right_end);
                 if (comes_first(left, right)) low = middle + 1; else high = middle;
               }}
 
               int i = left_start + low, j = left_end + taken - low;
-              ivec2 left = record_at(row, i, left_end), right = record_at(row, j, right_end), next;
+              {record} left = record_at(row, i, left_end), right = record_at(row, j, right_end), next;
               bool from_left;
               {f"{chr(10)}{refill}{chr(10)}".join(advance.replace("@", str(t)) for t in range(self.width))}
             }}"""
@@ -102,7 +124,13 @@ def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int)
         pairs, rest = total // (2 * run), total % (2 * run)
         run, total = merged, pairs * merged + min(rest, merged)
         records = launches.emit(
-            Merge(width), layout(total), INT32, {"runs": records}, uniforms, cost=1024, sampled=None
+            Merge(width, _records_for(x.dtype)),
+            layout(total),
+            INT32,
+            {"runs": records},
+            uniforms,
+            cost=1024,
+            sampled=None,
         )
     return Access.whole(records).narrow(1, 0, wanted)
 

@@ -8,9 +8,12 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ...._ir import Shape, Window
 from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
 from .access import Access, Value, address
+from .arithmetic import arithmetic
 from .conv import window_uniforms
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
@@ -27,6 +30,7 @@ Meeting = tuple[int, tuple[int, ...]]
 
 
 class Unpool(NamedTuple):
+    dtype: np.dtype  # of the sums
     columns: int
     meetings: tuple[Meeting, ...] | None  # None: there is one column, and a loop finds its windows
     dilated: bool
@@ -34,10 +38,14 @@ class Unpool(NamedTuple):
     argmax_tiled: bool | None  # None for a sum pool
     tail: ExpressionForm
 
+    @property
+    def _zero(self) -> str:
+        return arithmetic(self.dtype).identity("sum")
+
     def glsl(self) -> str:
         last, tile = self.tail.rank - 3, range(self.columns)
         coordinates, looped = ["n", "channel", *names("i", last + 1)], range(last + (self.meetings is None))
-        place = "i0"
+        place, vector = "i0", arithmetic(self.dtype).vector
         for axis in range(1, last + 1):
             place = f"({place}) * extent{axis} + i{axis}"
         if self.meetings is None:
@@ -50,7 +58,7 @@ class Unpool(NamedTuple):
         return f"""{self.tail.glsl()}
 
             void compute({parameters(coordinates)}) {{
-              {lines(f"vec4 sum{t} = vec4(0.0);" for t in tile)}
+              {lines(f"{vector} sum{t} = {self._zero};" for t in tile)}
               int place = {place};
               {"" if self.meetings is None else f"int nearest = i{last} / stride{last};"}
               {lines(map(self._open_loop, looped))}
@@ -72,11 +80,15 @@ class Unpool(NamedTuple):
     def _add(self, column: str, targets: Sequence[int], exists: str) -> str:
         at = ["n", "channel", *names("o", self.tail.rank - 3), column]
         texel = f"grad_texel({address('grad', at, self.grad_tiled)})"
-        statements = [f"vec4 grad = select(bvec4({exists}), {texel}, vec4(0.0));"]
+        numbers = arithmetic(self.dtype)
+        statements = [f"{numbers.vector} grad = {numbers.select}(bvec4({exists}), {texel}, {self._zero});"]
         if self.argmax_tiled is None:
-            return lines([*statements, *(f"sum{t} += grad;" for t in targets)])
+            return lines([*statements, *(numbers.add(f"sum{t}", "grad") for t in targets)])
         statements.append(f"ivec4 winner = argmax_texel({address('argmax', at, self.argmax_tiled)}) - place;")
-        sums = [f"sum{t} += select(equal(winner, ivec4({t})), grad, vec4(0.0));" for t in targets]
+        sums = [
+            numbers.add(f"sum{t}", f"{numbers.select}(equal(winner, ivec4({t})), grad, {self._zero})")
+            for t in targets
+        ]
         return lines([*statements, *sums])
 
 
@@ -102,24 +114,27 @@ def unpool(launches: Launches, inputs: list[Access], window: Window, shape: Shap
         min(count, (size - 1) * dilation // stride + 1)
         for size, stride, _, dilation, _, count in zip(*window, outputs, strict=True)
     ]
-    if nested_rounds(windows) > MOST_ROUNDS:
-        core = Expression.core(accumulator(inputs[0].dtype))
+    dtype = accumulator(inputs[0].dtype)
+    numbers = arithmetic(dtype)
+    adding, rounds = numbers.combining_work("sum")
+    if nested_rounds(windows, rounds) > MOST_ROUNDS:
+        core = Expression.core(dtype)
         halves = window.halves(windows.index(max(windows)))
         parts = [Access.whole(unpool(launches, inputs, half, shape, core)) for _, half in halves]
         total = sum_of(launches, [reshaped(launches, part, shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
-    columns, meetings = _tiling(window, shape[-1], launches.traits.targets)
+    columns, meetings = _tiling(window, shape[-1], 0 if numbers.is_long else launches.traits.targets)
     layout = Layout.packed(shape, 1, len(shape) - 1, columns)
     after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind(
         "tail", len(shape), 1, layout.tile
     )
     argmax_tiled = views["argmax"].tiled if "argmax" in views else None
     template = Unpool(
-        columns, meetings, max(window.dilation) > 1, views["grad"].tiled, argmax_tiled, after.form
+        dtype, columns, meetings, max(window.dilation) > 1, views["grad"].tiled, argmax_tiled, after.form
     )
     uniforms = window_uniforms(window, shape[2:]) | {f"outputs{axis}": n for axis, n in enumerate(outputs)}
     for name, view in views.items():
         uniforms |= view.uniforms(name)
     stored = {name: view.stored for name, view in views.items()}
-    cost = 40 * math.prod(windows) * columns
+    cost = (40 + adding) * math.prod(windows) * columns
     return launches.emit(template, layout, tail.dtype, stored, uniforms, after, cost=cost, sampled=None)

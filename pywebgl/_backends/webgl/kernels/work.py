@@ -3,6 +3,8 @@
 import functools
 from collections.abc import Sequence
 
+import numpy as np
+
 from ...._ir import Elementwise
 from . import library
 
@@ -12,13 +14,14 @@ MOST_ROUNDS = 30_000
 # In a launch's units of cost. Systems reset a GPU whose draw takes about two seconds, and this much is a
 # small part of that on a phone.
 MOST_COST_IN_A_DRAW = 2**29
-_CHARACTERS_IN_A_COST = 8
+CHARACTERS_IN_A_COST = 8
+_ROUNDS_IN_A_UNIT_OF_CODE = 2
 
 
 @functools.lru_cache(1024)
 def library_cost(glsl: str) -> int:
     """An estimate for the library functions that `glsl` calls, from the length of their text."""
-    return len(library.needed_by(glsl, {})) // _CHARACTERS_IN_A_COST
+    return len(library.needed_by(glsl, {})) // CHARACTERS_IN_A_COST
 
 
 @functools.lru_cache(1024)
@@ -26,15 +29,23 @@ def row_cost(row: Elementwise, kind: str) -> int:
     return library_cost(row.glsl_for(kind) or "")
 
 
-def nested_rounds(counts: Sequence[int]) -> int:
-    """The rounds of loops inside one another, outermost first.
+def row_code(row: Elementwise, operands: tuple[np.dtype, ...], result: np.dtype) -> int:
+    """How much of an expression's allowance of code a 64-bit row takes. That also bounds its rounds."""
+    from .wide.rows import row_work
+
+    work = row_work(row, operands, result)
+    return max(work.written // CHARACTERS_IN_A_COST, work.rounds // _ROUNDS_IN_A_UNIT_OF_CODE)
+
+
+def nested_rounds(counts: Sequence[int], innermost: int = 0) -> int:
+    """The rounds of loops inside one another, outermost first, around work with `innermost` of its own.
 
     Mesa counts the round that leaves a loop too, and in it enters each inner loop once more. So a loop of
     one round is far from free.
     """
-    total = 0
+    total = innermost
     for depth, count in enumerate(reversed(counts)):
-        total = count * (1 + total) + 1 + depth
+        total = count * (1 + total) + 1 + depth + innermost
     return total
 
 

@@ -13,6 +13,7 @@ from ..storage import Layout, Traits
 from .fusion import Chain, fuse, through
 from .kernel_table import KERNELS
 from .repeating import with_sums_repeated
+from .stream import constant_places
 
 
 class Request(NamedTuple):
@@ -34,7 +35,7 @@ class Lowered(NamedTuple):
 
 def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
     graph, fixed = with_sums_repeated(request.graph), request.fixed or 0
-    launches = Launches(traits, tuned, keeps_fixed=request.fixed is not None)
+    launches = Launches(traits, tuned, request.fixed is not None, constant_places(graph))
     lowering = _Lowering(graph, launches, fixed)
     inputs: list[Value | None] = [None] * len(request.layouts)
     flat_outputs = set(graph.outputs[: request.flat])

@@ -1,6 +1,7 @@
 """A graph's launches for one set of sizes, ready to queue."""
 
 import hashlib
+import struct
 import weakref
 from collections.abc import Sequence
 
@@ -32,7 +33,8 @@ class Plan:
         self._kept = [value for value in dict.fromkeys(wanted) if value is not None and value.fixed]
         self._used = list(changing.values())
         results = [v for v in dict.fromkeys(outputs) if v is not None and not v.fixed and v not in changing]
-        self._stream = Stream(device, late, len(self.constants_format) - 1, [*self._kept, *changing], results)
+        words = struct.calcsize(self.constants_format) // 4
+        self._stream = Stream(device, late, words, [*self._kept, *changing], results)
         self.run_programs = self._stream.programs
 
         place = {value: at for at, value in enumerate([*results, *self._kept, *changing])}

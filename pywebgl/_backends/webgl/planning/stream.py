@@ -15,19 +15,29 @@ from ..kernels.shader import LANE_UNIFORM, WHOLE_TEXELS
 from ..kernels.work import MOST_COST_IN_A_DRAW, rectangles
 from ..storage import Extent, Traits, ceil_div, extent_for
 
+_ONE_WORD = {"f": "f", "i": "i", "u": "I", "b": "I"}
+_TWO_WORDS = {"f": "d", "i": "q", "u": "Q"}
+
 
 def constants_format(graph: Graph) -> str:
-    kinds = [step.dtype.kind for step in graph.instructions if type(step.op) is ir.Constant]
-    return "<" + "".join(kinds).replace("u", "I").replace("b", "I")
+    dtypes = [step.dtype for step in graph.instructions if type(step.op) is ir.Constant]
+    return "<" + "".join([(_TWO_WORDS if x.itemsize == 8 else _ONE_WORD)[x.kind] for x in dtypes])
+
+
+def constant_places(graph: Graph) -> list[int]:
+    """Where the first word of each constant is in a stream's table."""
+    words = [1 + (code in _TWO_WORDS.values()) for code in constants_format(graph)[1:]]
+    return [0, *itertools.accumulate(words)]
 
 
 def pack_constants(format: str, constants: Sequence[Scalar]) -> bytes:
-    """The start of a stream's table: one word for each of the graph's constants."""
+    """The start of a stream's table: the words of each of the graph's constants."""
     try:
         return struct.pack(format, *constants)
     except OverflowError:  # struct refuses to round a double to infinity
         with np.errstate(over="ignore"):
-            return struct.pack(format, *(np.float32(c) if isinstance(c, float) else c for c in constants))
+            codes = zip(format[1:], constants, strict=True)
+            return struct.pack(format, *(np.float32(c) if code == "f" else c for code, c in codes))
 
 
 class Stream:
@@ -114,8 +124,12 @@ def _passes(launch: Launch, traits: Traits) -> tuple[Extent, list[commands.Pass]
     extent = extent_for(positions, launch.output.layout.targets, launch.output.dtype.itemsize, traits)
     uniforms = [*launch.uniforms, *[0] * (-len(launch.uniforms) % 4)]
     passes = []
+    apart = launch.shader.output.words_apart
     for page in range(extent.pages):
-        uniforms[0] = page * extent.width * extent.height
+        rows_before = (page >> apart) * extent.height
+        uniforms[0] = rows_before * extent.width
+        if apart:
+            uniforms[launch.shader.uniforms.index("output_high")] = page & 1
         if launch.points:
             most, whole = (
                 max(1, MOST_COST_IN_A_DRAW // launch.cost),
@@ -127,8 +141,8 @@ def _passes(launch: Launch, traits: Traits) -> tuple[Extent, list[commands.Pass]
                 points = commands.points(min(most, launch.points - start), lane)
                 passes.append(commands.draw_pass(page, *whole, launch.points > most, uniforms, points))
         else:
-            rows = min(extent.height, ceil_div(positions, extent.width) - page * extent.height)
+            rows = min(extent.height, ceil_div(positions, extent.width) - rows_before)
             areas = rectangles(extent.width, rows, launch.cost)
-            submit = len(areas) > 1 or extent.pages > 1
+            submit = len(areas) > 1 or extent.pages > 1 + apart
             passes += [commands.draw_pass(page, *area, submit, uniforms) for area in areas]
     return extent, passes
