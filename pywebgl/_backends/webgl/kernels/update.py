@@ -45,6 +45,11 @@ class Update(NamedTuple):
         moved = f"""int offset = offset_value({address("offset", [], bool(self.offset_tiled))});
               if (offset < offset_least || offset > offset_most) return -1;
               element += offset * offset_stride;"""
+        bits = "bits_of(part(0))"
+        if self.part.steps[-1].dtype.itemsize == 8:
+            bits_type, bits = "wide4", bits if self.whole_texels else f"wide4_of(lane_of({bits}, 0))"
+        else:
+            bits_type, bits = "uvec4", bits if self.whole_texels else f"{bits}.xxxx"
         return f"""{self.part.glsl()}
 
             int destination(int index) {{
@@ -54,10 +59,10 @@ class Update(NamedTuple):
               return element;
             }}
 
-            uvec4 content(int index) {{
+            {bits_type} content(int index) {{
               {unpack}
               part_begin({", ".join(coordinates)});
-              return bits_of(part(0)){"" if self.whole_texels else ".xxxx"};
+              return {bits};
             }}"""
 
 

@@ -13,7 +13,7 @@ from ...._ir import Graph, Instruction, Shape
 from ...._ir import primitives as ir
 from ...._ir.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._ir.shapes import only_splits
-from ..kernels.work import row_cost
+from ..kernels.work import row_code, row_cost
 
 TAKE_TAILS = frozenset(
     {ir.Reduce, ir.Matmul, ir.PackedMatmul, ir.PackedRows, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool}
@@ -83,7 +83,11 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
     kept = outputs | own_tails
 
     def code(step: Instruction) -> int:
-        return row_cost(step.op, steps[step.inputs[-1]].dtype.kind) if type(step.op) is ir.Elementwise else 0
+        if type(step.op) is not ir.Elementwise:
+            return 0
+        if (dtype := steps[step.inputs[-1]].dtype).itemsize < 8:
+            return row_cost(step.op, dtype.kind)
+        return row_code(step.op, tuple([steps[source].dtype for source in step.inputs]), step.dtype)
 
     def pass_on(at: int, body: _Body | None, chain: Chain) -> None:
         step = steps[at]
