@@ -23,17 +23,23 @@ bitwise_or = binary("bitwise_or", "x1 | x2.", np.bitwise_or, {"iub": "a | b"})
 bitwise_xor = binary("bitwise_xor", "x1 ^ x2.", np.bitwise_xor, {"iub": "a ^ b"})
 bitwise_invert = unary("bitwise_invert", "~x.", np.invert, {"iu": "~a", "b": "a ^ 1u"})
 
+
+def _count(b: np.ndarray) -> np.ndarray:
+    """Pyodide's NumPy looks only at the low 32 bits of a shift's count."""
+    return np.where((b < 0) | (b > 64), b.dtype.type(64), b)
+
+
 # GLSL leaves counts outside 0..31 undefined. Seen as unsigned, a negative count is a huge one.
 bitwise_left_shift = binary(
     "bitwise_left_shift",
     "x1 << x2. A negative count, or one past the type's width, shifts every bit out.",
-    np.left_shift,
+    lambda a, b: np.left_shift(a, _count(b)),
     {"iu": "T(uvec4(a) << (uvec4(b) & 31u)) * T(lessThan(uvec4(b), uvec4(32)))"},
 )
 bitwise_right_shift = binary(
     "bitwise_right_shift",
     "x1 >> x2, keeping the sign. A negative count, or one past the type's width, shifts every bit out.",
-    np.right_shift,
+    lambda a, b: np.right_shift(a, _count(b)),
     {
         "i": "a >> ivec4(min(uvec4(b), 31u))",
         "u": "(a >> (b & 31u)) * uvec4(lessThan(b, uvec4(32)))",
