@@ -22,7 +22,8 @@ class Elementwise:
 
     "f" does not cover float64, whose key is "d". That text is for one element: each operand is a `uvec2`
     of its bits, low word first, for the library's `f64_` functions, and a predicate returns `bool`. A row
-    with no "d" refuses float64.
+    with no "d" refuses float64. int64 and uint64 use the "i" and "u" expressions, or text for one element
+    under "q" and "Q".
 
     `gradient(grad, result, *operands)` returns one array, or None, for each operand. They may still
     have the result's shape: broadcasting is undone by the caller.

@@ -1,4 +1,4 @@
-"""Gamma and Bessel functions, the inverse error function, and exponents. All compute in float64."""
+"""Gamma and Bessel functions, the inverse error function, and exponents."""
 
 import math
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from ..dtypes import floating
 from .comparisons import clip
 from .exponentials import exp, one_by_one
 from .logic import where
-from .table import Gradient, Unary, apply_row, named, no_slope
+from .table import Gradient, Unary, apply_row, named, no_slope, unary
 
 __all__ = ["digamma", "erfinv", "frexp", "i0", "ldexp", "lgamma"]
 
@@ -27,6 +27,7 @@ _HALF_ROOT_PI = math.sqrt(math.pi) / 2
 def _through_float64(
     name: str, doc: str, numpy: Callable[..., Any], glsl: str, gradient: Gradient | None
 ) -> Unary:
+    """A function with one form for every type, as its terms cancel too much for float32."""
     row = Elementwise(name, numpy, {"d": glsl}, gradient)
 
     def function(x: ArrayLike, /) -> Array:
@@ -116,11 +117,11 @@ lgamma = _through_float64(
     lambda g, y, a: (g * digamma(a),),
 )
 
-erfinv = _through_float64(
+erfinv = unary(
     "erfinv",
     "The inverse of `erf`.",
-    _numpy_erfinv,
-    "f64_erfinv(a)",
+    lambda x: _numpy_erfinv(x.astype(np.float64)),
+    {"f": "erfinv_of(a)", "d": "f64_erfinv(a)"},
     lambda g, y, a: (g * exp(y * y) * _HALF_ROOT_PI,),
 )
 

@@ -77,6 +77,14 @@ def test_slopes_that_are_functions_of_their_own(name, host):
     assert_agrees(name, got, np.array(host(by_mpmath, f"{name} slope", x.tolist())), [x], 1e-13)
 
 
+def test_erfinv_of_float32(host):
+    x = np.append(np.linspace(-0.99, 0.99, 50), [*(1 - 2.0 ** -np.arange(5, 25)), 1e-30]).astype(np.float32)
+    want = np.float32(host(by_mpmath, "erfinv", x.tolist()))
+    assert_agrees("erfinv", pw.erfinv(x).numpy(), want, [x], 1e-5)
+    x, want = np.float32(list(LIMITS["erfinv"].items())).T.copy()
+    assert_agrees("erfinv", pw.erfinv(x).numpy(), want, [x])
+
+
 @SLOW
 def test_narrower_types_are_kept():
     got = pw.lgamma(pw.asarray([1, 5, 11]))
