@@ -76,10 +76,11 @@ uvec2 ext_quotient_bits(uvec2 a, uvec2 b) {
     return u64_add(rough, ext_product_bits(rough, u64_add(e, uvec2(coarse * coarse >> 20, 0u))));
 }
 
-// The 2 makes the error as often over as under.
+// The 2 makes the error as often over as under. The true quotient is over 1/2, though the estimate may not be.
 Ext ext_divide(Ext a, Ext b) {
     uvec2 m = ext_quotient_bits(a.xy, b.xy);
-    return ext_topped(m.y == ~0u ? m : u64_add(m, uvec2(2u, 0u)), a.z - b.z, a.w ^ b.w);
+    if (m.y != ~0u) m = u64_add(m, uvec2(2u, 0u));
+    return ext_topped(m.y < 0x40000000u ? uvec2(0u, 0x40000000u) : m, a.z - b.z, a.w ^ b.w);
 }
 
 // The significand from 2^62 up, that goes with an even exponent.
