@@ -70,6 +70,7 @@ _NAMES_BY_MODULE = {
     "._kernel": "kernel",
     "._safetensors": "load_safetensors save_safetensors",
     "._transforms.compile": "compile",
+    ".fft": "fft",
     ".linalg": "linalg",
     ".random": "random",
     "numpy": "exceptions testing",
@@ -80,6 +81,7 @@ if _typing.TYPE_CHECKING:
     from numpy import exceptions as exceptions
     from numpy import testing as testing
 
+    from . import fft as fft
     from . import linalg as linalg
     from . import random as random
     from ._arrays.applying import *  # noqa: F403

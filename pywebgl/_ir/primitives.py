@@ -259,6 +259,20 @@ class Scatter(NamedTuple):
         return x.shape, x.dtype
 
 
+class Fourier(NamedTuple):
+    """The discrete Fourier transform along the first axis, whose length is the product of `radices`.
+
+    The result has its real and its imaginary part along a new first axis, and so has `table`, which holds
+    `fourier.twiddles(radices)`.
+    """
+
+    radices: tuple[int, ...]
+    name: str = "fourier"
+
+    def result(self, real: Typed, imaginary: Typed, table: Typed) -> Spec:
+        return (2, *real.shape), real.dtype
+
+
 class UserKernel(NamedTuple):
     """A user's GLSL, run for each element of `shape`."""
 
@@ -287,6 +301,7 @@ Primitive = (
     | Scan
     | Argsort
     | Scatter
+    | Fourier
     | UserKernel
 )
 

@@ -11,7 +11,7 @@ from .. import elementwise as real
 from ..array import Array
 from ..elementwise import copysign, isfinite, isinf, isnan, where
 from .arithmetic import headroom, whole_power
-from .parts import join, known_value, parts
+from .parts import join, known_value, parts, swapped
 
 _LN2 = math.log(2)
 _LARGEST_WHOLE_POWER = 100
@@ -30,11 +30,6 @@ def _turned(z: Array) -> Array:
     """`1j * z`, keeping infinities and the signs of zeros."""
     x, y = parts(z)
     return join(-y, x)
-
-
-def _swapped(z: Array) -> Array:
-    """The mirror image that takes an odd circular function to its hyperbolic one, and back."""
-    return join(*parts(z)[::-1])
 
 
 def exp(z: Array) -> Array:
@@ -72,12 +67,6 @@ def log1p(z: Array) -> Array:
     x, y = parts(z)
     near = 0.5 * real.log1p(x * (2 + x) + y * y)
     return join(where((abs(x) < 0.5) & (abs(y) < 0.5), near, _log_magnitude(1 + x, y)), real.atan2(y, 1 + x))
-
-
-def scaled(z: Array, factor: float) -> Array:
-    """Each part by itself, so that an infinite one does not spoil the other."""
-    x, y = parts(z)
-    return join(x * factor, y * factor)
 
 
 def sqrt(z: Array) -> Array:
@@ -138,11 +127,11 @@ def cos(z: Array) -> Array:
 
 
 def sin(z: Array) -> Array:
-    return _swapped(sinh(_swapped(z)))
+    return swapped(sinh(swapped(z)))
 
 
 def tan(z: Array) -> Array:
-    return _swapped(tanh(_swapped(z)))
+    return swapped(tanh(swapped(z)))
 
 
 def _arcs(z: Array) -> tuple[Array, Array, Array]:
@@ -172,7 +161,7 @@ def acosh(z: Array) -> Array:
 
 
 def asinh(z: Array) -> Array:
-    return _swapped(asin(_swapped(z)))
+    return swapped(asin(swapped(z)))
 
 
 def atanh(z: Array) -> Array:
@@ -191,4 +180,4 @@ def atanh(z: Array) -> Array:
 
 
 def atan(z: Array) -> Array:
-    return _swapped(atanh(_swapped(z)))
+    return swapped(atanh(swapped(z)))

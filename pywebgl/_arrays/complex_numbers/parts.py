@@ -21,6 +21,17 @@ def join(real: Array, imaginary: Array) -> Array:
     return Array(joined(core.broadcast(real, shape)._node, core.broadcast(imaginary, shape)._node))
 
 
+def swapped(z: Array) -> Array:
+    """The parts exchanged. Before and after, that makes an odd circular function its hyperbolic one."""
+    return join(*parts(z)[::-1])
+
+
+def scaled(z: Array, factor: float) -> Array:
+    """Each part by itself, so that an infinite one does not spoil the other."""
+    x, y = parts(z)
+    return join(x * factor, y * factor)
+
+
 def known_value(x: Array) -> float | None:
     """The one value that a real array was filled with, if it was."""
     node = x._node

@@ -21,7 +21,7 @@ from ..indexing import gather_along_axis
 from ..shapes import with_size
 from . import arithmetic, functions
 from .arithmetic import has_nan, precedes
-from .parts import join, known_value, parts
+from .parts import join, known_value, parts, scaled
 
 Rule = Callable[..., Array]
 
@@ -180,11 +180,11 @@ _ANALYTIC: dict[str, Rule] = {
     "pow": functions.pow,
     "sqrt": functions.sqrt,
     "exp": functions.exp,
-    "exp2": lambda z: functions.exp(functions.scaled(z, math.log(2))),
+    "exp2": lambda z: functions.exp(scaled(z, math.log(2))),
     "expm1": functions.expm1,
     "log": functions.log,
-    "log2": lambda z: functions.scaled(functions.log(z), 1 / math.log(2)),
-    "log10": lambda z: functions.scaled(functions.log(z), 1 / math.log(10)),
+    "log2": lambda z: scaled(functions.log(z), 1 / math.log(2)),
+    "log10": lambda z: scaled(functions.log(z), 1 / math.log(10)),
     "log1p": functions.log1p,
     "sigmoid": lambda z: arithmetic.reciprocal(1 + functions.exp(-z)),
     "sin": functions.sin,

@@ -79,6 +79,13 @@ def _scatter(step: Instruction, x: np.ndarray, index: np.ndarray, updates: np.nd
     return result
 
 
+def _fourier(step: Instruction, real: np.ndarray, imaginary: np.ndarray, table: np.ndarray) -> np.ndarray:
+    signal = real.astype(np.complex128)
+    signal.imag = imaginary
+    spectrum = np.fft.fft(signal, axis=0)
+    return np.stack([spectrum.real, spectrum.imag])
+
+
 def _kernel(step: Instruction, *inputs: np.ndarray) -> np.ndarray:
     raise ValueError("kernel: GLSL runs on the webgl backend only")
 
@@ -99,5 +106,6 @@ PRIMITIVES: dict[type, Callable[..., Any]] = {
     ir.Scan: _scan,
     ir.Argsort: _argsort,
     ir.Scatter: _scatter,
+    ir.Fourier: _fourier,
     ir.UserKernel: _kernel,
 }

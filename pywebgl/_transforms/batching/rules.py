@@ -168,6 +168,14 @@ def _packed(batch: Batch) -> Array:
     return batch.result(core.apply(batch.op, _as_examples(x), *parts))
 
 
+def _fourier(batch: Batch) -> Array:
+    """Only the first axis is transformed, so the examples go after it."""
+    rest = range(2, len(batch.shape))
+    parts = [core.transpose(batch.repeated(at), (1, 0, *rest)) for at in range(2)]
+    both = core.apply(batch.op, *parts, batch.inputs[2])
+    return core.transpose(both, (2, 0, 1, *_after_the_batch(tuple(rest))))
+
+
 def _one_by_one(batch: Batch) -> Array:
     """A user's GLSL knows only the axes that it was written for."""
     results = []
@@ -195,6 +203,7 @@ RULES: dict[type, Callable[[Batch], Array]] = {
     ir.PackedRows: _packed,
     ir.Attend: _pool,
     ir.Scatter: _scatter,
+    ir.Fourier: _fourier,
     ir.Conv: _conv,
     ir.ConvWeightGrad: _conv_weight_grad,
     ir.Pool: _pool,

@@ -139,6 +139,12 @@ def _scatter(grad: Array, forward: Application) -> Gradients:
     return by_x, None, where(inside, by_updates, 0)
 
 
+def _fourier(grad: Array, forward: Application) -> Gradients:
+    """The conjugate transform, which is the same one with the two parts exchanged before and after."""
+    swapped = core.apply(forward.op, grad[1], grad[0], forward.inputs[2])
+    return swapped[1], swapped[0], None
+
+
 RULES: dict[type, Rule] = {
     ir.Reshape: lambda grad, forward: (core.reshape(grad, forward.inputs[0].shape),),
     ir.Transpose: lambda grad, forward: (core.transpose(grad, inverse_order(forward.op.order)),),
@@ -152,6 +158,7 @@ RULES: dict[type, Rule] = {
     ir.Matmul: _matmul,
     ir.Scan: _scan,
     ir.Scatter: _scatter,
+    ir.Fourier: _fourier,
     ir.UserKernel: _kernel,
     **decoding_rules.RULES,
 }

@@ -125,6 +125,12 @@ def _scatter(sources: Sources, step: Instruction, tail: Expression) -> Value:
     return scatter(sources.launches, step.op.kind, *_views(sources, step))
 
 
+def _fourier(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.fourier import fourier
+
+    return fourier(sources.launches, step.op.radices, *_views(sources, step))
+
+
 def _user_kernel(sources: Sources, step: Instruction, tail: Expression) -> Value:
     from ..kernels.custom import custom
 
@@ -153,5 +159,6 @@ KERNELS: dict[type, Callable[[Sources, Instruction, Expression], Value]] = {
     ir.Scan: _scan,
     ir.Argsort: _argsort,
     ir.Scatter: _scatter,
+    ir.Fourier: _fourier,
     ir.UserKernel: _user_kernel,
 }
