@@ -11,9 +11,10 @@ import numpy as np
 from ._arrays import Array, core
 from ._arrays.convert import ArrayLike, as_array
 from ._arrays.elementwise import clip, isnan, rint, where
+from ._arrays.reductions import widened
 from ._arrays.shapes import within_size_limit
 from ._ir import Backend, Graphics, has_graphics
-from ._ir.dtypes import FLOAT32, INT32, UINT8
+from ._ir.dtypes import INT32, UINT8
 from ._lazy import state
 from ._lazy.node import held
 
@@ -110,16 +111,16 @@ def _webgl(op: str, backend: Backend) -> Graphics:
 
 
 def _level(x: Array, vmin: Any, vmax: Any) -> Array:
-    """`x` as float32, 0 at `vmin` and 1 at `vmax`."""
+    """`x` as floats, 0 at `vmin` and 1 at `vmax`."""
     low = 0.0 if vmin is None else vmin
     high = (255.0 if x.dtype.kind in "iu" else 1.0) if vmax is None else vmax
-    low, high = [core.cast(v, FLOAT32) if isinstance(v, Array) else float(v) for v in (low, high)]
+    low, high = [widened(v) if isinstance(v, Array) else float(v) for v in (low, high)]
     span = high - low
     if isinstance(span, Array):
         span = where(span == 0, 1.0, span)  # a flat picture scaled to its own extremes
     elif span == 0 or not math.isfinite(span):
         raise ValueError(f"draw: vmin and vmax must be finite and differ, not {low} and {high}")
-    return (core.cast(x, FLOAT32) - low) / span
+    return (widened(x) - low) / span
 
 
 def _rgba(x: Array, vmin: Any = None, vmax: Any = None) -> Array:
@@ -128,8 +129,8 @@ def _rgba(x: Array, vmin: Any = None, vmax: Any = None) -> Array:
         x = core.cast(rint(clip(_level(x, vmin, vmax), 0, 1) * 255), UINT8)
     if x.shape[-1] == 4:
         return x
-    widened = core.window(x, [0] * x.ndim, (*x.shape[:-1], 4))
-    return where(core.coordinate(widened, x.ndim - 1) < 3, widened, 255)
+    padded = core.window(x, [0] * x.ndim, (*x.shape[:-1], 4))
+    return where(core.coordinate(padded, x.ndim - 1) < 3, padded, 255)
 
 
 def _table(cmap: Any, like: Array) -> Array:

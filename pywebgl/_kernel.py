@@ -11,13 +11,15 @@ from ._arrays import Array, core
 from ._arrays.convert import ArrayLike, as_array, as_type
 from ._arrays.core import with_gradient
 from ._arrays.dtypes import as_dtype
+from ._arrays.narrow import in_32_bits
 from ._arrays.reductions import any as any_true
 from ._arrays.shapes import as_shape
 from ._errors import ShaderError
 from ._ir import CustomKernel, Shape, has_graphics
 from ._ir import primitives as ir
 from ._ir.custom import without_comments
-from ._ir.dtypes import BOOL, FLOAT32, INT32, UINT32
+from ._ir.dtypes import BOOL, FLOAT32, FLOAT64, INT32, UINT32
+from ._lazy.narrowing import NARROW
 from ._lazy.node import CONSTANT
 
 __all__ = ["kernel"]
@@ -57,6 +59,11 @@ class Kernel:
             raise TypeError("kernel: with no inputs, the call needs shape=")
         shape = arrays[0].shape if shape is None else as_shape("kernel", shape)
         dtype = as_dtype("kernel", dtype) if dtype is not None else arrays[0].dtype if arrays else FLOAT32
+        for found in (dtype, *(x.dtype for x in arrays)):
+            if found == FLOAT64 or found.kind == "c":
+                raise TypeError(f"kernel: GLSL has no {found}; convert to float32, or pass the parts apart")
+        arrays = [in_32_bits(x, _too_wide(name)) for name, x in zip(description.inputs, arrays, strict=True)]
+        wanted, dtype = dtype, NARROW.get(dtype, dtype)
         if len(shape) != len(description.coordinates):
             raise ValueError(
                 f"kernel: the index {', '.join(description.coordinates)!r} does not fit the shape {shape}"
@@ -79,6 +86,7 @@ class Kernel:
             result = _watched(description, operands, shape, dtype)
         else:
             result = core.apply(ir.UserKernel(description, shape, dtype), *operands)
+        result = core.cast(result, wanted)
         return result if self._gradient is None else self._differentiable(result, arrays, params)
 
     def _differentiable(self, result: Array, arrays: list[Array], params: dict[str, Any]) -> Array:
@@ -102,6 +110,10 @@ class Kernel:
 
         tuned = [with_gradient(x, [x], _refuse(name)) for name, x in params.items() if isinstance(x, Array)]
         return with_gradient(result, [*arrays, *tuned], rule)
+
+
+def _too_wide(name: str) -> str:
+    return f"kernel: {name} holds a value that does not fit the 32 bits of GLSL's integers"
 
 
 def _watched(description: CustomKernel, operands: list[Array], shape: Shape, dtype: np.dtype) -> Array:
@@ -132,6 +144,8 @@ def _parameter(name: str, value: Any, dtype: np.dtype, like: Array | None) -> Ar
         raise TypeError(f"kernel: the parameter {name} must be a number or a rank-0 array")
     if dtype.kind != "f" and not whole:
         raise TypeError(f"kernel: the parameter {name} is {dtype}, but was given a float")
+    if isinstance(value, Array) and dtype.kind in "iu":
+        value = in_32_bits(value, _too_wide(name))
     return as_type("kernel", value, dtype, like)  # type: ignore[arg-type]
 
 

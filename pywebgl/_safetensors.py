@@ -24,7 +24,7 @@ _MOST_NESTING = 128  # as in the safetensors library
 _METADATA = "__metadata__"
 _CODES = {np.dtype(bool): "BOOL"} | {
     np.dtype(f"<{kind}{size}"): f"{kind.upper()}{8 * size}"
-    for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)))
+    for kind, sizes in (("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8)), ("c", (8,)))
     for size in sizes
 }
 _STORED_AS = {code: dtype for dtype, code in _CODES.items()} | {"BF16": np.dtype("<u2")}
@@ -43,7 +43,7 @@ class _Entry(NamedTuple):
 def load_safetensors(source: FilePath | bytes | bytearray | memoryview | IO[bytes], /) -> dict[str, Array]:
     """The arrays in a safetensors file, given by path, as bytes or as a binary file object.
 
-    bfloat16 becomes float32, and 64-bit types the 32-bit ones. A damaged file raises `ValueError`.
+    Each keeps its type, except that bfloat16 becomes float32. A damaged file raises `ValueError`.
     """
     if isinstance(source, (str, os.PathLike)):
         with open(source, "rb") as file:
@@ -67,7 +67,7 @@ def _load(op: str, file: IO[bytes]) -> dict[str, Array]:
             host = (host.astype(np.uint32) << 16).view(np.float32)
         elif code == "BOOL":
             host = host.view(np.uint8) != 0
-        arrays[name] = from_host(f"{op}: {name!r}", host)
+        arrays[name] = from_host(f"{op}: {name!r}", host, host.dtype)
     return {name: arrays[name] for name in header if name != _METADATA}
 
 
@@ -177,6 +177,8 @@ def _on_host(arrays: Mapping[str, Any]) -> dict[str, np.ndarray]:
             raise ValueError(f"save_safetensors: {name!r} cannot be the name of an array")
         host = np.asarray(value)
         dtype = host.dtype.newbyteorder("<")
+        if dtype.kind == "c" and dtype not in _CODES:
+            raise TypeError(f"save_safetensors: the format has no {dtype}; save the parts of {name!r} apart")
         if dtype not in _CODES:
             raise TypeError(
                 f"save_safetensors: {name!r} is a {type(value).__name__}, not an array of numbers"

@@ -1,22 +1,26 @@
 """Making arrays from what users pass, and bringing them to one type."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from .._ir import Scalar, saturating_cast
-from .._ir.dtypes import BOOL, FLOAT16, FLOAT32, INTEGER_RANGES
+from .._ir.dtypes import BOOL, COMPLEX128, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, INTEGER_RANGES
 from .._lazy import record, state
+from .._lazy.magnitude import MOST_EXACT
 from . import core
 from .array import Array
+from .arrival import arrived
 from .dtypes import (
     SCALAR_TYPES,
-    arriving,
     as_dtype,
+    beside,
     default_dtype,
     fit_scalar,
     is_scalar,
+    needs_double,
     promote,
     promote_with_scalar,
 )
@@ -26,6 +30,8 @@ __all__ = ["array", "asarray", "astype", "copy", "from_dlpack", "stop_gradient"]
 
 ArrayLike = Any
 
+_OFFSETS = ("add", "subtract")
+
 
 def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = None) -> Array:
     """An array with the values of an array, nested list, scalar, buffer or JavaScript typed array.
@@ -33,7 +39,7 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
     Differs: host data is always copied, so changing it afterwards does not change the array.
     """
     if isinstance(obj, Array) and device in (None, obj.device):
-        wanted = obj.dtype if dtype is None else as_dtype("asarray", dtype)
+        wanted = _wanted("asarray", obj, dtype)
         if wanted == obj.dtype and not copy and (copy is False or not obj._is_scalar):
             return obj
         if copy is False:
@@ -42,7 +48,7 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
     if copy is False:
         raise ValueError("asarray: data from the host or another device cannot be used without a copy")
     if isinstance(obj, Array):
-        return from_host("asarray", obj.numpy(), obj.dtype if dtype is None else dtype, on_device(device))
+        return from_host("asarray", obj.numpy(), _wanted("asarray", obj, dtype), on_device(device))
     return from_host("asarray", obj, dtype, on_device(device))
 
 
@@ -54,10 +60,13 @@ def array(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bo
 def astype(x: ArrayLike, dtype: Any, /, *, copy: bool = True, device: str | None = None) -> Array:
     """`x` converted to `dtype`.
 
-    Differs: a float past 32 bits becomes the nearest 32-bit integer, and NaN becomes 0.
+    Differs: a float too large for an integer of 32 or 64 bits becomes the nearest one, and NaN becomes 0.
     """
-    x = as_array("astype", x)
-    result = asarray(x, as_dtype("astype", dtype), device=device, copy=copy or None)
+    if not isinstance(x, Array):  # converted on the host, so that nothing is rounded on the way
+        x = from_host("astype", x if nested_array(x) is not None else np.asarray(x), dtype)
+    result = asarray(
+        x, _wanted("astype", x, float if dtype is None else dtype), device=device, copy=copy or None
+    )
     if not x._is_scalar:
         return result
     return x if not copy and result._node is x._node else core.snapshot(result)
@@ -78,7 +87,8 @@ def from_dlpack(x: Any, /, *, device: str | None = None, copy: bool | None = Non
 
     Differs: the data is always copied.
     """
-    return asarray(x if isinstance(x, Array) else np.from_dlpack(x), device=device, copy=copy)
+    x = x if isinstance(x, Array) else np.from_dlpack(x)
+    return asarray(x, x.dtype, device=device, copy=copy)
 
 
 def on_device(device: str | None, default: Array | None = None) -> Array | None:
@@ -98,7 +108,11 @@ def nested_array(items: Any) -> Array | None:
 
 
 def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -> Array:
-    """Upload `obj` to `like`'s backend, refusing values that a 64-bit type held and ours cannot."""
+    """Upload `obj` to `like`'s backend.
+
+    Unless a type is named, float64 data becomes float32. It does not if that would destroy it, or if `like`,
+    which it is about to meet, has double precision.
+    """
     if isinstance(obj, (list, tuple)) and (inside := nested_array(obj)) is not None:
         stacked: Array = inside.__array_namespace__().stack(
             [_nested(op, item, dtype, inside) for item in obj]
@@ -106,32 +120,65 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
         return stacked
     if hasattr(obj, "to_py"):  # a JavaScript array
         obj = obj.to_py()
+    named = None if dtype is None else as_dtype(op, dtype)
+    host = _on_host(op, obj, named)
+    source = as_dtype(op, host.dtype)
+    as_shape(op, host.shape)
+    if named is not None and source.kind == "c" and named.kind not in "cb":
+        raise TypeError(f"{op}: complex numbers cannot become {named}; take their real part or abs first")
+    if named is not None and _is_open(dtype) and source.itemsize >= 8:
+        named, source = None, promote(op, named, FLOAT64)
+    target = source if named is None else named
+    if host.dtype != target:
+        with np.errstate(all="ignore"):
+            host = saturating_cast(host, target)
+    if named is None and target in (FLOAT64, COMPLEX128) and (like is None or not needs_double(like)):
+        host = arrived(host)
+        target = as_dtype(op, host.dtype)
+    if host.ndim == 0:
+        return core.constant(host.item(), (), target, like)._mutable()
+    return Array(record.upload(np.asarray(host, order="C"), core.backend_of(like)))
+
+
+def _is_open(dtype: Any) -> bool:
+    """Python's `float` and `complex` name a kind, and leave the precision to the data."""
+    return dtype is float or dtype is complex
+
+
+def _wanted(op: str, x: Array, dtype: Any) -> np.dtype:
+    if dtype is None:
+        return x.dtype
+    return beside(as_dtype(op, dtype), x) if _is_open(dtype) else as_dtype(op, dtype)
+
+
+def _on_host(op: str, obj: Any, named: np.dtype | None) -> np.ndarray:
+    """`obj` in NumPy. A Python number must fit an integer type, where a typed array wraps as in NumPy."""
     try:
         host = np.asarray(obj)
     except ValueError as error:
         raise ValueError(f"{op}: {error}") from None
-    if host.dtype == object and all(isinstance(item, int) for item in host.flat):
-        if dtype is None or as_dtype(op, dtype).kind != "f":
-            raise OverflowError(f"{op}: an integer does not fit 32 bits")
-        host = host.astype(np.float64)
-    source = arriving(op, host.dtype)
-    target = source if dtype is None else as_dtype(op, dtype)
-    as_shape(op, host.shape)
-    if source.kind == "c" and target.kind not in "cb":
-        raise TypeError(f"{op}: complex numbers cannot become {target}; take their real part or abs first")
-    if target.kind in "iu" and host.dtype != target and host.size:
-        typed = isinstance(obj, (np.ndarray, np.generic, memoryview))
-        # A typed array asked to become a narrower type wraps, as in NumPy.
-        if not typed or dtype is None:
-            _check_range(op, host, target)
-    try:
-        with np.errstate(over="raise" if target.itemsize == 4 else "ignore", invalid="ignore"):
-            host = np.asarray(host if host.dtype == target else saturating_cast(host, target), order="C")
-    except FloatingPointError:
-        raise OverflowError(f"{op}: a value does not fit {target}") from None
-    if host.ndim == 0:
-        return core.constant(host.item(), (), target, like)._mutable()
-    return Array(record.upload(host, core.backend_of(like)))
+    if isinstance(obj, (np.ndarray, np.generic, memoryview)) and host.dtype != object:
+        return host
+    if named is not None and named.kind in "iu" and host.dtype.kind in "iuf" and host.size:
+        if host.dtype.kind == "f" and named.itemsize == 8:  # NumPy may have rounded integers to mix them
+            host = np.asarray(obj, object)
+        check_range(op, host, named)
+        return host.astype(named)
+    if host.dtype == object and all(isinstance(item, (int, float)) for item in host.flat):
+        if named is None and all(isinstance(item, int) for item in host.flat):
+            named = INT64
+        if named is None or named.kind not in "iu":
+            return host.astype(FLOAT64)
+        check_range(op, host, named)
+        return host.astype(named)
+    # Under Pyodide, NumPy's default integer is int32.
+    return host.astype(INT64) if host.dtype == INT32 and _holds_python_integers(obj) else host
+
+
+def _holds_python_integers(obj: Any) -> bool:
+    while isinstance(obj, (list, tuple, range)) and obj:
+        obj = obj[0]
+    return isinstance(obj, (int, range))
 
 
 def _nested(op: str, item: Any, dtype: Any, like: Array) -> Array | Scalar:
@@ -140,9 +187,9 @@ def _nested(op: str, item: Any, dtype: Any, like: Array) -> Array | Scalar:
     return item if dtype is None and is_scalar(item) else from_host(op, item, dtype, like)
 
 
-def _check_range(op: str, host: np.ndarray, dtype: np.dtype) -> None:
+def check_range(op: str, host: np.ndarray, dtype: np.dtype) -> None:
     lowest, highest = INTEGER_RANGES[dtype]
-    for extreme in (host.min().item(), host.max().item()):
+    for extreme in np.array([host.min(), host.max()], host.dtype).tolist() if host.size else ():
         if not lowest - 1 < extreme < highest + 1:
             raise OverflowError(f"{op}: {extreme} does not fit {dtype}")
 
@@ -156,10 +203,20 @@ def as_array(op: str, x: ArrayLike, like: Array | None = None) -> Array:
     return x if isinstance(x, Array) else from_host(op, x, None, like)
 
 
+def as_arrays(op: str, *items: ArrayLike) -> list[Array]:
+    """Operands on one backend. Where one needs double precision, host data among them keeps its own."""
+    like = first_array(items)
+    arrays = [as_array(op, x, like) for x in items]
+    double = next(filter(needs_double, arrays), like)
+    if double is like:
+        return arrays
+    return [x if x is double else as_array(op, item, double) for item, x in zip(items, arrays, strict=True)]
+
+
 def converted(op: str, value: ArrayLike, dtype: Any, like: Array | None) -> Array:
     """`value` in `dtype` (None keeps its own), as when it is stored in an array of that type."""
     if isinstance(value, Array):
-        return core.cast(value, value.dtype if dtype is None else as_dtype(op, dtype))
+        return core.cast(value, _wanted(op, value, dtype))
     return from_host(op, value, dtype, like)
 
 
@@ -167,23 +224,31 @@ def common_type(
     op: str, operands: tuple[ArrayLike, ...]
 ) -> tuple[list[Array | Scalar], np.dtype, Array | None]:
     """The operands as arrays or Python scalars, their promoted type, and an array among them."""
-    like = None
-    for x in operands:
-        if isinstance(x, Array):
-            like = x
+    given = [x for x in operands if type(x) not in SCALAR_TYPES]
+    arrays, items, dtype = given, list(operands), None
+    for x in given:
+        if not isinstance(x, Array):
+            arrays = as_arrays(op, *given)
+            rest = iter(arrays)
+            items = [x if type(x) in SCALAR_TYPES else next(rest) for x in operands]
             break
-    items, dtype = [], None
+    has_wide = False
+    for x in arrays:
+        found = x._value.dtype
+        dtype = found if dtype is None or dtype is found else promote(op, dtype, found)
+        has_wide |= found.itemsize == 8
     for x in operands:
-        if type(x) not in SCALAR_TYPES:
-            x = as_array(op, x, like)
-            found = x._value.dtype
-            dtype = found if dtype is None or dtype is found else promote(op, dtype, found)
-        items.append(x)
-    for x in items:
         if type(x) in SCALAR_TYPES:
-            dtype = default_dtype(x) if dtype is None else promote_with_scalar(dtype, x)
+            if dtype is None:
+                dtype = default_dtype(x)
+            elif (
+                dtype.kind in "iu" and type(x) is float and op in _OFFSETS and MOST_EXACT < abs(x) < math.inf
+            ):
+                dtype = FLOAT64  # as in `1.7e9 + arange(100)`
+            else:
+                dtype = promote_with_scalar(dtype, x)
     assert dtype is not None
-    return items, dtype, like
+    return items, beside(dtype, *arrays) if has_wide else dtype, arrays[0] if arrays else None
 
 
 def as_type(op: str, x: Array | Scalar, dtype: np.dtype, like: Array | None) -> Array:

@@ -39,4 +39,4 @@ def duplicate(x: A, memo: dict[int, Any] | None) -> A:
 
 def restore(cls: type[A], values: np.ndarray) -> A:
     """Unpickle onto the current backend, so that a file made in a browser opens outside one."""
-    return _holding(cls, from_host("pickle", values))
+    return _holding(cls, from_host("pickle", values, values.dtype))

@@ -9,8 +9,10 @@ import numpy as np
 
 from .._ir import Backend, Scalar, Shape
 from .._ir import primitives as ir
+from .._ir.dtypes import INT32
 from .._lazy import evaluate, record, state
 from .._lazy.checks import Fault
+from .._lazy.narrowing import NARROW, SATURATED
 from .._lazy.node import TRACED, Node
 from .array import Array
 from .shapes import with_size
@@ -59,6 +61,14 @@ def cast(x: Array, dtype: np.dtype) -> Array:
     return Array(apply_to(ir.Cast(dtype), (node,)))
 
 
+def as_int32(index: Array) -> Array:
+    """An index as the primitives take it. A 64-bit one that does not fit stays out of every axis's range."""
+    dtype = index._value.dtype
+    if dtype is INT32:
+        return index
+    return cast(apply(SATURATED, index) if dtype in NARROW else index, INT32)
+
+
 def bitcast(x: Array, dtype: np.dtype) -> Array:
     return apply(ir.Bitcast(dtype), x)
 
@@ -100,13 +110,13 @@ def repeat(x: Array, axis: int, times: int, whole: bool = False) -> Array:
 
 
 def gather(x: Array, index: Array) -> Array:
-    """`x.flat[index]` for an int32 index, clamped into `x`. Arithmetic on the index fuses."""
-    return apply(ir.Gather(), x, index)
+    """`x.flat[index]` for an integer index, clamped into `x`. Arithmetic on the index fuses."""
+    return apply(ir.Gather(), x, as_int32(index))
 
 
 def scatter(kind: str, x: Array, index: Array, updates: Array) -> Array:
     """The matrix `x`, with each row of `updates` combined into the row that `index` names."""
-    return apply(ir.Scatter(kind), x, index, updates)
+    return apply(ir.Scatter(kind), x, as_int32(index), updates)
 
 
 def scan(kind: str, x: Array, axis: int) -> Array:

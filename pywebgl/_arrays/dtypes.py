@@ -1,6 +1,7 @@
 """Naming types, promoting them, and asking about them."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,10 @@ from .._ir.dtypes import (
     DTYPES,
     FLOAT32,
     FLOAT64,
-    INT32,
     INT64,
     INTEGER_RANGES,
-    UINT32,
-    UINT64,
 )
+from .._lazy.magnitude import is_large
 from .array import Array
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
@@ -29,8 +28,11 @@ SCALAR_TYPES = (bool, int, float, complex)
 # Types are compared by identity, and NumPy has equal ones that are not the same object.
 _SUPPORTED = {dtype: dtype for dtype in (*DTYPES, *COMPLEX_DTYPES)}
 _SINGLE = {FLOAT64: FLOAT32, COMPLEX128: COMPLEX64}
-_ARRIVING = _SINGLE | {INT64: INT32, UINT64: UINT32}
-_PYTHON_TYPES = {int: INT32, float: FLOAT32, complex: COMPLEX64}
+_PYTHON_TYPES = {int: INT64, float: FLOAT32, complex: COMPLEX64}
+
+
+# float32 rounds a number outside these to zero or to infinity.
+LEAST_SINGLE, MOST_SINGLE = 2.0**-150, 2.0**128 - 2.0**103
 
 
 def is_scalar(x: Any) -> bool:
@@ -49,12 +51,6 @@ def as_dtype(op: str, dtype: Any) -> np.dtype:
     return supported
 
 
-def arriving(op: str, dtype: Any) -> np.dtype:
-    """The type in which ordinary host data of `dtype` arrives, when no type is named."""
-    dtype = as_dtype(op, dtype)
-    return _ARRIVING.get(dtype, dtype)
-
-
 @functools.cache
 def promote(op: str, a: np.dtype, b: np.dtype) -> np.dtype:
     """As NumPy, except that an integer does not bring a float to double precision."""
@@ -64,13 +60,19 @@ def promote(op: str, a: np.dtype, b: np.dtype) -> np.dtype:
     return _SINGLE.get(wide, wide)
 
 
+def is_beyond_single(value: float) -> bool:
+    """Whether float32 would turn a number into zero or infinity."""
+    return 0 < abs(value) <= LEAST_SINGLE or MOST_SINGLE <= abs(value) < math.inf
+
+
 def promote_with_scalar(dtype: np.dtype, value: Scalar) -> np.dtype:
-    """A Python scalar takes the array's type unless it is of a higher kind."""
+    """A Python scalar takes the array's type unless it is of a higher kind, or out of float32's range."""
     if isinstance(value, float):
-        return floating(dtype)
+        return promote("", dtype, FLOAT64) if is_beyond_single(value) else floating(dtype)
     if isinstance(value, complex):
-        return COMPLEX128 if dtype in _SINGLE else COMPLEX64
-    return INT32 if dtype.kind == "b" and not isinstance(value, bool) else dtype
+        beyond = is_beyond_single(max(abs(value.real), abs(value.imag)))
+        return COMPLEX128 if dtype in _SINGLE or beyond else COMPLEX64
+    return INT64 if dtype.kind == "b" and not isinstance(value, bool) else dtype
 
 
 def default_dtype(value: Scalar) -> np.dtype:
@@ -80,6 +82,32 @@ def default_dtype(value: Scalar) -> np.dtype:
 def floating(dtype: np.dtype) -> np.dtype:
     """The type in which a function of real numbers treats `dtype`."""
     return dtype if dtype.kind in "fc" else FLOAT32
+
+
+def needs_double(x: Array) -> bool:
+    """Whether `x` has double precision, or holds integers that float32 would destroy."""
+    dtype = x._value.dtype
+    return dtype.itemsize >= 8 and (dtype in _SINGLE or is_large(x._node))
+
+
+def beside(dtype: np.dtype, *arrays: Array) -> np.dtype:
+    """`dtype`, but if that is a float or complex type, in double precision if any array needs it."""
+    return promote("", dtype, FLOAT64) if dtype.kind in "fc" and any(map(needs_double, arrays)) else dtype
+
+
+def float_type(x: Array) -> np.dtype:
+    """The type of a function of real numbers, such as the mean, of `x`."""
+    dtype = x._value.dtype
+    return dtype if dtype.kind in "fc" else beside(FLOAT32, x)
+
+
+def working_type(*arrays: Array) -> np.dtype:
+    """The type for the steps of such a function: never float16, in which sums overflow."""
+    dtype = FLOAT32
+    for x in arrays:
+        if x._value.dtype is not dtype:
+            dtype = promote("", dtype, float_type(x))
+    return dtype
 
 
 def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
@@ -97,9 +125,7 @@ def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
 
 
 def _dtype_of(op: str, x: Any) -> np.dtype:
-    if isinstance(x, (np.ndarray, np.generic)):
-        return arriving(op, x.dtype)
-    return as_dtype(op, x.dtype if isinstance(x, Array) else x)
+    return as_dtype(op, x.dtype if isinstance(x, (Array, np.ndarray, np.generic)) else x)
 
 
 def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:
@@ -136,4 +162,4 @@ def result_type(*arrays_and_dtypes: Any) -> np.dtype:
             dtype = _dtype_of("result_type", x)
             result = dtype if result is None else promote("result_type", result, dtype)
     assert result is not None
-    return result
+    return beside(result, *[x for x in arrays_and_dtypes if isinstance(x, Array)])

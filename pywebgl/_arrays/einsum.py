@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from typing import Any, NamedTuple
 
-from .._ir.dtypes import FLOAT32
+from .._ir.dtypes import FLOAT16, FLOAT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, promoted
@@ -128,7 +128,7 @@ def einsum(subscripts: str, /, *operands: ArrayLike, optimize: Any = True) -> Ar
     dtype = arrays[0].dtype
     inputs, output = _parse(subscripts, arrays)
     terms = [
-        _without_repeats(labels, core.cast(x, FLOAT32 if dtype.kind == "f" else dtype))
+        _without_repeats(labels, core.cast(x, FLOAT32 if dtype == FLOAT16 else dtype))
         for labels, x in zip(inputs, arrays, strict=True)
     ]
     sizes = _sizes(terms)

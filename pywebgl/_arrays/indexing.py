@@ -11,7 +11,7 @@ import numpy as np
 
 from .._ir import Shape
 from .._ir import primitives as ir
-from .._ir.dtypes import BOOL, INT32, UINT32
+from .._ir.dtypes import BOOL, INT32, INT64, UINT32
 from .._lazy import state
 from . import core
 from .array import Array
@@ -92,7 +92,7 @@ def _flat_index(selection: _Selection) -> Array:
         return core.constant(0, shape, INT32, view)
     flat = None
     for item, extent, in_range in parts:
-        index = as_array("index", item, view) if in_range else as_index("index", item, extent, view)
+        index = converted("index", item, INT32, view) if in_range else as_index("index", item, extent, view)
         flat = index if flat is None else flat * extent + index
     assert flat is not None
     return flat
@@ -180,7 +180,7 @@ def as_index(op: str, indices: Any, extent: int, like: Array) -> Array:
     message = f"{op}: an index is out of range for an axis of size {extent}"
     if extent == 0 and index.size:
         raise IndexError(message)
-    signed, index = index.dtype.kind == "i", core.cast(index, INT32)
+    signed, index = index.dtype.kind == "i", core.as_int32(index)
     if signed:
         index = where(index < 0, index + extent, index)
     return core.checked(index, any_true(core.cast(index, UINT32) >= extent), message)
@@ -206,7 +206,7 @@ def flat_along_axis(op: str, x: Array, index: Array, axis: int) -> Array:
     except ValueError:
         raise IndexError(f"{op}: the indices {index.shape} do not fit the shape {x.shape}") from None
     inner = math.prod(x.shape[axis + 1 :])
-    flat = index if inner == 1 else index * inner
+    flat = core.as_int32(index) if inner == 1 else core.as_int32(index) * inner
     for other, size in enumerate(x.shape):
         if other != axis and size > 1:
             flat = flat + core.coordinate(x, other) * math.prod(x.shape[other + 1 :])
@@ -214,7 +214,7 @@ def flat_along_axis(op: str, x: Array, index: Array, axis: int) -> Array:
 
 
 def gather_along_axis(x: Array, index: Array, axis: int) -> Array:
-    """`take_along_axis` for an int32 index that is known to be in range."""
+    """`take_along_axis` for an index that is known to be in range."""
     return core.gather(x, flat_along_axis("take_along_axis", x, index, axis))
 
 
@@ -272,7 +272,7 @@ def gather_block(x: Array, first: int, end: int, index: Array) -> Array:
     before, after = x.shape[:first], x.shape[end:]
     shape = as_shape("index", (*before, *index.shape, *after))
     inner, block = math.prod(after), math.prod(x.shape[first:end])
-    flat = core.reshape(index, (*index.shape, *[1] * len(after)))
+    flat = core.reshape(core.as_int32(index), (*index.shape, *[1] * len(after)))
     if inner != 1:
         flat = flat * inner + core.reshape(core.iota((inner,), 0, x), after)
     if math.prod(before) != 1:
@@ -295,7 +295,9 @@ def scatter_rows(kind: str, x: Array, first: int, end: int, index: Array, update
     if kind == "set" and index.size == 1:
         base = core.reshape(x, (*before, math.prod(block), *after))
         part = core.reshape(updates, (*before, 1, *after))
-        result = core.apply(ir.Update((0,) * base.ndim, first), base, part, core.reshape(index, ()))
+        result = core.apply(
+            ir.Update((0,) * base.ndim, first), base, part, core.reshape(core.as_int32(index), ())
+        )
         return core.reshape(result, x.shape)
     if x.dtype == BOOL:
         counted = scatter_rows(kind, core.cast(x, INT32), first, end, index, core.cast(updates, INT32))
@@ -357,7 +359,7 @@ def true_positions(op: str, x: ArrayLike) -> Array:
 
 def flatnonzero(x: ArrayLike, /) -> Array:
     """The positions of the non-zero elements in the flattened array."""
-    return true_positions("flatnonzero", x)
+    return core.cast(true_positions("flatnonzero", x), INT64)
 
 
 def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
@@ -367,5 +369,6 @@ def nonzero(x: ArrayLike, /) -> tuple[Array, ...]:
         raise ValueError("nonzero: the array has no axes")
     flat = true_positions("nonzero", x)
     if x.ndim == 1:
-        return (flat,)
-    return tuple([flat // math.prod(x.shape[axis + 1 :]) % size for axis, size in enumerate(x.shape)])
+        return (core.cast(flat, INT64),)
+    along = [flat // math.prod(x.shape[axis + 1 :]) % size for axis, size in enumerate(x.shape)]
+    return tuple([core.cast(coordinates, INT64) for coordinates in along])

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._ir import Shape
 from .._ir import primitives as ir
-from .._ir.dtypes import FLOAT32, INT32
+from .._ir.dtypes import FLOAT16, FLOAT32, INT32
 from . import core
 from .array import Array
 from .convert import ArrayLike, factors, promoted
@@ -98,7 +98,7 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
     if a.shape[-1] != b.shape[-1]:
         raise ValueError(f"vecdot: lines of {a.shape[-1]} and {b.shape[-1]} elements do not match")
     broadcast_shape("vecdot", a.shape, b.shape)
-    wide = FLOAT32 if a.dtype.kind == "f" else a.dtype
+    wide = FLOAT32 if a.dtype == FLOAT16 else a.dtype
     return core.cast(sum(core.cast(conj(a), wide) * core.cast(b, wide), -1, wide), a.dtype)
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from .._ir import Shape
 from .._ir import primitives as ir
-from .._ir.dtypes import BOOL, FLOAT32, INT32, UINT32
+from .._ir.dtypes import BOOL, INT64, UINT64
 from .._lazy.record import record
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array
-from .dtypes import as_dtype, floating
+from .convert import ArrayLike, as_array, converted
+from .dtypes import as_dtype, float_type, promote, working_type
 from .elementwise import exp, expm1, log1p, sqrt, where
 from .elementwise.floats import order_key
 from .shapes import Axes, as_axes, as_axis, as_ints
@@ -65,27 +65,21 @@ def reduce(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
 
 def accumulated(op: str, x: ArrayLike, dtype: Any) -> Array:
     """`x` in `dtype`, or else in the type that its sums have. It may be `x` itself."""
-    x = as_array(op, x)
     if dtype is not None:
-        return core.cast(x, as_dtype(op, dtype))
+        return converted(op, x, dtype, None)
+    x = as_array(op, x)
     kind = x._value.dtype.kind
-    return x if kind in "fc" else core.cast(x, UINT32 if kind == "u" else INT32)
+    return x if kind in "fc" else core.cast(x, UINT64 if kind == "u" else INT64)
 
 
 def sum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    """The sum.
-
-    Differs: integers are summed in 32 bits, and wrap.
-    """
+    """The sum. Integers are summed in 64 bits."""
     x = accumulated("sum", x, dtype)
     return any(x, axis, keepdims=keepdims) if x.dtype == BOOL else reduce("sum", "sum", x, axis, keepdims)
 
 
 def prod(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
-    """The product.
-
-    Differs: integers are multiplied in 32 bits, and wrap.
-    """
+    """The product. Integers are multiplied in 64 bits."""
     x = accumulated("prod", x, dtype)
     return all(x, axis, keepdims=keepdims) if x.dtype == BOOL else reduce("prod", "prod", x, axis, keepdims)
 
@@ -115,7 +109,7 @@ def all(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 def count_nonzero(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """How many elements are not zero."""
     flags = core.cast(as_array("count_nonzero", x), BOOL)
-    return reduce("count_nonzero", "sum", core.cast(flags, INT32), axis, keepdims)
+    return reduce("count_nonzero", "sum", core.cast(flags, INT64), axis, keepdims)
 
 
 def _first_extreme(op: str, kind: str, x: ArrayLike, axis: int | None, keepdims: bool) -> Array:
@@ -127,7 +121,8 @@ def _first_extreme(op: str, kind: str, x: ArrayLike, axis: int | None, keepdims:
     # Floats could be computed again by the second shader, rounded another way, and so never be found.
     keys = order_key(x, nan_largest=kind == "max")
     found = keys == reduce(op, kind, keys, axis, True)
-    return reduce(op, "min", where(found, core.iota(x.shape, axis, x), x.shape[axis]), axis, keepdims)
+    places = where(found, core.iota(x.shape, axis, x), x.shape[axis])
+    return core.cast(reduce(op, "min", places, axis, keepdims), INT64)
 
 
 def argmax(x: ArrayLike, /, axis: int | None = None, *, keepdims: bool = False) -> Array:
@@ -144,24 +139,30 @@ def _count(op: str, x: Array, axis: Axes) -> float:
     return float(_reducing(op, "sum", x.shape, None if axis is None else as_ints(axis), False)[1])
 
 
+def widened(x: Array, dtype: Any = None) -> Array:
+    """`x` in the type in which its statistics are worked out, for a result of `dtype`."""
+    wide = working_type(x)
+    return core.cast(x, wide if dtype is None else promote("mean", wide, as_dtype("mean", dtype)))
+
+
 def _mean(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
-    return reduce(op, "sum", core.cast(x, FLOAT32), axis, keepdims) / _count(op, x, axis)
+    return reduce(op, "sum", x, axis, keepdims) / _count(op, x, axis)
 
 
 def _rounded(op: str, result: Array, x: Array, dtype: Any) -> Array:
-    return core.cast(result, floating(x.dtype) if dtype is None else as_dtype(op, dtype))
+    return core.cast(result, float_type(x) if dtype is None or dtype is float else as_dtype(op, dtype))
 
 
 def mean(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
     """The arithmetic mean."""
     x = as_array("mean", x)
-    return _rounded("mean", _mean("mean", x, axis, keepdims), x, dtype)
+    return _rounded("mean", _mean("mean", widened(x, dtype), axis, keepdims), x, dtype)
 
 
 def _variance(op: str, x: Array, axis: Axes, correction: float, ddof: float, keepdims: bool) -> Array:
     if correction and ddof:
         raise ValueError(f"{op}: correction and ddof are two names for one thing; give one")
-    deviation = core.cast(x, FLOAT32) - _mean(op, x, axis, True)
+    deviation = x - _mean(op, x, axis, True)
     freedom = builtins.max(_count(op, x, axis) - float(correction or ddof), 0.0)
     return reduce(op, "sum", deviation * deviation, axis, keepdims) / freedom
 
@@ -178,7 +179,7 @@ def var(
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
     x = as_array("var", x)
-    return _rounded("var", _variance("var", x, axis, correction, ddof, keepdims), x, dtype)
+    return _rounded("var", _variance("var", widened(x, dtype), axis, correction, ddof, keepdims), x, dtype)
 
 
 def std(
@@ -193,7 +194,9 @@ def std(
 ) -> Array:
     """The standard deviation: the square root of `var`."""
     x = as_array("std", x)
-    return _rounded("std", sqrt(_variance("std", x, axis, correction, ddof, keepdims)), x, dtype)
+    return _rounded(
+        "std", sqrt(_variance("std", widened(x, dtype), axis, correction, ddof, keepdims)), x, dtype
+    )
 
 
 def _peak(op: str, x: Array, axis: Axes) -> Array:
@@ -204,31 +207,31 @@ def _log_total(op: str, shifted: Array, axis: Axes, keepdims: bool) -> Array:
     """`log(sum(exp(shifted)))`. The peaks' ones are counted apart, or they would round small terms away."""
     is_peak = shifted == 0
     rest = where(is_peak, expm1(shifted), exp(shifted))
-    peaks = reduce(op, "sum", core.cast(is_peak, FLOAT32), axis, keepdims)
+    peaks = reduce(op, "sum", core.cast(is_peak, shifted.dtype), axis, keepdims)
     return log1p(reduce(op, "sum", rest, axis, keepdims) + (peaks - 1))
 
 
 def softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     """`exp(x)`, scaled to sum to 1 along `axis`."""
     x = as_array("softmax", x)
-    wide = core.cast(x, FLOAT32)
+    wide = widened(x)
     powers = exp(wide - _peak("softmax", wide, axis))
-    return core.cast(powers / reduce("softmax", "sum", powers, axis, True), floating(x.dtype))
+    return core.cast(powers / reduce("softmax", "sum", powers, axis, True), float_type(x))
 
 
 def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     """The logarithm of `softmax`, accurate where that is too small to hold."""
     x = as_array("log_softmax", x)
-    wide = core.cast(x, FLOAT32)
+    wide = widened(x)
     shifted = wide - _peak("log_softmax", wide, axis)
-    return core.cast(shifted - _log_total("log_softmax", shifted, axis, True), floating(x.dtype))
+    return core.cast(shifted - _log_total("log_softmax", shifted, axis, True), float_type(x))
 
 
 def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """`log(sum(exp(x)))`, without overflow."""
     x = as_array("logsumexp", x)
-    wide = core.cast(x, FLOAT32)
+    wide = widened(x)
     peak = _peak("logsumexp", wide, axis)
     peak = where((peak > -math.inf) & (peak < math.inf), peak, 0)
     total = _log_total("logsumexp", wide - peak, axis, keepdims)
-    return core.cast(total + core.reshape(peak, total.shape), floating(x.dtype))
+    return core.cast(total + core.reshape(peak, total.shape), float_type(x))

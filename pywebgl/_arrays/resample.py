@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from .._ir import Shape
-from .._ir.dtypes import FLOAT32, INT32
+from .._ir.dtypes import INT32
 from . import core
 from .array import Array
 from .convert import from_host
+from .dtypes import working_type
 from .elementwise import where
 from .reductions import reduce
 from .shapes import with_size, within_size_limit
@@ -42,19 +43,20 @@ def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:
 
 
 def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndarray) -> Array:
-    """The float32 sum of `weights[t, o] * x[sources[t, o]]` over t, at each position o of `axis`.
+    """The sum, in at least float32, of `weights[t, o] * x[sources[t, o]]` over t, at each position o of `axis`.
 
     The sources lie inside the axis. One with a weight of zero has no effect, even if it is NaN.
     """
     shape = within_size_limit(op, with_size(x.shape, axis, sources.shape[1]))
-    weights = weights.astype(np.float32)
+    dtype = working_type(x)
+    weights = weights.astype(np.finfo(dtype).dtype)
     passes = min(-(-math.prod(shape) * len(sources) // _MOST_GATHERED), len(sources)) or 1
     total = None
     for positions, shares in zip(
         np.array_split(sources, passes), np.array_split(weights, passes), strict=True
     ):
         factors = _along(op, shares, x, axis)
-        terms = core.cast(_gathered(op, x, axis, positions, (len(positions), *shape)), FLOAT32)
+        terms = core.cast(_gathered(op, x, axis, positions, (len(positions), *shape)), dtype)
         if x.dtype.kind == "f" and not weights.all():
             terms = where(core.broadcast(factors, terms.shape) == 0, 0, terms)
         part = reduce(op, "sum", terms * factors, 0, keepdims=False)
@@ -81,7 +83,7 @@ def _transposed(sources: np.ndarray, weights: np.ndarray, extent: int) -> tuple[
     inputs = sources[taps, outputs]
     turns = np.arange(len(inputs)) - np.searchsorted(inputs, inputs)
     shape = (turns.max(initial=0) + 1, extent)
-    users, shares = np.zeros(shape, INT32), np.zeros(shape, FLOAT32)
+    users, shares = np.zeros(shape, INT32), np.zeros(shape, weights.dtype)
     users[turns, inputs], shares[turns, inputs] = outputs, weights[taps, outputs]
     return users, shares
 
@@ -89,7 +91,7 @@ def _transposed(sources: np.ndarray, weights: np.ndarray, extent: int) -> tuple[
 def _along(op: str, table: np.ndarray, x: Array, axis: int) -> Array:
     """A table whose last axis lines up with `axis` of `x`."""
     shape = (*table.shape[:-1], *with_size((1,) * x.ndim, axis, table.shape[-1]))
-    return from_host(op, table.reshape(shape), None, x)
+    return from_host(op, table.reshape(shape), table.dtype, x)
 
 
 def _gathered(op: str, x: Array, axis: int, sources: np.ndarray, shape: Shape) -> Array:

@@ -6,16 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._ir import primitives as ir
-from .._ir.dtypes import BOOL, INT32, UINT32
+from .._ir.dtypes import BOOL, INT32, INT64, UINT64
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array, from_host, promoted
+from .convert import ArrayLike, as_array, as_arrays, from_host, promoted
 from .cumulative import cumsum, diff
 from .elementwise import isnan
 from .elementwise.floats import order_key
 from .indexing import (
     as_index,
     bisect,
+    flatnonzero,
     gather_along_axis,
     nonzero,
     scatter_rows,
@@ -74,7 +75,7 @@ def argsort(
 ) -> Array:
     """The positions that sort `x`. Equal elements keep their order, whatever `kind` and `stable` say."""
     x, axis = _lines("argsort", x, axis, kind)
-    return _order(x, axis, x.shape[axis], descending)
+    return core.cast(_order(x, axis, x.shape[axis], descending), INT64)
 
 
 def sort(
@@ -97,17 +98,17 @@ def topk(x: ArrayLike, /, k: int, axis: int = -1, largest: bool = True) -> TopK:
     if not 0 <= operator.index(k) <= x.shape[axis]:
         raise ValueError(f"topk: cannot choose {k} from an axis of size {x.shape[axis]}")
     indices = _order(x, axis, operator.index(k), largest)
-    return TopK(gather_along_axis(x, indices, axis), indices)
+    return TopK(gather_along_axis(x, indices, axis), core.cast(indices, INT64))
 
 
 def comparable(op: str, x1: ArrayLike, x2: ArrayLike) -> list[Array]:
     """Both in one type. Python numbers need not fit the other's type, as they must in arithmetic."""
-    like = first_array((x1, x2))
-    arrays = [as_array(op, x, like) for x in (x1, x2)]
-    if {x.dtype.kind for x in arrays} == {"i", "u"} and UINT32 in (arrays[0].dtype, arrays[1].dtype):
+    arrays = as_arrays(op, x1, x2)
+    if {x.dtype.kind for x in arrays} == {"i", "u"} and UINT64 in (arrays[0].dtype, arrays[1].dtype):
+        # They would meet in float64, which rounds.
         arrays = [
-            x if isinstance(x, Array) else from_host(op, np.asarray(x).tolist(), UINT32, like)
-            for x in (x1, x2)
+            x if isinstance(item, Array) or np.any(np.less(item, 0)) else from_host(op, item, UINT64, x)
+            for item, x in zip((x1, x2), arrays, strict=True)
         ]
     return promoted(op, *arrays)
 
@@ -124,13 +125,13 @@ def searchsorted(x1: ArrayLike, x2: ArrayLike, /, side: str = "left", sorter: Ar
         if order.shape != ordered.shape:
             raise ValueError(f"searchsorted: a sorter of shape {order.shape} does not suit {ordered.shape}")
         ordered = core.gather(ordered, order)
-    return bisect(order_key(ordered), order_key(values), side == "right")
+    return core.cast(bisect(order_key(ordered), order_key(values), side == "right"), INT64)
 
 
 def argwhere(x: ArrayLike, /) -> Array:
     """The coordinates of the non-zero elements: one row for each."""
     x = as_array("argwhere", x)
-    return stack(nonzero(x), 1) if x.ndim else true_positions("argwhere", x)[:, None][:, :0]
+    return stack(nonzero(x), 1) if x.ndim else flatnonzero(x)[:, None][:, :0]
 
 
 class UniqueAll(NamedTuple):
@@ -153,18 +154,17 @@ class UniqueInverse(NamedTuple):
 def _runs(op: str, x: ArrayLike, equal_nan: bool = False) -> UniqueAll:
     """Every answer about the runs of equal values in sorted `x`. Those that go unused are never computed."""
     x = as_array(op, x)
-    order = argsort(x, None)
+    order = _order(core.reshape(x, (x.size,)), 0, x.size, False)
     ordered = core.gather(x, order)
     keys, at = order_key(ordered), core.iota((x.size,), 0, x)
     begins = (at == 0) | (keys != core.window(keys, (-1,), keys.shape))
     if not equal_nan:
         begins = begins | isnan(ordered)
     starts = true_positions(op, begins)
-    inverse = scatter_rows("set", at, 0, 1, order, cumsum(begins) - 1)
+    inverse = scatter_rows("set", at, 0, 1, order, cumsum(begins, dtype=INT32) - 1)
     counts = diff(starts, append=core.constant(x.size, (), INT32, x))
-    return UniqueAll(
-        core.gather(ordered, starts), core.gather(order, starts), core.reshape(inverse, x.shape), counts
-    )
+    places = core.gather(order, starts), core.reshape(inverse, x.shape), counts
+    return UniqueAll(core.gather(ordered, starts), *[core.cast(field, INT64) for field in places])
 
 
 def unique_all(x: ArrayLike, /) -> UniqueAll:

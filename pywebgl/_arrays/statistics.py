@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from .._ir.dtypes import FLOAT32, INT32
+from .._ir.dtypes import FLOAT16, INT64
 from .._lazy import state
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array
+from .convert import ArrayLike, as_array, as_arrays, first_array
 from .creation import linspace
 from .cumulative import diff
-from .dtypes import floating
+from .dtypes import float_type, working_type
 from .elementwise import clip, isfinite, isnan, where
 from .indexing import read_size, scatter_rows, take
 from .manipulation import stack
-from .reductions import _rounded, accumulated, mean, reduce
-from .shapes import Axes, as_axes, as_shape, reduced_shape, with_size
+from .reductions import _rounded, accumulated, mean, reduce, widened
+from .shapes import MAX_SIZE, Axes, as_axes, as_shape, reduced_shape, with_size
 from .sorting import searchsorted, sort
 from .views import moveaxis
 
@@ -45,21 +45,21 @@ def average(
 
     Differs: weights that sum to zero give NaN or infinity, not an error.
     """
-    x = as_array("average", x, first_array((weights,)))
     if weights is None:
         return mean(x, axis, keepdims=keepdims)
-    weights, axes = as_array("average", weights, x), as_axes("average", axis, x.ndim)
+    x, weights = as_arrays("average", x, weights)
+    axes = as_axes("average", axis, x.ndim)
     if weights.shape != x.shape:
         if axis is None or len(axes) != 1 or weights.shape != (x.shape[axes[0]],):
             raise ValueError(
                 f"average: weights of shape {weights.shape} do not suit axis {axis} of {x.shape}"
             )
         weights = core.reshape(weights, with_size((1,) * x.ndim, axes[0], weights.size))
-    wide = core.cast(weights, FLOAT32)
+    wide = core.cast(weights, working_type(x, weights))
     result = reduce("average", "sum", x * wide, axis, keepdims) / reduce(
         "average", "sum", wide, axis, keepdims
     )
-    return core.cast(result, floating(x.dtype) if x.dtype == weights.dtype else FLOAT32)
+    return core.cast(result, x.dtype if x.dtype == weights.dtype == FLOAT16 else wide.dtype)
 
 
 def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -69,7 +69,7 @@ def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
 
 
 def _without_nan(x: Array, replacement: float) -> Array:
-    return where(isnan(x), replacement, x) if x.dtype.kind == "f" else x
+    return where(isnan(x), replacement, x) if x.dtype.kind in "fc" else x
 
 
 def nansum(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -80,7 +80,7 @@ def nansum(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Arr
 def nanmean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The mean of the elements that are not NaN."""
     x = as_array("nanmean", x)
-    total = reduce("nanmean", "sum", _without_nan(core.cast(x, FLOAT32), 0), axis, keepdims)
+    total = reduce("nanmean", "sum", _without_nan(widened(x), 0), axis, keepdims)
     return _rounded("nanmean", total / (~isnan(x)).sum(axis, keepdims=keepdims), x, None)
 
 
@@ -110,15 +110,15 @@ def _quantiles(op: str, x: ArrayLike, q: ArrayLike, whole: int, axis: Axes, keep
     sizes = reduced_shape(x.shape, axes, keepdims)
     shape, count = (*shares.shape, *sizes), math.prod([x.shape[at] for at in axes])
     if count == 0:
-        return core.constant(math.nan, shape, floating(x.dtype), x)
+        return core.constant(math.nan, shape, float_type(x), x)
     lines = core.reshape(core.transpose(x, (*others, *axes)), (math.prod(sizes), count))
-    ordered = core.cast(sort(lines), FLOAT32)
+    ordered = widened(sort(lines))
     places = shares.reshape(-1) * (count - 1)
     below, above = (take(ordered, near(places).astype(np.int32), 1) for near in (np.floor, np.ceil))
     part = places % 1
     result = where((below == above) | (part == 0), below, below * (1 - part) + above * part)
     result = where(isnan(ordered[:, -1:]), math.nan, result)
-    return core.cast(core.reshape(moveaxis(result, 1, 0), shape), floating(x.dtype))
+    return core.cast(core.reshape(moveaxis(result, 1, 0), shape), float_type(x))
 
 
 def median(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -141,7 +141,7 @@ def percentile(x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bo
 
 def _tally(op: str, bins: Array, count: int, weights: Array | None) -> Array:
     """The total weight in each of `count` bins. Other bins are dropped."""
-    weights = core.constant(1, bins.shape, INT32, bins) if weights is None else weights
+    weights = core.constant(1, bins.shape, INT64, bins) if weights is None else weights
     if weights.shape != bins.shape:
         raise ValueError(f"{op}: weights of shape {weights.shape} do not suit {bins.shape}")
     return scatter_rows("sum", core.filled(0, weights, as_shape(op, count)), 0, 1, bins, weights)
@@ -157,17 +157,17 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
         raise ValueError(f"bincount: needs a vector and a length, not the shape {x.shape} and {minlength}")
     if x.dtype.kind == "f" and x.size:
         raise TypeError(f"bincount: needs integers, not {x.dtype}")
-    bins, count = core.cast(x, INT32), operator.index(minlength)
+    bins, count = core.as_int32(x), operator.index(minlength)
     if count and state.trace is not None:
         bins = core.checked(
             bins, ((bins < 0) | (bins >= count)).any(), "bincount: a value is outside minlength"
         )
     elif x.size:
         lowest, highest = read_size("bincount", stack([bins.min(), bins.max()]))
-        if lowest < 0:
+        if lowest < 0 or highest == MAX_SIZE:
             raise ValueError("bincount: a value is negative, or does not fit int32")
         count = max(count, highest + 1)
-    weights = None if weights is None else core.cast(as_array("bincount", weights, x), FLOAT32)
+    weights = None if weights is None else widened(as_array("bincount", weights, x))
     return _tally("bincount", bins, count, weights)
 
 
@@ -179,16 +179,16 @@ def _edges(x: Array, bins: Any, limits: Any) -> Array:
     if operator.index(bins) < 1:
         raise ValueError(f"histogram: {bins} is not a number of bins")
     if limits is None and x.size:
-        low, high = core.cast(x.min(), FLOAT32), core.cast(x.max(), FLOAT32)
+        low, high = widened(x.min()), widened(x.max())
         margin = where(low == high, 0.5, 0.0)
-        edges = linspace(low - margin, high + margin, bins + 1)
+        edges = linspace(low - margin, high + margin, bins + 1, dtype=low.dtype)
         failed = ~isfinite(edges).all()
         return core.checked(edges, failed, "histogram: the data's range is not finite; give a range")
     first, last = map(float, (0, 1) if limits is None else limits)
     if not -np.inf < first <= last < np.inf:
         raise ValueError(f"histogram: {limits} is not a finite range")
     spare = 0.5 if first == last else 0
-    return linspace(first - spare, last + spare, bins + 1, device=x.device)
+    return as_array("histogram", np.linspace(first - spare, last + spare, bins + 1), x)
 
 
 def histogram(
@@ -201,8 +201,8 @@ def histogram(
 ) -> tuple[Array, Array]:
     """The count in each bin, and the edges. `bins` is a number of equal bins over `range`, or the edges.
 
-    Differs: edges are float32, so a value within rounding of one may fall on its other side. With no
-    `range`, data that is not finite raises IndexError at the next read.
+    Differs: the edges for float32 data are float32, so a value within rounding of one may fall on its other
+    side. With no `range`, data that is not finite raises IndexError at the next read.
     """
     x = as_array("histogram", x, first_array((bins, weights)))
     edges = _edges(x, bins, range)
@@ -219,8 +219,8 @@ def interp(
 
     Differs: there is no `period`.
     """
-    like = first_array((x, xp, fp))
-    x, xp, fp = (core.cast(as_array("interp", item, like), FLOAT32) for item in (x, xp, fp))
+    arrays = as_arrays("interp", x, xp, fp)
+    x, xp, fp = (core.cast(item, working_type(*arrays)) for item in arrays)
     if xp.ndim != 1 or xp.shape != fp.shape or xp.size == 0:
         raise ValueError(f"interp: the points need two vectors of one size, not {xp.shape} and {fp.shape}")
     at = clip(searchsorted(xp, x, "right") - 1, 0, max(xp.size - 2, 0))

@@ -15,7 +15,7 @@ from .._ir import primitives as ir
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, factors, from_host
-from .dtypes import floating
+from .dtypes import float_type, working_type
 from .shapes import MAX_SIZE, Sizes, as_ints, within_size_limit
 
 Padding = int | Sequence[int | Sequence[int]]
@@ -235,8 +235,8 @@ def average_pool(
 ) -> Array:
     """Each window's mean. Padding may count as zeros; what `ceil_mode` adds beyond it never does."""
     x = _pooled(op, x)
-    dtype = floating(x.dtype)
-    x = core.cast(x, np.dtype(np.float32))  # the sum could overflow a narrower type
+    dtype = float_type(x)
+    x = core.cast(x, working_type(x))  # the sum could overflow a narrower type
     window, pairs, outputs = sweep(op, x, size, stride, padding, dilation, ceil_mode)
     result = slide(op, ir.Pool("sum", window, outputs), x)
     common = 1.0

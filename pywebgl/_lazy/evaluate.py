@@ -10,6 +10,8 @@ from .._references import outside_references
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
+from .magnitude import is_large
+from .narrowing import Narrowing, range_of
 from .node import JOIN, TRACED, Node, bytes_of, separated
 from .spending import spent_bases, uninterrupted
 
@@ -49,6 +51,12 @@ def _run(order: list[Node], kept: Collection[Node], spent: list[Node]) -> None:
     capture = Capture(order)
     graph = Graph(capture.instructions, tuple([capture.position[node] for node in kept]))
     inputs = [node.data for node in capture.inputs]
+    if narrowing := Narrowing.of(graph, capture.constants):
+        ranges = narrowing.ranges([range_of(capture.inputs[slot]) for slot in narrowing.slots])
+        graph = narrowing.graph(narrowing.fitting(ranges))
+        narrowing.note(ranges, kept)
+        for node in kept:
+            is_large(node)  # while it still has its inputs
     results = order[-1].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
     for node in order:
         node.computed = True
@@ -99,12 +107,14 @@ def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]
 
 
 def _whole(nodes: Sequence[Node], arrays: list[np.ndarray]) -> list[np.ndarray]:
-    """One array for each node, from one for each part."""
+    """One array for each node, in its type, from one for each part as it is held."""
     for at, node in enumerate(nodes):
         if node.op is JOIN:
             both = np.empty(node.shape, node.dtype)
             both.real, both.imag = arrays[at : at + 2]
             arrays[at : at + 2] = [both]
+        elif arrays[at].dtype is not node.dtype:
+            arrays[at] = arrays[at].astype(node.dtype, copy=False)
     return arrays
 
 

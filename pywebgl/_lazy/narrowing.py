@@ -17,14 +17,20 @@ from .node import Node
 
 NARROW = {INT64: INT32, UINT64: UINT32}
 
-# The nearest value that fits 32 bits. It costs nothing for a value that is held in them.
+
+def _int32_range(dtype: np.dtype) -> Range:
+    return max(INTEGER_RANGES[dtype][0], -(2**31)), 2**31 - 1
+
+
+# The nearest value that fits int32. It costs nothing for an int64 that is held in 32 bits.
 SATURATED = Elementwise(
     "saturated",
-    lambda a: np.clip(a, *map(a.dtype.type, INTEGER_RANGES[NARROW[a.dtype]])),
+    lambda a: np.clip(a, *map(a.dtype.type, _int32_range(a.dtype))),
     {
-        "iu": "a",
+        "i": "a",
+        "u": "min(a, T(0x7fffffff))",
         "q": "a.y == uint(int(a.x) >> 31) ? a : uvec2(0x7fffffffu, 0u) ^ uint(int(a.y) >> 31)",
-        "Q": "a.y == 0u ? a : uvec2(0xffffffffu, 0u)",
+        "Q": "a.y == 0u && a.x < 0x80000000u ? a : uvec2(0x7fffffffu, 0u)",
     },
 )
 
@@ -47,7 +53,8 @@ class Narrowing:
         steps = graph.instructions
         self._graph, self._wide = graph, wide
         self._known: dict[int, Range] = {}
-        self._inputs: list[tuple[int, int]] = []
+        self._inputs: list[int] = []
+        self.slots: list[int] = []  # of the inputs whose ranges matter
         self._rules: list[tuple[int, Rule, Sequence[int], Range]] = []
         needed = set(wide)  # and the narrower integers that they are made from
         for at in range(wide[-1], -1, -1):
@@ -58,7 +65,8 @@ class Narrowing:
                 self._known[at] = (int(constants[op.slot]),) * 2
             elif type(op) is ir.Input:
                 self._known[at] = whole
-                self._inputs.append((at, op.slot))
+                self._inputs.append(at)
+                self.slots.append(op.slot)
             else:
                 rule, sources = (_saturated(step), step.inputs) if op is SATURATED else rule_for(step, steps)
                 self._rules.append((at, rule, sources, whole))
@@ -72,10 +80,10 @@ class Narrowing:
         return cls(graph, constants, wide) if wide else None
 
     def ranges(self, inputs: Sequence[Range | None]) -> dict[int, Range]:
-        """By position, given the `range_of` each input."""
+        """By position, given the `range_of` the input in each of `slots`."""
         ranges = self._known.copy()
-        for at, slot in self._inputs:
-            ranges[at] = inputs[slot] or ranges[at]
+        for at, given in zip(self._inputs, inputs, strict=True):
+            ranges[at] = given or ranges[at]
         for at, rule, sources, whole in self._rules:
             found = rule(*[ranges[source] for source in sources])
             ranges[at] = found if found and whole[0] <= found[0] and found[1] <= whole[1] else whole
@@ -109,14 +117,16 @@ class Narrowing:
                 new.append(step if inputs is sources else Instruction(op, shape, dtype, inputs))
             else:
                 stored = NARROW[dtype] if at in fitting else dtype
-                if type(op) is ir.Cast or (op is SATURATED and sources[0] in fitting):
+                if type(op) is ir.Cast or (op is SATURATED and dtype == INT64 and sources[0] in fitting):
                     op = ir.Reshape(shape) if new[inputs[0]].dtype == stored else ir.Cast(stored)
                     new.append(Instruction(op, shape, stored, inputs))
                 elif type(op) is not ir.Bitcast and fitting.issuperset(wide.intersection((at, *sources))):
                     new.append(Instruction(op, shape, stored, inputs))
                 else:
                     pairs = zip(sources, inputs, strict=True)
-                    inputs = tuple([cast(now, old[was].dtype) if was in fitting else now for was, now in pairs])
+                    inputs = tuple(
+                        [cast(now, old[was].dtype) if was in fitting else now for was, now in pairs]
+                    )
                     new.append(Instruction(op, shape, dtype, inputs))
                     if at in fitting:
                         cast(len(new) - 1, stored)
@@ -125,5 +135,5 @@ class Narrowing:
 
 
 def _saturated(step: Instruction) -> Rule:
-    lowest, highest = INTEGER_RANGES[NARROW[step.dtype]]
+    lowest, highest = _int32_range(step.dtype)
     return lambda a: (min(max(a[0], lowest), highest), min(max(a[1], lowest), highest))

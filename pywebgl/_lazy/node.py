@@ -11,6 +11,7 @@ import numpy as np
 from .._ir import Backend, Scalar, Shape
 from .._ir.dtypes import COMPLEX64, COMPLEX128
 from .._ir.primitives import Constant, Input, Primitive, Source
+from .magnitude import is_large
 
 if TYPE_CHECKING:
     from .checks import Check
@@ -38,12 +39,14 @@ class Node:
     __slots__ = (
         "__weakref__",
         "backend",
+        "bounds",
         "checks",
         "computed",
         "data",
         "depth",
         "dtype",
         "inputs",
+        "large",
         "op",
         "shape",
         "value",
@@ -51,6 +54,8 @@ class Node:
     )
 
     value: Scalar  # of a constant
+    bounds: tuple[int, int]  # of a 64-bit integer that has data; see `narrowing`
+    large: bool  # of a 64-bit integer; see `magnitude`
 
     def __init__(
         self,
@@ -104,7 +109,7 @@ def placeholder(like: Node) -> Node:
     if like.op is JOIN:
         return joined(*map(placeholder, like.inputs))
     node = Node(INPUT, (), like.shape, like.dtype, like.backend, TRACED)
-    node.zeros = like.zeros
+    node.zeros, node.large = like.zeros, is_large(like)
     return node
 
 

@@ -1,4 +1,4 @@
-"""What a replay's outputs carry besides their values: checks, and the marks of unused gradients."""
+"""What a replay's outputs carry besides values: checks, and marks of unused gradients and large integers."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -7,6 +7,8 @@ from .._ir.dtypes import BOOL
 from . import state
 from .checks import Check, any_set, merge
 from .handle import Handle
+from .magnitude import is_large
+from .narrowing import NARROW
 from .node import UNUSED, Node, bytes_of, placeholder
 from .record import combine_checks, constant
 from .unused import is_relied_on
@@ -49,6 +51,10 @@ class Outcome:
         self._faults = [check.fault for check in checks]
         self._bytes = sum(map(bytes_of, self.outputs))
         self._marks = [(at, node.zeros) for at, node in enumerate(self.outputs) if node.zeros]
+        self._large_inputs, self._large_outputs = (
+            [(at, is_large(node)) for at, node in enumerate(nodes) if node.dtype in NARROW]
+            for nodes in (stand_ins, self.outputs)
+        )
         self._unused_inputs = sum(node.zeros == UNUSED for node in stand_ins)
         self._relied_on = [(at, node.zeros) for at, node in enumerate(stand_ins) if is_relied_on(node)]
 
@@ -57,6 +63,9 @@ class Outcome:
         marks = list(map(_zeros_of, values))
         if marks.count(UNUSED) != self._unused_inputs or any(marks[at] != was for at, was in self._relied_on):
             return False
+        for at, was in self._large_inputs:
+            if is_large(values[at]) != was:
+                return False
         return bool(self.extra_inputs) or not self._undoable or not _spoiling_flags(values)
 
     def extra_values(self, values: Sequence[Node]) -> list[Node]:
@@ -71,6 +80,8 @@ class Outcome:
         state.new_bytes += self._bytes
         for at, mark in self._marks:
             outputs[at].zeros = mark
+        for at, large in self._large_outputs:
+            outputs[at].large = large
         if self._faults or any(map(_checks_of, values)):
             own = list(map(Check, outputs[self._results.stop :], self._faults))
             checks = combine_checks([*dict.fromkeys(map(_checks_of, values)), own])

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from .._ir import Backend, Elementwise, Scalar, Shape
-from .._ir.dtypes import BOOL
+from .._ir.dtypes import BOOL, INT64, UINT64
 from .._ir.primitives import Broadcast, Cast, Iota, Primitive, Reshape, Transpose
 from . import backlog, state
 from .checks import Check, Fault, condensed, merge
 from .evaluate import evaluate
+from .magnitude import MOST_EXACT
+from .narrowing import NARROW, stored_type
 from .node import CONSTANT, JOIN, SAFE_NESTING, TRACED, ZERO, Node, held, joined
 from .unused import zeros_of
 
@@ -87,7 +89,13 @@ def upload(host: np.ndarray, backend: Backend) -> Node:
     if host.dtype.kind == "c":
         return joined(upload(host.real.copy(), backend), upload(host.imag.copy(), backend))
     state.new_bytes += host.nbytes
-    return held(backend.upload(host), host.shape, host.dtype, backend)
+    if host.dtype not in NARROW:
+        return held(backend.upload(host), host.shape, host.dtype, backend)
+    bounds = (int(host.min()), int(host.max())) if host.size else (0, 0)
+    stored = host.astype(stored_type(host.dtype, bounds), copy=False)
+    node = held(backend.upload(stored), host.shape, INT64 if host.dtype.kind == "i" else UINT64, backend)
+    node.bounds, node.large = bounds, max(-bounds[0], bounds[1]) > MOST_EXACT
+    return node
 
 
 def checked(node: Node, flag: Node, fault: Fault) -> Node:

@@ -9,7 +9,7 @@ import numpy as np
 from .._arrays.array import Array
 from .._arrays.convert import from_host
 from .._arrays.placement import assign
-from .._ir import Graph
+from .._ir import Executable, Graph
 from .._lazy import state
 from .._lazy.capture import Capture, is_input, pending_order
 from .._lazy.damage import is_lost
@@ -17,6 +17,7 @@ from .._lazy.evaluate import evaluate
 from .._lazy.handle import Handle
 from .._lazy.node import Node, held, placeholder, rejoined, separated
 from .._lazy.outcome import Outcome
+from .._lazy.program import Program
 from .._lazy.spending import uninterrupted, unshared, update_bases
 from .._lazy.trace import Trace
 from .._lazy.unused import is_relied_on
@@ -151,13 +152,10 @@ class Replay:
 
         bases = update_bases(order)
         self._updated = [at for at, (_, old, _) in enumerate(writes) if old in bases]
-        self._made = [node.data for node in made]
         self._forms = [(node.shape, node.dtype, node.backend) for node in outputs]
         graph = Graph(capture.instructions, tuple(capture.position[node] for node in outputs))
-        self._bound: list[Node] | None = None
-        fixed = len(made) + self._fixed
-        self._executable = (
-            outputs[0].backend.compile(graph, capture.constants, fixed, len(writes), tune)
+        self._program = (
+            Program(outputs[0].backend, graph, capture.constants, made, self._fixed, len(writes), tune)
             if outputs
             else None
         )
@@ -210,7 +208,7 @@ class Replay:
 
     def has_lost_own_values(self) -> bool:
         """Whether what the function uploaded while it was traced is gone."""
-        return bool(self._made) and not self._forms[0][2].holds(self._made)
+        return self._program is not None and self._program.has_lost_own_values()
 
     def run(self, arguments: Arguments) -> Any:
         if self._written or self._written_arguments:
@@ -229,13 +227,15 @@ class Replay:
         return unflatten(self._structure, (x.copy() if isinstance(x, np.ndarray) else x for x in leaves))
 
     async def warm_up(self, arguments: Arguments) -> None:
-        if self._executable is not None:
-            await self._executable.warm_up(self._load(self._values(arguments)))
+        if self._program is not None:
+            executable, data = self._load(self._values(arguments))
+            await executable.warm_up(data)
 
     def sources(self, arguments: Arguments) -> list[str]:
-        if self._executable is None:
+        if self._program is None:
             return []
-        return self._executable.sources(self._load(self._values(arguments)))
+        executable, data = self._load(self._values(arguments))
+        return executable.sources(data)
 
     def _refuse_aliases(self, arrays: list[Any]) -> None:
         """The trace took its inputs to be separate, so a write to one would not show in its twin."""
@@ -254,17 +254,9 @@ class Replay:
         values = [*map(_value_of, self._read), *map(_value_of, self._written), *arguments.nodes]
         return separated(values) if self._has_pairs else values
 
-    def _load(self, values: list[Node]) -> list[Any]:
-        """Bring the fixed inputs up to date, and return the data of the others."""
-        assert self._executable is not None
-        current = values[: self._fixed]
-        changing = [*values[self._fixed :], *self._outcome.extra_values(values)]
-        if current != self._bound:
-            evaluate(current)
-            self._executable.bind([*self._made, *(node.data for node in current)])
-            self._bound = current
-        evaluate(changing)
-        return [node.data for node in changing]
+    def _load(self, values: list[Node]) -> tuple[Executable, list[Any]]:
+        assert self._program is not None
+        return self._program.load([*values, *self._outcome.extra_values(values)])
 
     def _spent(self, values: list[Node]) -> list[int]:
         """Those of the written handles' old values that only the handle and `values` hold."""
@@ -275,7 +267,7 @@ class Replay:
         return [at for at in alone if unshared([values[first + at]])]
 
     def _execute(self, values: list[Node]) -> list[Node]:
-        if self._executable is None:
+        if self._program is None:
             return []
         if state.overwritten is not None:
             for handle in self._written:
@@ -285,9 +277,11 @@ class Replay:
         return self._draw(values, ())
 
     def _draw(self, values: list[Node], spent: Sequence[int]) -> list[Node]:
-        assert self._executable is not None
-        data = self._executable.run(self._load(values), spent)
+        assert self._program is not None
+        executable, inputs = self._load(values)
+        data = executable.run(inputs, spent)
         nodes = [held(value, *form) for value, form in zip(data, self._forms, strict=True)]
+        self._program.finish(nodes)
         self._outcome.finish(values, nodes)
         if self._has_pairs:
             nodes = rejoined(nodes, self._dtypes)

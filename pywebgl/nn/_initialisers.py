@@ -8,6 +8,7 @@ import pywebgl as pw
 
 from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array
+from .._arrays.dtypes import working_type
 from .._arrays.placement import assign
 from .._random import random_like
 from .functional._arguments import require_choice
@@ -22,7 +23,7 @@ def _fill(tensor: Array, values: ArrayLike) -> Array:
 
 
 def _scalar(value: float, like: Array) -> Array:
-    return core.constant(float(value), (), np.dtype(np.float32), like)
+    return core.constant(float(value), (), working_type(like), like)
 
 
 def constant_(tensor: Array, val: float) -> Array:

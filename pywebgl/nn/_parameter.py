@@ -47,6 +47,6 @@ class Parameter(Array):
         return self.__copy__()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Parameter, (self.numpy(), self._requires_grad)
+        return Parameter, (Array(self._node), self._requires_grad)
 
     __hash__ = object.__hash__  # type: ignore[assignment]  # so that parameters can be put in sets

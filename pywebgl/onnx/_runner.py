@@ -14,8 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from .._arrays import Array, core
 from .._lazy import state
 from .._transforms.compile import Compiled
+from ._ops.inputs import held_type
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
 from ._recipes import Recipes
@@ -162,7 +164,13 @@ def _listed(call: Call, result: Any) -> list[Any]:
     results = result if isinstance(result, tuple) else (result,)
     if len(results) < len(call.outputs):
         raise ValueError(f"{call.label} has {len(call.outputs)} outputs, but makes {len(results)}")
-    return [np.asarray(x) if isinstance(x, np.generic) else x for x in results]
+    return list(map(_as_held, results))
+
+
+def _as_held(x: Any) -> Any:
+    if isinstance(x, Array) and x.itemsize == 8:
+        return core.cast(x, held_type(x.dtype))
+    return np.asarray(x) if isinstance(x, np.generic) else x
 
 
 def _store(call: Call, results: list[Any], values: Values) -> None:

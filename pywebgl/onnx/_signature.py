@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array
-from .._arrays.dtypes import arriving
+from .._arrays import Array, core
+from .._arrays.narrow import in_32_bits
 from ._ops.element_types import element_type, type_name
+from ._ops.inputs import held_type
 from ._ops.registry import Unsupported
 
 Size = int | str | None
@@ -91,7 +92,9 @@ def checked_feed(name: str, value: Any, declared: ValueType) -> Any:
 def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
     dtype = declared.dtype
     if isinstance(value, Array):
-        fits = dtype is None or value.dtype == arriving("run", dtype)
+        fits = dtype is None or value.dtype in (dtype, held_type(dtype))
+        value = in_32_bits(value, f"the input {name!r} holds a value that does not fit 32 bits")
+        value = core.cast(value, held_type(value.dtype)) if value.itemsize == 8 else value
     elif hasattr(value, "__array__"):
         value = np.asarray(value)
         # Under Pyodide, NumPy's default integer is int32.
@@ -116,7 +119,7 @@ def in_declared_type(value: Any, declared: ValueType) -> Any:
         return [in_declared_type(item, declared.item) for item in value]
     if isinstance(value, np.ndarray) and not declared.item:
         dtype = value.dtype if declared.dtype is None else declared.dtype
-        if arriving("run", value.dtype) == arriving("run", dtype):
+        if held_type(value.dtype) == held_type(dtype):
             return value.astype(dtype, copy=False)
     found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
     raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

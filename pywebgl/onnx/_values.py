@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, core
-from .._arrays.convert import from_host
+from .._arrays.convert import check_range, from_host
 from .._lazy import evaluate
 from .._lazy.damage import is_lost
+from ._ops.inputs import held_type
 
 # A constant or a feed with more elements than this takes no part in shape arithmetic.
 SMALL = 64
@@ -28,9 +29,12 @@ def arrays_in(value: Any) -> list[Array]:
 
 def to_gpu(value: Any) -> Any:
     if isinstance(value, np.ndarray):
+        dtype = held_type(value.dtype)
+        if dtype.kind in "iu" and dtype != value.dtype:
+            check_range("upload", value, dtype)
         if value.size == 1:  # becomes a uniform
-            return core.broadcast(from_host("upload", value.reshape(())), value.shape)
-        return from_host("upload", value)
+            return core.broadcast(from_host("upload", value.reshape(()), dtype), value.shape)
+        return from_host("upload", value, dtype)
     return [to_gpu(item) for item in value] if isinstance(value, list) else value
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.elementwise import expm1, maximum, sqrt, where
 from ._optimizer import Optimizer, Parameters
@@ -49,7 +50,9 @@ class SGD(Optimizer):
         return ["momentum_buffer"] if settings["momentum"] else []
 
     def _by_step(self, settings: Settings, steps: Array) -> dict[str, Array]:
-        return {"share": where(steps == 1, 1.0, 1 - settings["dampening"])} if settings["dampening"] else {}
+        if not settings["dampening"]:
+            return {}
+        return {"share": where(steps == 1, core.filled(1, steps, ()), 1 - settings["dampening"])}
 
     def _update(
         self, x: Array, grad: Array, rate: Array, state: dict[str, Array], settings: Settings

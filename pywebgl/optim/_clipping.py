@@ -35,7 +35,7 @@ def clip_grad_norm_(grads: Any, max_norm: float | Array, norm_type: float = 2.0)
     if not isinstance(max_norm, Array) and not max_norm >= 0:
         raise ValueError(f"clip_grad_norm_: max_norm must be at least 0, not {max_norm}")
     arrays = [x for x in _arrays("clip_grad_norm_", grads) if x.size]
-    wide = [core.cast(x, FLOAT32) for x in arrays]
+    wide = [reductions.widened(x) for x in arrays]
     if not wide:
         return core.constant(0.0, (), FLOAT32)
     if norm_type == math.inf:

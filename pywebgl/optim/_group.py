@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._ir.dtypes import FLOAT32
+from .._arrays.dtypes import working_type
 from .._lazy import record, state
 from .._lazy.trace import guarded
 
@@ -34,7 +34,7 @@ class ParamGroup(MutableMapping[str, Any]):
         self._parameters = parameters
         self._buffers: list[dict[str, Array]] = [{} for _ in parameters]
         self._steps = self._uploaded(np.zeros(len(parameters), np.int32))  # one array, so one draw counts all
-        self._rate = self._uploaded(np.zeros((), FLOAT32))
+        self._rate = self._uploaded(np.zeros((), working_type(*parameters)))
         configure([(self, settings)])
 
     def _uploaded(self, host: np.ndarray) -> Array:
@@ -48,7 +48,9 @@ class ParamGroup(MutableMapping[str, Any]):
         for name in self._algorithm._buffer_names(self._settings):
             for parameter, buffers in zip(self._parameters, self._buffers, strict=True):
                 if name not in buffers:  # these zeros take no memory while the parameter stays frozen
-                    buffers[name] = core.constant(0.0, parameter.shape, FLOAT32, parameter)._mutable()
+                    buffers[name] = core.constant(
+                        0.0, parameter.shape, working_type(parameter), parameter
+                    )._mutable()
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._settings:
@@ -88,6 +90,6 @@ def configure(changes: Sequence[tuple[ParamGroup, dict[str, Any]]]) -> None:
                 "scheduler outside the compiled function, because a replay runs no Python"
             )
         settings = group._algorithm._checked(given)
-        ready.append((group, settings, group._uploaded(np.array(settings["lr"], FLOAT32))))
+        ready.append((group, settings, group._uploaded(np.array(settings["lr"], group._rate.dtype))))
     for group, settings, rate in ready:
         group._adopt(settings, rate)

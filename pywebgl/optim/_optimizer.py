@@ -9,8 +9,8 @@ from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import as_array
 from .._arrays.core import twin
+from .._arrays.dtypes import working_type
 from .._arrays.placement import assign
-from .._ir.dtypes import FLOAT32
 from .._lazy.node import UNUSED
 from .._lazy.trace import guarded
 from .._lazy.transaction import atomically
@@ -100,15 +100,16 @@ class Optimizer:
         # A compiled step works out again all that follows from its read-only arrays when one changes,
         # such as a frozen layer's reordered weights. Writing the rate back keeps it out of them.
         writes = [(group._steps, steps), (group._rate, Array(twin(group._rate._node)))]
-        shared = self._by_step(settings, steps)
+        shared = self._by_step(settings, core.cast(steps, group._rate.dtype))
         for at in map(int, np.flatnonzero(active)):
             parameter, buffers = group._parameters[at], group._buffers[at]
-            grad = core.cast(found[id(parameter)], FLOAT32)
-            values = buffers | {name: x[at] for name, x in shared.items()}
+            dtype = working_type(parameter)
+            grad = core.cast(found[id(parameter)], dtype)
+            values = buffers | {name: core.cast(x[at], dtype) for name, x in shared.items()}
             updated = self._update(
-                core.cast(parameter, FLOAT32),
+                core.cast(parameter, dtype),
                 -grad if settings["maximize"] else grad,
-                group._rate,
+                core.cast(group._rate, dtype),
                 values,
                 settings,
             )
@@ -162,7 +163,7 @@ class Optimizer:
         for target, value in uploaded:
             assign(target, value)
         for owner, name, value in buffers:
-            assign(owner[name], core.cast(value, FLOAT32))
+            assign(owner[name], core.cast(value, owner[name].dtype))
 
     def _positions(self) -> list[tuple[int, ParamGroup, int]]:
         """Each parameter's number among all, its group, and its place there."""

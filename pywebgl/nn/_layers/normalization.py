@@ -4,6 +4,7 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.dtypes import working_type
 from ..._arrays.shapes import Sizes, as_ints
 from ..._ir import Shape
 from .. import functional as F
@@ -54,7 +55,7 @@ class _ChannelNorm(_Norm):
         self.affine, self.track_running_stats = affine, track_running_stats
         self.register_buffer("running_mean", pw.zeros(num_features) if track_running_stats else None)
         self.register_buffer("running_var", pw.ones(num_features) if track_running_stats else None)
-        self.register_buffer("num_batches_tracked", pw.zeros((), pw.int32) if track_running_stats else None)
+        self.register_buffer("num_batches_tracked", pw.zeros((), pw.int64) if track_running_stats else None)
         self._create((num_features,), weight=affine, bias=affine and bias)
 
     def reset_running_stats(self) -> None:
@@ -86,7 +87,7 @@ class _BatchNorm(_ChannelNorm):
         if not self.track_running_stats or self.running_mean is None:
             return F.batch_norm(x, None, None, self.weight, self.bias, True, eps=self.eps)
         batches = self.num_batches_tracked + 1
-        momentum = 1 / batches if self.momentum is None else self.momentum
+        momentum = 1 / pw.astype(batches, working_type(x)) if self.momentum is None else self.momentum
         y = F.batch_norm(x, *running, self.weight, self.bias, True, momentum, self.eps)
         self.num_batches_tracked[...] = batches
         return y

@@ -9,20 +9,19 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.dtypes import floating
+from ..._arrays.dtypes import float_type, working_type
 from ..._arrays.placement import assign
 from ..._ir import Shape
-from ..._ir.dtypes import FLOAT32, INT32
 
 
 def as_floats(op: str, x: ArrayLike, like: Array | None = None) -> Array:
     x = as_array(op, x, like)
-    return x if x.dtype.kind == "f" else core.cast(x, floating(x.dtype))
+    return x if x.dtype.kind == "f" else core.cast(x, float_type(x))
 
 
 def widened(x: Array) -> Array:
-    """`x` as float32, because sums of squares overflow float16."""
-    return core.cast(x, FLOAT32)
+    """`x` in at least float32, because sums of squares overflow float16."""
+    return core.cast(x, working_type(x))
 
 
 def with_shape(op: str, name: str, x: ArrayLike, shape: Shape, like: Array) -> Array:
@@ -81,7 +80,7 @@ def checked_indices(
     if indices.dtype.kind not in "iu" and indices.size:
         raise TypeError(f"{op}: {name} must hold integers, not {indices.dtype}")
     message = f"{op}: {name} holds an index outside 0 to {count - 1}"
-    indices = core.cast(indices, INT32)
+    indices = core.as_int32(indices)
     values = indices if isinstance(x, Array) else np.asarray(x)
     outside = (values < 0) | (values >= count)
     if not 0 <= ignored < count:

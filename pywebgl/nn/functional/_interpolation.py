@@ -1,4 +1,4 @@
-"""Resizing, one axis at a time. Coordinates are float32, as PyTorch's are, so the same pixels are chosen."""
+"""Resizing, one axis at a time. Coordinates are rounded as PyTorch's are, so the same pixels are chosen."""
 
 import math
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
+from ..._arrays.dtypes import needs_double
 from ..._arrays.resample import resample, select
 from ..._arrays.shapes import Sizes, within_size_limit
 from ..._arrays.windows import per_axis
@@ -47,15 +48,16 @@ def interpolate(
     dtype, extents = x.dtype, x.shape[2:]
     if mode == "area":
         return _as_type(adaptive_average(_OP, widened(x), counts), dtype)
+    real = np.float64 if needs_double(x) and mode in _SMOOTH_RANKS else np.float32
     # What shrinks most goes first. Among near equals the outer axis does, whose taps read whole rows.
     for at in sorted(range(len(counts)), key=lambda at: int(math.log2(counts[at] / extents[at]))):
         extent, count = extents[at], counts[at]
         if align_corners:
-            step = np.float32(extent - 1) / np.float32(count - 1) if count > 1 else np.float32(0)
+            step = real(extent - 1) / real(count - 1) if count > 1 else real(0)
         elif factors and not recompute_scale_factor:
-            step = np.float32(1 / factors[at])
+            step = real(1 / factors[at])
         else:
-            step = np.float32(extent) / np.float32(count)
+            step = real(extent) / real(count)
         if mode not in _SMOOTH_RANKS:
             x = select(_OP, x, 2 + at, _nearest(extent, count, step, exact=mode == "nearest-exact"))
         elif count != extent or (mode == "bicubic" and not antialias and step != 1):
@@ -103,15 +105,15 @@ def _target(x: Array, size: Sizes | None, scale_factor: Factors | None) -> tuple
     return counts, factors
 
 
-def _nearest(extent: int, count: int, step: np.float32, exact: bool) -> np.ndarray:
+def _nearest(extent: int, count: int, step: np.floating, exact: bool) -> np.ndarray:
     spots = (np.arange(count, dtype=np.float32) + np.float32(0.5 * exact)) * step
     return np.minimum(spots.astype(np.int32), extent - 1)
 
 
-def _spots(count: int, step: np.float32, align_corners: bool, antialias: bool) -> np.ndarray:
+def _spots(count: int, step: np.floating, align_corners: bool, antialias: bool) -> np.ndarray:
     """Where each output lies on the input's axis, with PyTorch's roundings."""
     outputs = np.arange(count, dtype=np.float64)
     if antialias:
-        return ((outputs + 0.5) * step).astype(np.float32).astype(np.float64) - 0.5
+        return ((outputs + 0.5) * step).astype(step.dtype).astype(np.float64) - 0.5
     spots = outputs * step if align_corners else (outputs + 0.5) * step - 0.5
-    return spots.astype(np.float32).astype(np.float64)
+    return spots.astype(step.dtype).astype(np.float64)

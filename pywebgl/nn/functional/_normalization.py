@@ -1,4 +1,4 @@
-"""Normalisation. Statistics are computed in float32, and variances from centred values."""
+"""Normalisation. Statistics are computed in at least float32, and variances from centred values."""
 
 import math
 
@@ -6,6 +6,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
+from ..._arrays.dtypes import working_type
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
 from ..._lazy.transaction import atomically
@@ -21,8 +22,6 @@ __all__ = [
     "normalize",
     "rms_norm",
 ]
-
-_FLOAT32_EPSILON = 2.0**-23
 
 
 def _channel_values(op: str, name: str, values: ArrayLike, x: Array) -> Array:
@@ -162,10 +161,10 @@ def layer_norm(
 def rms_norm(
     input: ArrayLike, normalized_shape: Sizes, weight: ArrayLike = None, eps: float | None = None
 ) -> Array:
-    """Divide by the root mean square over the last axes. `eps` defaults to float32's."""
+    """Divide by the root mean square over the last axes. `eps` defaults to float32's, or float64's."""
     x = as_floats("rms_norm", input)
     axes = _last_axes("rms_norm", x, normalized_shape)
-    y = x * inverse_rms(x, axes, _FLOAT32_EPSILON if eps is None else eps)
+    y = x * inverse_rms(x, axes, float(pw.finfo(working_type(x)).eps) if eps is None else eps)
     if weight is not None:
         y = y * with_shape("rms_norm", "the weight", weight, x.shape[axes[0] :], x)
     return core.cast(y, x.dtype)

@@ -96,7 +96,7 @@ def _max_pool(rank: int) -> MaxPool:
         size, steps, amounts = geometry(op, rank, kernel_size, stride, padding)
         values, indices = windows.max_pool(op, x, size, steps, amounts, dilation, bool(ceil_mode))
         values = unbatched(values, single)
-        return (values, unbatched(indices, single)) if return_indices else values
+        return (values, unbatched(pw.astype(indices, pw.int64), single)) if return_indices else values
 
     return named(function, op, function.__doc__)
 
@@ -185,7 +185,7 @@ def _adaptive_max_pool(rank: int) -> AdaptiveMaxPool:
         if x.shape[2:] != extents:
             origins = np.ravel_multi_index(np.ix_(*layouts), extents)
             indices = core.gather(from_host(op, origins, None, x), indices)
-        return unbatched(values, single), unbatched(indices, single)
+        return unbatched(values, single), unbatched(pw.astype(indices, pw.int64), single)
 
     return named(function, op, function.__doc__)
 

@@ -1,4 +1,4 @@
-"""The formulas that normalisations share. They work in float32, and take variances from centred values."""
+"""The formulas that normalisations share. They widen float16, and take variances from centred values."""
 
 from typing import NamedTuple
 

@@ -7,11 +7,11 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.dtypes import arriving
 from ..._ir.dtypes import FLOAT16, FLOAT32
 from .._values import map_tensors
 from .element_types import element_type, type_attributes
 from .index import OWN_DOMAIN
+from .inputs import held_type
 from .registry import Unsupported, Value, operator
 
 
@@ -21,7 +21,7 @@ def _converted(op: str, x: Value, dtype: np.dtype) -> Value:
     if isinstance(x, np.ndarray):
         with np.errstate(all="ignore"):
             return x.astype(dtype)
-    y = pw.astype(x, arriving(op, dtype))
+    y = pw.astype(x, held_type(dtype))
     if dtype.itemsize < 8 or dtype.kind == "f" or x.size == 0:
         return y
     # A 64-bit integer is held in 32 bits, so a value that needs more must not pass unnoticed.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..._arrays.dtypes import arriving
+from .inputs import held_type
 from .registry import Unsupported
 
 # In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".
@@ -45,4 +45,4 @@ def element_type(code: int) -> np.dtype:
 
 def device_type(code: int) -> np.dtype:
     """The type in which the GPU holds a code's values."""
-    return arriving("type", element_type(code))
+    return held_type(element_type(code))

@@ -22,7 +22,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._arrays import Array, core
-from ..._arrays.dtypes import arriving
 from ..._ir import Shape
 from ..._ir.dtypes import FLOAT16, FLOAT32
 
@@ -114,9 +113,14 @@ def admits(word: str, dtype: np.dtype) -> bool:
     return dtype.kind in _KINDS[kind][0] and (kind != "quantized" or dtype.itemsize <= 2)
 
 
+def held_type(dtype: np.dtype) -> np.dtype:
+    """A session holds 64-bit values in 32 bits on the GPU."""
+    return np.dtype(f"{dtype.kind}4") if dtype.itemsize == 8 else dtype
+
+
 def same_type(a: np.dtype, b: np.dtype) -> bool:
     """A 64-bit value has 32 bits once it is on the GPU, and so has a float16 one that was computed."""
-    return a.kind == b.kind == "f" or arriving("type", a) == arriving("type", b)
+    return a.kind == b.kind == "f" or held_type(a) == held_type(b)
 
 
 def _matches(pattern: list[str], shape: Shape, sizes: dict[str, Any]) -> bool:

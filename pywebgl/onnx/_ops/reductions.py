@@ -41,7 +41,7 @@ def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = No
 
 
 def _sum(x: Array, axes: Axes) -> Array:
-    return pw.sum(x, axis=axes, keepdims=True)
+    return pw.sum(x, axis=axes, dtype=x.dtype if x.itemsize == 4 else None, keepdims=True)
 
 
 def _mean(x: Array, axes: Axes) -> Array:

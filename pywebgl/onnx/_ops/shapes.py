@@ -10,11 +10,11 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.dtypes import arriving
 from ..._arrays.shapes import as_axes, as_axis, broadcast_shape, with_size
 from ..._ir import Shape
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
+from .inputs import held_type
 from .limits import MOST_ON_HOST
 from .registry import Value, operator
 
@@ -254,7 +254,7 @@ def _range_on_host(start: np.ndarray, limit: np.ndarray, delta: np.ndarray, *, s
 @operator("Range", 11, "number[]", host=["start", "limit", "delta"], on_host=_range_on_host)
 def range_of(start: np.ndarray, limit: np.ndarray, delta: np.ndarray, *, stash_type: int = 1) -> Array:
     (length,) = sized(_range_length(start, limit, delta))
-    dtype = arriving("range", start.dtype)
+    dtype = held_type(start.dtype)
     if dtype.kind != "f" and not -(2**31) <= start.item() + max(length - 1, 0) * delta.item() < 2**31:
         raise OverflowError(f"the range from {start} to {limit} does not fit 32 bits")
     return core.cast(core.iota((length,), 0) * delta.item() + start.item(), dtype)
