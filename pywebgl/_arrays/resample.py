@@ -43,7 +43,7 @@ def select(op: str, x: Array, axis: int, sources: np.ndarray) -> Array:
 
 
 def resample(op: str, x: Array, axis: int, sources: np.ndarray, weights: np.ndarray) -> Array:
-    """The sum, in at least float32, of `weights[t, o] * x[sources[t, o]]` over t, at each position o of `axis`.
+    """The sum of `weights[t, o] * x[sources[t, o]]` over t at each position o of `axis`, never in float16.
 
     The sources lie inside the axis. One with a weight of zero has no effect, even if it is NaN.
     """

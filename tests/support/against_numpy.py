@@ -20,7 +20,7 @@ INTEGERS = ["int32", "uint8", "int8", "uint32", "int16", "uint16"]
 DTYPES = ["float32", "int32", "float16", "bool", *INTEGERS[1:]]
 SIZES = [5, 3, 4, 1, 9, 2, 7, 0, 8, 17]
 RANKS = [2, 1, 3, 4, 0]
-NARROWED = {"int64": "int32", "uint64": "uint32", "float64": "float32"}
+NARROWED = {"float64": "float32"}
 ERRORS = (IndexError, ValueError, TypeError, OverflowError)
 
 

@@ -11,7 +11,7 @@ from ..._ir.dtypes import BOOL, INT32, INTEGER_RANGES, UINT64
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array, as_type, common_type, first_array
-from ..dtypes import floating
+from ..dtypes import beside, floating
 from .floats import abs, isfinite, isnan
 from .logic import where
 from .table import Binary, apply_promoted, binary, named
@@ -107,7 +107,8 @@ def isclose(
 ) -> Array:
     """Whether `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself."""
     items, dtype, like = common_type("isclose", (a, b))
-    a, b = [as_type("isclose", x, floating(dtype), like) for x in items]
+    dtype = beside(floating(dtype), *[x for x in items if isinstance(x, Array)])
+    a, b = [as_type("isclose", x, dtype, like) for x in items]
     close = ((abs(a - b) <= abs(b) * rtol + atol) & isfinite(b)) | equal(a, b)
     return close | (isnan(a) & isnan(b)) if equal_nan else close
 

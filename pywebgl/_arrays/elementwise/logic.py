@@ -43,7 +43,8 @@ def where(condition: ArrayLike, x1: ArrayLike = None, x2: ArrayLike = None, /) -
     if x1 is None and x2 is None:
         return as_array("where", condition).nonzero()
     chosen = _truth("where", condition, x1, x2)
-    x1, x2 = [x if is_scalar(x) else as_array("where", x, chosen) for x in (x1, x2)]
+    like = x1 if isinstance(x1, Array) else x2 if isinstance(x2, Array) else chosen
+    x1, x2 = [x if is_scalar(x) else as_array("where", x, like) for x in (x1, x2)]
     dtype = common_type("where", (x1, x2))[1]
     x1, x2 = as_type("where", x1, dtype, chosen), as_type("where", x2, dtype, chosen)
     return apply_row(_WHERE, chosen, x1, x2)._mutable()

@@ -9,7 +9,7 @@ from ..._ir.dtypes import DTYPES, FLOAT32, FLOAT64, INT8
 from ..._lazy.record import record, record_with_scalar
 from ..array import Array
 from ..convert import ArrayLike, as_type, common_type
-from ..dtypes import fit_scalar
+from ..dtypes import LEAST_SINGLE, MOST_SINGLE, beside, fit_scalar, is_beyond_single
 
 Gradient = Callable[..., tuple[Any, ...]]
 
@@ -46,7 +46,7 @@ def apply_promoted(row: Elementwise, *operands: ArrayLike, refuse_bool: bool = F
         if dtype.kind == "b" and row.glsl_for("i"):
             dtype = INT8
         elif row.glsl_for("f"):
-            dtype = FLOAT32
+            dtype = beside(FLOAT32, *[x for x in items if isinstance(x, Array)])
         else:
             raise TypeError(f"{row.name}: {dtype} is not supported")
     return apply_row(row, *[as_type(row.name, x, dtype, like) for x in items])
@@ -109,10 +109,13 @@ def _direct(row: Elementwise, otherwise: Binary) -> Binary:
     def function(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         first = isinstance(x1, Array)
         x, other = (x1, x2) if first else (x2, x1)
-        if (first or isinstance(x, Array)) and (dtype := x._value.dtype) in taken:
-            if (kind := type(other)) in taken[dtype]:
-                value = other if kind is float else fit_scalar(row.name, other, dtype)
-                return Array(record_with_scalar(row, x._node, value, first))
+        if (first or isinstance(x, Array)) and (adapting := taken.get(dtype := x._value.dtype)):
+            if (kind := type(other)) in adapting:
+                if kind is not float:
+                    other = fit_scalar(row.name, other, dtype)
+                elif not LEAST_SINGLE < other < MOST_SINGLE and is_beyond_single(other):
+                    return otherwise(x1, x2)
+                return Array(record_with_scalar(row, x._node, other, first))
             if isinstance(other, Array) and other._value.dtype is dtype:
                 return Array(record(row, (x1._node, x2._node)))
         return otherwise(x1, x2)
