@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from against_numpy import DTYPES, FLOATS, INTEGERS, agree, assert_values, same, sweep
+from against_numpy import DTYPES, FLOATS, INTEGERS, agree, assert_values, same, sweep, usual
 
 import pywebgl as pw
 
@@ -10,7 +10,8 @@ import pywebgl as pw
 @sweep("zeros", "ones", "full")
 def test_filled(pick, name):
     value = [pick(3, 0, 2.5, True, 127)] if name == "full" else []
-    same(name, pick.shape(), *value, pick(*DTYPES, None, "int64", "float64", float, int, bool))
+    dtype = pick(*DTYPES, None, "int64", "float64", float, int, bool)
+    same(name, pick.shape(), *value, dtype, dtype_is="float64" if dtype == "float64" else None)
 
 
 @sweep("zeros_like", "ones_like", "full_like")
@@ -91,35 +92,27 @@ def test_floats_that_fit_no_integer_saturate():
     assert_values(pw.asarray(x, np.int32), expected)
 
 
-def test_64_bit_names_mean_32_bits():
-    assert (pw.float64, pw.int64, pw.uint64) == (np.float32, np.int32, np.uint32)
-    for wide, narrow in [("float64", "float32"), ("int64", "int32"), ("uint64", "uint32")]:
-        assert pw.ones(2, wide).dtype == pw.asarray(np.ones(2, wide)).dtype == narrow
+STANDARD = [*DTYPES, "int64", "uint64", "float64"]
 
 
-@pytest.mark.parametrize("first", DTYPES)
+@pytest.mark.parametrize("first", STANDARD)
 def test_promotion(first):
-    for second in DTYPES:
-        expected = np.result_type(first, second)
+    for second in STANDARD:
+        expected, kinds = np.result_type(first, second), {np.dtype(first).kind, np.dtype(second).kind}
         assert pw.can_cast(pw.ones(1, first), second) == np.can_cast(first, second)
-        if expected == np.int64:
-            with pytest.raises(TypeError, match="no 32-bit type"):
-                pw.result_type(first, second)
-            continue
-        expected = np.float32 if expected == np.float64 else expected
+        if expected == np.float64 and "f" in kinds and "float64" not in (first, second):
+            expected = np.float32
         a, b = pw.ones(1, first), pw.ones(1, second)
         assert pw.result_type(a, second) == (a * b).dtype == pw.concat([a, b]).dtype == expected
     for scalar in (True, 1, 1.0):
         expected = np.result_type(first, scalar)
-        assert pw.result_type(scalar, first) == {"int64": "int32", "float64": "float32"}.get(
-            expected.name, expected
-        )
+        assert pw.result_type(scalar, first) == (expected if first == "float64" else usual(expected))
 
 
 def test_type_information():
     assert pw.finfo(pw.ones(1, "float16")).eps == 2**-10
-    assert pw.finfo(np.float64).bits == 32
-    assert pw.iinfo(np.int64).max == 2**31 - 1
+    assert pw.finfo(np.float64).bits == 64
+    assert pw.iinfo(np.int64).max == 2**63 - 1
     assert pw.isdtype(pw.uint8, ("bool", "integral"))
-    assert pw.isdtype(pw.ones(1).dtype, np.float64)
+    assert not pw.isdtype(pw.ones(1).dtype, np.float64)
     assert not pw.isdtype(pw.bool, "numeric")

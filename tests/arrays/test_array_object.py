@@ -79,24 +79,22 @@ def test_javascript_arrays():
         x = pw.asarray(source)
         source.fill(0)
         assert_values(x, [1, 2, 100], dtype)
-    assert_values(pw.asarray(run_js("new BigInt64Array([1n, -2n])")), [1, -2], np.int32)
+    assert_values(pw.asarray(run_js("new BigInt64Array([1n, -2n])")), [1, -2], np.int64)
     assert_values(pw.asarray(run_js("[[1, 2.5], [3, 4]]")), [[1, 2.5], [3, 4]], np.float32)
 
 
 @pytest.mark.parametrize(
     "error, source, dtype",
     [
-        (OverflowError, 2**31, None),
         (OverflowError, [2**70], None),
-        (OverflowError, np.array([-(2**31) - 1], np.int64), None),
-        (OverflowError, np.array([2**32], np.uint64), None),
-        (OverflowError, np.array([2**31], np.uint32), np.int64),
-        (OverflowError, np.array([1e10]), np.int64),
-        (OverflowError, [1e39], None),
+        (OverflowError, [2**31], np.int32),
+        (OverflowError, [1, 2**63], np.int64),
+        (OverflowError, [-1, 2**63], np.uint64),
+        (OverflowError, [1e19], np.int64),
         (OverflowError, [256], np.uint8),
         (OverflowError, [-1], np.uint32),
         (OverflowError, [np.nan], np.int32),
-        (TypeError, [1j], None),
+        (TypeError, [1j], np.float32),
         (TypeError, "12", None),
         (TypeError, None, None),
         (ValueError, [[1], [1, 2]], None),

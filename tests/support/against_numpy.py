@@ -20,8 +20,12 @@ INTEGERS = ["int32", "uint8", "int8", "uint32", "int16", "uint16"]
 DTYPES = ["float32", "int32", "float16", "bool", *INTEGERS[1:]]
 SIZES = [5, 3, 4, 1, 9, 2, 7, 0, 8, 17]
 RANKS = [2, 1, 3, 4, 0]
-NARROWED = {"float64": "float32"}
 ERRORS = (IndexError, ValueError, TypeError, OverflowError)
+
+
+def usual(dtype):
+    """Our type for a result that NumPy gives in `dtype`, from operands of ordinary size."""
+    return np.dtype(np.float32) if dtype == np.float64 else dtype
 
 
 def sweep(*names):
@@ -182,7 +186,9 @@ def _compare(result, expected, precise, rounded, dtype, note):
         return
     assert isinstance(result, pw.Array)
     assert result.device == ("webgl" if IN_PAGE else "numpy")
-    dtype = np.dtype(dtype or NARROWED.get(expected.dtype.name, expected.dtype))
+    if IN_PAGE and dtype is None and result.dtype.kind in "iu" and expected.dtype.itemsize == 4:
+        dtype = result.dtype.kind + "8" if result.itemsize == 8 else None  # NumPy's default has 32 bits here
+    dtype = np.dtype(dtype or usual(expected.dtype))
     assert (result.shape, result.dtype) == (expected.shape, dtype), note
     actual, wanted = result.numpy(), np.asarray(precise).astype(dtype)
     if rounded and dtype.kind == "f":

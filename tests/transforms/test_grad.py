@@ -134,7 +134,7 @@ def test_types_follow_the_arguments():
         (lambda: pw.grad(lambda x: (x, x))(1.0), TypeError, "has_aux=True"),
         (lambda: pw.grad(lambda x: x, has_aux=True)(1.0), TypeError, "must return a pair"),
         (lambda: pw.grad(lambda x: float(x))(1.0), TypeError, "returned a float"),
-        (lambda: pw.grad(lambda x: x * 1.0)(1), TypeError, "holds int32"),
+        (lambda: pw.grad(lambda x: x * 1.0)(1), TypeError, "holds int64"),
         (lambda: pw.grad(lambda x: x, 1)(1.0), TypeError, "1 positional"),
         (lambda: pw.grad(lambda x: x, (0, -1))(1.0), ValueError, "repeated"),
         (lambda: pw.grad(pw.asarray(1.0)), TypeError, "takes a function"),

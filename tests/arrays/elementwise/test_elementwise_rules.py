@@ -16,15 +16,11 @@ TYPES = ["bool", "int8", "int16", "int32", "uint8", "uint16", "uint32", "float16
 
 
 @pytest.mark.parametrize(("first", "second"), list(itertools.product(TYPES, TYPES)))
-def test_promotion_is_numpys_narrowed_to_32_bits(first, second):
+def test_promotion_is_numpys_but_for_float64(first, second):
     a, b = np.array([0, 1, 100]).astype(first), np.array([1, 1, 3]).astype(second)
     want = a + b
-    if want.dtype == np.int64:
-        with pytest.raises(TypeError, match=r"^add: no 32-bit type"):
-            pw.add(pw.asarray(a), pw.asarray(b))
-    else:
-        want = want.astype(np.float32) if want.dtype == np.float64 else want
-        assert_same(pw.add(pw.asarray(a), pw.asarray(b)), want)
+    want = want.astype(np.float32) if want.dtype == np.float64 else want
+    assert_same(pw.add(pw.asarray(a), pw.asarray(b)), want)
 
 
 @pytest.mark.parametrize("dtype", TYPES[1:])
@@ -161,7 +157,6 @@ def test_results_are_not_views():
         (lambda: pw.subtract(pw.asarray([True]), True), TypeError, "subtract: bool"),
         (lambda: pw.negative(pw.asarray([True])), TypeError, "negative: bool"),
         (lambda: pw.exp("text"), TypeError, "exp: "),
-        (lambda: pw.exp([1j]), TypeError, "exp: complex"),
         (lambda: pw.clip([1], 0, a_min=0), ValueError, "clip: a bound is given under both"),
     ],
 )
