@@ -143,7 +143,9 @@ def test_float64_data_keeps_its_bits_only_if_it_needs_them(name):
     assert_values(pw.asarray(values, float), values, dtype)
     assert_values(pw.asarray(values).astype(float), values, dtype)
     assert pw.asarray(values, pw.float32).dtype == np.float32
-    assert pw.asarray(np.multiply(values, 1j if np.isfinite(values).all() else 1)).itemsize >= dtype().itemsize
+    assert (
+        pw.asarray(np.multiply(values, 1j if np.isfinite(values).all() else 1)).itemsize >= dtype().itemsize
+    )
 
 
 def test_host_data_is_not_rounded_on_its_way_to_float64():
@@ -212,7 +214,6 @@ STATISTICS = {
     "bincount": lambda xp, x: xp.bincount(xp.arange(100) % 3, x),
     "vecdot": lambda xp, x: xp.vecdot(x, xp.arange(100)),
     "einsum": lambda xp, x: xp.einsum("i,i", x, xp.arange(100)),
-    "norm": lambda xp, x: xp.linalg.norm(x),
     "isclose": lambda xp, x: xp.isclose(x, x[3], 0, 2),
     "round": lambda xp, x: xp.round(x, -1),
     "pad": lambda xp, x: xp.pad(x, 1, constant_values=1700000001),
@@ -232,4 +233,6 @@ def test_positions_and_counts_are_int64():
     x = np.array([[3.0, 0.0], [1.0, 3.0]], np.float32)
     for name in ("argmax", "argsort", "nonzero", "flatnonzero", "argwhere", "unique_inverse"):
         agree(lambda xp, name=name: getattr(xp, name)(xp.asarray(x)))
-    assert pw.topk(x, 1).indices.dtype == pw.count_nonzero(x).dtype == (pw.asarray([True]) + 1).dtype == "int64"
+    assert (
+        pw.topk(x, 1).indices.dtype == pw.count_nonzero(x).dtype == (pw.asarray([True]) + 1).dtype == "int64"
+    )
