@@ -7,7 +7,7 @@ import pickle
 
 import numpy as np
 import pytest
-from against_numpy import Operand, agree, assert_values
+from against_numpy import Operand, agree, assert_values, usual
 
 import pywebgl as pw
 from pywebgl import nn
@@ -36,8 +36,8 @@ SOURCES = {
 @pytest.mark.parametrize("source", SOURCES)
 def test_sources(source):
     expected = np.asarray(SOURCES[source])
-    kind, size = expected.dtype.kind, min(expected.itemsize, 4)
-    assert_values(pw.asarray(SOURCES[source]), expected, f"{kind}{size}")
+    dtype = np.int64 if source in ("range", "extremes") else usual(expected.dtype.newbyteorder("="))
+    assert_values(pw.asarray(SOURCES[source]), expected, dtype)
 
 
 @pytest.mark.no_draws
@@ -240,8 +240,8 @@ def test_numpy_functions_never_fall_back_to_the_cpu(call):
 
 def test_leaving_for_numpy():
     x = pw.arange(3)
-    for host in (np.asarray(x), np.array(x, np.int32), np.from_dlpack(x)):
-        np.testing.assert_array_equal(host, np.arange(3, dtype=np.int32), strict=True)
+    for host in (np.asarray(x), np.array(x, np.int64), np.from_dlpack(x)):
+        np.testing.assert_array_equal(host, np.arange(3, dtype=np.int64), strict=True)
     with pytest.raises(ValueError, match="without a copy"):
         np.asarray(x, copy=False)
 

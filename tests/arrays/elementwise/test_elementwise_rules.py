@@ -80,7 +80,7 @@ def test_common_scalar_powers():
     whole = np.array([-3, 0, 1290], np.int32)
     assert_same(pw.pow(pw.asarray(whole), 3), whole**3)
     assert_same(pw.pow(pw.asarray(whole), 2.0), np.float32(whole) ** 2)
-    assert_same(pw.pow(2, pw.asarray([0, 5, 30])), np.int32([1, 32, 2**30]))
+    assert_same(pw.pow(2, pw.asarray([0, 5, 30])), np.int64([1, 32, 2**30]))
 
 
 @pytest.mark.backends
@@ -89,7 +89,7 @@ def test_integers_to_negative_powers():
     for exponent in (-1, [1, 1, 1, 1, -2]):
         with pytest.raises(ValueError, match=r"^pow: integers cannot"):
             pw.pow(base, exponent)
-    assert_same(pw.pow(base, pw.asarray([-5, -5, -4, -1, -1])), np.int32([1, -1, 1, 0, 0]))
+    assert_same(pw.pow(base, pw.asarray([-5, -5, -4, -1, -1])), np.int64([1, -1, 1, 0, 0]))
 
 
 @pytest.mark.backends
