@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from support.against_numpy import agree, assert_values
+from against_numpy import agree, assert_values
 
 import pywebgl as pw
 

@@ -122,7 +122,7 @@ def test_options():
     assert_same(pw.nan_to_num(pw.asarray(x), **options), np.nan_to_num(x, **options))
     y = np.float32([1.05, np.nan, np.inf, np.inf, 1])
     assert_same(pw.isclose(pw.asarray(x), y, 0.06, 0, True), np.isclose(x, y, 0.06, 0, True))
-    for got, want in zip(pw.divmod(pw.asarray([7, -7]), 2), np.divmod(np.int32([7, -7]), 2), strict=True):
+    for got, want in zip(pw.divmod(pw.asarray([7, -7]), 2), np.divmod(np.int64([7, -7]), 2), strict=True):
         assert_same(got, want)
     assert_same(pw.where(pw.asarray(x), 1, pw.asarray(y)), np.where(x, 1, y))
     assert_same(pw.where(pw.asarray([0, 2]), 1.5, 2), np.float32([2, 1.5]))
