@@ -62,6 +62,7 @@ def test_timestamps_in_milliseconds():
     assert_values(t - t.mean(), MILLISECONDS - MILLISECONDS.mean(), np.float64)
 
 
+@pytest.mark.no_draws
 @pytest.mark.backends
 def test_values_beyond_float32():
     assert_values(pw.asarray([1e300]), [1e300], np.float64)
