@@ -59,6 +59,11 @@ def evaluate(steps: Sequence[Step], ops: Ops, arrays: Mapping[str, Any]) -> Any:
     return values[result]
 
 
+def unsigned_svd(linalg: Any, a: Any) -> tuple[Any, ...]:
+    """Each library gives the singular vectors signs of its own, so their magnitudes are compared."""
+    return tuple(map(abs, linalg.svd(a)))
+
+
 def as_tuple(result: Any) -> tuple[Any, ...]:
     """A step gives one array or several."""
     return tuple(result) if isinstance(result, (tuple, list)) else (result,)

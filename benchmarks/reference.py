@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from .graph import Graph, Ops, as_tuple, evaluate
+from .graph import Graph, Ops, as_tuple, evaluate, unsigned_svd
 
 _ACTIVATIONS: dict[str | None, Callable[..., Any]] = {None: lambda x: x, "relu": F.relu, "relu6": F.relu6}
 
@@ -49,8 +49,10 @@ _OPS: Ops = {
     "reshape": torch.reshape,
     "scatter_add": lambda x, indices, updates: x.index_add(0, indices, updates),
     "softmax": lambda x: x.softmax(-1),
+    "solve": torch.linalg.solve,
     "sort": lambda x: x.sort().values,
     "sum": torch.sum,
+    "svd": lambda a: unsigned_svd(torch.linalg, a),
     "tanh": torch.tanh,
     "topk": torch.topk,
     "transpose": lambda x, axes: x.permute(axes),

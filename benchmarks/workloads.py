@@ -85,6 +85,10 @@ def _scatter_add(g: Graph, count: int) -> None:
     g("scatter_add", g.weight(np.zeros(bins)), indices, g.input(g.normal(count)))
 
 
+def _solve(g: Graph) -> None:
+    g("solve", g.input(g.normal(512, 512)), g.input(g.normal(512)))
+
+
 def _small_ops(g: Graph) -> None:
     x = g.input(g.normal(16))
     gain, shift = g.weight(0.999), g.weight(0.25)
@@ -132,6 +136,10 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     "chain": Race("five elementwise ops and a sum, 1024²", Work(_chain_and_sum)),
     "softmax": Race("softmax, 1024²", Work(lambda g: g("softmax", g.input(g.normal(1024, 1024))))),
     "topk": Race("top 100 of 10⁵", Work(lambda g: g("topk", g.input(g.normal(10**5)), k=100))),
+    "solve": Race("`solve`, 512²", Work(_solve, tolerance=1e-3, program="solve")),
+    "svd": Race(
+        "`svd`, 256²", Work(lambda g: g("svd", g.input(g.normal(256, 256))), tolerance=2e-3, program="svd")
+    ),
     "cold": Race("ResNet-18, first answer", _RESNET, cold=True),
     "scale-sort": Scaling("sort, 10⁵", lambda g, n: g("sort", g.input(g.normal(n))), 10**5),
     "scale-cumsum": Scaling("cumulative sum, 10⁵", lambda g, n: g("cumsum", g.input(g.normal(n))), 10**5),

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..graph import Ops, as_tuple, evaluate
+from ..graph import Ops, as_tuple, evaluate, unsigned_svd
 from .runner import BaseRunner
 
 
@@ -63,7 +63,9 @@ _OPS: Ops = {
     "relu": lambda x: np.maximum(x, 0),
     "reshape": lambda x, shape: x.reshape(shape),
     "softmax": _softmax,
+    "solve": np.linalg.solve,
     "sum": np.sum,
+    "svd": lambda a: unsigned_svd(np.linalg, a),
     "tanh": np.tanh,
     "topk": _topk,
     "transpose": np.transpose,

@@ -7,7 +7,7 @@ import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl import nn, optim
 
-from ..graph import Ops, evaluate
+from ..graph import Ops, evaluate, unsigned_svd
 from .runner import Task
 
 Program = Callable[..., Any]
@@ -93,6 +93,16 @@ def resnet18(task: Task) -> Program:
     model = resnet.resnet18()
     model.load_state_dict(pw.load_safetensors(task.checkpoint))
     return pw.compile(model.eval(), tune=task.tune)
+
+
+def solve(task: Task) -> Program:
+    """A plain call, which replays its own steps."""
+    return pw.linalg.solve
+
+
+def svd(task: Task) -> Program:
+    """A plain call, which watches for convergence."""
+    return lambda a: unsigned_svd(pw.linalg, a)
 
 
 def small_ops(task: Task) -> Program:
