@@ -32,7 +32,7 @@ _STORED_AS = {code: dtype for dtype, code in _CODES.items()} | {"BF16": np.dtype
 FilePath = str | os.PathLike[str]
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     start: int
     end: int
     name: str
@@ -57,18 +57,23 @@ def load_safetensors(source: FilePath | bytes | bytearray | memoryview | IO[byte
 def _load(op: str, file: IO[bytes]) -> dict[str, Array]:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
-    header = _read_header(op, file, size)
-    entries = sorted(_entry(f"{op}: {name!r}", name, header[name]) for name in header if name != _METADATA)
-    _check_coverage(op, entries, size - file.tell())
-    arrays = {}
-    for start, end, name, code, shape in entries:
+    entries, arrays = read_entries(op, file, size), {}
+    for start, end, name, code, shape in sorted(entries):
         host = np.frombuffer(file.read(end - start), _STORED_AS[code]).reshape(shape)
         if code == "BF16":
             host = (host.astype(np.uint32) << 16).view(np.float32)
         elif code == "BOOL":
             host = host.view(np.uint8) != 0
         arrays[name] = from_host(f"{op}: {name!r}", host, host.dtype)
-    return {name: arrays[name] for name in header if name != _METADATA}
+    return {entry.name: arrays[entry.name] for entry in entries}
+
+
+def read_entries(op: str, file: IO[bytes], size: int) -> list[Entry]:
+    """The checked header of a file of `size` bytes. Nothing after the header is read."""
+    header = _read_header(op, file, size)
+    entries = [_entry(f"{op}: {name!r}", name, header[name]) for name in header if name != _METADATA]
+    _check_coverage(op, sorted(entries), size - file.tell())
+    return entries
 
 
 def _read_header(op: str, file: IO[bytes], size: int) -> dict[str, Any]:
@@ -79,7 +84,7 @@ def _read_header(op: str, file: IO[bytes], size: int) -> dict[str, Any]:
     if 8 + length > size:
         raise ValueError(f"{op}: the file is cut short: it has {size} bytes, and its header takes {length}")
     try:
-        header = json.loads(_shallow(file.read(length).decode()), object_pairs_hook=_without_repeats)
+        header = json.loads(shallow_json(file.read(length).decode()), object_pairs_hook=_without_repeats)
     except ValueError as error:
         raise ValueError(f"{op}: the header is damaged: {error}") from None
     if not isinstance(header, dict):
@@ -87,7 +92,7 @@ def _read_header(op: str, file: IO[bytes], size: int) -> dict[str, Any]:
     return header
 
 
-def _shallow(text: str) -> str:
+def shallow_json(text: str) -> str:
     """JSON's parser recurses in C, and overflowing a browser's stack ends Pyodide for good."""
     depth = 0
     for token in re.finditer(r'"(?:[^"\\]++|\\.)*+"?|([{[])|([]}])', text):  # a string, or a bracket
@@ -104,7 +109,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
-def _entry(op: str, name: str, fields: Any) -> _Entry:
+def _entry(op: str, name: str, fields: Any) -> Entry:
     match fields:
         case {"dtype": str(code), "shape": [*shape], "data_offsets": [start, end]} if all(
             type(number) is int and 0 <= number < 2**63 for number in (*shape, start, end)
@@ -116,11 +121,11 @@ def _entry(op: str, name: str, fields: Any) -> _Entry:
                 raise ValueError(f"{op}: {code} {shape} takes {needed} bytes, but {end - start} are given")
             if math.prod(filter(None, shape)) > MAX_SIZE:
                 raise ValueError(f"{op}: the shape {shape} passes the limit of {MAX_SIZE} elements")
-            return _Entry(start, end, name, code, as_shape(op, shape))
+            return Entry(start, end, name, code, as_shape(op, shape))
     raise ValueError(f"{op}: the entry is damaged: it needs a dtype, a shape and two data_offsets")
 
 
-def _check_coverage(op: str, entries: list[_Entry], size: int) -> None:
+def _check_coverage(op: str, entries: list[Entry], size: int) -> None:
     """The arrays must fill the rest of the file exactly."""
     reached = 0
     for entry in entries:

@@ -29,6 +29,9 @@ def hugging_face(repo: str, commit: str, path: str, sha256: str) -> Pin:
 PINS: dict[str, Pin] = {
     "pyodide": npm("pyodide", "314.0.8", "9a52704e0ae5b07aaacb8e4fed9f1658e8024694a078695ea45ac79dee4cefcb"),
 
+    # What pywebgl.models renders chat templates with. It also uses "tokenizers-js".
+    "jinja-js": npm("@huggingface/jinja", "0.5.13", "f191fb8332ae4d5cdf73682ced93ccc58c25021cf338ae0795f7652985c2c0e1"),
+
     # Wheels for the page.
     "array-api-compat": pypi("d0/09/cab56a48b7e83609831c96f36658f9e30421877875071f2413eb591cf756/array_api_compat-1.16.0-py3-none-any.whl#sha256=0464934d7d5f1e9b728b2e248da52400630b1fcb46b70073eab3c7ae084290aa", "array_api_compat"),
     "array-api-extra": pypi("0c/09/9e5abe76448ceb2cbb4c9608ac152b7fa1f4eadc6e29410358d5a4f3af66/array_api_extra-0.12.0-py3-none-any.whl#sha256=b78b902a19c69e8b067912bbea3b2b450d98430b8475070c98fe6e6e5b6fe073", "array_api_extra"),
@@ -101,6 +104,7 @@ PINS: dict[str, Pin] = {
     "kokoro-js": npm("kokoro-js", "1.2.1", "1f0d0383ef0349af0bd9440d81dc12abbea3a5392eb645283eda876f537f5860"),
     "imagenet-config": hugging_face("microsoft/resnet-50", "34c2154c194f829b11125337b98c8f5f9965ff19", "config.json", "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e"),
     "fashion-mnist": Pin("http://deb.debian.org/debian/pool/main/d/dataset-fashion-mnist/dataset-fashion-mnist_0.0~git20200523.55506a9-1_all.deb", "39e172fe32dd318ebb3e512220c3beea2fa47d7e20bab348fb4e0922d6beefc0"),
+    "speech": Pin("http://deb.debian.org/debian/pool/main/p/pocketsphinx/pocketsphinx-testdata_0.8+5prealpha+1-15_all.deb", "eaeb7a01d54f20b799d1a81ef110ec544b2cb47ea006614078220737a33019f0"),
     "mlxtend": pypi("61/b8/bda63104fa9e3c4e88bd158b664d21b66667fbee3eb35f737dd329dc26a3/mlxtend-0.25.0-py3-none-any.whl#sha256=71b9500d9cb506642588995783d681a30c99a3b35abfbeb7b4e800d217fc12a5"),
     "scikit-image": pypi("23/4d/a3cc1e96f080e253dad2251bfae7587cf2b7912bcd76fd43fd366ff35a87/scikit_image-0.26.0-cp312-cp312-win_amd64.whl#sha256=abed017474593cd3056ae0fe948d07d0747b27a085e92df5474f4955dd65aec0"),
 }
