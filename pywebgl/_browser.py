@@ -1,7 +1,8 @@
 """The one module that touches Pyodide's JavaScript bridge."""
 
+import contextlib
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import Iterator
 from typing import Any
 
 from ._errors import WebGLUnavailableError
@@ -18,26 +19,55 @@ def run_script(source: str) -> Any:
     return run_js(source)
 
 
-async def open_url(url: str) -> tuple[str | None, AsyncIterator[bytes]]:
-    """A response's Content-Length header, and its body in pieces."""
+@contextlib.contextmanager
+def errors_as(kind: type[Exception], what: str = "") -> Iterator[None]:
+    """Raise what JavaScript throws as a `kind`."""
     from pyodide.ffi import JsException
-    from pyodide.http import pyfetch
 
     try:
-        response = await pyfetch(url)
-    except OSError as error:
-        raise OSError(f"could not fetch {url!r}; check the address and its CORS headers: {error}") from error
-    if not response.ok:
-        raise OSError(f"{url!r} answered with HTTP status {response.status}")
+        yield
+    except JsException as error:
+        raise kind(f"{what}{error.name}: {error.message}") from None
 
-    async def chunks() -> AsyncIterator[bytes]:
-        if not response.js_response.body:
-            return
-        reader = response.js_response.body.getReader()
-        try:
-            while not (part := await reader.read()).done:
-                yield part.value.to_bytes()
-        except JsException as error:
-            raise OSError(f"the download of {url!r} was cut short: {error}") from error
 
-    return response.headers.get("content-length"), chunks()
+def to_js(value: Any) -> Any:
+    """A JavaScript copy of bytes, or of a list of plain values."""
+    from pyodide.ffi import to_js
+
+    return to_js(value)
+
+
+def runtime_url() -> str:
+    """The folder that Pyodide's packages come from."""
+    import pyodide_js
+
+    return str(pyodide_js.lockfileBaseUrl or "")
+
+
+class Request:
+    """One GET. The browser drops the token if it is redirected to another origin."""
+
+    _START = """(url, token, signal) =>
+        fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} })"""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        self._url, self._token, self._controller = url, token, run_script("new AbortController()")
+
+    async def start(self) -> int:
+        with errors_as(OSError):
+            self._response = await run_script(self._START)(self._url, self._token, self._controller.signal)
+        self._reader = self._response.body.getReader() if self._response.body else None
+        return int(self._response.status)
+
+    def header(self, name: str) -> str | None:
+        return self._response.headers.get(name) or None
+
+    async def read(self) -> Any:
+        if self._reader is None:
+            return None
+        with errors_as(OSError):
+            part = await self._reader.read()
+        return None if part.done else part.value
+
+    def close(self) -> None:
+        self._controller.abort()

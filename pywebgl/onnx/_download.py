@@ -1,17 +1,11 @@
 """Fetching a model, and the weight files that it names, from a URL."""
 
-import asyncio
-import sys
 import urllib.parse
-from collections.abc import AsyncIterator, Callable
 from typing import Any
 
-from .. import _browser
+from .._download import DownloadError, as_bytes, fetch
+from .._download import Progress as Progress
 from ._files import Bytes, ExternalReader, check_size, check_weights, external_locations, parse
-
-Progress = Callable[[int, int | None], object]
-
-_CHUNK = 1 << 20
 
 
 async def download_model(url: str, progress: Progress | None) -> tuple[Any, ExternalReader]:
@@ -38,34 +32,19 @@ async def download_model(url: str, progress: Progress | None) -> tuple[Any, Exte
 
 
 async def _download(url: str, report: Progress) -> bytearray:
-    length, chunks = await (_browser.open_url if sys.platform == "emscripten" else _open_on_host)(url)
-    size = int(length) if length and length.isdecimal() else None
-    check_size(size or 0, repr(url))
-    data, received = bytearray(size or 0), 0  # in one piece, because a wasm heap never shrinks
-    async for chunk in chunks:
-        data[received : received + len(chunk)] = chunk
-        received += len(chunk)
-        check_size(received, repr(url))
-        if size is not None and received > size:  # the length was that of a compressed response
-            size = None
-        report(received, size)
-    del data[received:]
-    if size != received:
-        report(received, received)
-    return data
-
-
-async def _open_on_host(url: str) -> tuple[str | None, AsyncIterator[bytes]]:
-    import urllib.request
-
     try:
-        response = await asyncio.to_thread(urllib.request.urlopen, url)
-    except OSError as error:
-        raise OSError(f"could not fetch {url!r}: {error}") from error
+        return await _whole(url, report)
+    except DownloadError as error:
+        raise OSError(str(error)) from error.__cause__
 
-    async def chunks() -> AsyncIterator[bytes]:
-        with response:
-            while chunk := await asyncio.to_thread(response.read, _CHUNK):
-                yield chunk
 
-    return response.headers.get("content-length"), chunks()
+async def _whole(url: str, report: Progress) -> bytearray:
+    async with fetch(url) as response:
+        check_size(response.size or 0, repr(url))
+        data, received = bytearray(response.size or 0), 0  # in one piece, because a wasm heap never shrinks
+        async for piece in response.pieces(report):
+            data[received : received + len(piece)] = as_bytes(piece)
+            received += len(piece)
+            check_size(received, repr(url))
+    del data[received:]
+    return data

@@ -24,7 +24,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
     what.add_argument(
         "--runtime-only",
         action="store_true",
-        help="only pyodide/, wheels/ and their lists, for a page of your own in DIR",
+        help="only pyodide/, libraries/, wheels/ and their lists, for a page of your own in DIR",
     )
     what.add_argument(
         "--page",

@@ -39,6 +39,11 @@ _LIBRARIES = {
     "uplot.js": "uplot/dist/uPlot.esm.js",
     "w3c-keyname.js": "w3c-keyname/index.js",
 }
+# What `pywebgl.models` looks for beside Pyodide's folder.
+_MODEL_LIBRARIES = {
+    "tokenizers-0.2.0.js": "tokenizers-js/dist/tokenizers.min.mjs",
+    "jinja-0.5.13.js": "jinja-js/dist/index.js",
+}
 _PYODIDE_FILES = (
     "pyodide.mjs",
     "pyodide.asm.mjs",
@@ -64,8 +69,12 @@ def read(content: Content) -> bytes:
 
 
 def runtime_files() -> Site:
-    """Pyodide, under `pyodide/`."""
-    return {f"pyodide/{name}": asset(f"pyodide/{name}") for name in _PYODIDE_FILES}
+    """Pyodide, under `pyodide/`, and the JavaScript that `pywebgl.models` uses, under `libraries/`."""
+    return {
+        **{f"pyodide/{name}": asset(f"pyodide/{name}") for name in _PYODIDE_FILES},
+        **{f"libraries/{name}": asset(member) for name, member in _MODEL_LIBRARIES.items()},
+        "libraries/licenses.txt": _licences(_MODEL_LIBRARIES),
+    }
 
 
 def python_files() -> Site:
@@ -87,7 +96,7 @@ def demo_site() -> Site:
         **python_files(),
         **folder_files(DEMO),
         **{f"vendor/{name}": asset(member) for name, member in _LIBRARIES.items()},
-        "vendor/licenses.txt": _library_licences(),
+        "vendor/licenses.txt": _licences(_LIBRARIES),
         **{f"samples/{name}": partial(asset, name) for name in _SAMPLES},
         "models/resnet18.safetensors": partial(asset, "resnet18"),
         "models/labels.json": _imagenet_labels,
@@ -97,8 +106,8 @@ def demo_site() -> Site:
     }
 
 
-def _library_licences() -> bytes:
-    pins = sorted({member.partition("/")[0] for member in _LIBRARIES.values()})
+def _licences(libraries: dict[str, str]) -> bytes:
+    pins = sorted({member.partition("/")[0] for member in libraries.values()})
     return b"\n\n".join(f"== {pin} ==\n\n".encode() + asset(f"{pin}/LICENSE").read_bytes() for pin in pins)
 
 

@@ -24,6 +24,9 @@ License-Expression: MIT
 License-File: LICENSE
 Requires-Python: >=3.11
 Requires-Dist: numpy>=2.0
+Provides-Extra: models
+Requires-Dist: jinja2>=3.1.6; (sys_platform != 'emscripten') and extra == 'models'
+Requires-Dist: tokenizers; (sys_platform != 'emscripten') and extra == 'models'
 Provides-Extra: onnx
 Requires-Dist: protobuf; extra == 'onnx'
 """

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...browser.chromium import ChromiumTab
 from ...browser.page import Page, PageError, methods
+from ...downloads.assets import cache_dir
 from ...errors import HostError
 from ...sites.folders import folder_files
 from ...sites.own_page import LiveFolder
@@ -41,7 +42,8 @@ def run_script(browser: Browser, script: Script) -> int:
         "argv": [script.name, *script.arguments],
         "path": page_path(os.path.join(os.getcwd(), script.name)),
         "folder": page_path(os.getcwd()),
-        "environment": dict(os.environ),
+        # The browser is new each time, so downloaded models are kept on this machine's disk.
+        "environment": {**os.environ, "PYWEBGL_CACHE": page_path(str(cache_dir()))},
         "terminals": [os.isatty(number) for number in range(3)],
     }
     wheels = [name for name in runtime if name.endswith(".whl")]

@@ -1,0 +1,1 @@
+"""What Whisper needs besides its network: sound, spectrograms, languages and timestamps."""

@@ -1,0 +1,1 @@
+"""The objects that `pipeline` returns, one file for each task."""
