@@ -182,7 +182,7 @@ def test_bad_input():
         (lambda: random.normal(0, -1), ValueError, "normal: the scale"),
         (lambda: random.uniform([0, 1], 2, size=1), ValueError, "uniform: parameters"),
         (lambda: random.randint(3, 3), ValueError, "randint: there is no integer"),
-        (lambda: random.randint(2**40), ValueError, "randint: .* does not fit int32"),
+        (lambda: random.randint(2**64), ValueError, "randint: .* does not fit int"),
         (lambda: random.randint(0, 2.5), TypeError, "randint: .* not whole"),
         (lambda: random.choice(3, 4, replace=False), ValueError, "choice: cannot take 4"),
         (lambda: random.choice(0), ValueError, "choice: cannot take 1"),

@@ -35,11 +35,25 @@ class Stream:
 
     def __init__(self, op: str, seed: Any, backends: Iterable[Backend]) -> None:
         self._words = words = _seed_words(op, seed)
+        self._children = 0
         # Made now for every backend, at no cost: a first use may come inside a trace, which is too late.
         self._states = {backend: _constants(words, backend) for backend in backends}
 
+    def child_seed(self) -> list[int]:
+        self._children += 1
+        return [*self._words, self._children]
+
+    def position(self) -> tuple[int, ...]:
+        words = self._states[state.backend]
+        if any(is_lost(word._value) for word in words):
+            self._replace_lost(*words)
+        return tuple([int(word) for word in core.read(words)])
+
     def seed(self, op: str, seed: Any) -> None:
-        self._words = words = _seed_words(op, seed)
+        self.move_to(_seed_words(op, seed))
+
+    def move_to(self, words: list[int]) -> None:
+        self._words, self._children = words, 0
         for backend in self._states if state.trace is None else [state.backend]:
             for target, value in zip(self._states[backend], _constants(words, backend), strict=True):
                 assign(target, value)
