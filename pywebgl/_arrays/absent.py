@@ -38,6 +38,9 @@ ADVICE = {
         "seed to pw.random.default_rng, and use its spawn for independent streams",
         "random_integers": "use pw.random.randint(low, high + 1)",
     },
+    "numpy.random.Generator": {
+        "bit_generator": "use spawn, or a pw.random.RandomState's get_state and set_state"
+    },
     "numpy.ndarray": {
         "ctypes data flags strides setflags": "the elements have no address here; use x.numpy()",
         "dump dumps": "use pw.save or pickle",
@@ -48,7 +51,7 @@ ADVICE = {
 
 
 def advice(namespace: str, name: str) -> str | None:
-    return next((text for names, text in ADVICE[namespace].items() if name in names.split()), None)
+    return next((text for names, text in ADVICE.get(namespace, {}).items() if name in names.split()), None)
 
 
 def missing(module: str, name: str, present: Iterable[str]) -> AttributeError:

@@ -49,7 +49,7 @@ np.may_share_memory(v, v[2:]), np.may_share_memory(v, w), np.shares_memory(v[::2
 np.asanyarray(m), np.ascontiguousarray(m.T), np.asarray_chkfinite(m), list(np.ndenumerate(k)), list(np.ndindex(2, 2))
 np.array2string(m, precision=2), np.array_str(k), "0.1," in np.array_repr(m * 0 + 0.123, precision=1)
 np.iscomplexobj(z), np.isrealobj(z), np.iscomplex(z), np.isreal(v), np.real_if_close(v + 0j), np.real_if_close(z), np.sort_complex(z), np.sort_complex(w)
-* np.mgrid[0:3, 1:8:2], np.mgrid[-1:1:5j], np.mgrid[0:1:3j, 0:2], np.ogrid[:3, :4]
+np.mgrid[0:3, 1:8:2], np.mgrid[-1:1:5j], np.mgrid[0:1:3j, 0:2], np.ogrid[:3, :4]
 np.r_[w, 0, 1:4], np.r_[0:1:5j], np.r_[m, m], np.r_["1", m, m], np.r_["0,2", w, w], np.r_["0,2,0", w, w], np.c_[v, rising], np.c_[m, m[:, 0]]
 m[np.ix_([0, 2], [1, 3])], m[np.ix_(m[:, 0] > 0, k[0])], m[np.s_[1:, ::2]], np.index_exp[1]
 np.indices((2, 3)), np.indices((2, 3), sparse=True), np.indices(()), np.fromfunction(lambda a, b: a * 10 + b, (2, 3))
@@ -72,7 +72,7 @@ np.resize(m, (2, 9)), np.resize(v, 3), np.resize(none, 2)
 np.delete(m, 1, 0), np.delete(m, [0, -1], 1), np.delete(m, np.s_[::3]), np.delete(v, i[:3]), np.delete(v, v > 0), np.delete(v, [])
 np.insert(m, 1, 5, 1), np.insert(m, 1, [1, 2, 3], 1), np.insert(m, [1], [[1], [2], [3]], 1), np.insert(v, [7, 2, 2, -1], w), np.insert(v, 9, w), np.insert(m, np.s_[1:], w, 0), np.insert(v, [], 1)
 np.trim_zeros(k[1] - 1), np.trim_zeros(np.pad(w, 2), "b"), np.trim_zeros(w * 0), np.trim_zeros(np.pad(m, 1))
-* np.packbits(m > 0), np.packbits(k, 1, "little"), np.unpackbits(u), np.unpackbits(u, 0, -3, "little"), np.unpackbits(u, 1, 30)
+np.packbits(m > 0), np.packbits(k, 1, "little"), np.unpackbits(u), np.unpackbits(u, 0, -3, "little"), np.unpackbits(u, 1, 30)
 * np.select([v > 1, v > 0], [v, 2 * v], -1), np.select([i > 4], [1])
 np.piecewise(v, [v < 0, v > 1], [lambda x: -x, 7, np.sin]), np.piecewise(v, v < 0, [1]), np.piecewise(i, [i > 2, i > 4], [1, 2])
 np.choose(k, [m, 5, w]), np.choose(i, [v, rising], mode="wrap"), k.choose([10, 20], mode="clip")
@@ -81,24 +81,24 @@ np.copyto(m, w, where=k > 0), np.copyto(v, 2), np.putmask(t, t > 0, [1, 2, 3, 4,
 * np.place(m, k > 0, [1, 2, 3]), np.put(v, [0, -1, 3], [7, 8]), rising.put(i + 5, 0, "wrap")
 np.fill_diagonal(m, [7, 8]), np.fill_diagonal(cloud, 5, True), np.fill_diagonal(k.T, 9), np.fill_diagonal(t[:, :2, :2], 1)
 m.flat[5], m.T.flat[2:7], list(k.flat), len(t.flat), m.flat.__setitem__(np.s_[::5], [1, 2]), setattr(k, "flat", 3), t.flatten("F"), t[0].base is t, t.base
-* np.gradient(m), np.gradient(v, rising, edge_order=2)
+np.gradient(m), np.gradient(v, rising, edge_order=2)
 np.gradient(i, 2), np.gradient(m, 2.0, rising[:4]), np.gradient(t, axis=1, edge_order=2), np.gradient(holes, axis=1), np.gradient(w[:2]), np.gradient(z), np.gradient(w, u.ravel()[:4])
 np.trapezoid(v), np.trapezoid(v, rising), np.trapezoid(m, dx=0.5, axis=0), np.trapezoid(m, rising[:3], axis=0), np.trapezoid(t, m), np.trapezoid(i), np.trapezoid(none)
 np.ediff1d(m), np.ediff1d(i, [7, 8], 0), np.unwrap(v * 4), np.unwrap(m * 9, 5, 0), np.unwrap(i, period=4), np.unwrap(i, period=5), np.unwrap(none)
 * np.convolve(v, w), np.correlate(i, k[0], "same")
 [f(a, b, mode) for f, a, b in [(np.convolve, v, w), (np.convolve, w, v), (np.convolve, i, i[:3]), (np.correlate, v, w), (np.correlate, w, v), (np.correlate, w[:3], w), (np.correlate, z, z[:2]), (np.correlate, z[:2], z), (np.convolve, v > 0, w > 0)] for mode in ("full", "same", "valid")]
-* np.cross(cloud, cloud[0]), np.cross(m, k, axis=0), np.cross(i[:3], [1, 2, 3])
+np.cross(cloud, cloud[0]), np.cross(m, k, axis=0), np.cross(i[:3], [1, 2, 3])
 np.kron(m, k), np.kron(w, t), np.kron(2, w), np.vdot(m, k), np.vdot(z, z[::-1]), np.matvec(t, w), np.vecmat(w[:3], t), np.vecmat(z[:3], m)
 np.fix(edge), np.sinc(v * 9), np.sinc(i), np.sinc(edge), np.heaviside(edge, 0.5), np.modf(edge), np.spacing(v), np.float_power(i, -2)
 np.logaddexp2(edge, edge[:, None]), np.logaddexp2(v * 500, 1)
 np.union1d(i, k), np.intersect1d(i, k), np.intersect1d(i, k, return_indices=True), np.setdiff1d(i, k), np.setdiff1d(k[0, :3], [0], True), np.setxor1d(i, k), np.intersect1d(v, none)
 * np.lexsort((v, i)), np.lexsort(k)
 np.partition(v, 3)[3], np.sort(np.argpartition(v, -3)[-3:]), np.sort(m.argpartition(1)[:, :1]), np.partition(m, (0, 1, 2), 0), w.partition(range(4))
-* np.nanvar(holes, 1, ddof=1), np.nanstd(holes), np.nanargmax(holes, 1)
+np.nanvar(holes, 1, ddof=1), np.nanstd(holes), np.nanargmax(holes, 1)
 np.nanprod(holes, 0), np.nancumsum(holes, 1), np.nancumprod(holes), np.nanargmin(holes), np.nanvar(i), np.nanvar(holes[:1], 0), np.nanstd(z)
 np.nanmedian(holes, 1), np.nanmedian(holes[:1], 0, keepdims=True), np.nanmedian(i), np.nanpercentile(holes, [10, 85], 0), np.nanquantile(t, 0.3, (0, 2))
 [np.nanquantile(x, [0, 0.3, 0.5, 1], 1, method=how) for x in [holes] for how in ("lower", "higher", "nearest", "midpoint")]
-* np.cov(cloud.T), np.corrcoef(v, rising)
+np.cov(cloud.T), np.corrcoef(v, rising)
 np.cov(v), np.cov(cloud, rowvar=False, bias=True), np.cov(m, k, ddof=2), np.cov(v, rising, fweights=i, aweights=rising), np.cov(z, z * z), np.corrcoef(cloud, rowvar=False), np.corrcoef(v)
 np.digitize(v, [-1, 0, 1]), np.digitize(i, [6, 4, 1]), np.digitize(i, np.sort(i), True), np.digitize(i, np.sort(i)[::-1], True), np.digitize(v, [0])
 * np.histogram2d(cloud[:, 0], cloud[:, 1], (3, 4))
@@ -106,11 +106,11 @@ np.histogram2d(v, rising, [-1, 0, 2, 9], weights=rising), np.histogram2d(v, i, 3
 np.polyval(w, m), np.polyval([1, 2, 3], i), np.polyval(w, 2), np.polyadd(v, w), np.polysub(w, v), np.polymul(w, v), np.polydiv(i, [2, 1, 1]), np.polydiv(w, v), np.polydiv([1, 0, -1], [1, 1])
 np.polyder(v, 2), np.polyder(i), np.polyint(w), np.polyint(i, 2, [1, 2]), np.poly(w), np.poly([1j, -1j])
 [(p(2.0), p.order, p[1], (p * p - 1).c, (2 - p).c, (p / 2).c, (p**2).c, p(p).c, p.deriv().c, p.integ().c, str(p), p == -p) for p in [np.poly1d(k[2]), np.poly1d([1, 2], True)]]
-np.polyfit(rising, v, 2), np.polyfit(rising + 2000, v, 1, w=rising), np.polyfit(cloud[:, 0], cloud, 1, cov=True), np.polyfit(i, v, 2, full=True)[:4]
+np.polyfit(rising, v, 2), np.polyfit(rising + 2000, i, 1, w=rising), np.polyfit(cloud[:, 0], cloud, 1, cov=True), np.polyfit(i, v, 2, full=True)[:4]
 np.sort_complex(np.roots([1, -3, 2, 0])), np.sort(np.roots(w).imag), np.poly(m[:, :3])
 np.apply_along_axis(np.sort, 1, t), np.apply_along_axis(lambda x: x.sum(), 0, m), np.apply_along_axis(np.diag, 1, t), np.apply_over_axes(np.sum, t, [0, 2])
 np.vectorize(lambda a, b: a if a > b else b)(v, 0.5), np.vectorize(divmod)(i, 2)
-* reread(np.save, np.load, m), dict(reread(np.savez, np.load, u, z=z)), dict(reread(np.savez_compressed, np.load, k=k))
+reread(np.save, np.load, m), dict(reread(np.savez, np.load, u, z=z)), dict(reread(np.savez_compressed, np.load, k=k))
 reread(np.save, np.load, np.asarray([1 / 3], np.float64)), reread(np.savetxt, np.loadtxt, m), np.genfromtxt(["1,,3"], delimiter=",")
 np.fromfile(__import__("os").devnull, np.int16), np.fromstring("1 2", sep=" "), np.fromiter(range(3), np.int16), np.frombuffer(m.tobytes(), np.float32)
 * m.view(np.int32), m.view(np.uint8), k.astype("u1").view("u4"), k.byteswap()
