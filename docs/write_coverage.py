@@ -4,6 +4,7 @@ It is written from `numpy_names.txt`, so it does not depend on the NumPy that is
 replaces that list with the installed NumPy's.
 """
 
+# ruff: noqa: E501
 import sys
 from itertools import groupby
 from pathlib import Path

@@ -1,5 +1,6 @@
 """Each distribution against NumPy's own sampler, by the two-sample Kolmogorov statistic."""
 
+# ruff: noqa: E501
 import math
 
 import numpy as np

@@ -13,7 +13,8 @@ from .cumulative import cumulative_sum, diff
 from .elementwise import rint, where
 from .inspection import ndim
 from .manipulation import concat
-from .operands import inexact, one_of, vector, widened
+from .operands import inexact, one_of, vector
+from .reductions import widened
 from .shapes import Axes, as_axes, as_axis, with_size
 from .views import along, moveaxis
 

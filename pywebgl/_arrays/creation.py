@@ -10,7 +10,7 @@ from .._ir.dtypes import FLOAT32, INT32, INT64, INTEGER_RANGES, UINT64
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, from_host, nested_array, on_device
-from .dtypes import as_dtype, fit_scalar, is_scalar, result_type
+from .dtypes import as_dtype, fit_scalar, is_scalar, result_type, working_type
 from .elementwise import where
 from .indexing import diagonal
 from .placement import place
@@ -120,8 +120,7 @@ def _number(value: Any) -> int | float:
 
 
 def arange(
-    start: float,
-    /,
+    start: float | None = None,
     stop: float | None = None,
     step: float = 1,
     dtype: Any = None,
@@ -132,7 +131,10 @@ def arange(
 
     Differs: fractional steps are worked out on the host and uploaded, so that they round as NumPy's do.
     """
-    start, stop, step = map(_number, (0, start, step) if stop is None else (start, stop, step))
+    if start is None and stop is None:
+        raise TypeError("arange: a stop is needed")
+    limits = (0, start) if stop is None else (0 if start is None else start, stop)
+    start, stop, step = map(_number, (*limits, step))
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
         raise ValueError(f"arange: cannot count from {start} to {stop} in steps of {step}")
     whole = all(isinstance(value, int) for value in (start, stop, step))
@@ -164,7 +166,6 @@ def arange(
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: Literal[False] = False,
@@ -179,7 +180,6 @@ def linspace(
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
-    /,
     num: int = 50,
     endpoint: bool = True,
     *,
@@ -193,7 +193,6 @@ def linspace(
 def linspace(
     start: ArrayLike,
     stop: ArrayLike,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
@@ -223,7 +222,8 @@ def linspace(
             else values
         )
     ends = [end if is_scalar(end) else as_array("linspace", end, like) for end in (start, stop)]
-    wide = result_type(*ends, FLOAT32, FLOAT32 if dtype is None or integral else dtype)
+    wide = working_type(*[end for end in ends if isinstance(end, Array)])
+    wide = result_type(*ends, wide, wide if dtype is None or integral else dtype)
     first, last = (converted("linspace", end, wide, like) for end in ends)
     shares = np.linspace(0, 1, num, endpoint).reshape(num, *[1] * max(first.ndim, last.ndim))
     share = from_host("linspace", shares, np.finfo(wide).dtype, like)

@@ -8,11 +8,11 @@ import numpy as np
 from .._ir.dtypes import BOOL, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, converted, first_array, nested_array, promoted
+from .convert import ArrayLike, as_array, as_arrays, converted, first_array, nested_array, promoted
 from .creation import ones
 from .indexing import fitted, index_array, read_size, take
 from .manipulation import join, pad, split, stack
-from .operands import along_or_flat, arrays, one_of
+from .operands import along_or_flat, one_of
 from .shapes import Axes, Sizes, as_axes, as_axis, as_shape, with_size
 from .views import moveaxis, with_rank
 
@@ -34,7 +34,7 @@ __all__ = [
 
 def atleast_3d(*arys: ArrayLike) -> Any:
     """Each array with at least three axes. A vector becomes (1, n, 1), and a matrix (m, n, 1)."""
-    results = [x if x.ndim > 2 else with_rank(x, 2)[..., None] for x in arrays("atleast_3d", *arys)]
+    results = [x if x.ndim > 2 else with_rank(x, 2)[..., None] for x in as_arrays("atleast_3d", *arys)]
     return results[0] if len(results) == 1 else tuple(results)
 
 

@@ -8,7 +8,8 @@ from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, promoted
 from .elementwise import copysign, exp2, isinf, log1p, maximum, nextafter, rint, sign, sin, trunc, where
-from .operands import inexact, widened
+from .operands import inexact
+from .reductions import widened
 
 __all__ = ["fix", "float_power", "heaviside", "logaddexp2", "modf", "sinc", "spacing"]
 

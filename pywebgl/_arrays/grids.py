@@ -12,12 +12,12 @@ from .._ir import Shape
 from .._ir.dtypes import BOOL, FLOAT32, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array, from_host, promoted
+from .convert import ArrayLike, as_array, as_arrays, first_array, from_host, promoted
 from .creation import arange, linspace, meshgrid, ones
 from .dtypes import default_dtype
 from .indexing import flatnonzero, index_array, nonzero
 from .manipulation import join, stack
-from .operands import arrays, one_of, require
+from .operands import one_of, require
 from .shapes import Sizes, as_ints, as_shape
 
 __all__ = [
@@ -88,7 +88,7 @@ c_ = _Joiner("c_", -1, 2, 0)
 
 def ix_(*args: ArrayLike) -> tuple[Array, ...]:
     """Index vectors, shaped so that `x[ix_(rows, columns)]` selects every combination."""
-    lines = arrays("ix_", *args)
+    lines = as_arrays("ix_", *args)
     if any(x.ndim != 1 for x in lines):
         raise ValueError("ix_: each index is a vector")
     lines = [flatnonzero(x) if x.dtype == BOOL or not x.size else x for x in lines]

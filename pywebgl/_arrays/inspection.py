@@ -9,10 +9,10 @@ import numpy as np
 from .._ir import Shape
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, asarray, nested_array
+from .convert import ArrayLike, as_array, as_arrays, asarray, nested_array
 from .dtypes import result_type
 from .elementwise import isfinite
-from .operands import arrays, require
+from .operands import require
 from .reductions import max as amax
 from .reductions import min as amin
 from .shapes import Axes, as_axes
@@ -73,7 +73,7 @@ def isscalar(element: Any) -> bool:
 
 def array_equiv(a1: ArrayLike, a2: ArrayLike) -> bool:
     """Whether the two broadcast together, and are then equal."""
-    a, b = arrays("array_equiv", a1, a2)
+    a, b = as_arrays("array_equiv", a1, a2)
     fits = all(m == n or 1 in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1], strict=False))
     return fits and bool((a == b).all())
 

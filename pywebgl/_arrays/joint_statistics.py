@@ -9,14 +9,15 @@ import numpy as np
 from .._ir.dtypes import BOOL, INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, converted, first_array
+from .convert import ArrayLike, as_array, as_arrays, converted, first_array
 from .cumulative import diff
 from .elementwise import maximum, minimum, sqrt, where
 from .grids import ix_
 from .indexing import index_array, scatter_rows
 from .inspection import ndim
 from .manipulation import concat
-from .operands import arrays, inexact, require, vector, widened
+from .operands import inexact, require, vector
+from .reductions import widened
 from .shapes import as_shape
 from .sorting import searchsorted
 from .statistics import histogram
@@ -38,12 +39,10 @@ def cov(
 ) -> Array:
     """The covariance matrix of the rows of `m` and `y`, or without `rowvar` of their columns."""
     like = first_array((m, y, fweights, aweights))
-    tables = [converted("cov", x, dtype, like) for x in (m, y) if x is not None]
+    tables = [widened(converted("cov", x, dtype, like)) for x in (m, y) if x is not None]
     if any(x.ndim > 2 for x in tables):
         raise ValueError("cov: the data has more than two axes")
-    x = widened(
-        inexact("cov", concat([x.T if x.ndim == 2 and not rowvar else with_rank(x, 2) for x in tables]))
-    )
+    x = concat([x.T if x.ndim == 2 and not rowvar else with_rank(x, 2) for x in tables])
     lost = int(not bias) if ddof is None else ddof
     often, trust = (_weights(w, x) for w in (fweights, aweights))
     weights = often * trust
@@ -75,7 +74,7 @@ def corrcoef(x: ArrayLike, y: ArrayLike = None, rowvar: bool = True, *, dtype: A
 
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """The bin of each value, among edges that rise or fall. With `right`, a bin includes its upper edge."""
-    values, edges = arrays("digitize", x, bins)
+    values, edges = as_arrays("digitize", x, bins)
     side, known = "left" if right else "right", index_array("digitize", bins, values)
     if edges.size < 2 or edges.ndim != 1:
         return searchsorted(edges, values, side)
@@ -121,7 +120,7 @@ def histogramdd(
             - 1
         )
         inside = inside & (x >= marks[0]) & (x <= marks[-1])
-    amounts = core.filled(1, cell) if weights is None else widened(inexact(op, weights, cell))
+    amounts = core.filled(1, cell) if weights is None else widened(as_array(op, weights, cell))
     if amounts.shape != cell.shape:
         raise ValueError(f"{op}: weights of shape {amounts.shape} do not suit {cell.size} points")
     counts = scatter_rows(
@@ -144,6 +143,6 @@ def histogram2d(
     """`histogramdd` of the points (x, y): the counts, with x along the first axis, and the edges."""
     shared = not np.iterable(bins) or len(bins) != 2
     counts, (across, up) = histogramdd(
-        arrays("histogram2d", x, y), [bins, bins] if shared else bins, range, density, weights
+        as_arrays("histogram2d", x, y), [bins, bins] if shared else bins, range, density, weights
     )
     return counts, across, up

@@ -16,6 +16,7 @@ from .convert import ArrayLike, as_array, converted, first_array, nested_array, 
 from .elementwise import maximum, minimum, where
 from .indexing import bisect, gather_block, index_array, read_size, scatter_rows
 from .placement import place
+from .reductions import widened
 from .shapes import MAX_SIZE, Axes, as_axis, as_ints, as_shape, with_size
 from .views import along, broadcast_value, with_rank
 
@@ -239,22 +240,36 @@ _SOURCES: dict[str, Callable[[Array, int], Array]] = {
     "symmetric": lambda at, n: _mirrored(at, 2 * n, 2 * n - 1),
 }
 
+_STATISTICS = {"maximum": "max", "minimum": "min", "mean": "mean", "median": "median"}
 
-def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_values: ArrayLike = 0) -> Array:
-    """`x` with a border. Widths and constants are one value, a (before, after) pair, or a pair per axis.
 
-    Differs: the modes are "constant", "edge", "wrap", "reflect" and "symmetric".
+def pad(
+    x: ArrayLike,
+    /,
+    pad_width: Any,
+    mode: str = "constant",
+    *,
+    constant_values: ArrayLike = 0,
+    end_values: ArrayLike = 0,
+    stat_length: Any = None,
+) -> Array:
+    """`x` with a border. Widths and the keywords are one value, a (before, after) pair, or a pair per axis.
+
+    Differs: the mode is a name and not a function, and there is no `reflect_type`.
     """
     x = as_array("pad", x)
-    if mode != "constant" and mode not in _SOURCES:
-        raise ValueError(f"pad: the mode is 'constant', {', '.join(map(repr, _SOURCES))}; not {mode!r}")
+    modes = ("constant", *_SOURCES, *_STATISTICS, "linear_ramp", "empty")
+    if mode not in modes:
+        raise ValueError(f"pad: the mode is {', '.join(map(repr, modes))}; not {mode!r}")
     widths = _widths(pad_width, x.ndim)
     shape = as_shape("pad", [size + sum(pair) for size, pair in zip(x.shape, widths, strict=True)])
     starts = tuple([before for before, _ in widths])
-    if mode == "constant":
+    if mode in ("constant", "empty"):
         return _with_constants(x, starts, shape, constant_values)._mutable()
     if shape == x.shape:
         return core.snapshot(x)._mutable()
+    if mode not in _SOURCES:
+        return _with_computed_border(x, widths, mode, end_values, stat_length)
     flat, sources = core.constant(0, (), INT32, x), {}
     for axis, size in enumerate(x.shape):
         at = core.coordinate(x, axis, shape[axis])
@@ -273,6 +288,35 @@ def pad(x: ArrayLike, /, pad_width: Any, mode: str = "constant", *, constant_val
 
     result = core.gather(x, flat)
     return core.with_gradient(result, (x,), gradient) if x.dtype.kind == "f" else result
+
+
+def _with_computed_border(
+    x: Array, widths: list[list[int]], mode: str, end_values: ArrayLike, stat_length: Any
+) -> Array:
+    lengths = _widths(MAX_SIZE if stat_length is None else stat_length, x.ndim)
+    ends = broadcast_value("pad", as_array("pad", end_values, x), (x.ndim, 2))
+
+    def border(axis: int, side: int) -> Array:
+        """Made as if it came before `x`, which is turned round for the other side."""
+        width, facing = widths[axis][side], core.flip(x, [axis] * side)
+        if mode == "linear_ramp":
+            edge, end = widened(along(facing, axis, slice(1))), ends[axis, side]
+            values = end + (edge - end) / width * core.coordinate(x, axis, width)
+            values = values // 1 if x.dtype.kind in "iu" else values
+        else:
+            statistic = getattr(x.__array_namespace__(), _STATISTICS[mode])
+            values = statistic(along(facing, axis, slice(lengths[axis][side])), axis, keepdims=True)
+            values = values.round() if x.dtype.kind in "iu" else values
+        return core.flip(
+            core.broadcast(core.cast(values, x.dtype), with_size(x.shape, axis, width)), [axis] * side
+        )
+
+    for axis, pair in enumerate(widths):
+        if any(pair):
+            if x.shape[axis] == 0:
+                raise ValueError(f"pad: axis {axis} of {x.shape} is empty, so only 'constant' can extend it")
+            x = join("pad", [border(axis, 0), x, border(axis, 1)], axis)
+    return x
 
 
 def _widths(pad_width: Any, rank: int) -> list[list[int]]:

@@ -13,7 +13,8 @@ from .convert import ArrayLike, as_array, from_host
 from .cumulative import cumprod, cumsum
 from .elementwise import ceil, floor, isnan, maximum, rint, sqrt, where
 from .indexing import gather_along_axis
-from .operands import inexact, one_of, require, widened
+from .operands import inexact, one_of, require
+from .reductions import widened
 from .shapes import Axes, as_axes, reduced_shape
 from .sorting import sort
 from .views import moveaxis

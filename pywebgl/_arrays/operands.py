@@ -5,28 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from .._ir.dtypes import FLOAT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, first_array
-from .dtypes import floating
+from .convert import ArrayLike, as_array
+from .dtypes import float_type
 from .shapes import as_axis
-
-
-def arrays(op: str, *items: ArrayLike) -> list[Array]:
-    """The items as arrays on one backend, each in its own type."""
-    return [as_array(op, x, first_array(items)) for x in items]
 
 
 def inexact(op: str, x: ArrayLike, like: Array | None = None) -> Array:
     """`x` as floats, unless it is complex."""
     x = as_array(op, x, like)
-    return x if x.dtype.kind in "fc" else core.cast(x, floating(x.dtype))
-
-
-def widened(x: Array) -> Array:
-    """`x` in the type that its intermediate results need."""
-    return core.cast(x, FLOAT32) if x.dtype == np.float16 else x
+    return core.cast(x, float_type(x))
 
 
 def vector(op: str, x: ArrayLike, like: Array | None = None) -> Array:

@@ -9,14 +9,14 @@ import numpy as np
 from . import core
 from .array import Array
 from .calculus import convolve
-from .convert import ArrayLike, as_array, converted, first_array, promoted
+from .convert import ArrayLike, as_array, as_arrays, converted, first_array, promoted
 from .creation import eye
 from .editing import trim_zeros
 from .elementwise import array_equal, sqrt
 from .indexing import read_size
 from .inspection import ndim
 from .manipulation import append, pad
-from .operands import arrays, inexact, vector
+from .operands import inexact, vector
 from .patterns import vander
 from .reductions import accumulated
 from .sorting import sort
@@ -38,7 +38,7 @@ __all__ = [
 
 def _terms(op: str, *polynomials: Any) -> list[Array]:
     given = [p.coeffs if isinstance(p, poly1d) else p for p in polynomials]
-    return [vector(op, p) for p in arrays(op, *given)]
+    return [vector(op, p) for p in as_arrays(op, *given)]
 
 
 def _like(result: Array, *given: Any) -> Any:
@@ -260,7 +260,7 @@ class poly1d:
 
     def __pow__(self, power: int) -> Any:
         return functools.reduce(
-            polymul, [self for _ in _order("poly1d", power)], poly1d(core.filled(1, self.coeffs, (1,)))
+            polymul, [self for _ in _order("poly1d", power)], poly1d(as_array("poly1d", [1], self.coeffs))
         )
 
     __add__ = __radd__ = polyadd

@@ -3,11 +3,11 @@
 from typing import Any
 
 from .array import Array
-from .convert import ArrayLike, promoted
+from .convert import ArrayLike, as_arrays, promoted
 from .dtypes import result_type
 from .indexing import flatnonzero, take_along_axis
 from .manipulation import concat
-from .operands import along_or_flat, arrays
+from .operands import along_or_flat
 from .shapes import Sizes, as_ints
 from .sorting import argsort, isin, searchsorted, sort, unique
 
@@ -40,7 +40,7 @@ def intersect1d(
 
 def setdiff1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Array:
     """The values of `ar1` that are not in `ar2`: distinct and sorted, unless `assume_unique`."""
-    a, b = arrays("setdiff1d", ar1, ar2)
+    a, b = as_arrays("setdiff1d", ar1, ar2)
     a = a.ravel() if assume_unique else unique(a)
     return a[isin(a, b, invert=True)]
 
@@ -53,7 +53,7 @@ def setxor1d(ar1: ArrayLike, ar2: ArrayLike, assume_unique: bool = False) -> Arr
 
 def lexsort(keys: Any, axis: int = -1) -> Array:
     """The positions that sort by the last key, with ties settled by the one before it, and so on."""
-    columns = arrays("lexsort", *keys)
+    columns = as_arrays("lexsort", *keys)
     if len({x.shape for x in columns}) != 1:
         raise ValueError("lexsort: needs at least one key, and all of one shape")
     order = argsort(columns[0], axis)

@@ -8,11 +8,12 @@ import numpy as np
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.convert import ArrayLike, converted, first_array, nested_array
+from .._arrays.convert import ArrayLike, as_array, converted, first_array, nested_array
 from .._arrays.elementwise import cos, log, minimum, sqrt, where
 from .._arrays.indexing import index_array
 from .._arrays.operands import require
 from .._arrays.random_bits import Stream
+from .._arrays.reductions import widened
 from .._arrays.shapes import as_shape, broadcast_shape
 from .._ir import Shape
 from .._ir.dtypes import FLOAT32, FLOAT64
@@ -64,9 +65,8 @@ class Draw:
         return converted(self.op, x, dtype, None)._mutable(self._size is not None)
 
     def exact(self, at: int) -> Array:
-        """A parameter that only moves or scales the result, so that a float64 array can keep its type."""
-        given = self.given[at]
-        return given if isinstance(given, Array) and given.dtype == FLOAT64 else self.parameters[at]
+        """A parameter that only moves or scales the result, in float64 if it needs that."""
+        return widened(as_array(self.op, self.given[at], self.like))
 
     def with_shape(self, shape: Shape) -> "Draw":
         """The same source of numbers, for an intermediate of another shape."""

@@ -10,7 +10,9 @@ from numpy_calls import CALLS, REFUSED, SAMPLE, evaluated
 import pywebgl as pw
 
 # NumPy's default float is float64, and an integer brings a float32 to it.
-NARROWER = {"float64": "float32", "complex128": "complex64", "int64": "int32", "uint64": "uint32"}
+OUR_TYPES = {"float64": "float32", "complex128": "complex64"}
+if np.dtype(int) == np.int32:  # as in the page
+    OUR_TYPES |= {"int32": "int64", "uint32": "uint64"}
 
 
 def assert_same(found, expected, path=""):
@@ -25,7 +27,7 @@ def assert_same(found, expected, path=""):
         assert isinstance(found, pw.Array), path
         expected = np.asarray(expected)
         assert found.shape == expected.shape, path
-        assert found.dtype.name in (expected.dtype.name, NARROWER.get(expected.dtype.name)), path
+        assert found.dtype.name in (expected.dtype.name, OUR_TYPES.get(expected.dtype.name)), path
         if expected.dtype.kind in "fc":
             tolerance = 1e-11 if np.finfo(found.dtype).bits == 64 else 2e-5
             np.testing.assert_allclose(found.numpy(), expected, tolerance, tolerance / 10, err_msg=path)

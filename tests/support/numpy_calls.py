@@ -68,6 +68,9 @@ np.zeros_like(m, shape=(2,)), np.full_like(k, 7, shape=(1, 2)), np.concatenate([
 np.atleast_3d(v, m, t, 1.0), np.atleast_3d(v), np.rollaxis(t, 2), np.rollaxis(t, 0, 3), np.rollaxis(t, 0, -1)
 np.hsplit(m, 2), np.hsplit(v, [2]), np.vsplit(m, 3), np.dsplit(t, [1, 3])
 np.block([[m, k], [k, m]]), np.block([w, 1, v]), np.block([[w], [m]]), np.block([t, t]), np.block(m)
+[np.pad(x, ((1, 3), (2, 0)), mode) for x in (m, k) for mode in ("maximum", "minimum", "mean", "median", "linear_ramp")], np.pad(v, 2, "mean", stat_length=(2, 3)), np.pad(v, 4, "linear_ramp", end_values=(5, -4))
+np.arange(stop=3), np.arange(start=1, stop=2, step=0.25), np.linspace(start=0, stop=1, num=3), np.arange(1.7e9, 1.7e9 + 3), np.linspace(1.7e9, 1.7e9 + 1, 3), np.arange(2**24, 2**24 + 3.0)
+[(np.cov(s, s), np.nanstd(s), np.gradient(s), np.gradient(i, s), np.trapezoid(i, s), np.nanmedian(s), np.histogram2d(s, i, 2)[0], np.linspace(s[0], s[1], 3)) for s, i in [(np.arange(9, dtype=np.int64) ** 2 + 1_700_000_000_000, i)]]
 np.resize(m, (2, 9)), np.resize(v, 3), np.resize(none, 2)
 np.delete(m, 1, 0), np.delete(m, [0, -1], 1), np.delete(m, np.s_[::3]), np.delete(v, i[:3]), np.delete(v, v > 0), np.delete(v, [])
 np.insert(m, 1, 5, 1), np.insert(m, 1, [1, 2, 3], 1), np.insert(m, [1], [[1], [2], [3]], 1), np.insert(v, [7, 2, 2, -1], w), np.insert(v, 9, w), np.insert(m, np.s_[1:], w, 0), np.insert(v, [], 1)
@@ -106,7 +109,7 @@ np.histogram2d(v, rising, [-1, 0, 2, 9], weights=rising), np.histogram2d(v, i, 3
 np.polyval(w, m), np.polyval([1, 2, 3], i), np.polyval(w, 2), np.polyadd(v, w), np.polysub(w, v), np.polymul(w, v), np.polydiv(i, [2, 1, 1]), np.polydiv(w, v), np.polydiv([1, 0, -1], [1, 1])
 np.polyder(v, 2), np.polyder(i), np.polyint(w), np.polyint(i, 2, [1, 2]), np.poly(w), np.poly([1j, -1j])
 [(p(2.0), p.order, p[1], (p * p - 1).c, (2 - p).c, (p / 2).c, (p**2).c, p(p).c, p.deriv().c, p.integ().c, str(p), p == -p) for p in [np.poly1d(k[2]), np.poly1d([1, 2], True)]]
-np.polyfit(rising, v, 2), np.polyfit(rising + 2000, i, 1, w=rising), np.polyfit(cloud[:, 0], cloud, 1, cov=True), np.polyfit(i, v, 2, full=True)[:4]
+np.polyfit(rising, v, 2), np.polyfit(rising + 2000, i, 1, w=rising), np.polyfit(cloud[:, 0], cloud, 1, cov=True), [(fit[0], fit[1], int(fit[2]), fit[3]) for fit in [np.polyfit(i, v, 2, full=True)]]
 np.sort_complex(np.roots([1, -3, 2, 0])), np.sort(np.roots(w).imag), np.poly(m[:, :3])
 np.apply_along_axis(np.sort, 1, t), np.apply_along_axis(lambda x: x.sum(), 0, m), np.apply_along_axis(np.diag, 1, t), np.apply_over_axes(np.sum, t, [0, 2])
 np.vectorize(lambda a, b: a if a > b else b)(v, 0.5), np.vectorize(divmod)(i, 2)
