@@ -19,6 +19,8 @@ from pywebgl._ir.primitives import MOVEMENTS
 
 UNKNOWN = np.inf
 ULP, TINY, HUGE = 2.0**-23, 2.0**-126, 1e37
+# A float64 error is this share of a float32 one. It leaves room for the radii's own rounding.
+DOUBLE = 2.0**-24
 
 _EXACT = {
     *("positive", "negative", "add", "subtract", "multiply", "square", "abs", "fabs", "sign", "where"),
@@ -90,13 +92,17 @@ def radius_of(held):
 def outside(found, expected, radius):
     """Where `found` is no right answer."""
     with np.errstate(all="ignore"):
-        near = np.abs(found.astype(np.float64) - expected) <= radius
+        near = (np.abs(found.astype(np.float64) - expected) <= radius) & (radius > 0)
     return ~(near | (found == expected) | ((found != found) & (expected != expected)) | (radius == UNKNOWN))
 
 
 def _run(step, *operands, kind=None):
     op = step.op._replace(kind=kind) if kind else step.op
     return np.asarray(PRIMITIVES[type(op)](step._replace(op=op), *operands))
+
+
+def _scale(value):
+    return DOUBLE if value.dtype == np.float64 else 1.0
 
 
 def _finite(x):
@@ -151,9 +157,11 @@ def _elementwise(step, value, *operands):
         size = np.abs(value.astype(np.float64))
         if name not in _EXACT:
             error = _RELATIVE.get(name, 1e-5) * (size + radius) + (1e-6 if name == "logaddexp" else TINY)
-            radius = radius + _finite(error)
+            radius = radius + _finite(error) * _scale(value)
         elif name == "floor_divide":
             radius = radius + np.where(size >= 2**20, _finite(1e-5 * size), 0)
+        if step.dtype == np.float64:  # which `_spread` itself has rounded to
+            radius = radius + (slack > 0) * _finite(size) * ULP * DOUBLE
         radius = _rounded(value, radius + TINY * ((size > 0) & (size < TINY)))
     return _unless(unknown, radius)
 
@@ -178,8 +186,8 @@ def _spread(step, value, operands, radii):
 def _grain(x):
     """The largest power of two that divides every finite element."""
     fraction, exponent = np.frexp(x.size[x.size > 0])
-    digits = (fraction * 2**24).astype(np.int32)
-    return np.ldexp((digits & -digits).astype(np.float64), exponent - 24).min(initial=2.0**24)
+    digits = (fraction * 2**53).astype(np.int64)
+    return np.ldexp((digits & -digits).astype(np.float64), exponent - 53).min(initial=2.0**24)
 
 
 def _sum(value, add_up, terms, *factors):
@@ -198,10 +206,11 @@ def _sum(value, add_up, terms, *factors):
     total = add_up(*[x.size for x in factors])
     if any(x.radius.any() for x in factors):
         most = add_up(*[x.size + _finite(x.radius) for x in factors])
-        radius = np.abs(most - total) + terms * ULP * most
+        radius = np.abs(most - total) + terms * ULP * _scale(value) * most
     else:
         grain = math.prod(map(_grain, factors))
-        most, radius = total, np.where((total < 2**24 * grain) & (grain >= TINY), 0, terms * ULP * total)
+        exact = (total < 2**24 * grain / _scale(value)) & (grain >= TINY)
+        most, radius = total, np.where(exact, 0, terms * ULP * _scale(value) * total)
     return _unless(unknown | (most > HUGE), _rounded(value, radius))
 
 
@@ -215,7 +224,9 @@ def _product(value, multiply, terms, x):
     unknown |= multiply(np.where(widest > 0, np.minimum(widest, 1), 1)) < 1 / HUGE
     unknown |= ~np.isfinite(value) & x.radius.any()
     most = multiply(widest)
-    return _unless(unknown, _rounded(value, np.abs(most - multiply(x.size)) + terms * ULP * most))
+    return _unless(
+        unknown, _rounded(value, np.abs(most - multiply(x.size)) + terms * ULP * _scale(value) * most)
+    )
 
 
 def _fold(kind, value, fold, terms, x):

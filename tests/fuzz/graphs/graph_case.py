@@ -37,7 +37,8 @@ _CALLS = """def calls(prepare, given):
 _COMPARE = """def run(backend, prepare):
     pw.set_backend(backend)
     given = [inputs(np.random.default_rng(seed)) for seed in ({seed}, {seed} + 1)]
-    return core.read(calls(prepare, [{{name: pw.asarray(x) for name, x in g.items()}} for g in given]))
+    given = [{{name: pw.asarray(x, x.dtype) for name, x in g.items()}} for g in given]
+    return core.read(calls(prepare, given))
 found, right = run("webgl", {prepare})[{at}], run("numpy", lambda f: f)[{at}]
 np.testing.assert_allclose(found[{index}], right[{index}], rtol=0, atol={radius:.3g})
 """
@@ -65,7 +66,7 @@ class Case:
         return scope
 
     def uploaded(self):
-        return [{name: pw.asarray(x) for name, x in inputs.items()} for inputs in self.inputs]
+        return [{name: pw.asarray(x, x.dtype) for name, x in inputs.items()} for inputs in self.inputs]
 
     def shares(self):
         """How the results' elements are compared."""

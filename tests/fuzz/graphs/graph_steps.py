@@ -49,9 +49,10 @@ def partner(g, shape, dtype):
 def indices(g, shape, size):
     """Valid ones, negative too: given, or computed on the device."""
     require(size)
+    dtype = g.form.pick("i4", "i8")
     if g.form.chance(0.3):
-        return Term(f"({operand(g, shape, 'i4')} % {size})", tuple(shape), np.dtype("i4"))
-    return g.input(shape, "i4", f"rng.integers({-size}, {size}, {{}})")
+        return Term(f"({operand(g, shape, dtype)} % {size})", tuple(shape), np.dtype(dtype))
+    return g.input(shape, dtype, f"rng.integers({-size}, {size}, {{}})")
 
 
 def as_float(g, x):
@@ -182,8 +183,11 @@ def binary(g, x):
     if g.form.chance(0.12) and op in (*_ARITHMETIC.split(), "<", "=="):
         dtype = np.dtype(g.form.pick(*DTYPES))
         promoted = np.promote_types(x.dtype, dtype)
-        require(promoted != np.int64)
-        widen = "i4 u4" if promoted == np.float64 else ""
+        codes = {x.dtype.str[1:], dtype.str[1:]}
+        # Which float a 64-bit integer and a narrower float give depends on where the integer came from.
+        require(not (codes & {"i8", "u8"} and codes & {"f2", "f4"}))
+        require(op in ("+", "-", "*") or not ("u8" in codes and promoted == np.float64))
+        widen = "i4 u4" if promoted == np.float64 and codes & {"f2", "f4"} else ""
     other = g.scalar(dtype) if g.form.chance(0.25) and dtype == x.dtype else partner(g, x.shape, dtype)
     a, b = (x, other) if g.form.chance(0.7) else (other, x)
     g.step(f"pw.{op}({a}, {b})" if op.isidentifier() else f"{a} {op} {b}", widen=widen)

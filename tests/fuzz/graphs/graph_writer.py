@@ -13,7 +13,7 @@ from pywebgl._arrays import windows
 
 FAMILY = 25  # consecutive seeds that share a skeleton
 MOST_ELEMENTS, MOST_AXES = 60_000, 6
-DTYPES = ("f4", "f2", "i4", "u4", "i2", "u2", "i1", "u1", "?")
+DTYPES = ("f4", "f2", "i4", "u4", "i2", "u2", "i1", "u1", "?", "i8", "u8", "f8")
 _STRAY = 0.015  # the chance that a size or an offset ignores the skeleton
 
 
@@ -102,7 +102,7 @@ class Writer:
             raise Unsuitable
         name = f"{'w' if self.form.chance(weight) else 'a'}{len(self._arrays)}"
         self.inputs[name] = f"np.array({(values or self._values(dtype)).format(shape)}, np.{dtype.name})"
-        self._arrays[name] = pw.asarray(eval(self.inputs[name], {"np": np, "rng": self._rng}))
+        self._arrays[name] = pw.asarray(eval(self.inputs[name], {"np": np, "rng": self._rng}), dtype)
         return Term(name, shape, dtype)
 
     def _values(self, dtype):
@@ -114,9 +114,12 @@ class Writer:
             return "rng.random({}) < 0.5"
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
         if self.values == "special":
-            return f"rng.choice([{low}, {low + 1}, {high - 1}, {high}, 0, 1, 2, {high // 2 + 1}], {{}})"
-        low, high = (low, high) if self.values == "any" else (max(low, -9), 9)
-        return f"rng.integers({low}, {high + 1}, {{}}, np.int64)"
+            edges = [low, low + 1, high - 1, high, 0, 1, 2, high // 2 + 1]
+            return f"rng.choice(np.array({edges}, np.{dtype.name}), {{}})"
+        if self.values != "any":  # 64-bit ones start in 32 bits, and some leave them in a step or two
+            high = self.form.pick(9, 9, 2**31 - 1) if dtype.itemsize == 8 else 9
+            low = max(low, -high)
+        return f"rng.integers({low}, {high + 1}, {{}}, np.{dtype.kind.replace('i', '')}int64)"
 
     def step(self, text, numpy=True, widen=""):
         """Add lines that leave a new array in `$`, or an expression for one.
@@ -147,6 +150,10 @@ class Writer:
         self.lines.append(text)
         self.terms.append(Term(name, result.shape, result.dtype))
         if numpy:
+            named = any(x.dtype == np.float64 for x in operands.values()) or "float64" in text
+            wide = any(x.itemsize == 8 for x in operands.values())
+            if expected.dtype == np.float64 and not named and not (wide and found.dtype == np.float64):
+                expected = expected.astype(np.float32)
             _compare(found, radius_of(result._node.data), expected, bool(widen))
         return self.terms[-1]
 
@@ -167,8 +174,9 @@ def _in_numpy(text, operands, name, widen):
 
 
 def _compare(found, radius, expected, widened):
-    dtype = np.dtype(f"{expected.dtype.kind}4") if expected.itemsize == 8 else expected.dtype
-    if found.shape != expected.shape or (found.dtype != dtype and not (widened and dtype.kind == "f")):
+    dtype = expected.dtype
+    rounded = widened and (found.dtype, dtype) == (np.float16, np.float32)
+    if found.shape != expected.shape or (found.dtype != dtype and not rounded):
         raise Disagreement(
             f"the last step gave {found.dtype}{found.shape}, and NumPy {dtype}{expected.shape}"
         )
