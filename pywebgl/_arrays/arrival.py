@@ -35,7 +35,9 @@ def _is_destroyed(host: np.ndarray, single: np.ndarray) -> bool:
         while math.gcd(stride, flat.size) > 1:  # so that it meets every column
             stride += 1
         sample = flat[::stride]
-    low, high = (float(sample.min()), float(sample.max())) if flat.size > 1 else (flat.item(),) * 2
+    low = high = sample.item(0)
+    if flat.size > 1:
+        low, high = float(np.minimum.reduce(sample)), float(np.maximum.reduce(sample))
     most = max(-low, high)
     if _SMALLEST_NORMAL < most < MOST_EXACT and (high - low > 2 * _SWAMPED * most or flat.size == 1):
         return False

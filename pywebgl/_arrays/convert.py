@@ -9,7 +9,7 @@ import numpy as np
 from .._ir import Scalar, saturating_cast
 from .._ir.dtypes import BOOL, COMPLEX128, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, INTEGER_RANGES
 from .._lazy import record, state
-from .._lazy.magnitude import MOST_EXACT
+from .._lazy.magnitude import MAY_BE_LARGE, MOST_EXACT
 from . import core
 from .array import Array
 from .arrival import arrived
@@ -232,11 +232,11 @@ def common_type(
             rest = iter(arrays)
             items = [x if type(x) in SCALAR_TYPES else next(rest) for x in operands]
             break
-    has_wide = False
+    has_integers = False
     for x in arrays:
         found = x._value.dtype
         dtype = found if dtype is None or dtype is found else promote(op, dtype, found)
-        has_wide |= found.itemsize == 8
+        has_integers |= found in MAY_BE_LARGE
     for x in operands:
         if type(x) in SCALAR_TYPES:
             if dtype is None:
@@ -248,7 +248,7 @@ def common_type(
             else:
                 dtype = promote_with_scalar(dtype, x)
     assert dtype is not None
-    return items, beside(dtype, *arrays) if has_wide else dtype, arrays[0] if arrays else None
+    return items, beside(dtype, *arrays) if has_integers else dtype, arrays[0] if arrays else None
 
 
 def as_type(op: str, x: Array | Scalar, dtype: np.dtype, like: Array | None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._ir import Backend, Scalar, Shape
 from .._ir import primitives as ir
-from .._ir.dtypes import INT32
+from .._ir.dtypes import INT32, INT64
 from .._lazy import evaluate, record, state
 from .._lazy.checks import Fault
 from .._lazy.narrowing import NARROW, SATURATED
@@ -66,6 +66,9 @@ def as_int32(index: Array) -> Array:
     dtype = index._value.dtype
     if dtype is INT32:
         return index
+    node = index._node
+    if dtype is INT64 and type(node.op) is ir.Cast and node.inputs and node.inputs[0].dtype.kind == "f":
+        return cast(Array(node.inputs[0]), INT32)  # which saturates too, with no 64-bit step
     return cast(apply(SATURATED, index) if dtype in NARROW else index, INT32)
 
 

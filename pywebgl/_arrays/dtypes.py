@@ -18,7 +18,7 @@ from .._ir.dtypes import (
     INT64,
     INTEGER_RANGES,
 )
-from .._lazy.magnitude import is_large
+from .._lazy.magnitude import MAY_BE_LARGE, is_large
 from .array import Array
 
 __all__ = ["can_cast", "finfo", "iinfo", "isdtype", "result_type"]
@@ -87,7 +87,7 @@ def floating(dtype: np.dtype) -> np.dtype:
 def needs_double(x: Array) -> bool:
     """Whether `x` has double precision, or holds integers that float32 would destroy."""
     dtype = x._value.dtype
-    return dtype.itemsize >= 8 and (dtype in _SINGLE or is_large(x._node))
+    return dtype in _SINGLE or (dtype in MAY_BE_LARGE and is_large(x._node))
 
 
 def beside(dtype: np.dtype, *arrays: Array) -> np.dtype:

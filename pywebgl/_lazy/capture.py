@@ -57,16 +57,15 @@ class Capture:
                 constants.append(node.value if op is CONSTANT else 0)
                 continue
             sources: tuple[int, ...] = ()
-            if op is INPUT or node.data is not None:
+            if len(operands := node.inputs) == 2:  # a node with data has none
+                sources = position[operands[0]], position[operands[1]]
+            elif op is INPUT or node.data is not None:
                 if node not in slots:
                     slots[node] = len(self.inputs)
                     self.inputs.append(node)
                 op = Input(slots[node])
-            elif len(node.inputs) == 2:
-                first, second = node.inputs
-                sources = position[first], position[second]
             else:
-                sources = tuple([position[source] for source in node.inputs])
+                sources = tuple([position[source] for source in operands])
             instructions.append(_new(Instruction, (op, shape, node.dtype, sources)))
         self.instructions, self.constants, self.position = tuple(instructions), constants, position
 

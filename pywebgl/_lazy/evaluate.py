@@ -10,7 +10,7 @@ from .._references import outside_references
 from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
-from .magnitude import is_large
+from .magnitude import MAY_BE_LARGE, is_large
 from .narrowing import Narrowing, range_of
 from .node import JOIN, TRACED, Node, bytes_of, separated
 from .spending import spent_bases, uninterrupted
@@ -55,12 +55,12 @@ def _run(order: list[Node], kept: Collection[Node], spent: list[Node]) -> None:
         ranges = narrowing.ranges([range_of(capture.inputs[slot]) for slot in narrowing.slots])
         graph = narrowing.graph(narrowing.fitting(ranges))
         narrowing.note(ranges, kept)
-        for node in kept:
-            is_large(node)  # while it still has its inputs
     results = order[-1].backend.run(graph, capture.constants, inputs, list(map(capture.inputs.index, spent)))
     for node in order:
         node.computed = True
     for node, data in zip(kept, results, strict=True):
+        if node.dtype in MAY_BE_LARGE:
+            is_large(node)  # while it still has its inputs
         node.data, node.inputs, node.depth = data, (), 0
         state.new_bytes += bytes_of(node)
     state.new_bytes -= sum(map(bytes_of, spent))

@@ -6,6 +6,7 @@ which the steps that fit have the 32-bit type, and it never sees a range.
 """
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from .._ir.ranges import Range, Rule, rule_for
 from .node import Node
 
 NARROW = {INT64: INT32, UINT64: UINT32}
+_WIDE, _dtype_of = frozenset(NARROW), itemgetter(2)
 
 
 def _int32_range(dtype: np.dtype) -> Range:
@@ -49,8 +51,9 @@ def range_of(held: Node) -> Range | None:
 class Narrowing:
     """The ranges in one graph. Make it with `of`."""
 
-    def __init__(self, graph: Graph, constants: Sequence[Scalar], wide: list[int]) -> None:
+    def __init__(self, graph: Graph, constants: Sequence[Scalar]) -> None:
         steps = graph.instructions
+        wide = [at for at, step in enumerate(steps) if step.dtype in _WIDE]
         self._graph, self._wide = graph, wide
         self._known: dict[int, Range] = {}
         self._inputs: list[int] = []
@@ -76,8 +79,7 @@ class Narrowing:
     @classmethod
     def of(cls, graph: Graph, constants: Sequence[Scalar]) -> "Narrowing | None":
         """None for a graph that has no 64-bit integer."""
-        wide = [at for at, step in enumerate(graph.instructions) if step[2] in NARROW]
-        return cls(graph, constants, wide) if wide else None
+        return None if _WIDE.isdisjoint(map(_dtype_of, graph.instructions)) else cls(graph, constants)
 
     def ranges(self, inputs: Sequence[Range | None]) -> dict[int, Range]:
         """By position, given the `range_of` the input in each of `slots`."""

@@ -55,7 +55,7 @@ class Node:
 
     value: Scalar  # of a constant
     bounds: tuple[int, int]  # of a 64-bit integer that has data; see `narrowing`
-    large: bool  # of a 64-bit integer; see `magnitude`
+    large: bool  # of an integer; see `magnitude`
 
     def __init__(
         self,

@@ -7,8 +7,7 @@ from .._ir.dtypes import BOOL
 from . import state
 from .checks import Check, any_set, merge
 from .handle import Handle
-from .magnitude import is_large
-from .narrowing import NARROW
+from .magnitude import MAY_BE_LARGE, is_large
 from .node import UNUSED, Node, bytes_of, placeholder
 from .record import combine_checks, constant
 from .unused import is_relied_on
@@ -52,7 +51,7 @@ class Outcome:
         self._bytes = sum(map(bytes_of, self.outputs))
         self._marks = [(at, node.zeros) for at, node in enumerate(self.outputs) if node.zeros]
         self._large_inputs, self._large_outputs = (
-            [(at, is_large(node)) for at, node in enumerate(nodes) if node.dtype in NARROW]
+            [(at, is_large(node)) for at, node in enumerate(nodes) if node.dtype in MAY_BE_LARGE]
             for nodes in (stand_ins, self.outputs)
         )
         self._unused_inputs = sum(node.zeros == UNUSED for node in stand_ins)

@@ -10,7 +10,7 @@ from .._ir.primitives import Broadcast, Cast, Iota, Primitive, Reshape, Transpos
 from . import backlog, state
 from .checks import Check, Fault, condensed, merge
 from .evaluate import evaluate
-from .magnitude import MOST_EXACT
+from .magnitude import MAY_BE_LARGE, MOST_EXACT, has_large_offset
 from .narrowing import NARROW, stored_type
 from .node import CONSTANT, JOIN, SAFE_NESTING, TRACED, ZERO, Node, held, joined
 from .unused import zeros_of
@@ -90,7 +90,9 @@ def upload(host: np.ndarray, backend: Backend) -> Node:
         return joined(upload(host.real.copy(), backend), upload(host.imag.copy(), backend))
     state.new_bytes += host.nbytes
     if host.dtype not in NARROW:
-        return held(backend.upload(host), host.shape, host.dtype, backend)
+        node = held(backend.upload(host), host.shape, host.dtype, backend)
+        node.large = host.dtype in MAY_BE_LARGE and has_large_offset(host)
+        return node
     bounds = (int(host.min()), int(host.max())) if host.size else (0, 0)
     stored = host.astype(stored_type(host.dtype, bounds), copy=False)
     node = held(backend.upload(stored), host.shape, INT64 if host.dtype.kind == "i" else UINT64, backend)

@@ -114,7 +114,9 @@ class Optimizer:
                 settings,
             )
             writes.append((parameter, core.cast(updated, parameter.dtype)))
-            writes += [(x, values[name]) for name, x in buffers.items() if values[name] is not x]
+            writes += [
+                (x, core.cast(values[name], dtype)) for name, x in buffers.items() if values[name] is not x
+            ]
         return writes
 
     def state_dict(self) -> dict[str, Array]:

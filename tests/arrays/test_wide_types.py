@@ -98,6 +98,8 @@ def test_a_64_bit_index_never_wraps_into_range(dtype):
         index = pw.asarray([0, bad], dtype)
         with pytest.raises(IndexError, match="out of range"):
             x[index].numpy()
+    with pytest.raises(IndexError, match="out of range"):
+        x[pw.asarray([2.0**32]).astype(dtype)].numpy()
     assert_values(x[pw.asarray([2**40 + 3], dtype) - pw.asarray([2**40, 2**40 + 2], dtype)], [3, 1])
 
 
@@ -187,6 +189,14 @@ def test_what_integers_and_scalars_make_of_floats(function):
     expected = np.float32 if function in SINGLE else np.float64
     assert function(x, n).dtype == pw.compile(function)(x, n).dtype == expected
     assert pw.vmap(function)(x, n).dtype == expected
+
+
+def test_timestamps_in_pyodides_default_integer():
+    seconds = SECONDS.astype(np.int32)
+    assert_close(pw.asarray(seconds).std(), SECONDS.std())
+    assert_values(pw.sort(seconds) / 60, SECONDS / 60, np.float64)
+    for ordinary in (pw.argsort(seconds), pw.asarray(seconds) % 60, pw.asarray(np.int32([2**31 - 1, 5]))):
+        assert ordinary.mean().dtype == np.float32
 
 
 def test_large_integers_stay_so_once_computed():

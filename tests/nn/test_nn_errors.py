@@ -61,7 +61,7 @@ REFUSALS = {
         "cross_entropy: the target must hold integers": lambda: F.cross_entropy(X((4, 3)), X(4)),
         "LSTM: the state must be a pair (h, c)": lambda: nn.LSTM(2, 3)(X((4, 1, 2)), X((1, 1, 3))),
         "Linear: 'bias' must be a Parameter": lambda: setattr(nn.Linear(1, 1), "bias", X(1)),
-        "Parameter: int32 has no gradient": lambda: nn.Parameter([1, 2]),
+        "Parameter: int64 has no gradient": lambda: nn.Parameter([1, 2]),
     },
     MemoryError: {
         "conv1d: the shape": lambda: F.conv1d(X((1, 1, 5)), X((2, 1, 3)), padding=2**29),
