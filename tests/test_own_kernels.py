@@ -229,3 +229,19 @@ async def test_the_reaction_diffusion_example():
     np.testing.assert_allclose((await example.animate(canvas, 30, 3)).numpy(), [u, v], atol=1e-5)
     brightness = pw.from_image(canvas).numpy().sum(-1)
     assert np.corrcoef(brightness.ravel(), v.ravel())[0, 1] > 0.95
+
+
+def test_64_bit_integers_pass_as_32_bit_ones_if_they_fit():
+    shift = pw.kernel("return a(i) + by;", index="i", inputs=["a"], params=["int by"])
+    ids, huge = pw.asarray([3, -4]), pw.asarray([1, 2**32 + 1])
+    before = pw.stats()["draws"]
+    assert_same(shift(ids, by=1), np.int64([4, -3]))
+    assert pw.stats()["draws"] == before + 1
+    assert_same(shift(huge - huge[1] // 2 * 2 * pw.arange(2), by=ids[0]), np.int64([4, 4]))
+    compiled = pw.compile(lambda a: shift(a, by=2))
+    assert_same(compiled(ids), np.int64([5, -2]))
+    for call in (lambda: shift(huge, by=0), lambda: compiled(huge), lambda: shift(ids, by=huge[1])):
+        with pytest.raises(OverflowError, match=r"kernel: (a|by) holds a value that does not fit"):
+            call().numpy()
+    with pytest.raises(TypeError, match="kernel: GLSL has no float64"):
+        shift(pw.ones(2, pw.float64), by=0)

@@ -17,11 +17,10 @@ import numpy as np
 from .._arrays import Array, core
 from .._lazy import state
 from .._transforms.compile import Compiled
-from ._ops.inputs import held_type
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
 from ._recipes import Recipes
-from ._values import SMALL, Constant, arrays_in, freeze, thaw, to_gpu
+from ._values import SMALL, Constant, arrays_in, freeze, held_type, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]

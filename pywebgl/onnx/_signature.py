@@ -11,8 +11,8 @@ import numpy as np
 from .._arrays import Array, core
 from .._arrays.narrow import in_32_bits
 from ._ops.element_types import element_type, type_name
-from ._ops.inputs import held_type
 from ._ops.registry import Unsupported
+from ._values import held_type
 
 Size = int | str | None
 

@@ -9,7 +9,6 @@ from .._arrays import Array, core
 from .._arrays.convert import check_range, from_host
 from .._lazy import evaluate
 from .._lazy.damage import is_lost
-from ._ops.inputs import held_type
 
 # A constant or a feed with more elements than this takes no part in shape arithmetic.
 SMALL = 64
@@ -25,6 +24,11 @@ def arrays_in(value: Any) -> list[Array]:
     if isinstance(value, list):
         return [array for item in value for array in arrays_in(item)]
     return [value] if isinstance(value, Array) else []
+
+
+def held_type(dtype: np.dtype) -> np.dtype:
+    """A session holds 64-bit values in 32 bits on the GPU."""
+    return np.dtype(f"{dtype.kind}4") if dtype.itemsize == 8 else dtype
 
 
 def to_gpu(value: Any) -> Any:

@@ -10,6 +10,7 @@ import pywebgl as pw
 from pywebgl import nn, optim
 
 TYPES = ("bool", "int8", "uint8", "int16", "uint16", "int32", "uint32", "float16", "float32")
+TYPES += ("int64", "uint64", "float64", "complex64")
 SPECIAL = [0.0, -0.0, 1.5, -3e-5, 60000, np.inf, np.nan]
 
 
@@ -17,14 +18,12 @@ def written_by_the_library():
     import safetensors.torch
     import torch
 
-    tensors = {
-        name: torch.tensor([[0, 1, 1]]).to(getattr(torch, name)) for name in (*TYPES, "int64", "uint64")
-    }
+    tensors = {name: torch.tensor([[0, 1, 1]]).to(getattr(torch, name)) for name in TYPES}
     tensors |= {
         f"special {t}": torch.tensor(SPECIAL).to(getattr(torch, t)) for t in ("bfloat16", "half", "double")
     }
     tensors |= {"scalar": torch.tensor(-(2**31)), "empty": torch.zeros(0, 3)}
-    values = {name: (x.float() if x.is_floating_point() else x).numpy() for name, x in tensors.items()}
+    values = {name: (x.float() if x.dtype == torch.bfloat16 else x).numpy() for name, x in tensors.items()}
     return safetensors.torch.save(tensors, {"format": "pt"}), values
 
 
@@ -42,7 +41,7 @@ def test_reading_the_librarys_file(host, tmp_path):
         arrays = pw.load_safetensors(source)
         np.testing.assert_equal({name: x.numpy() for name, x in arrays.items()}, expected)
     assert [arrays[name].dtype.name for name in TYPES] == list(TYPES)
-    assert arrays["special bfloat16"].dtype == pw.float32 and arrays["int64"].dtype == pw.int32
+    assert arrays["special bfloat16"].dtype == pw.float32
 
 
 @pytest.mark.backends
@@ -53,7 +52,7 @@ def test_the_library_reads_our_file(host):
         "scalar": np.int32(7),
         "empty": np.zeros((0, 3), np.float32),
     }
-    arrays = {name: pw.asarray(x) for name, x in expected.items()}
+    arrays = {name: pw.asarray(x, x.dtype) for name, x in expected.items()}
     arrays["host"] = expected["host"] = np.arange(6).reshape(2, 3).T * 2**20
     found = host(read_by_the_library, pw.save_safetensors(arrays))
     assert found.keys() == expected.keys()
@@ -132,6 +131,6 @@ def test_a_deep_header_does_not_overflow_the_stack():
     assert pw.load_safetensors(file({"__metadata__": {'\\"': "[" * 999}}, b"")) == {}
 
 
-def test_an_integer_past_32_bits_is_refused():
-    with pytest.raises(OverflowError, match="load_safetensors: 'w'"):
-        pw.load_safetensors(file({"w": entry("I64", (1,))}, (2**40).to_bytes(8, "little")))
+def test_complex128_has_no_code():
+    with pytest.raises(TypeError, match="save_safetensors: the format has no complex128"):
+        pw.save_safetensors({"z": pw.ones(1, pw.complex128)})

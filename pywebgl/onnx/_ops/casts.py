@@ -8,10 +8,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._ir.dtypes import FLOAT16, FLOAT32
-from .._values import map_tensors
+from .._values import held_type, map_tensors
 from .element_types import element_type, type_attributes
 from .index import OWN_DOMAIN
-from .inputs import held_type
 from .registry import Unsupported, Value, operator
 
 

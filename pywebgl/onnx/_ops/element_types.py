@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .inputs import held_type
+from .._values import held_type
 from .registry import Unsupported
 
 # In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".

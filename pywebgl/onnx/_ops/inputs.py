@@ -24,6 +24,7 @@ import numpy as np
 from ..._arrays import Array, core
 from ..._ir import Shape
 from ..._ir.dtypes import FLOAT16, FLOAT32
+from .._values import held_type
 
 # NumPy's letters for each kind, and how messages call it.
 _KINDS = {
@@ -111,11 +112,6 @@ def _kind(word: str) -> str:
 def admits(word: str, dtype: np.dtype) -> bool:
     kind = _kind(word)
     return dtype.kind in _KINDS[kind][0] and (kind != "quantized" or dtype.itemsize <= 2)
-
-
-def held_type(dtype: np.dtype) -> np.dtype:
-    """A session holds 64-bit values in 32 bits on the GPU."""
-    return np.dtype(f"{dtype.kind}4") if dtype.itemsize == 8 else dtype
 
 
 def same_type(a: np.dtype, b: np.dtype) -> bool:

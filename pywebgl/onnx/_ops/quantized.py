@@ -7,11 +7,11 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axis, with_size
 from ..._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
+from .._values import held_type
 from .attributes import Count, Counts, Size, Sizes
 from .common import along, broadcast_into, check_shape
 from .convolution import AUTO_PADS, conv, with_bias
 from .element_types import element_type, type_attributes
-from .inputs import held_type
 from .registry import operator
 
 

@@ -12,9 +12,9 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axes, as_axis, broadcast_shape, with_size
 from ..._ir import Shape
+from .._values import held_type
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
-from .inputs import held_type
 from .limits import MOST_ON_HOST
 from .registry import Value, operator
 
