@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pywebgl._arrays import borrowed
+
 MODULES = {
     "pw": "pywebgl",
     "linalg": "pywebgl.linalg",
@@ -110,6 +112,8 @@ def entries() -> list[Entry]:
             if not name.startswith("_") and f"{path}.{name}" not in (*MODULES.values(), _PLUGIN):
                 item = getattr(module, name)
                 kind = "class" if _is_ours(item) else "function" if inspect.isroutine(item) else "value"
+                if short == "pw" and name in (*borrowed.__all__, "ndarray"):  # NumPy's own, and `Array`
+                    kind = "value"
                 found.append(Entry(short, name, kind, item))
         for place in RETURNED.get(short, ()):
             parent, _, name = f"pywebgl.{place}".rpartition(".")

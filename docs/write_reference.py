@@ -24,17 +24,24 @@ from pywebgl.optim import lr_scheduler
 """
 # The sections of `pw`, each with the private modules that it lists. What is left goes under the last.
 SECTIONS = {
-    "The array": ("array",),
-    "Making arrays": ("convert", "creation"),
-    "Shape and order": ("views", "manipulation"),
-    "Indexing": ("indexing",),
-    "Elementwise": ("elementwise",),
-    "Reductions and statistics": ("reductions", "cumulative", "statistics"),
-    "Sorting, searching and sets": ("sorting",),
-    "Products": ("products", "einsum"),
+    "The array": ("array", "inspection"),
+    "Making arrays": ("convert", "creation", "patterns"),
+    "Shape and order": ("views", "manipulation", "editing"),
+    "Indexing": ("indexing", "grids", "selection"),
+    "Elementwise": ("elementwise", "formulas", "applying"),
+    "Reductions and statistics": (
+        "reductions",
+        "cumulative",
+        "statistics",
+        "nan_statistics",
+        "joint_statistics",
+    ),
+    "Sorting, searching and sets": ("sorting", "sets"),
+    "Products": ("products", "einsum", "vectors"),
+    "Calculus and polynomials": ("calculus", "polynomials"),
     "Types and constants": ("constants", "dtypes"),
     "Compiling and gradients": ("_transforms",),
-    "Kernels, pictures and files": ("_kernel", "_images", "_safetensors"),
+    "Kernels, pictures and files": ("_kernel", "_images", "_safetensors", "files"),
     "Backends and errors": (),
 }
 
@@ -79,7 +86,7 @@ def sections() -> dict[str, list[tuple[list[str], str]]]:
         if "." not in entry.name:
             rows = found.setdefault(section_of(entry), {})
         if entry.kind == "value":
-            text = "NumPy's types and numbers. The 64-bit names mean the 32-bit types."
+            text = "NumPy's types, numbers, settings and index tricks. `ndarray` is `Array`."
             rows.setdefault("values", ([], text))[0].append(entry.name)
         elif entry.kind != "attribute" and not is_the_call(entry):
             members = [

@@ -115,8 +115,11 @@ class Array(_Base):
     def __format__(self, spec: str) -> str:
         return format(self._scalar("format"), spec) if spec else str(self)
 
-    def item(self) -> Any:
-        """The only element, as a Python scalar. This waits for the GPU."""
+    def item(self, *index: Any) -> Any:
+        """The only element, or the one at an index, as a Python scalar. This waits for the GPU."""
+        if index:
+            key = index[0] if len(index) == 1 else index
+            return (self if isinstance(key, tuple) else self.ravel())[key].item()
         if self.size != 1:
             raise ValueError(f"item: an array of shape {self.shape} is not one element")
         return self.numpy().item()

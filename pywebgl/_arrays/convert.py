@@ -52,9 +52,12 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
     return from_host("asarray", obj, dtype, on_device(device))
 
 
-def array(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = True) -> Array:
-    """Like `asarray`, but a copy by default."""
-    return asarray(obj, dtype, device=device, copy=copy)
+def array(
+    obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: bool | None = True, ndmin: int = 0
+) -> Array:
+    """Like `asarray`, but a copy by default, with leading axes added until there are `ndmin`."""
+    x = asarray(obj, dtype, device=device, copy=copy)
+    return x if x.ndim >= ndmin else x[(None,) * (ndmin - x.ndim)]
 
 
 def astype(x: ArrayLike, dtype: Any, /, *, copy: bool = True, device: str | None = None) -> Array:

@@ -191,9 +191,17 @@ def _indexed(op: str, x: ArrayLike, indices: Any, axis: int | None) -> tuple[Arr
     return (core.reshape(x, (x.size,)), 0) if axis is None else (x, as_axis(op, axis, x.ndim))
 
 
-def take(x: ArrayLike, /, indices: ArrayLike, axis: int | None = None) -> Array:
-    """The elements or slices at `indices` along `axis`, or of the flattened array."""
+def take(x: ArrayLike, /, indices: ArrayLike, axis: int | None = None, *, mode: str = "raise") -> Array:
+    """The elements or slices at `indices` along `axis`, or of the flattened array.
+
+    An index out of range raises, unless the `mode` is "wrap" or "clip".
+    """
     x, axis = _indexed("take", x, indices, axis)
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"take: the mode is 'raise', 'wrap' or 'clip', not {mode!r}")
+    if mode != "raise" and (size := x.shape[axis]):
+        indices = index_array("take", indices, x)
+        indices = indices % np.int64(size) if mode == "wrap" else indices.clip(0, size - 1)
     return gather_block(x, axis, axis + 1, as_index("take", indices, x.shape[axis], x))
 
 

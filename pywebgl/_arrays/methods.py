@@ -195,9 +195,11 @@ class ArrayMethods(Handle):
         """The array on "webgl" or "numpy". Moving it waits for the GPU."""
         return convert.astype(self, self.dtype, copy=False, device=device)
 
-    def reshape(self: Array, *shape: int | Sequence[int], copy: bool | None = None) -> Array:
+    def reshape(
+        self: Array, *shape: int | Sequence[int], order: str = "C", copy: bool | None = None
+    ) -> Array:
         """The same elements in another shape, given as a tuple or as separate sizes. One may be -1."""
-        return views.reshape(self, _one_or_many(shape), copy=copy)
+        return views.reshape(self, _one_or_many(shape), order, copy=copy)
 
     def transpose(self: Array, *axes: int | Sequence[int] | None) -> Array:
         """A view with the axes in the given order, by default reversed."""
@@ -205,9 +207,7 @@ class ArrayMethods(Handle):
 
     def flatten(self: Array, order: str = "C") -> Array:
         """A copy along one axis: row by row, or with "F" column by column."""
-        if order not in ("C", "F"):
-            raise ValueError(f"flatten: the order is 'C' or 'F', not {order!r}")
-        return views.reshape(self.T if order == "F" else self, self.size, copy=True)
+        return views.ravel(self, order).copy()
 
     def fill(self: Array, value: Any) -> None:
         """Set every element to `value`."""

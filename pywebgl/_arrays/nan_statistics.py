@@ -1,23 +1,17 @@
 """Statistics of only some elements: those that are not NaN, or those that a mask selects."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
-from .._ir.dtypes import INT32
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, from_host
+from .convert import ArrayLike, as_array
 from .cumulative import cumprod, cumsum
-from .elementwise import ceil, floor, isnan, maximum, rint, sqrt, where
-from .indexing import gather_along_axis
-from .operands import inexact, one_of, require
+from .elementwise import isnan, sqrt, where
+from .operands import inexact, require
 from .reductions import widened
 from .shapes import Axes, as_axes, reduced_shape
-from .sorting import sort
-from .views import moveaxis
+from .statistics import quantiles
 
 __all__ = [
     "nanargmax",
@@ -132,54 +126,20 @@ def nanargmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) 
     return _numbers("nanargmin", a, axis, math.inf).argmin(axis, keepdims=keepdims)
 
 
-# Where between two sorted elements each method reads.
-_PLACES: dict[str, Callable[[Array], Array]] = {
-    "linear": lambda at: at,
-    "lower": floor,
-    "higher": ceil,
-    "nearest": rint,
-    "midpoint": lambda at: (floor(at) + ceil(at)) / 2,
-}
-
-
-def _quantiles(
-    op: str, a: ArrayLike, q: ArrayLike, whole: int, axis: Axes, method: str, keepdims: bool
-) -> Array:
-    one_of(op, "method", method, _PLACES)
-    x, shares = inexact(op, a), np.asarray(q, np.float64) / whole
-    if not ((shares >= 0) & (shares <= 1)).all():
-        raise ValueError(f"{op}: q is a number from 0 to {whole}, or a list of them, not {q}")
-    axes = as_axes(op, axis, x.ndim)
-    sizes = reduced_shape(x.shape, axes, keepdims)
-    if x.size == 0:
-        return core.filled(math.nan, x, (*shares.shape, *sizes))
-    ordered = widened(sort(moveaxis(x, axes, range(-len(axes), 0)).reshape(math.prod(sizes), -1)))
-    last = maximum((~isnan(ordered)).sum(1, INT32, keepdims=True) - 1, 0)
-    # float32 would round a place in a long line to the wrong element.
-    places = _PLACES[method](last.astype(np.float64) * from_host(op, shares.reshape(1, -1), np.float64, x))
-    below, above = (gather_along_axis(ordered, core.cast(near(places), INT32), 1) for near in (floor, ceil))
-    part = core.cast(places - floor(places), ordered.dtype)
-    result = where(below == above, below, below * (1 - part) + above * part)
-    return core.cast(core.reshape(result.T, (*shares.shape, *sizes)), x.dtype)
-
-
 def nanmedian(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The median of the elements that are not NaN."""
-    return _quantiles("nanmedian", a, 0.5, 1, axis, "linear", keepdims)
+    return quantiles("nanmedian", a, 0.5, 1, axis, "linear", keepdims, skip_nan=True)
 
 
 def nanquantile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
 ) -> Array:
-    """`quantile` of the elements that are not NaN.
-
-    Differs: the methods are "linear", "lower", "higher", "nearest" and "midpoint", and `q` is host data.
-    """
-    return _quantiles("nanquantile", a, q, 1, axis, method, keepdims)
+    """`quantile` of the elements that are not NaN."""
+    return quantiles("nanquantile", a, q, 1, axis, method, keepdims, skip_nan=True)
 
 
 def nanpercentile(
     a: ArrayLike, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
 ) -> Array:
     """`nanquantile`, with `q` from 0 to 100."""
-    return _quantiles("nanpercentile", a, q, 100, axis, method, keepdims)
+    return quantiles("nanpercentile", a, q, 100, axis, method, keepdims, skip_nan=True)

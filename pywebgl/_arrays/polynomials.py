@@ -48,10 +48,9 @@ def _like(result: Array, *given: Any) -> Any:
 def polyval(p: ArrayLike, x: ArrayLike) -> Any:
     """The polynomial's value at `x`, by Horner's rule."""
     terms = p.coeffs if isinstance(p, poly1d) else p
-    if isinstance(x, poly1d):
-        return functools.reduce(lambda y, term: y * x + term, as_array("polyval", terms), poly1d([0]))
-    terms, x = promoted("polyval", terms, x)
-    return functools.reduce(lambda y, term: y * x + term, terms, core.filled(0, x))
+    terms, at = promoted("polyval", terms, x.coeffs if isinstance(x, poly1d) else x)
+    x, zero = (poly1d(at), poly1d(at[:0])) if isinstance(x, poly1d) else (at, core.filled(0, at))
+    return functools.reduce(lambda y, term: y * x + term, terms, zero)
 
 
 def polyadd(a1: ArrayLike, a2: ArrayLike) -> Any:

@@ -18,13 +18,14 @@ from .indexing import (
     bisect,
     flatnonzero,
     gather_along_axis,
+    gather_block,
     nonzero,
     scatter_rows,
     true_positions,
 )
 from .manipulation import stack
 from .shapes import as_axis, with_size
-from .views import swapaxes
+from .views import moveaxis, swapaxes
 
 __all__ = [
     "argsort",
@@ -167,6 +168,22 @@ def _runs(op: str, x: ArrayLike, equal_nan: bool = False) -> UniqueAll:
     return UniqueAll(core.gather(ordered, starts), *[core.cast(field, INT64) for field in places])
 
 
+def _distinct_slices(x: ArrayLike, axis: int, equal_nan: bool) -> UniqueAll:
+    x = as_array("unique", x)
+    axis = as_axis("unique", axis, x.ndim)
+    if x.ndim == 1:
+        return _runs("unique", x, equal_nan)
+    count = x.shape[axis]
+    rows = core.reshape(moveaxis(x, axis, 0), (count, x.size // max(count, 1)))
+    order = at = core.iota((count,), 0, x)
+    for column in rows.T[::-1]:
+        order = core.gather(order, _order(core.gather(column, order), 0, count, False))
+    ordered = gather_block(rows, 0, 1, order)
+    begins = (at == 0) | (ordered != core.window(ordered, (-1, 0), rows.shape)).any(1)
+    runs = _runs("unique", scatter_rows("set", at, 0, 1, order, cumsum(begins, dtype=INT32)))
+    return runs._replace(values=gather_block(x, axis, axis + 1, core.as_int32(runs.indices)))
+
+
 def unique_all(x: ArrayLike, /) -> UniqueAll:
     """The distinct `values`, their first `indices`, the `inverse_indices` that rebuild `x`, and `counts`."""
     return _runs("unique_all", x)
@@ -195,21 +212,22 @@ def unique(
     return_index: bool = False,
     return_inverse: bool = False,
     return_counts: bool = False,
+    axis: int | None = None,
     *,
     equal_nan: bool = True,
+    sorted: bool = True,
 ) -> Any:
     """The distinct values, sorted; in a tuple with the other fields of `unique_all` that are asked for.
 
-    Differs: there is no `axis`.
+    With an `axis`, whole slices along it are compared, by one sort for each element of a slice.
     """
+    runs = _runs("unique", x, equal_nan) if axis is None else _distinct_slices(x, axis, equal_nan)
     wanted = (True, return_index, return_inverse, return_counts)
-    results = tuple(
-        [field for field, keep in zip(_runs("unique", x, equal_nan), wanted, strict=True) if keep]
-    )
+    results = tuple([field for field, keep in zip(runs, wanted, strict=True) if keep])
     return results if len(results) > 1 else results[0]
 
 
-def isin(x1: ArrayLike, x2: ArrayLike, /, *, invert: bool = False) -> Array:
+def isin(x1: ArrayLike, x2: ArrayLike, /, assume_unique: bool = False, invert: bool = False) -> Array:
     """Whether each element of `x1` is somewhere in `x2`."""
     values, members = comparable("isin", x1, list(x2) if isinstance(x2, (set, frozenset)) else x2)
     if members.size == 0:

@@ -2,21 +2,23 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .._ir.dtypes import FLOAT16, INT64
+from .._ir.dtypes import FLOAT16, FLOAT64, INT32, INT64
 from .._lazy import state
 from . import core
 from .array import Array
-from .convert import ArrayLike, as_array, as_arrays, first_array
+from .convert import ArrayLike, as_array, as_arrays, converted, first_array
 from .creation import linspace
 from .cumulative import diff
 from .dtypes import float_type, working_type
 from .elementwise import clip, isfinite, isnan, where
-from .indexing import read_size, scatter_rows, take
-from .manipulation import stack
+from .indexing import gather_along_axis, read_size, scatter_rows
+from .manipulation import concat, stack
+from .operands import one_of
 from .reductions import _rounded, accumulated, mean, reduce, widened
 from .shapes import MAX_SIZE, Axes, as_axes, as_shape, reduced_shape, with_size
 from .sorting import searchsorted, sort
@@ -39,14 +41,22 @@ __all__ = [
 
 
 def average(
-    x: ArrayLike, /, axis: Axes = None, weights: ArrayLike = None, *, keepdims: bool = False
-) -> Array:
-    """The mean, with `weights` of `x`'s shape or along one axis.
+    x: ArrayLike,
+    /,
+    axis: Axes = None,
+    weights: ArrayLike = None,
+    returned: bool = False,
+    *,
+    keepdims: bool = False,
+) -> Any:
+    """The mean, with `weights` of `x`'s shape or along one axis. With `returned`, also the weights' sum.
 
     Differs: weights that sum to zero give NaN or infinity, not an error.
     """
     if weights is None:
-        return mean(x, axis, keepdims=keepdims)
+        x = as_array("average", x)
+        result = mean(x, axis, keepdims=keepdims)
+        return (result, core.filled(x.size / max(result.size, 1), result)) if returned else result
     x, weights = as_arrays("average", x, weights)
     axes = as_axes("average", axis, x.ndim)
     if weights.shape != x.shape:
@@ -56,10 +66,10 @@ def average(
             )
         weights = core.reshape(weights, with_size((1,) * x.ndim, axes[0], weights.size))
     wide = core.cast(weights, working_type(x, weights))
-    result = reduce("average", "sum", x * wide, axis, keepdims) / reduce(
-        "average", "sum", wide, axis, keepdims
-    )
-    return core.cast(result, x.dtype if x.dtype == weights.dtype == FLOAT16 else wide.dtype)
+    total = reduce("average", "sum", wide, axis, keepdims)
+    result = reduce("average", "sum", x * wide, axis, keepdims) / total
+    result = core.cast(result, x.dtype if x.dtype == weights.dtype == FLOAT16 else wide.dtype)
+    return (result, core.broadcast(core.cast(total, result.dtype), result.shape)) if returned else result
 
 
 def ptp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
@@ -72,16 +82,18 @@ def _without_nan(x: Array, replacement: float) -> Array:
     return where(isnan(x), replacement, x) if x.dtype.kind in "fc" else x
 
 
-def nansum(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def nansum(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
     """The sum of the elements that are not NaN."""
-    return reduce("nansum", "sum", _without_nan(accumulated("nansum", x, None), 0), axis, keepdims)
+    return reduce(
+        "nansum", "sum", accumulated("nansum", _without_nan(as_array("nansum", x), 0), dtype), axis, keepdims
+    )
 
 
-def nanmean(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def nanmean(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
     """The mean of the elements that are not NaN."""
     x = as_array("nanmean", x)
-    total = reduce("nanmean", "sum", _without_nan(widened(x), 0), axis, keepdims)
-    return _rounded("nanmean", total / (~isnan(x)).sum(axis, keepdims=keepdims), x, None)
+    total = reduce("nanmean", "sum", _without_nan(widened(x, dtype), 0), axis, keepdims)
+    return _rounded("nanmean", total / (~isnan(x)).sum(axis, keepdims=keepdims), x, dtype)
 
 
 def _nan_extreme(op: str, kind: str, x: Array, axis: Axes, keepdims: bool) -> Array:
@@ -101,8 +113,28 @@ def nanmin(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Arr
     return _nan_extreme("nanmin", "min", as_array("nanmin", x), axis, keepdims)
 
 
-def _quantiles(op: str, x: ArrayLike, q: ArrayLike, whole: int, axis: Axes, keepdims: bool) -> Array:
+# Where between two sorted elements each method reads, for host data and for arrays.
+_PLACES: dict[str, Callable[[Any], Any]] = {
+    "linear": lambda at: at,
+    "lower": np.floor,
+    "higher": np.ceil,
+    "nearest": np.rint,
+    "midpoint": lambda at: (np.floor(at) + np.ceil(at)) / 2,
+}
+
+
+def quantiles(
+    op: str,
+    x: ArrayLike,
+    q: ArrayLike,
+    whole: int,
+    axis: Axes,
+    method: str,
+    keepdims: bool,
+    skip_nan: bool = False,
+) -> Array:
     x, shares = as_array(op, x), np.asarray(q, np.float64) / whole
+    one_of(op, "method", method, _PLACES)
     if shares.ndim > 1 or not ((shares >= 0) & (shares <= 1)).all():
         raise ValueError(f"{op}: q is a number from 0 to {whole}, or a list of them, not {q}")
     axes = as_axes(op, axis, x.ndim)
@@ -113,30 +145,39 @@ def _quantiles(op: str, x: ArrayLike, q: ArrayLike, whole: int, axis: Axes, keep
         return core.constant(math.nan, shape, float_type(x), x)
     lines = core.reshape(core.transpose(x, (*others, *axes)), (math.prod(sizes), count))
     ordered = widened(sort(lines))
-    places = shares.reshape(-1) * (count - 1)
-    below, above = (take(ordered, near(places).astype(np.int32), 1) for near in (np.floor, np.ceil))
-    part = places % 1
+    last: Any = count - 1
+    if skip_nan:  # float32 would round a place in a long line to the wrong element
+        last = core.cast(clip((~isnan(ordered)).sum(1, keepdims=True) - 1, 0), FLOAT64)
+    places = _PLACES[method](shares.reshape(1, -1) * last)
+    below, above, part = np.floor(places), np.ceil(places), places - np.floor(places)
+    below, above = (gather_along_axis(ordered, converted(op, at, INT32, x), 1) for at in (below, above))
+    part = converted(op, part, ordered.dtype, x)
     result = where((below == above) | (part == 0), below, below * (1 - part) + above * part)
-    result = where(isnan(ordered[:, -1:]), math.nan, result)
+    if not skip_nan:
+        result = where(isnan(ordered[:, -1:]), math.nan, result)
     return core.cast(core.reshape(moveaxis(result, 1, 0), shape), float_type(x))
 
 
 def median(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
     """The middle value, or the mean of the middle two."""
-    return _quantiles("median", x, 0.5, 1, axis, keepdims)
+    return quantiles("median", x, 0.5, 1, axis, "linear", keepdims)
 
 
-def quantile(x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def quantile(
+    x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+) -> Array:
     """The value with a share `q` of the elements below it.
 
-    Differs: the only method is linear interpolation, and `q` is host data.
+    Differs: the methods are "linear", "lower", "higher", "nearest" and "midpoint", and `q` is host data.
     """
-    return _quantiles("quantile", x, q, 1, axis, keepdims)
+    return quantiles("quantile", x, q, 1, axis, method, keepdims)
 
 
-def percentile(x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Array:
+def percentile(
+    x: ArrayLike, /, q: ArrayLike, axis: Axes = None, *, method: str = "linear", keepdims: bool = False
+) -> Array:
     """`quantile`, with `q` from 0 to 100."""
-    return _quantiles("percentile", x, q, 100, axis, keepdims)
+    return quantiles("percentile", x, q, 100, axis, method, keepdims)
 
 
 def _tally(op: str, bins: Array, count: int, weights: Array | None) -> Array:
@@ -171,7 +212,32 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
     return _tally("bincount", bins, count, weights)
 
 
+def _bin_count(x: Array, rule: str, limits: Any) -> int:
+    """How many bins one of NumPy's rules of thumb gives."""
+    one_of("histogram", "a rule for bins", rule, ("auto", "fd", "rice", "scott", "sqrt", "sturges"))
+    kept = widened(x if limits is None else x[(x >= limits[0]) & (x <= limits[1])])
+    if (count := kept.size) == 0:
+        return 1
+    span, spread, quartiles = read_size(
+        "histogram", stack([ptp(kept), kept.std(), ptp(percentile(kept, [25, 75]))])
+    )
+    widths = {
+        "fd": 2 * quartiles / count ** (1 / 3),
+        "rice": span / (2 * count ** (1 / 3)),
+        "scott": spread * (24 * math.sqrt(math.pi) / count) ** (1 / 3),
+        "sqrt": span / math.sqrt(count),
+        "sturges": span / (math.log2(count) + 1),
+    }
+    width = min(max(widths["fd"], widths["sqrt"] / 2), widths["sturges"]) if rule == "auto" else widths[rule]
+    if not 0 < width < math.inf:
+        return 1
+    width = width if x.dtype.kind == "f" else max(width, 1)
+    return math.ceil((span if limits is None else limits[1] - limits[0]) / width - 1e-9)
+
+
 def _edges(x: Array, bins: Any, limits: Any) -> Array:
+    if isinstance(bins, str):
+        bins = _bin_count(x, bins, limits)
     if np.ndim(bins):
         if not isinstance(bins, Array) and (np.diff(np.asarray(bins, np.float64)) < 0).any():
             raise ValueError("histogram: the edges must increase")
@@ -201,6 +267,8 @@ def histogram(
 ) -> tuple[Array, Array]:
     """The count in each bin, and the edges. `bins` is a number of equal bins over `range`, or the edges.
 
+    It may also name a rule for that number, such as "auto", which reads from the GPU.
+
     Differs: the edges for float32 data are float32, so a value within rounding of one may fall on its other
     side. With no `range`, data that is not finite raises IndexError at the next read.
     """
@@ -213,16 +281,28 @@ def histogram(
 
 
 def interp(
-    x: ArrayLike, /, xp: ArrayLike, fp: ArrayLike, left: ArrayLike = None, right: ArrayLike = None
+    x: ArrayLike,
+    /,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike = None,
+    right: ArrayLike = None,
+    period: float | None = None,
 ) -> Array:
     """At `x`, the line through the points (`xp`, `fp`), where `xp` increases. Past the ends it is level.
 
-    Differs: there is no `period`.
+    With a `period`, the points may be in any order, and repeat for ever.
     """
     arrays = as_arrays("interp", x, xp, fp)
     x, xp, fp = (core.cast(item, working_type(*arrays)) for item in arrays)
     if xp.ndim != 1 or xp.shape != fp.shape or xp.size == 0:
         raise ValueError(f"interp: the points need two vectors of one size, not {xp.shape} and {fp.shape}")
+    if period is not None:
+        if (period := abs(period)) == 0:
+            raise ValueError("interp: the period is zero")
+        order = (xp % period).argsort()
+        x, xp, fp, left, right = x % period, xp[order] % period, fp[order], None, None
+        xp, fp = concat([xp[-1:] - period, xp, xp[:1] + period]), concat([fp[-1:], fp, fp[:1]])
     at = clip(searchsorted(xp, x, "right") - 1, 0, max(xp.size - 2, 0))
     after = clip(at + 1, 0, xp.size - 1)
     x0, y0 = core.gather(xp, at), core.gather(fp, at)

@@ -60,9 +60,15 @@ def _reshaping(shape: Shape, given: Shape) -> tuple[ir.Reshape, bool]:
     return ir.Reshape(as_shape("reshape", sizes)), only_splits(shape, sizes)
 
 
-def reshape(x: ArrayLike, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Array:
-    """The same elements in row-major order under a new shape, in which one size may be -1."""
+def reshape(
+    x: ArrayLike, /, shape: int | Sequence[int], order: str = "C", *, copy: bool | None = None
+) -> Array:
+    """The same elements under a new shape, in which one size may be -1. The order "F" goes by columns."""
     x = as_array("reshape", x)
+    if order != "C":
+        if order != "F":
+            raise ValueError(f"reshape: the order is 'C' or 'F', not {order!r}")
+        return transpose(reshape(transpose(x), as_ints(shape)[::-1], copy=copy))
     op, splits = _reshaping(x._value.shape, as_ints(shape))
     if not copy and (splits or _is_contiguous(x)):
         return _view(op, x)
@@ -141,9 +147,11 @@ def moveaxis(x: ArrayLike, /, source: int | Sequence[int], destination: int | Se
     return permute_dims(x, order)
 
 
-def ravel(x: ArrayLike, /) -> Array:
-    """The elements in row-major order, along one axis."""
+def ravel(x: ArrayLike, /, order: str = "C") -> Array:
+    """The elements along one axis: row by row, or with "F" column by column."""
     x = as_array("ravel", x)
+    if order != "C":
+        return reshape(x, x.size, order)
     return _reshaped_view(x, (x.size,)) if _is_contiguous(x) else core.reshape(x, (x.size,))
 
 
@@ -169,14 +177,19 @@ def with_rank(x: Array, rank: int) -> Array:
     return x if x.ndim >= rank else _reshaped_view(x, (*[1] * (rank - x.ndim), *x.shape))
 
 
-def atleast_1d(x: ArrayLike, /) -> Array:
-    """`x` with at least one axis."""
-    return with_rank(as_array("atleast_1d", x), 1)
+def _at_least(rank: int, arrays: tuple[ArrayLike, ...]) -> Any:
+    results = [with_rank(as_array(f"atleast_{rank}d", x, first_array(arrays)), rank) for x in arrays]
+    return results[0] if len(results) == 1 else tuple(results)
 
 
-def atleast_2d(x: ArrayLike, /) -> Array:
-    """`x` with at least two axes; a vector becomes a row."""
-    return with_rank(as_array("atleast_2d", x), 2)
+def atleast_1d(x: ArrayLike, /, *others: ArrayLike) -> Any:
+    """`x` with at least one axis. Several arrays give a tuple."""
+    return _at_least(1, (x, *others))
+
+
+def atleast_2d(x: ArrayLike, /, *others: ArrayLike) -> Any:
+    """`x` with at least two axes; a vector becomes a row. Several arrays give a tuple."""
+    return _at_least(2, (x, *others))
 
 
 def flip(x: ArrayLike, /, axis: Axes = None) -> Array:

@@ -18,7 +18,7 @@ from .._arrays.placement import assign
 from .._arrays.random_bits import Stream
 from .._arrays.shapes import as_axis, as_shape
 from .._arrays.sorting import argsort
-from .._ir.dtypes import BOOL, FLOAT32, INT32, INTEGER_RANGES, UINT32, UINT64
+from .._ir.dtypes import BOOL, FLOAT32, INT32, INT64, INTEGER_RANGES, UINT32, UINT64
 from .._lazy import state
 from .continuous import Continuous
 from .discrete import Discrete
@@ -54,7 +54,7 @@ class Generator(Continuous, Discrete):
         return result if out is None else store("permuted", writable("permuted", out), result)
 
     def integers(
-        self, low: Any, high: Any = None, size: Any = None, dtype: Any = int, endpoint: bool = False
+        self, low: Any, high: Any = None, size: Any = None, dtype: Any = INT64, endpoint: bool = False
     ) -> Array:
         """Integers in [low, high), or [0, low) without `high`. `endpoint` includes the upper bound."""
         return self._integers("integers", low, high, size, dtype, endpoint)

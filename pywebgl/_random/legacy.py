@@ -5,6 +5,7 @@ from typing import Any
 
 from .._arrays.array import Array
 from .._arrays.shapes import as_shape
+from .._ir.dtypes import INT64
 from .generator import Generator
 
 
@@ -33,7 +34,7 @@ class RandomState(Generator):
         """Gaussian floats of mean 0 and standard deviation 1."""
         return self.standard_normal(as_shape("randn", shape) or None)
 
-    def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Array:
+    def randint(self, low: Any, high: Any = None, size: Any = None, dtype: Any = INT64) -> Array:
         """Integers in [low, high), or [0, low) without `high`."""
         return self._integers("randint", low, high, size, dtype, False)
 

@@ -61,17 +61,17 @@ def test_inspection():
     info, standard = pw.__array_namespace_info__(), strict.__array_namespace_info__()
     assert info.capabilities().keys() == standard.capabilities().keys()
     assert info.default_device() == pw.ones(1).device and info.default_device() in info.devices()
-    assert info.default_dtypes() == {"real floating": np.float32, "integral": np.int32, "indexing": np.int32}
+    floats = {"real floating": np.float32, "complex floating": np.complex64}
+    assert info.default_dtypes() == floats | {"integral": np.int64, "indexing": np.int64}
     for kind in (None, "integral", ("bool", "real floating"), "complex floating"):
-        narrow = {name for name in standard.dtypes(kind=kind) if not name.endswith(("64", "128"))}
-        assert info.dtypes(kind=kind) == {name: np.dtype(name) for name in narrow}
+        assert info.dtypes(kind=kind) == {name: np.dtype(name) for name in standard.dtypes(kind=kind)}
 
 
 EXTRAS = {
     "atleast_nd": lambda xpx, x: xpx.atleast_nd(x, ndim=4),
     "at": lambda xpx, x: xpx.at(x, x > 1).add(10, copy=True),
     "apply_where": lambda xpx, x: xpx.apply_where(x != 0, x, lambda v: 1 / v, fill_value=7),
-    "cov": lambda xpx, x: xpx.cov(x),
+    "cov": lambda xpx, x: xpx.cov(x).astype(x.dtype),
     "create_diagonal": lambda xpx, x: xpx.create_diagonal(x[0], offset=1),
     "isclose": lambda xpx, x: xpx.isclose(x, x[:1]),
     "kron": lambda xpx, x: xpx.kron(x, x[:2, :2]),
@@ -103,10 +103,10 @@ def test_every_function_is_compared_with_numpy():
     about_types = {"can_cast", "finfo", "iinfo", "isdtype", "result_type"}
     for name in set(pw.__all__) - swept - about_types - {"stop_gradient"}:
         path = getattr(getattr(pw, name), "__module__", "").split(".")
-        if inspect.isfunction(getattr(pw, name)) and path[1] == "_arrays":
+        if inspect.isfunction(getattr(pw, name)) and path[:2] == ["pywebgl", "_arrays"]:
             assert path[2] == "elementwise", name  # which has a folder of tests to itself
 
 
-@pytest.mark.parametrize("module", sorted(set(pw._LATER.values()) - {".linalg", ".random"}))
+@pytest.mark.parametrize("module", sorted(set(pw._LATER.values()) - {".fft", ".linalg", ".random", "numpy"}))
 def test_every_name_of_a_module_imported_later_is_offered(module):
     assert set(getattr(importlib.import_module(module, "pywebgl"), "__all__", ())) <= set(pw.__all__)

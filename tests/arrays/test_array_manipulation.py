@@ -137,7 +137,7 @@ def test_pad_from_the_array(pick, mode):
 
 @pytest.mark.backends
 def test_pad_examples():
-    assert_values(pw.pad(pw.asarray([1, 2, 3]), (2, 2), "reflect"), [3, 2, 1, 2, 3, 2, 1], np.int32)
+    assert_values(pw.pad(pw.asarray([1, 2, 3]), (2, 2), "reflect"), [3, 2, 1, 2, 3, 2, 1], np.int64)
     assert_values(pw.pad(pw.ones((1, 1)), {-1: (0, 2)}, constant_values=pw.asarray(5)), [[1, 5, 5]])
     assert_values(pw.pad(pw.asarray(4.0), 3, "edge"), 4)
 

@@ -224,12 +224,9 @@ def test_numpy_functions_stay_on_the_device():
 @pytest.mark.parametrize(
     "call",
     [
-        np.fft.fft,
-        np.linalg.inv,
-        np.cov,
-        np.spacing,
-        np.subtract.reduce,
-        lambda x: np.add(x, 1, where=True),
+        np.emath.sqrt,
+        np.common_type,
+        np.isnat,
         lambda x: operator.iadd(np.ones((2, 2)), x),
     ],
 )
@@ -271,7 +268,7 @@ REFUSALS = {
     "arange": lambda x: pw.arange(1, 5, 0),
     "zeros": lambda x: pw.zeros((2, -1)),
     "quantile": lambda x: pw.quantile(x, 50),
-    "linalg.norm": lambda x: pw.linalg.norm(x, 2),
+    "linalg.norm": lambda x: pw.linalg.norm(x, 3),
 }
 
 

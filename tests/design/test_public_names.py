@@ -8,6 +8,7 @@ import pytest
 from markdown_pages import ROOT
 
 from docs import public_surface, write_reference
+from pywebgl._arrays import borrowed, constants, grids
 
 PINNED = set(write_reference.PINNED.read_text("utf-8").splitlines())
 
@@ -23,9 +24,10 @@ def test_nothing_else_is_public():
 
 
 def test_no_imported_name_is_public():
+    values = {*constants.__all__, *borrowed.__all__, *grids.__all__, "exceptions", "ndarray", "testing"}
     for entry in public_surface.entries():
         if entry.kind == "value":
-            assert entry.module == "pw" and entry.name in sys.modules["pywebgl._arrays.constants"].__all__
+            assert entry.module == "pw" and entry.name in values
         elif entry.kind == "function":
             assert entry.item.__module__.startswith("pywebgl"), entry.name
 

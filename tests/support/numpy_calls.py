@@ -71,6 +71,10 @@ np.block([[m, k], [k, m]]), np.block([w, 1, v]), np.block([[w], [m]]), np.block(
 [np.pad(x, ((1, 3), (2, 0)), mode) for x in (m, k) for mode in ("maximum", "minimum", "mean", "median", "linear_ramp")], np.pad(v, 2, "mean", stat_length=(2, 3)), np.pad(v, 4, "linear_ramp", end_values=(5, -4))
 np.arange(stop=3), np.arange(start=1, stop=2, step=0.25), np.linspace(start=0, stop=1, num=3), np.arange(1.7e9, 1.7e9 + 3), np.linspace(1.7e9, 1.7e9 + 1, 3), np.arange(2**24, 2**24 + 3.0)
 [(np.cov(s, s), np.nanstd(s), np.gradient(s), np.gradient(i, s), np.trapezoid(i, s), np.nanmedian(s), np.histogram2d(s, i, 2)[0], np.linspace(s[0], s[1], 3)) for s, i in [(np.arange(9, dtype=np.int64) ** 2 + 1_700_000_000_000, i)]]
+np.average(m, 1, w, True), np.average(m, 0, returned=True), np.nansum(holes, 0, "f2")[0].dtype, np.nanmean(holes, dtype="f4"), np.interp(v * 9, rising, v, period=4), [np.percentile(x, [30, 50], 1, method=how) for x in [m] for how in ("lower", "higher", "nearest", "midpoint")]
+[np.histogram(x, rule) for x in (cloud, i, w * 0) for rule in ("auto", "fd", "rice", "scott", "sqrt", "sturges")], np.histogram(cloud, "auto", (-1, 2))
+np.unique(cloud > 0, True, True, True, 0), np.unique(np.tile(k, 2), axis=1), np.unique(t.round(), axis=-1), np.unique(m[:0], axis=0), np.isin(i, k, assume_unique=False)
+np.take(v, i * 3 - 9, mode="wrap"), m.take([-1, 9], 1, mode="clip"), t.reshape(4, -1, order="F"), m.ravel("F"), np.atleast_2d(v, 1), np.array(v, ndmin=3), m.item(5), m.item(1, 2), m.item((2, 0))
 np.resize(m, (2, 9)), np.resize(v, 3), np.resize(none, 2)
 np.delete(m, 1, 0), np.delete(m, [0, -1], 1), np.delete(m, np.s_[::3]), np.delete(v, i[:3]), np.delete(v, v > 0), np.delete(v, [])
 np.insert(m, 1, 5, 1), np.insert(m, 1, [1, 2, 3], 1), np.insert(m, [1], [[1], [2], [3]], 1), np.insert(v, [7, 2, 2, -1], w), np.insert(v, 9, w), np.insert(m, np.s_[1:], w, 0), np.insert(v, [], 1)

@@ -35,6 +35,7 @@ PINS: dict[str, Pin] = {
     # Wheels for the page.
     "array-api-compat": pypi("d0/09/cab56a48b7e83609831c96f36658f9e30421877875071f2413eb591cf756/array_api_compat-1.16.0-py3-none-any.whl#sha256=0464934d7d5f1e9b728b2e248da52400630b1fcb46b70073eab3c7ae084290aa", "array_api_compat"),
     "array-api-extra": pypi("0c/09/9e5abe76448ceb2cbb4c9608ac152b7fa1f4eadc6e29410358d5a4f3af66/array_api_extra-0.12.0-py3-none-any.whl#sha256=b78b902a19c69e8b067912bbea3b2b450d98430b8475070c98fe6e6e5b6fe073", "array_api_extra"),
+    "einops": pypi("2a/09/f8d8f8f31e4483c10a906437b4ce31bdf3d6d417b73fe33f1a8b59e34228/einops-0.8.2-py3-none-any.whl#sha256=54058201ac7087911181bfec4af6091bb59380360f069276601256a76af08193", "einops"),
     "hypothesis": pypi("82/db/429006ab07b8843ce6ed32de4ddc976f1c59dd44ce8d798dc43abaf89261/hypothesis-6.177.3-cp314-cp314-pyemscripten_2026_0_wasm32.whl#sha256=be5175826f8251ce0e3313245df72b1f0f3a81142c9cfc40b0eb58c8398a2bbe", "hypothesis"),
     "iniconfig": pypi("56/43/4ca9e49d27a1fcf6bece6f6aec0ea46bb9112489b93d4b688fb415457bdb/iniconfig-2.3.1-py3-none-any.whl#sha256=9121e2c1fdb355232495be3194c8dfe87ccc2d5dee45947b78e68f499790d7a7", "iniconfig"),
     "numpy": pypi("17/b2/61f2d05541958d904dd53fc991ad5f40211958b96a78fd79ecc5f3b18d3f/numpy-2.6.0rc1-cp314-cp314-pyemscripten_2026_0_wasm32.whl#sha256=e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8", "numpy"),
