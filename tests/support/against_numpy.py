@@ -59,8 +59,9 @@ class Operand:
         self.values, self.view = values, view
         self.shape, self.ndim, self.size, self.dtype = values.shape, values.ndim, values.size, values.dtype
 
-    def made_by(self, xp, widen=False):
-        values = self.values.astype(np.float64) if widen and self.dtype.kind == "f" else self.values
+    def made_by(self, xp, widen=""):
+        """Values of the kinds in `widen` get 64 bits."""
+        values = self.values.astype(f"{self.dtype.kind}8") if self.dtype.kind in widen else self.values
         if self.view == "transposed":
             return xp.asarray(values.T.copy()).T
         if self.view == "reversed" and self.ndim:
@@ -146,7 +147,7 @@ class Picker:
         return Operand(np.asarray(host).astype(dtype), view)
 
 
-def _made(item, xp, widen=False):
+def _made(item, xp, widen=""):
     if isinstance(item, Operand):
         return item.made_by(xp, widen)
     return type(item)(_made(part, xp, widen) for part in item) if isinstance(item, (list, tuple)) else item
@@ -167,8 +168,17 @@ def agree(expression, *operands, rounded=False, oracle=None, dtype=None):
             with pytest.raises(next(kind for kind in ERRORS if isinstance(error, kind))):
                 np.asarray(expression(pw, *_made(operands, pw)))
             return
-        precise = oracle(*_made(operands, np, widen=True)) if rounded else expected
-        _compare(expression(pw, *_made(operands, pw)), expected, precise, rounded, dtype, note)
+        result = expression(pw, *_made(operands, pw))
+        widen = "f" * rounded + "iu" * _is_default_integer(result, expected)
+        precise = oracle(*_made(operands, np, widen)) if widen else expected
+        _compare(result, expected, precise, rounded, dtype, note)
+
+
+def _is_default_integer(result, expected):
+    """In the page, NumPy's sums and indices have 32 bits. The host's run checks that ours should have 64."""
+    if not IN_PAGE or not isinstance(result, pw.Array):
+        return False
+    return expected.dtype.name in ("int32", "uint32") and result.dtype == f"{expected.dtype.kind}8"
 
 
 def same(name, *operands, rounded=False, dtype_is=None, **options):
@@ -186,8 +196,8 @@ def _compare(result, expected, precise, rounded, dtype, note):
         return
     assert isinstance(result, pw.Array)
     assert result.device == ("webgl" if IN_PAGE else "numpy")
-    if IN_PAGE and dtype is None and result.dtype.kind in "iu" and expected.dtype.itemsize == 4:
-        dtype = result.dtype.kind + "8" if result.itemsize == 8 else None  # NumPy's default has 32 bits here
+    if dtype is None and _is_default_integer(result, expected):
+        dtype = result.dtype
     dtype = np.dtype(dtype or usual(expected.dtype))
     assert (result.shape, result.dtype) == (expected.shape, dtype), note
     actual, wanted = result.numpy(), np.asarray(precise).astype(dtype)
