@@ -36,6 +36,7 @@ _OPS: Ops = {
     "conv3d": _conv(F.conv3d),
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels.long()),
     "cumsum": lambda x: x.cumsum(0),
+    "fft2": lambda x: torch.view_as_real(torch.fft.fft2(x)).unbind(-1),
     "global_mean": lambda x: x.mean((2, 3)),
     "heat": _heat,
     "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),

@@ -140,6 +140,7 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     "svd": Race(
         "`svd`, 256²", Work(lambda g: g("svd", g.input(g.normal(256, 256))), tolerance=2e-3, program="svd")
     ),
+    "fft2": Race("fft2, 1024²", Work(lambda g: g("fft2", g.input(g.normal(1024, 1024))), tolerance=1e-5)),
     "cold": Race("ResNet-18, first answer", _RESNET, cold=True),
     "scale-sort": Scaling("sort, 10⁵", lambda g, n: g("sort", g.input(g.normal(n))), 10**5),
     "scale-cumsum": Scaling("cumulative sum, 10⁵", lambda g, n: g("cumsum", g.input(g.normal(n))), 10**5),

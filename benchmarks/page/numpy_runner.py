@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,7 @@ _OPS: Ops = {
     "add": np.add,
     "conv2d": _conv,
     "conv3d": _conv,
+    "fft2": lambda x: attrgetter("real", "imag")(np.fft.fft2(x)),
     "global_mean": lambda x: x.mean((2, 3)),
     "layer_norm": _layer_norm,
     "linear": lambda x, w, b, activation: _activate(_matmul(x, w.T) + b, activation),

@@ -1,6 +1,7 @@
 """What pywebgl runs, through its public API alone. A program turns a task into a function of the inputs."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any
 
 import pywebgl as pw
@@ -27,6 +28,7 @@ _OPS: Ops = {
     "conv3d": lambda x, w, b, activation, **options: _activate(F.conv3d(x, w, b, **options), activation),
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels),
     "cumsum": lambda x: pw.cumulative_sum(x),
+    "fft2": lambda x: attrgetter("real", "imag")(pw.fft.fft2(x)),
     "global_mean": lambda x: F.adaptive_avg_pool2d(x, 1).reshape(x.shape[:2]),
     "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),
     "linear": _linear,

@@ -1,5 +1,6 @@
 // TensorFlow.js on WebGL, with its fused ops. Feature maps and weights arrive in the layouts that those take.
 import { byName, loadScript, requireOps } from "./common.js";
+import { fft2 } from "./tfjs_fourier.js";
 
 const fused = (activation) => activation ?? "linear";
 
@@ -14,6 +15,7 @@ const OPS = {
     return activation ? tf[activation](y) : y;
   },
   cross_entropy: (logits, labels) => tf.losses.softmaxCrossEntropy(tf.oneHot(labels, logits.shape[1]), logits),
+  fft2,
   global_mean: (x) => x.mean([1, 2]),
   layer_norm(x, gain, shift, { eps }) {
     const { mean, variance } = tf.moments(x, -1, true);

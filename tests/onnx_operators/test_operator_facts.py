@@ -34,7 +34,7 @@ def test_same_upper_pads_after(run):
     ]
 
 
-@pytest.mark.parametrize("length", [1031, 1200])
+@pytest.mark.parametrize("length", [4099, 1200])
 def test_long_transforms_are_accurate(run, length):
     """NumPy is the oracle: onnxruntime is off by 1e-2 at lengths that are not powers of two."""
     x = floats(2, length, 2)
@@ -175,7 +175,6 @@ def test_constant_arithmetic_is_exact_in_64_bits(load):
         (node("Cast", 19, floats(4), to=16), NotImplementedError, "bfloat16"),
         (node("Pad", 13, floats(4, 4), i64([1, 1])), ValueError, "Pad.*need 4 pads"),
         (node("Conv", 11, floats(1, 3, 4, 4), floats(2, 2, 3, 3)), ValueError, "Conv.*takes 2 channels"),
-        (node("DFT", 20, floats(1, 4099, 1)), NotImplementedError, "DFT.*prime factor"),
         (node("RNN", 14, *[floats(1, 1, 1)] * 3, activations=["Gelu"]), NotImplementedError, "'Gelu'"),
     ],
 )

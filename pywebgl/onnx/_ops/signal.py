@@ -1,56 +1,21 @@
 """Fourier transforms, windows and filter banks. A complex value is a pair along the last axis."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.complex_numbers.parts import join
 from ..._arrays.convert import from_host
-from ..._arrays.placement import place
+from ..._arrays.fourier import resized
 from ..._arrays.shapes import as_axis
 from .attributes import Flag
-from .common import check_shape, sized, steps, zeros
+from .common import check_shape, sized, steps
 from .element_types import element_type
 from .limits import check_table
-from .registry import Unsupported, Value, operator
-
-_LONGEST_DIRECT = 512  # a longer transform is split in two, if its length has a factor
-_LONGEST_PRIME = 4096
-
-
-def _roots(exponents: Array, length: int, sign: int) -> tuple[Array, Array]:
-    """exp(sign * 2 pi i * exponents / length), looked up in a table made in float64."""
-    table = np.exp(sign * 2j * np.pi * np.arange(length) / length).round(15)  # zeros become exact
-    real, imaginary = (from_host("DFT", part, None, exponents) for part in (table.real, table.imag))
-    return core.gather(real, exponents % length), core.gather(imaginary, exponents % length)
-
-
-def _transform(real: Array, imaginary: Array | None, sign: int, bins: int) -> tuple[Array, Array]:
-    """The first `bins` terms of the transform of each row of a matrix."""
-    rows, length = real.shape
-    short = max(factor for factor in range(1, math.isqrt(length) + 1) if length % factor == 0)
-    if length <= _LONGEST_DIRECT or short == 1:
-        if length > _LONGEST_PRIME:
-            raise Unsupported(f"a length with a prime factor above {_LONGEST_PRIME}")
-        cos, sin = _roots(steps(length, -2, real) * steps(bins, -1, real), length, sign)
-        if imaginary is None:
-            return real @ cos, real @ sin
-        return real @ cos - imaginary @ sin, real @ sin + imaginary @ cos
-
-    def transposed(x: Any, height: int, width: int, shape: tuple[int, ...]) -> Any:
-        return None if x is None else pw.reshape(pw.reshape(x, (rows, height, width)).mT, shape)
-
-    # Cooley and Tukey: transform the columns of a (short, long) matrix, turn each term, transform its rows.
-    long = length // short
-    a, b = (transposed(x, short, long, (rows * long, short)) for x in (real, imaginary))
-    a, b = (pw.reshape(x, (rows, long, short)) for x in _transform(a, b, sign, short))
-    cos, sin = _roots(steps(long, -2, real) * steps(short, -1, real), length, sign)
-    a, b = (transposed(x, long, short, (rows * short, long)) for x in (a * cos - b * sin, a * sin + b * cos))
-    a, b = (transposed(x, short, long, (rows, length)) for x in _transform(a, b, sign, long))
-    return a[:, :bins], b[:, :bins]
+from .registry import Value, operator
 
 
 @operator("DFT", 20, "float[_,*,_] index[]", host=["length", "axis"])
@@ -67,20 +32,23 @@ def dft(
         raise ValueError(
             f"the last axis of {x.shape} must hold real or complex values, and not be transformed"
         )
-    x, to_real = pw.moveaxis(x, at, -2), inverse and onesided
-    count = length.item() if length is not None else 2 * (x.shape[-2] - 1) if to_real else x.shape[-2]
+    to_real = inverse and onesided
+    count = length.item() if length is not None else 2 * (x.shape[at] - 1) if to_real else x.shape[at]
     if count < 1:
         raise ValueError(f"the length {count} is not positive")
     check_table(count)
-    x = place(x, (0,) * x.ndim, (1,) * x.ndim, zeros((*x.shape[:-2], count, x.shape[-1]), x))
-    if to_real:  # a bin also stands for its mirror image, unless it is its own
-        doubled = 2 * steps(count, -2, x)
-        x = pw.where(doubled > count, 0, pw.where((doubled == 0) | (doubled == count), x, 2 * x))
-    bins = count // 2 + 1 if onesided and not inverse else count
-    rows = pw.reshape(x, (math.prod(x.shape[:-2]), *x.shape[-2:]))
-    parts = _transform(rows[..., 0], rows[..., 1] if x.shape[-1] == 2 else None, 1 if inverse else -1, bins)
-    y = parts[0][..., None] if to_real else pw.stack(parts, axis=-1)
-    return pw.moveaxis(pw.reshape(y / count if inverse else y, (*x.shape[:-2], *y.shape[1:])), -2, at)
+    z = join(x[..., 0], x[..., 1]) if x.shape[-1] == 2 else x[..., 0]
+    if to_real:
+        return pw.fft.irfft(z, count, at)[..., None]
+    if inverse or not onesided:
+        y = (pw.fft.ifft if inverse else pw.fft.fft)(z, count, at)
+    else:
+        y = (
+            pw.fft.rfft(z, count, at)
+            if x.shape[-1] == 1
+            else resized(pw.fft.fft(z, count, at), at, count // 2 + 1)
+        )
+    return pw.stack([y.real, y.imag], axis=-1)
 
 
 @operator("DFT", 17, "float[_,*,_] index[]", host=["length"])
