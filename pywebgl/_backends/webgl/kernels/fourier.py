@@ -15,7 +15,7 @@ from .access import STILL, Access, Value
 from .expression import Expression, ExpressionForm
 from .glsl import lines, literal, names, parameters, vector_type
 from .launch import Launches
-from .map import copied, reshaped
+from .map import map_elements, reshaped
 
 # A stage's axes. Its inputs are `radix` interleaved groups of finished transforms, whose terms the last
 # stage left as (`_UPPER`, `_LOWER`). In the output, `_TERM` counts the real parts and then the imaginary.
@@ -123,9 +123,7 @@ def fourier(
         both = results.split((2, *shape)).transpose((0, 2, 1, 3, 4, 5))
         parts = [both.narrow(0, part, 1) for part in range(2)]
     # The targets hold terms that are far apart, and later kernels want them as one axis.
-    return copied(
-        launches, both, Layout.packed(both.shape, _BATCH + 1 if lane == _BATCH else _LOWER + 1)
-    ).stored
+    return map_elements(launches, Expression.load(results), results.shape, flat=batch == 1)
 
 
 def _twiddles(table: Access, part: int, place: int, shape: tuple[int, ...]) -> Access:
