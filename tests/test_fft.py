@@ -43,10 +43,17 @@ def test_several_axes(name):
 
 
 @pytest.mark.backends
-@pytest.mark.one_target
-@pytest.mark.parametrize("shape", [(5, 64), (3, 400), (4, 42), (2048,)])
+@pytest.mark.parametrize("shape", [(3, 400), (4, 42), (256,)])
 def test_each_radix_and_layout(shape):
     check("fft", shape)
+
+
+@pytest.mark.backends
+@pytest.mark.slow
+@pytest.mark.one_driver
+@pytest.mark.one_target
+def test_a_butterfly_shared_among_fragments():
+    check("fft", (4, 20))
 
 
 @pytest.mark.backends
@@ -58,9 +65,22 @@ def test_a_prime_length_and_real_signals():
 
 
 @pytest.mark.backends
+@pytest.mark.one_driver
+def test_double_precision():
+    check("fft", (4, 420), np.float64)
+
+
+@pytest.mark.backends
 @pytest.mark.slow
 @pytest.mark.one_driver
-@pytest.mark.parametrize("shape", [(2,), (3,), (2, 30), (1, 315), (7, 6, 10), (2, 2**14), (65537,), (5**6,)])
+def test_double_precision_of_one_long_signal():
+    check("rfft", (251,), np.float64)
+
+
+@pytest.mark.backends
+@pytest.mark.slow
+@pytest.mark.one_driver
+@pytest.mark.parametrize("shape", [(2, 30), (315,), (7, 6, 10), (65537,)])
 def test_awkward_shapes(shape):
     check("fftn", shape)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._ir import primitives as ir
-from .._ir.fourier import radices_of, twiddles, unit_roots
+from .._ir.fourier import radices_of, unit_roots
 from . import core
 from .array import Array
 from .complex_numbers.parts import join, known_value, parts, swapped
@@ -40,7 +40,7 @@ def _forward(z: Array) -> Array:
     if radices is None:
         return _by_convolution(z)
     real, imaginary = map(_compact, parts(z))
-    both = core.apply(ir.Fourier(radices), real, imaginary, _table(_twiddle_parts, len(z), real))
+    both = core.apply(ir.Fourier(radices), real, imaginary, _table(_roots, len(z), real))
     return join(both[0], both[1])
 
 
@@ -59,9 +59,8 @@ def _by_convolution(z: Array) -> Array:
     return transform(spectrum * response, 0, True)[:length] * chirp
 
 
-def _twiddle_parts(length: int) -> np.ndarray:
-    table = twiddles(radices_of(length) or ())
-    return np.stack([table.real, table.imag])
+def _roots(length: int) -> np.ndarray:
+    return unit_roots(np.arange(length, dtype=np.int64), length).view(np.float64).reshape(length, 2)
 
 
 def _chirp(length: int) -> np.ndarray:

@@ -164,7 +164,8 @@ def _variance(op: str, x: Array, axis: Axes, correction: float, ddof: float, kee
         raise ValueError(f"{op}: correction and ddof are two names for one thing; give one")
     deviation = x - _mean(op, x, axis, True)
     freedom = builtins.max(_count(op, x, axis) - float(correction or ddof), 0.0)
-    return reduce(op, "sum", deviation * deviation, axis, keepdims) / freedom
+    squares = deviation.real**2 + deviation.imag**2 if x.dtype.kind == "c" else deviation * deviation
+    return reduce(op, "sum", squares, axis, keepdims) / freedom
 
 
 def var(
@@ -179,7 +180,8 @@ def var(
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
     x = as_array("var", x)
-    return _rounded("var", _variance("var", widened(x, dtype), axis, correction, ddof, keepdims), x, dtype)
+    spread = _variance("var", widened(x, dtype), axis, correction, ddof, keepdims)
+    return _rounded("var", spread, x.real, dtype)
 
 
 def std(
@@ -194,9 +196,8 @@ def std(
 ) -> Array:
     """The standard deviation: the square root of `var`."""
     x = as_array("std", x)
-    return _rounded(
-        "std", sqrt(_variance("std", widened(x, dtype), axis, correction, ddof, keepdims)), x, dtype
-    )
+    spread = _variance("std", widened(x, dtype), axis, correction, ddof, keepdims)
+    return _rounded("std", sqrt(spread), x.real, dtype)
 
 
 def _peak(op: str, x: Array, axis: Axes) -> Array:

@@ -1,6 +1,4 @@
-"""The stages of a fast Fourier transform, which the array layer and the kernel have to agree on."""
-
-import math
+"""What the array layer and the kernel both know of a fast Fourier transform."""
 
 import numpy as np
 
@@ -22,25 +20,3 @@ def unit_roots(steps: np.ndarray, whole: int) -> np.ndarray:
     quarters, rest = np.divmod(4 * steps + whole // 2, whole)
     roots: np.ndarray = np.exp(-0.5j * np.pi / whole * (rest - whole // 2))
     return roots * np.array([1, -1j, -1, 1j])[quarters % 4]
-
-
-def twiddle_places(radices: tuple[int, ...]) -> list[int]:
-    """Where each stage's factors start in the table, at a multiple of 4, and last the table's length."""
-    places = [0]
-    for stage, radix in enumerate(radices):
-        places.append(places[-1] + -(-(radix - 1) * math.prod(radices[:stage]) // 4) * 4)
-    return places
-
-
-def twiddles(radices: tuple[int, ...]) -> np.ndarray:
-    """A stage joins `radix` transforms of the length `done`, and turns term `k` of all but the first.
-
-    Its factors are a matrix of `(radix - 1, done)`.
-    """
-    places = twiddle_places(radices)
-    table = np.zeros(places[-1], np.complex128)
-    for stage, radix in enumerate(radices):
-        done = math.prod(radices[:stage])
-        steps = np.arange(1, radix, dtype=np.int64)[:, None] * np.arange(done)
-        table[places[stage] :][: steps.size] = unit_roots(steps.ravel(), radix * done)
-    return table

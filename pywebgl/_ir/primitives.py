@@ -262,14 +262,14 @@ class Scatter(NamedTuple):
 class Fourier(NamedTuple):
     """The discrete Fourier transform along the first axis, whose length is the product of `radices`.
 
-    The result has its real and its imaginary part along a new first axis, and so has `table`, which holds
-    `fourier.twiddles(radices)`.
+    The result has its real and its imaginary part along a new first axis. `roots` has the cosine and the
+    sine of `-2 * pi * k / length` in row `k`.
     """
 
     radices: tuple[int, ...]
     name: str = "fourier"
 
-    def result(self, real: Typed, imaginary: Typed, table: Typed) -> Spec:
+    def result(self, real: Typed, imaginary: Typed, roots: Typed) -> Spec:
         return (2, *real.shape), real.dtype
 
 

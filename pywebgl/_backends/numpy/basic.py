@@ -79,7 +79,7 @@ def _scatter(step: Instruction, x: np.ndarray, index: np.ndarray, updates: np.nd
     return result
 
 
-def _fourier(step: Instruction, real: np.ndarray, imaginary: np.ndarray, table: np.ndarray) -> np.ndarray:
+def _fourier(step: Instruction, real: np.ndarray, imaginary: np.ndarray, roots: np.ndarray) -> np.ndarray:
     signal = real.astype(np.complex128)
     signal.imag = imaginary
     spectrum = np.fft.fft(signal, axis=0)

@@ -1,7 +1,7 @@
 """The fast Fourier transform, in Stockham's order, which needs no shuffle.
 
-Each stage is one draw. A fragment computes a whole butterfly in each lane, and writes its results to
-different targets. Lengths are uniforms, so all later stages of one radix share a program.
+Each stage is one draw, which joins `radix` finished transforms into a longer one. Lengths are uniforms, so
+all later stages of one radix share a program.
 """
 
 import math
@@ -9,96 +9,90 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._ir.fourier import twiddle_places, unit_roots
+from ...._ir.dtypes import FLOAT32, FLOAT64
+from ...._ir.fourier import unit_roots
 from ..storage import Layout, ceil_div
-from .access import STILL, Access, Value
+from .access import Access, Value
+from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
-from .glsl import lines, literal, names, parameters, vector_type
+from .glsl import lines, literal, names, parameters
 from .launch import Launches
-from .map import map_elements, reshaped
+from .map import flattened, map_elements, reshaped
 
-# A stage's axes. Its inputs are `radix` interleaved groups of finished transforms, whose terms the last
-# stage left as (`_UPPER`, `_LOWER`). In the output, `_TERM` counts the real parts and then the imaginary.
+# A stage's axes. Each group joins one transform for each `_TERM`, whose own terms the stage before left as
+# (`_UPPER`, `_LOWER`). In the output, `_TERM` counts the real parts and then the imaginary ones.
 _TERM, _GROUP, _UPPER, _LOWER, _BATCH = range(5)
-_RANK = 5
+_COORDINATES = names("i", 5)
 
 
-class _Butterfly:
-    """The statements of one small transform. A complex value is the names of its two parts."""
-
-    def __init__(self, dtype: np.dtype) -> None:
-        self._dtype, self._vector = dtype, vector_type(dtype)
-        self.statements: list[str] = []
-
-    def named(self, value: str) -> str:
-        name = f"v{len(self.statements)}"
-        self.statements.append(f"{self._vector} {name} = {value};")
-        return name
-
-    def _add(self, a: str, b: str) -> str:
-        return self.named(f"{a} + {b}")
-
-    def _subtract(self, a: str, b: str) -> str:
-        return self.named(f"{a} - {b}")
-
-    def _multiply(self, a: str, b: str) -> str:
-        return self.named(f"{a} * {b}")
-
-    def _weighted(self, total: str | None, terms: list[str], weights: np.ndarray) -> str:
-        for term, weight in zip(terms, weights.tolist(), strict=True):
-            if weight:
-                scaled = term if weight == 1 else self._multiply(term, literal(weight, self._dtype))
-                total = scaled if total is None else self._add(total, scaled)
-        assert total is not None
-        return total
-
-    def turned(self, x: list[str], factor: list[str]) -> list[str]:
-        (a, b), (c, d), times = x, factor, self._multiply
-        return [self._subtract(times(a, c), times(b, d)), self._add(times(a, d), times(b, c))]
-
-    def transform(self, x: list[list[str]]) -> list[str]:
-        """The real parts and then the imaginary ones. Terms `u` and `-u` share their products."""
-        radix, add, subtract = len(x), self._add, self._subtract
-        mirrored = np.arange(1, (radix + 1) // 2)
-        sums = [[add(x[t][part], x[-t][part]) for t in mirrored] for part in range(2)]
-        differences = [[subtract(x[t][part], x[-t][part]) for t in mirrored] for part in range(2)]
-        starts = [x[0]] * 2  # of the even terms and of the odd ones
-        if radix % 2 == 0:
-            starts = [list(map(combine, x[0], x[radix // 2])) for combine in (add, subtract)]
-        real, imaginary = [""] * radix, [""] * radix
-        for u in range(radix // 2 + 1):
-            roots = unit_roots(u * mirrored, radix)
-            a, b = (self._weighted(starts[u % 2][part], sums[part], roots.real) for part in range(2))
-            real[u], imaginary[u] = a, b
-            if 0 < 2 * u < radix:
-                c, d = (self._weighted(None, differences[part], -roots.imag) for part in range(2))
-                real[u], imaginary[u] = add(a, d), subtract(b, c)
-                real[-u], imaginary[-u] = subtract(a, d), add(b, c)
-        return real + imaginary
+def _begin(loads: tuple[ExpressionForm, ...]) -> str:
+    return lines(f"{load.name}_begin(0, {', '.join(_COORDINATES[1:])});" for load in loads)
 
 
-class Fourier(NamedTuple):
-    dtype: np.dtype
+class Butterfly(NamedTuple):
+    """In float32 a fragment computes a whole small transform in each lane, and has a target for each part."""
+
     radix: int
     targets: int
-    loads: tuple[ExpressionForm, ...]  # the two parts, and after the first stage those of the twiddles
+    is_first: bool  # so nothing is turned
+    loads: tuple[ExpressionForm, ...]
 
     def glsl(self) -> str:
-        coordinates, work = names("i", _RANK), _Butterfly(self.dtype)
-        terms = []
-        for t in range(self.radix):
-            term = [work.named(f"{load.name}({t})") for load in self.loads[:2]]
-            if t and self.loads[2:]:
-                term = work.turned(term, [work.named(f"{load.name}({t - 1})") for load in self.loads[2:]])
-            terms.append(term)
-        results = work.transform(terms)
+        results = [*names("real", self.radix), *names("imaginary", self.radix)]
         return f"""{lines(load.glsl() for load in self.loads)}
 
-            void compute({parameters(coordinates)}) {{
-              {lines(f"{load.name}_begin(0, {', '.join(coordinates[1:])});" for load in self.loads)}
-              {lines(work.statements)}
+            {"" if self.is_first else self._turning()}
+
+            void compute({parameters(_COORDINATES)}) {{
+              {_begin(self.loads)}
+              {lines(f"vec4 a{t} = first({t}), b{t} = second({t});" for t in range(self.radix))}
+              {"" if self.is_first else "int k = i2 * lower + i3;"}
+              {lines(f"turn(a{t}, b{t}, k, {t} * groups);" for t in range(1, self.radix) if not self.is_first)}
+              {lines(map(self._mirrored_terms, range(self.radix // 2 + 1)))}
               {lines(self._store(results, first) for first in range(0, len(results), self.targets))}
             }}"""
+
+    def _turning(self) -> str:
+        factors = "vec2 w = root(k * stride);\nfloat c = w.x, s = w.y;"
+        if self.loads[0].lane == _LOWER:
+            factors = f"""{lines(f"vec2 w{lane} = root((k + {lane}) * stride);" for lane in range(4))}
+                vec4 c = vec4(w0.x, w1.x, w2.x, w3.x), s = vec4(w0.y, w1.y, w2.y, w3.y);"""
+        return f"""vec2 root(int at) {{
+              vec4 two = roots_fetch(at >> 1, 0);
+              return (at & 1) == 0 ? two.xy : two.zw;
+            }}
+
+            void turn(inout vec4 a, inout vec4 b, int k, int stride) {{
+              {factors}
+              vec4 real = a * c - b * s;
+              b = a * s + b * c;
+              a = real;
+            }}"""
+
+    def _mirrored_terms(self, u: int) -> str:
+        """Terms `u` and `-u` share their products, and so do inputs `t` and `-t`."""
+        radix = self.radix
+        inner = np.arange(1, (radix + 1) // 2)
+        roots = unit_roots(u * inner, radix)
+
+        def weighted(part: str, sign: str, weights: np.ndarray) -> list[str]:
+            pairs = [
+                (f"({part}{t} {sign} {part}{radix - t})", w) for t, w in zip(inner, weights, strict=True)
+            ]
+            return [x if w == 1 else f"{x} * {literal(w, FLOAT32)}" for x, w in pairs if w]
+
+        def even(part: str) -> str:
+            middle = "" if radix % 2 else f" {'+-'[u % 2]} {part}{radix // 2}"
+            return " + ".join([f"{part}0{middle}", *weighted(part, "+", roots.real)])
+
+        if 2 * u % radix == 0:
+            return f"vec4 real{u} = {even('a')};\nvec4 imaginary{u} = {even('b')};"
+        return f"""vec4 even_a{u} = {even("a")};
+            vec4 even_b{u} = {even("b")};
+            vec4 odd_a{u} = {" + ".join(weighted("a", "-", -roots.imag))};
+            vec4 odd_b{u} = {" + ".join(weighted("b", "-", -roots.imag))};
+            vec4 real{u} = even_a{u} + odd_b{u}, imaginary{u} = even_b{u} - odd_a{u};
+            vec4 real{radix - u} = even_a{u} - odd_b{u}, imaginary{radix - u} = even_b{u} + odd_a{u};"""
 
     def _store(self, results: list[str], first: int) -> str:
         """With too few targets for a butterfly, several fragments compute it and each stores a share."""
@@ -106,31 +100,54 @@ class Fourier(NamedTuple):
         return stores if len(results) == self.targets else f"if (i0 == {first}) {{\n{stores}\n}}"
 
 
+class FourierSum(NamedTuple):
+    """In float64 a fragment sums one part of one term in a loop. A driver cannot compile a whole butterfly."""
+
+    loads: tuple[ExpressionForm, ...]
+
+    def glsl(self) -> str:
+        numbers = arithmetic(FLOAT64)
+        return f"""{lines(load.glsl() for load in self.loads)}
+
+            wide4 root_part(ivec4 at, int part) {{
+              return {numbers.of(*(f"roots_value(2 * at.{lane} + part, 0)" for lane in "xyzw"))};
+            }}
+
+            void compute({parameters(_COORDINATES)}) {{
+              {_begin(self.loads)}
+              int part = int(i0 >= radix);
+              int k = ((i0 - part * radix) * upper + i2) * lower + i3;
+              ivec4 stride = (k + {"LANES" if self.loads[0].lane == _LOWER else "ivec4(0)"}) * groups;
+              ivec4 at = ivec4(0);
+              {numbers.begin_sum("total")}
+              for (int t = 0; t < radix; t++) {{
+                wide4 by_real = root_part(at, part), by_imaginary = root_part(at, 1 - part);
+                if (part == 0) by_imaginary = f64_negative_x4(by_imaginary);
+                {numbers.add_products("total", [("first(t)", "by_real"), ("second(t)", "by_imaginary")])}
+                at += stride;
+                at -= points * ivec4(greaterThanEqual(at, ivec4(points)));
+              }}
+              store0({numbers.sum("total")});
+            }}"""
+
+
 def fourier(
-    launches: Launches, radices: tuple[int, ...], real: Access, imaginary: Access, table: Access
+    launches: Launches, radices: tuple[int, ...], real: Access, imaginary: Access, roots: Access
 ) -> Value:
     length, batch = math.prod(radices), math.prod(real.shape[1:])
     parts = [reshaped(launches, x, (length, batch)) for x in (real, imaginary)]
+    table = flattened(launches, roots).stored
     upper = lower = 1
-    for radix, place in zip(radices, twiddle_places(radices), strict=False):
+    for radix in radices:
         shape = (radix, length // (radix * upper * lower), upper, lower, batch)
-        loads = [reshaped(launches, x, shape) for x in parts]
-        if upper > 1:
-            loads += [_twiddles(table, part, place, shape) for part in range(2)]
-        lane = _lane(shape)
-        results = _stage(launches, loads, lane)
+        results = _stage(launches, [reshaped(launches, x, shape) for x in parts], table)
         upper, lower = radix, upper * lower
         both = results.split((2, *shape)).transpose((0, 2, 1, 3, 4, 5))
         parts = [both.narrow(0, part, 1) for part in range(2)]
     # The targets hold terms that are far apart, and later kernels want them as one axis.
-    return map_elements(launches, Expression.load(results), results.shape, flat=batch == 1)
-
-
-def _twiddles(table: Access, part: int, place: int, shape: tuple[int, ...]) -> Access:
-    radix, _, upper, lower, _ = shape
-    factors = table.narrow(0, part, 1).narrow(1, place, (radix - 1) * upper * lower)
-    term, *within = factors.split((radix - 1, upper, lower)).strides
-    return factors._replace(shape=shape, strides=(term, STILL, *within, STILL))
+    if results.tiled:
+        return map_elements(launches, Expression.load(results), results.shape, flat=batch == 1)
+    return results.stored
 
 
 def _lane(shape: tuple[int, ...]) -> int:
@@ -139,13 +156,27 @@ def _lane(shape: tuple[int, ...]) -> int:
     return _LOWER if shape[_LOWER] % 4 == 0 or shape[_LOWER] > shape[_GROUP] else _GROUP
 
 
-def _stage(launches: Launches, loads: list[Access], lane: int) -> Access:
-    (radix, *rest), dtype = loads[0].shape, loads[0].dtype
-    targets = ceil_div(2 * radix, ceil_div(2 * radix, launches.traits.targets))
+def _stage(launches: Launches, parts: list[Access], roots: Value) -> Access:
+    shape, dtype = parts[0].shape, parts[0].dtype
+    (radix, groups, upper, lower, _), lane = shape, _lane(shape)
     bound = [
-        Expression.load(x).bind(name, _RANK, lane, _TERM)
-        for x, name in zip(loads, ("real", "imaginary", "cosine", "sine"), strict=False)
+        Expression.load(x).bind(name, len(shape), lane, _TERM)
+        for x, name in zip(parts, ("first", "second"), strict=True)
     ]
-    template = Fourier(dtype, radix, targets, tuple([x.form for x in bound]))
-    layout = Layout.packed((2 * radix, *rest), lane, _TERM, targets)
-    return Access.whole(launches.emit(template, layout, dtype, {}, {}, *bound, cost=64 * radix, sampled=None))
+    loads = tuple([x.form for x in bound])
+    uniforms = {"groups": groups, "lower": lower}
+    template: Butterfly | FourierSum
+    if arithmetic(dtype).is_long:
+        template, targets, inputs = FourierSum(loads), 1, {"roots": roots}
+        uniforms |= {"radix": radix, "upper": upper, "points": radix * groups * upper * lower}
+    else:
+        targets = ceil_div(2 * radix, ceil_div(2 * radix, launches.traits.targets))
+        template, inputs = (
+            Butterfly(radix, targets, upper == 1, loads),
+            {} if upper == 1 else {"roots": roots},
+        )
+    layout = Layout.packed((2 * radix, *shape[1:]), lane, _TERM, targets)
+    cost = radix * (128 + arithmetic(dtype).product_cost)
+    return Access.whole(
+        launches.emit(template, layout, dtype, inputs, uniforms, *bound, cost=cost, sampled=None)
+    )
