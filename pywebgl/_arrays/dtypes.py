@@ -110,6 +110,13 @@ def working_type(*arrays: Array) -> np.dtype:
     return dtype
 
 
+def only_real(op: str, x: Array) -> Array:
+    """For a formula that would run on complex numbers, and mean nothing."""
+    if x.dtype.kind == "c":
+        raise TypeError(f"{op}: complex numbers are not supported; take .real, .imag or abs first")
+    return x
+
+
 def fit_scalar(op: str, value: Scalar, dtype: np.dtype) -> Scalar:
     """`value` as the Python scalar of `dtype`'s kind."""
     if dtype.kind == "f":

@@ -7,6 +7,7 @@ import numpy as np
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array, converted, first_array, promoted
+from .dtypes import only_real
 from .elementwise import copysign, exp2, isinf, log1p, maximum, nextafter, rint, sign, sin, trunc, where
 from .operands import inexact
 from .reductions import widened
@@ -31,7 +32,7 @@ def sinc(x: ArrayLike) -> Array:
 
 def heaviside(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """0 where x1 is negative, 1 where it is positive, and x2 where it is zero."""
-    x, middle = (inexact("heaviside", x) for x in promoted("heaviside", x1, x2))
+    x, middle = (inexact("heaviside", only_real("heaviside", x)) for x in promoted("heaviside", x1, x2))
     return core.snapshot(where(x == 0, middle, maximum(sign(x), 0)))
 
 
@@ -47,7 +48,7 @@ def float_power(x1: ArrayLike, x2: ArrayLike, /) -> Array:
 
 def logaddexp2(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """log2(2 ** x1 + 2 ** x2), without overflow."""
-    a, b = (inexact("logaddexp2", x) for x in promoted("logaddexp2", x1, x2))
+    a, b = (inexact("logaddexp2", only_real("logaddexp2", x)) for x in promoted("logaddexp2", x1, x2))
     gap = where(isinf(a) & (a == b), 0, a - b)
     return core.snapshot(where(gap > 0, a, b) + log1p(exp2(where(gap > 0, -gap, gap))) / math.log(2))
 

@@ -3,11 +3,14 @@
 import copy
 import itertools
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
 
 ANALYTIC = (
     "sqrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh"
@@ -89,8 +92,17 @@ def test_special_values_and_branch_cuts(name):
 
 
 @pytest.mark.backends
+@pytest.mark.one_driver
 @pytest.mark.parametrize("name", ["sqrt", "log", "exp"])
 def test_special_values_in_shaders(name):
+    has_the_special_values_of_c99(name)
+
+
+@pytest.mark.backends
+@pytest.mark.slow
+@pytest.mark.one_driver
+@pytest.mark.parametrize("name", ["sinh", "acos", "atanh"])
+def test_special_values_in_long_shaders(name):
     has_the_special_values_of_c99(name)
 
 
@@ -138,7 +150,7 @@ EXPRESSIONS = [
     "xp.isin(xp.round(z), [0j, 1, 1j])",
     "xp.searchsorted(xp.sort(xp.round(z[0])), xp.round(w))",
     "z.astype(bool) & xp.any(z) & (xp.count_nonzero(z.real * 1j) == 15)",
-    "xp.linspace(1j, 2 - 1j, 5) + xp.linspace(z[0, 0], 3, 5) + xp.arange(5, dtype=z.dtype)",
+    "xp.linspace(1j, 2 - 1j, 5, dtype=z.dtype) + xp.linspace(z[0, 0], 3, 5) + xp.arange(5, dtype=z.dtype)",
     "xp.nansum(z) + xp.nanmean(z) + xp.average(z, weights=abs(x)) + xp.median(z)",
 ]
 
@@ -154,10 +166,11 @@ def matches_numpy(expression, dtype):
 @pytest.mark.parametrize("dtype", TYPES)
 @pytest.mark.parametrize("expression", EXPRESSIONS)
 def test_an_expression(expression, dtype):
-    matches_numpy(expression, np.complex64 if "linspace" in expression else dtype)
+    matches_numpy(expression, dtype)
 
 
 @pytest.mark.backends
+@pytest.mark.one_driver
 @pytest.mark.parametrize("expression", ["z * w + z.T[::-1].T @ (w.T @ x)", "xp.cumprod(z, 1)"])
 def test_an_expression_in_shaders(expression):
     matches_numpy(expression, np.complex64)
@@ -170,6 +183,15 @@ def test_types():
     assert pw.asarray([1e300j]).tolist() == [1e300j]
 
 
+def test_a_real_program_imports_none_of_it():
+    program = "import sys, pywebgl as pw; pw.grad(pw.sum)(pw.ones(2).real).numpy(); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    ).stdout
+    assert "pywebgl._arrays.views" in loaded
+    assert "complex_numbers" not in loaded
+
+
 def test_reading_printing_and_copying():
     z = pw.asarray([1 + 2j, -3j])
     assert (complex(z[0]), z[1].item(), str(z)) == (1 + 2j, -3j, str(np.array([1 + 2j, -3j], np.complex64)))
@@ -177,6 +199,7 @@ def test_reading_printing_and_copying():
 
 
 @pytest.mark.backends
+@pytest.mark.one_driver
 def test_writes_reach_views_and_parts():
     def write(z, xp):
         row, real = z[1], z.real
@@ -214,6 +237,9 @@ def test_a_write_at_a_bad_index_changes_nothing():
         "pw.floor(z)",
         "pw.atan2(z,1)",
         "pw.erf(z)",
+        "pw.heaviside(z, 0)",
+        "F.layer_norm(z, (2,))",
+        "F.mse_loss(z, z)",
         "pw.signbit(z)",
         "float(z[0])",
         "z[z]",
@@ -221,16 +247,17 @@ def test_a_write_at_a_bad_index_changes_nothing():
         "x.__setitem__(0,z[0])",
         "x.__setitem__(0,1j)",
         "x.__iadd__(z)",
-        "pw.grad(lambda(z):z.sum())(z)",
+        "pw.grad(pw.sum)(z)",
     ],
 )
 def test_what_has_no_meaning_is_refused(expression):
-    names = {"pw": pw, "z": pw.asarray([1j, 2]), "x": pw.ones(2)}
+    names = {"pw": pw, "F": F, "z": pw.asarray([1j, 2]), "x": pw.ones(2)}
     with pytest.raises(IndexError if expression == "z[z]" else TypeError):
-        eval(expression.replace("lambda(z)", "lambda z"), names)
+        eval(expression, names)
 
 
 @pytest.mark.backends
+@pytest.mark.one_driver
 def test_compile_with_complex_arguments_results_and_state():
     total, factor, count = pw.zeros(4, pw.complex64), pw.asarray(sample(4)), pw.zeros(())
 

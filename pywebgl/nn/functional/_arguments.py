@@ -9,14 +9,14 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.dtypes import float_type, working_type
+from ..._arrays.dtypes import float_type, only_real, working_type
 from ..._arrays.placement import assign
 from ..._ir import Shape
 
 
 def as_floats(op: str, x: ArrayLike, like: Array | None = None) -> Array:
     x = as_array(op, x, like)
-    return x if x.dtype.kind == "f" else core.cast(x, float_type(x))
+    return x if x.dtype.kind == "f" else core.cast(x, float_type(only_real(op, x)))
 
 
 def widened(x: Array) -> Array:
