@@ -150,7 +150,8 @@ EXPRESSIONS = [
     "xp.isin(xp.round(z), [0j, 1, 1j])",
     "xp.searchsorted(xp.sort(xp.round(z[0])), xp.round(w))",
     "z.astype(bool) & xp.any(z) & (xp.count_nonzero(z.real * 1j) == 15)",
-    "xp.linspace(1j, 2 - 1j, 5, dtype=z.dtype) + xp.linspace(z[0, 0], 3, 5) + xp.arange(5, dtype=z.dtype)",
+    "xp.linspace(1j, 2 - 1j, 5, dtype=z.dtype)",
+    "xp.linspace(z[0, 0], 3, 5) + xp.arange(5, dtype=z.dtype)",
     "xp.nansum(z) + xp.nanmean(z) + xp.average(z, weights=abs(x)) + xp.median(z)",
 ]
 

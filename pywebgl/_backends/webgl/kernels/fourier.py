@@ -30,7 +30,7 @@ def _begin(loads: tuple[ExpressionForm, ...]) -> str:
 
 
 class Butterfly(NamedTuple):
-    """In float32 a fragment computes a whole small transform in each lane, and has a target for each part."""
+    """In float32 a fragment computes a whole small transform in each lane, with a target for each part."""
 
     radix: int
     targets: int
@@ -101,7 +101,7 @@ class Butterfly(NamedTuple):
 
 
 class FourierSum(NamedTuple):
-    """In float64 a fragment sums one part of one term in a loop. A driver cannot compile a whole butterfly."""
+    """In float64 a fragment sums one part of one term in a loop: a butterfly is too slow to compile."""
 
     loads: tuple[ExpressionForm, ...]
 
