@@ -43,6 +43,7 @@ _OPS: Ops = {
     "life": _life,
     "linear": lambda x, w, b, activation: _ACTIVATIONS[activation](F.linear(x.flatten(1), w.flatten(1), b)),
     "matmul": torch.matmul,
+    "matmul_float64": torch.matmul,
     "max_pool2d": lambda x, size, **options: F.max_pool2d(x, size, **options),
     "max_pool3d": lambda x, size, **options: F.max_pool3d(x, size, **options),
     "multiply": torch.mul,

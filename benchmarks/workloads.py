@@ -68,6 +68,11 @@ def _matmul(side: int) -> Work:
     return Work(lambda g: g("matmul", g.input(g.normal(side, side)), g.weight(g.normal(side, side))))
 
 
+def _matmul_float64(g: Graph) -> None:
+    """An op of its own, so that a runtime with no float64 declines it."""
+    g("matmul_float64", *[g.input(g.rng.standard_normal((256, 256))) for _ in range(2)])
+
+
 def _chain_and_sum(g: Graph, rows: int = 1024) -> None:
     x = g.input(g.normal(rows, 1024))
     y = g("tanh", g("add", g("multiply", x, g.weight(1.5)), g.weight(0.25)))
@@ -129,6 +134,7 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     ),
     "matmul512": Race("matmul 512³", _matmul(512), tuned=True, profiled=True),
     "matmul1024": Race("matmul 1024³", _matmul(1024), profiled=True),
+    "matmul-float64": Race("float64 matmul 256³", Work(_matmul_float64, tolerance=1e-14)),
     "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer)),
     "train": Race("CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3)),
     "conv3d": Race("conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), profiled=True),

@@ -32,9 +32,9 @@ def conv(side: int, inputs: int, outputs: int, size: int, stride: int = 1) -> Ca
     return Case(partial(F.conv2d, stride=stride, padding=size // 2), x, weights, expected)
 
 
-def matmul(rows: int, depth: int, columns: int) -> Case:
+def matmul(rows: int, depth: int, columns: int, dtype: type = np.float32) -> Case:
     """A product whose right-hand side is the weights."""
-    x, weights = _normal((rows, depth), (depth, columns))
+    x, weights = [array.astype(dtype) for array in _normal((rows, depth), (depth, columns))]
     return Case(pw.matmul, x, weights, x.astype(np.float64) @ weights)
 
 
@@ -45,5 +45,6 @@ CASES: dict[str, Callable[[], Case]] = {
     "stem": partial(conv, 224, 3, 64, 7, stride=2),
     "matmul512": partial(matmul, 512, 512, 512),
     "matmul1024": partial(matmul, 1024, 1024, 1024),
+    "matmul256-float64": partial(matmul, 256, 256, 256, np.float64),
     "matvec": partial(matmul, 1, 768, 3072),
 }

@@ -92,7 +92,7 @@ def record(case: Case, description: Mapping[str, Any], method: Method | None = N
         patch.object(context, "_script", lambda name: lambda *scripts: recorder),
         patch.object(state, "backend", backend),
     ):
-        x, weights = pw.asarray(case.x), pw.asarray(case.weights)
+        x, weights = [pw.asarray(array, dtype=array.dtype) for array in (case.x, case.weights)]
         function = pw.compile(lambda x: case.function(x, weights), tune=True)
         for _ in range(3):  # by the last, the pool has every texture that a call needs
             start = len(recorder.events)

@@ -4,7 +4,7 @@ import { fetchBytes } from "./common.js";
 import { callHost } from "./link.js";
 
 const MOST_CALLS_IN_A_TURN = 10;
-const TYPES = { float32: Float32Array, int32: Int32Array };
+const TYPES = { float32: Float32Array, float64: Float64Array, int32: Int32Array };
 
 let runtime, job, call, outputs, calls;
 

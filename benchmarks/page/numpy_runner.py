@@ -60,6 +60,7 @@ _OPS: Ops = {
     "layer_norm": _layer_norm,
     "linear": lambda x, w, b, activation: _activate(_matmul(x, w.T) + b, activation),
     "matmul": _matmul,
+    "matmul_float64": _matmul,
     "max_pool2d": lambda x, **window: functools.reduce(np.maximum, _taps(x, **window, fill=-np.inf)),
     "multiply": np.multiply,
     "relu": lambda x: np.maximum(x, 0),

@@ -33,6 +33,7 @@ _OPS: Ops = {
     "layer_norm": lambda x, gain, shift, eps: F.layer_norm(x, gain.shape, gain, shift, eps),
     "linear": _linear,
     "matmul": lambda a, b: a @ b,
+    "matmul_float64": lambda a, b: a @ b,
     "max_pool2d": lambda x, size, **options: F.max_pool2d(x, size, **options),
     "max_pool3d": lambda x, size, **options: F.max_pool3d(x, size, **options),
     "multiply": lambda a, b: a * b,

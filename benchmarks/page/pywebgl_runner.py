@@ -23,11 +23,13 @@ class Runner(BaseRunner):
     def prepare(self) -> None:
         """Upload the weights and build the program."""
         program = getattr(programs, self.task.program or self.task.mode)(self.task)
+        # float64 is kept only where it is named.
+        hosts = [(x, x.dtype if x.dtype == np.float64 else None) for x in self.task.inputs.values()]
         self._stats: list[dict[str, int]] = []  # after each call
         self._python_seconds: list[float] = []
 
         def call() -> list[np.ndarray]:
-            inputs = [pw.asarray(x) for x in self.task.inputs.values()]
+            inputs = [pw.asarray(x, dtype=dtype) for x, dtype in hosts]
             start = time.perf_counter()
             results = program(*inputs)
             self._python_seconds.append(time.perf_counter() - start)
