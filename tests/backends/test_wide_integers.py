@@ -42,7 +42,7 @@ def rows(xp, a, b):
     yield xp.where(a < b, a, 2**62 + 12345) + xp.where(b >= 0, a, 1) ** xp.maximum(b, 0)
 
 
-@pytest.mark.parametrize("dtype", INTEGERS)
+@pytest.mark.parametrize("dtype", ["int64", pytest.param("uint64", marks=pytest.mark.one_driver)])
 def test_rows(dtype):
     a, b = awkward(dtype)[:, None], awkward(dtype, seed=1)
     with np.errstate(all="ignore"):

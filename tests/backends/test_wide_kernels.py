@@ -42,9 +42,8 @@ def test_storage_views_and_constants():
     def work(x, index, narrow):
         yield from (x, x.T.ravel(), x[:, 1:] + (2**40 + 1) + x[::-1, :-1] * -3, core.gather(x, index))
         yield core.bitcast(x, np.dtype("float64")).T
-        yield (narrow @ narrow.T * 0.5).astype(
-            "int64"
-        ) - 2**33  # from a tile, for which words are drawn apart
+        tiled = core.apply(ir.Unpool(Window((2,), (1,), (0,), (1,), (1,)), (19,)), narrow.T[None])
+        yield (tiled * 0.5).astype("int64") - 2**33  # its words take a draw each on any device
 
     check(work, numbers("int64", 37, 7), np.int32([5, 258, 0]), np.arange(90, dtype="float32").reshape(18, 5))
 
@@ -59,7 +58,22 @@ def test_writes_as_points():
     check(work, numbers("int64", 900, 64), numbers("int64", 1, 64), np.array(7, np.int32))
 
 
+@pytest.mark.one_driver
+def test_changing_sizes_and_constants_need_no_new_programs():
+    compiled = pw.compile(lambda x, y: (x * (2**35 + 1) + (y * 0.5).astype("int64") - 2**50).max(0))
+    for rows in range(5, 11):
+        if rows == 7:
+            programs = pw.stats()["programs"]
+        x, y = numbers("int64", rows, 8), np.float32([2] * 8)
+        np.testing.assert_array_equal((on_gpu(x) ^ (rows << 40)).numpy(), x ^ (rows << 40))
+        np.testing.assert_array_equal(
+            compiled(on_gpu(x), on_gpu(y)).numpy(), (x * (2**35 + 1) + 1 - 2**50).max(0)
+        )
+    assert pw.stats()["programs"] == programs
+
+
 @pytest.mark.slow
+@pytest.mark.one_driver
 @pytest.mark.small_device
 @pytest.mark.one_target
 def test_an_array_of_several_pages():
@@ -73,9 +87,10 @@ def test_an_array_of_several_pages():
     assert np.array_equal(flipped.numpy(), x[::-1])
 
 
-TYPES = ["int64", pytest.param("uint64", marks=SLOW), pytest.param("float64", marks=pytest.mark.one_driver)]
+TYPES = ["int64", pytest.param("uint64", marks=SLOW), "float64"]
 
 
+@pytest.mark.one_driver
 @pytest.mark.parametrize("dtype", TYPES)
 def test_folds(dtype):
     def work(x, index, updates):
@@ -85,6 +100,7 @@ def test_folds(dtype):
     check(work, numbers(dtype, 9, 701), np.arange(70, dtype=np.int32) % 11, numbers(dtype, 70, 5))
 
 
+@pytest.mark.one_driver
 @pytest.mark.parametrize("dtype", TYPES)
 def test_sorts(dtype):
     x = numbers(dtype, 3, 90)
@@ -96,6 +112,7 @@ def test_sorts(dtype):
     check(lambda x: [core.apply(ir.Argsort(down, length), x) for down, length in [(False, 90), (True, 9)]], x)
 
 
+@pytest.mark.one_driver
 @pytest.mark.parametrize("dtype", TYPES)
 def test_products(dtype):
     check(lambda a, b: [a @ b + 1, a @ a.mT], numbers(dtype, 2, 9, 7), numbers(dtype, 7, 5))

@@ -18,7 +18,7 @@ from pywebgl._ir import primitives as ir
 TYPES = ["float32", "float16", "int32", "int8", "uint32", "uint16", "bool"]
 
 
-def elementwise_rows():
+def elementwise_rows(types=TYPES):
     """Each row that shaders can be asked for, wherever it is defined, on each kind of operand."""
     importlib.import_module("pywebgl.random")
     rows = [x for x in gc.get_objects() if type(x) is Elementwise]
@@ -26,8 +26,8 @@ def elementwise_rows():
         # A kernel's own rows come with that kernel, and rows with no NumPy form belong to other tests.
         if row.numpy is None or "webgl.kernels" in (getattr(row.numpy, "__module__", None) or ""):
             continue
-        for dtype in TYPES:
-            if text := row.glsl_for(np.dtype(dtype).kind):
+        for dtype in types:
+            if text := row.glsl_for("d" if dtype == "float64" else np.dtype(dtype).kind):
                 count = 1 + max(map("abcdef".index, re.findall(r"\b[a-f]\b", text)), default=0)
                 yield apply_row(row, *[unknown(5, dtype=dtype)] * count)
 
@@ -84,7 +84,7 @@ def windows(dtype):
     arrays = [unknown(*shape, dtype=dtype) for shape in shapes]
     yield from layers(*arrays)
     yield F.conv2d(F.relu(F.conv2d(*arrays[:2], padding=1)), arrays[1].swapaxes(0, 1), padding=1)
-    if dtype == "float32":
+    if dtype in ("float32", "float64"):
         yield from pw.grad(lambda arrays: sum((y * y).sum() for y in layers(*arrays)))(arrays)
     for shape, size in [((1, 5, 4, 5, 6), 2), ((1, 1, 2, 200, 200), (2, 199, 199))]:
         yield from F.max_pool3d(unknown(*shape, dtype=dtype), size, return_indices=True)

@@ -17,7 +17,7 @@ from ...._ir import Elementwise
 from .access import STILL, Access, Value, address
 from .arithmetic import arithmetic
 from .glsl import converted, decoded, encoded, lines, names, narrowed, parameters, vector_type
-from .work import CHARACTERS_IN_A_COST, row_cost
+from .work import row_cost
 
 
 class Scalar(NamedTuple):
@@ -85,25 +85,31 @@ class Expression(NamedTuple):
             forms.append(LoadForm(_lane_mode(access, lane), access.tiled, moves))
         for index, slot in enumerate(self.scalars):
             uniforms[f"{name}_scalar{index}"] = Scalar(slot)
+        for step in self.steps if self.scalars else ():
+            if step.op == "const" and step.dtype.itemsize == 8:
+                uniforms[f"{name}_scalar{step.param}_high"] = Scalar(self.scalars[step.param], 1)
         for index, table in enumerate(self.tables):
             inputs[f"{name}_table{index}"] = table.stored
             uniforms[f"{name}_table{index}_last"] = table.shape[0] - 1
         form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
-        cost, rounds = len(self.steps) + 16 * len(inputs), 0
+        return Bound(form, inputs, uniforms, 16 * len(inputs) + self.work()[0])
+
+    def work(self) -> tuple[int, int]:
+        """The cost of one evaluation, fetches aside, and its rounds of loops."""
+        cost, rounds = len(self.steps), 0
         for step in self.steps:
-            source = self.steps[step.operands[-1]].dtype if step.operands else step.dtype
+            if not step.operands:
+                continue
+            source = self.steps[step.operands[-1]].dtype
             if source.itemsize == 8 or step.dtype.itemsize == 8:
                 from .wide.rows import step_work
 
-                work = step_work(
-                    step.op, step.param, tuple([self.steps[at].dtype for at in step.operands]), step.dtype
-                )
-                cost, rounds = cost + 16 + work.run // CHARACTERS_IN_A_COST, rounds + work.rounds
-                if step.op == "const":
-                    uniforms[f"{name}_scalar{step.param}_high"] = Scalar(self.scalars[step.param], 1)
+                operands = tuple([self.steps[at].dtype for at in step.operands])
+                work = step_work(step.op, step.param, operands, step.dtype)
+                cost, rounds = cost + work.cost, rounds + work.rounds
             elif step.op == "map":
                 cost += row_cost(step.param, source.kind)
-        return Bound(form, inputs, uniforms, cost, rounds)
+        return cost, rounds
 
 
 def _lane_mode(access: Access, lane: int) -> str:
@@ -125,7 +131,6 @@ class Bound(NamedTuple):
     inputs: dict[str, Value]
     uniforms: Uniforms
     cost: int
-    rounds: int  # of loops, in one call
 
 
 class ExpressionForm(NamedTuple):

@@ -89,15 +89,10 @@ def reduce(
     launches: Launches, kind: str, head: Expression, shape: Shape, axes: Sequence[int], tail: Expression
 ) -> Value:
     """`head` has `shape`, and `tail` that shape without `axes`, give or take axes of size 1."""
-    if any(step.dtype.itemsize == 8 for step in head.steps):
-        rounds = head.bind("head", len(shape), 0).rounds if shape else 0
-        if (
-            nested_rounds([_MOST_BLOCKS, BLOCK], rounds + arithmetic(head.dtype).combining_work(kind)[1])
-            > MOST_ROUNDS
-        ):
-            head = Expression.load(
-                reshaped(launches, Access.whole(map_elements(launches, head, shape)), shape)
-            )
+    rounds = head.work()[1] + arithmetic(head.dtype).combining_work(kind)[1]
+    if rounds and nested_rounds([_MOST_BLOCKS, BLOCK], rounds) > MOST_ROUNDS:
+        stored = Access.whole(map_elements(launches, head, shape))
+        head = Expression.load(reshaped(launches, stored, shape))
     kept_axes = [axis for axis in range(len(shape)) if axis not in axes]
     kept = tuple([shape[axis] for axis in kept_axes])
     order = [*kept_axes, *axes]

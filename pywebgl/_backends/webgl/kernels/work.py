@@ -14,14 +14,15 @@ MOST_ROUNDS = 30_000
 # In a launch's units of cost. Systems reset a GPU whose draw takes about two seconds, and this much is a
 # small part of that on a phone.
 MOST_COST_IN_A_DRAW = 2**29
-CHARACTERS_IN_A_COST = 8
+_SCALAR_CHARACTERS_IN_A_UNIT_OF_CODE = 16  # 32-bit text is for four lanes, and so takes longer to compile
+# So the most code that fusion allows, copied for eight targets, fits in the rounds that a kernel leaves.
 _ROUNDS_IN_A_UNIT_OF_CODE = 2
 
 
 @functools.lru_cache(1024)
 def library_cost(glsl: str) -> int:
     """An estimate for the library functions that `glsl` calls, from the length of their text."""
-    return len(library.needed_by(glsl, {})) // CHARACTERS_IN_A_COST
+    return len(library.needed_by(glsl, {})) // library.CHARACTERS_IN_A_COST
 
 
 @functools.lru_cache(1024)
@@ -34,7 +35,7 @@ def row_code(row: Elementwise, operands: tuple[np.dtype, ...], result: np.dtype)
     from .wide.rows import row_work
 
     work = row_work(row, operands, result)
-    return max(work.written // CHARACTERS_IN_A_COST, work.rounds // _ROUNDS_IN_A_UNIT_OF_CODE)
+    return max(work.written // _SCALAR_CHARACTERS_IN_A_UNIT_OF_CODE, work.rounds // _ROUNDS_IN_A_UNIT_OF_CODE)
 
 
 def nested_rounds(counts: Sequence[int], innermost: int = 0) -> int:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from ...._ir import Graph, Instruction, Shape
 from ...._ir import primitives as ir
+from ...._ir.dtypes import FLOAT64
 from ...._ir.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._ir.shapes import only_splits
 from ..kernels.work import row_code, row_cost
@@ -27,6 +28,7 @@ _MOST_STEPS = 48
 _MOST_CODE, _MOST_CODE_IN_A_TILE = 2000, 1000
 _CHEAP, _LOAD = 4, 2  # work up to `_CHEAP` is repeated rather than stored, with `_LOAD` for each full load
 _LARGE = 4096
+_FILL_TARGETS = (ir.Matmul, ir.Conv)  # so a 64-bit result would take two draws, each with all the work
 _HEADS = {ir.Reduce: 0, ir.Update: 1}  # the input that such a kernel works out for itself
 
 
@@ -132,6 +134,7 @@ def fuse(graph: Graph, fixed_inputs: int) -> Fusion:
             or body.has_core
             or fixed[at] != body.fixed
             or len(body.leaves) > _MOST_TAIL_LOADS + 1
+            or (type(steps[at].op) in _FILL_TARGETS and _widens_to_64_bits(steps[at], steps[body.root]))
             or (body.code > _MOST_CODE_IN_A_TILE and type(steps[at].op) is not ir.Reduce)
         ):
             return False
@@ -171,6 +174,10 @@ def is_uniform(step: Instruction, position: int, source: Instruction) -> bool:
         and position >= len(step.op.kernel.inputs)
         and type(source.op) is ir.Constant
     )
+
+
+def _widens_to_64_bits(source: Instruction, result: Instruction) -> bool:
+    return result.dtype.itemsize == 8 > source.dtype.itemsize
 
 
 def _long(shape: Shape) -> list[int]:
@@ -256,6 +263,8 @@ def _cheap_steps(steps: Sequence[Instruction], uses: list[int]) -> list[bool]:
             total = work[step.inputs[0]]
         elif type(step.op) in POINTWISE:
             total = 1 + 4 * _LOAD * (type(step.op) is ir.Gather)
+            if step.dtype == FLOAT64 and type(step.op) is ir.Elementwise:  # far slower than a fetch
+                total += _CHEAP
             for source in set(step.inputs):
                 if steps[source].shape == step.shape:
                     is_stored = uses[source] > 1 and work[source] > _CHEAP

@@ -1,6 +1,5 @@
 """Kernels' arithmetic on `wide4`, by calls into the library."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,6 @@ import numpy as np
 from ..arithmetic import Arithmetic
 from ..glsl import identity_value, lines, names
 from ..library.wide import work_of
-from ..work import CHARACTERS_IN_A_COST
 from .values import literal, prefix
 
 _OPERATIONS = {"sum": "add", "prod": "mul", "max": "max", "min": "min"}
@@ -22,7 +20,7 @@ class WideArithmetic(Arithmetic):
         super().__init__(dtype)
         self._floats = dtype.kind == "f"
         self._sums = "f64" if self._floats else "u64"
-        self.product_cost = 4 * work_of(self.add_products("sum", [("a", "b")])).run // CHARACTERS_IN_A_COST
+        self.product_cost = 4 * work_of(self.add_products("sum", [("a", "b")])).cost
         self.rounds_of_four_products = work_of(self.add_four_products("sum", "a", "b")).rounds
 
     def of(self, *parts: str) -> str:
@@ -35,7 +33,7 @@ class WideArithmetic(Arithmetic):
         return f"lane_of({vector}, {index})"
 
     def joined(self, *swizzles: str) -> str:
-        words = [re.sub(r"\.", f".{word}.", ", ".join(swizzles)) for word in ("low", "high")]
+        words = [", ".join(swizzles).replace(".", f".{word}.") for word in ("low", "high")]
         return f"wide4(uvec4({words[0]}), uvec4({words[1]}))"
 
     def or_zero(self, condition: str, vector: str) -> str:
@@ -49,7 +47,7 @@ class WideArithmetic(Arithmetic):
 
     def combining_work(self, kind: str) -> tuple[int, int]:
         work = work_of(self.combined(kind, "a", "b"))
-        return work.run // CHARACTERS_IN_A_COST, work.rounds
+        return work.cost, work.rounds
 
     def add(self, total: str, term: str) -> str:
         return f"{total} = {self.combined('sum', total, term)};"

@@ -9,7 +9,7 @@ import functools
 import re
 from typing import NamedTuple
 
-from .. import definitions_in, shared
+from .. import CHARACTERS_IN_A_COST, definitions_in, shared
 
 _FOUR_LANES = "_x4"
 _VECTORS = {"uvec2": "wide4", "float": "vec4", "int": "ivec4", "uint": "uvec4", "bool": "bvec4"}
@@ -26,6 +26,10 @@ class Work(NamedTuple):
     written: int  # characters
     run: int  # characters, counted again for each round
     rounds: int
+
+    @property
+    def cost(self) -> int:
+        return self.run // CHARACTERS_IN_A_COST
 
 
 @functools.cache

@@ -9,7 +9,10 @@ void u64_add_product(inout wide4 sum, wide4 a, wide4 b) {
 void u64_add_products(inout wide4 sum, wide4 a, wide4 b, wide4 c, wide4 d, wide4 factors) {
   for (int term = 0; term < ROUNDS(4); term++) {
     u64_add_product(sum, a, wide4(factors.low.xxxx, factors.high.xxxx));
-    a = b, b = c, c = d, factors = turned(factors, uvec2(0));
+    a = b;
+    b = c;
+    c = d;
+    factors = turned(factors, uvec2(0));
   }
 }
 
@@ -121,7 +124,10 @@ void f64_add_product(inout f64_sum sum, wide4 x, wide4 y) {
 void f64_add_products(inout f64_sum sum, wide4 a, wide4 b, wide4 c, wide4 d, wide4 factors) {
   for (int term = 0; term < ROUNDS(4); term++) {
     f64_add_product(sum, a, wide4(factors.low.xxxx, factors.high.xxxx));
-    a = b, b = c, c = d, factors = turned(factors, uvec2(0));
+    a = b;
+    b = c;
+    c = d;
+    factors = turned(factors, uvec2(0));
   }
 }
 
