@@ -12,21 +12,20 @@ from lowered import DEVICES, launches_of, unknown
 from test_glsl_validity import assert_highp, complaints
 
 import pywebgl as pw
-from pywebgl._arrays.elementwise.bits import HASH, SCALE
 from pywebgl._arrays.elementwise.table import apply_row
 from pywebgl._backends.webgl.kernels import library, work
 from pywebgl._backends.webgl.kernels.library import wide
 from pywebgl._ir import Elementwise
 
 WIDE = ["int64", "uint64", "float64"]
+BY_WORDS = ("random_bits", "random_below", "bitwise_count")  # their callers give them one word at a time
 FILES = sorted(Path(wide.__file__).parent.glob("*.glsl"))
 
 
 def test_every_row_conversion_and_kernel_is_valid():
     pairs = itertools.product(WIDE, [*WIDE, "float32", "float16", "int8", "uint32", "bool"])
     casts = [unknown(5, dtype=a).astype(b) for pair in pairs for a, b in (pair, pair[::-1])]
-    # Random bits are made a word at a time.
-    rows = [x for x in elementwise_rows(WIDE) if x._node.op not in (HASH, SCALE)]
+    rows = [x for x in elementwise_rows(WIDE) if x._node.op.name not in BY_WORDS]
     launches = launches_of([*rows, *casts], DEVICES["phone"])
     for device, dtype in zip(["software", "one-target"], ["float64", "uint64"], strict=True):
         arrays = [*views_and_folds(dtype), *writes(dtype), *products(dtype)]
