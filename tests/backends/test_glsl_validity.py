@@ -13,9 +13,11 @@ import pytest
 from kernel_samples import (
     TYPES,
     conversions,
+    decoding,
     elementwise_rows,
     own_kernels,
     products,
+    transforms,
     views_and_folds,
     windows,
     writes,
@@ -56,7 +58,9 @@ def shaders():
     def on(device, arrays):
         return [launch.shader for launch in launches_of(arrays, DEVICES[device])]
 
-    found = on("phone", [*elementwise_rows(), *conversions(), *own_kernels()])
+    found = on(
+        "phone", [*elementwise_rows(), *conversions(), *own_kernels(), *decoding(), *transforms("float32")]
+    )
     for device, dtypes in zip(DEVICES, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
         for dtype in dtypes:
             numeric = [] if dtype == "bool" else [*products(dtype), *windows(dtype)]

@@ -29,7 +29,9 @@ def elementwise_rows(types=TYPES):
         for dtype in types:
             if text := row.glsl_for("d" if dtype == "float64" else np.dtype(dtype).kind):
                 count = 1 + max(map("abcdef".index, re.findall(r"\b[a-f]\b", text)), default=0)
-                yield apply_row(row, *[unknown(5, dtype=dtype)] * count)
+                first = {"ldexp": "int32", "where": "bool"}.get(row.name, dtype)
+                operands = [first, *[dtype] * (count - 1)]
+                yield apply_row(row, *[unknown(5, dtype=operand) for operand in operands])
 
 
 def conversions():
@@ -88,6 +90,20 @@ def windows(dtype):
         yield from pw.grad(lambda arrays: sum((y * y).sum() for y in layers(*arrays)))(arrays)
     for shape, size in [((1, 5, 4, 5, 6), 2), ((1, 1, 2, 200, 200), (2, 199, 199))]:
         yield from F.max_pool3d(unknown(*shape, dtype=dtype), size, return_indices=True)
+
+
+def transforms(dtype):
+    for shape in ((48,), (5, 35)):
+        yield pw.fft.fft(unknown(*shape, dtype=dtype)).real
+
+
+def decoding():
+    for format in ("float32", "float16", "bfloat16", "q8", "q4"):
+        weight = pw.nn.PackedWeight((64, 64), np.ones((64, 64), np.float32), format)
+        yield from (F.linear(unknown(rows, 64), weight) for rows in (1, 9))
+        yield F.embedding(unknown(3, dtype="int32"), weight)
+    keys = unknown(1, 2, 32, 8)
+    yield F.cached_attention(unknown(1, 4, 3, 8), keys, keys, unknown(dtype="int32"))
 
 
 def own_kernels():
