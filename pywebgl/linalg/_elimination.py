@@ -6,10 +6,12 @@ from typing import NamedTuple
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.elementwise import conj, isfinite, log2, real, rint, sqrt, where
+from .._arrays.reductions import all as all_of
+from .._arrays.reductions import any as any_of
 from .._arrays.reductions import argmax, reduce
-from .._ir.dtypes import INT32
+from .._ir.dtypes import FLOAT32, INT32, UINT32
 from ._loops import panels, repeat
-from ._scaling import epsilon, exponent_of, peak, shifted, size_of, times
+from ._scaling import epsilon, exponent_of, peak, shifted, size_of, squared, times
 from ._stacks import (
     adjoint,
     column,
@@ -22,6 +24,7 @@ from ._stacks import (
     row,
     rows_of,
     total,
+    upper,
     with_diagonal,
     written,
     zeros,
@@ -29,6 +32,9 @@ from ._stacks import (
 
 # A pivot counts as zero if it is within this many epsilons of the terms that cancelled to make it.
 _NOISE = 2
+_PROBES = 3  # with one side of the caller's they fill a texel
+_NOISE_OF_SUMS = 8
+_ORDINARY_EXPONENT = 32
 _FACTORS_IN_A_GROUP = 64
 
 
@@ -85,6 +91,10 @@ def eliminate(a: Array) -> tuple[Array, Array]:
     return a, order
 
 
+def _nearest_whole(logarithm: Array) -> Array:
+    return where(isfinite(logarithm), rint(logarithm), 0)
+
+
 class Factored(NamedTuple):
     """Square matrices, divided by powers of two for each row and each column, and then eliminated."""
 
@@ -97,24 +107,33 @@ class Factored(NamedTuple):
     def of(a: Array) -> "Factored":
         sizes = size_of(a)
         rows = exponent_of(peak(sizes, 2))
-        columns = peak(log2(sizes) - rows, 1)  # as logarithms, which cannot underflow
-        columns = where(isfinite(columns), rint(columns), 0)
+        columns = _nearest_whole(peak(log2(sizes) - rows, 1))  # as logarithms, which cannot underflow
         return Factored(*eliminate(shifted(a, -rows - columns)), rows, columns.mT)
 
-    def is_singular(self) -> Array:
-        """For each pivot, whether it is no more than rounding error."""
+    def solve(self, b: Array) -> tuple[Array, Array]:
+        """The solutions, and for each matrix whether it is singular to the type's precision."""
+        _, size, width = b.shape
+        # A side of extreme size is scaled too, so that nothing overflows before the solution does.
+        sides = _nearest_whole(peak(log2(size_of(b)) - self.row_exponents, 1))
+        sides = where(abs(sides) > _ORDINARY_EXPONENT, sides, 0)
+        x = padded(reordered(shifted(b, -self.row_exponents - sides), self.order), size, width + _PROBES)
+        # Further sides that follow no pattern reveal a direction in which the matrix has no length.
+        seeds = core.cast(rows_of(x) * _PROBES + (columns_of(x) - width) + 1, UINT32) * 0x9E3779B1
+        probes = core.cast((seeds ^ (seeds >> 15)) * 0x85EBCA6B >> 8, FLOAT32) * 2.0**-23 - 1
+        x = where(columns_of(x) < width, x, probes)
+        unit_lower = with_diagonal(lower(self.triangles), 1)
+        x = solve_upper(self.triangles, solve_lower(unit_lower, x))
+        # If a probe is less than the rounding error of every sum that makes it, that direction is found.
+        terms = squared(unit_lower) @ (squared(upper(self.triangles)) @ squared(x[:, :, width:]))
+        is_lost = any_of(all_of(terms > (_NOISE_OF_SUMS * epsilon(x)) ** -2, 1), 1)
+        return shifted(x[:, :, :width], sides - self.column_exponents), is_lost | self._has_empty_pivot()
+
+    def _has_empty_pivot(self) -> Array:
         sizes = size_of(self.triangles)
         cancelled = total(lower(sizes * sizes.mT, strictly=True), 2)
-        return (diagonal_of(sizes) <= _NOISE * epsilon(sizes) * cancelled) & isfinite(cancelled)
-
-    def solve(self, b: Array) -> Array:
-        # Each side gets a scale of its own too, so that nothing overflows before the solution does.
-        sides = peak(log2(size_of(b)) - self.row_exponents, 1)
-        sides = where(isfinite(sides), rint(sides), 0)
-        sides = where(abs(sides) > 32, sides, 0)
-        x = reordered(shifted(b, -self.row_exponents - sides), self.order)
-        x = solve_upper(self.triangles, solve_lower(with_diagonal(self.triangles, 1), x))
-        return shifted(x, sides - self.column_exponents)
+        return any_of(
+            (diagonal_of(sizes) <= _NOISE * epsilon(sizes) * cancelled) & isfinite(cancelled), (1, 2)
+        )
 
     def determinant(self) -> tuple[Array, Array]:
         """A factor that is 0 or near 1, and the exponent of two that goes with it, as 1×1 matrices."""

@@ -122,7 +122,7 @@ def _off_diagonal(a: Array, matters: Callable[..., Array], tolerance: float) -> 
 def _enough_sweeps(size: int, dtype: np.dtype) -> int:
     """For when convergence cannot be watched. Clusters and wide ranges of values take the most."""
     if size <= 2:
-        return 2 * (size - 1)
+        return 3 * (size - 1)
     return math.ceil(math.log2(size) * (3 if np.finfo(dtype).bits == 32 else 4)) + 1
 
 

@@ -12,7 +12,6 @@ from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import ArrayLike, as_array, promoted
 from .._arrays.elementwise import conj, imag, log, sign, where
-from .._arrays.reductions import any as any_of
 from .._arrays.shapes import as_axes
 from .._arrays.views import moveaxis
 from . import _stacks as stacks
@@ -33,9 +32,8 @@ def solution(op: str, a: Array, b: Array) -> Array:
     """`solve`, for stacks."""
 
     def algorithm(a: Array, b: Array) -> Arrays:
-        factored = Factored.of(a)
         message = f"{op}: Singular matrix, to the precision of {a.dtype}"
-        return [refused(factored.solve(b), factored.is_singular(), message)]
+        return [refused(*Factored.of(a).solve(b), message)]
 
     def rule(grads: Arrays, results: Arrays, a: Array, b: Array) -> Arrays:
         by_side = solution(op, adjoint(a), grads[0])
@@ -66,7 +64,7 @@ def inverse_or_identity(op: str, a: Array) -> tuple[Array, Array]:
     """The inverses, with the identity for those that do not exist, and which those are."""
     if not a.size:
         return a, stacks.zeros(a) != 0
-    is_singular = any_of(Factored.of(core.detached(a)).is_singular(), (1, 2))
+    is_singular = Factored.of(core.detached(a)).solve(stacks.zeros(a, a.shape[1], 1))[1]
     return _inverse(op, where(is_singular[:, None, None], identity(a, a.shape[1]), a)), is_singular
 
 
@@ -100,7 +98,7 @@ def _cofactors(a: Array) -> Array:
         nudged = with_diagonal(factored.triangles, where(pivots == 0, epsilon(a), pivots))
         factored = factored._replace(triangles=nudged)
         factor, exponent = factored.determinant()
-        return [shifted(factored.solve(identity(a, a.shape[1])).mT * factor, exponent)]
+        return [shifted(factored.solve(identity(a, a.shape[1]))[0].mT * factor, exponent)]
 
     def rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
         inverse = _inverse("the second derivative of linalg.det", a).mT

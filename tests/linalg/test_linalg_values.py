@@ -238,6 +238,21 @@ def test_singular_matrices_raise(a, dtype):
         linalg.cholesky(ours(a @ adjoint(a))).numpy()
 
 
+def test_singular_matrices_are_found_when_rounding_hides_the_zero_pivot():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        a = rng.integers(-9, 10, (10, 9)) @ rng.integers(-3, 4, (9, 10))
+        with pytest.raises(linalg.LinAlgError, match="Singular matrix"):
+            linalg.solve(a.astype(np.float32), pw.ones(10)).numpy()
+
+
+def test_ill_conditioned_matrices_that_keep_some_digits_are_solved():
+    doubling = np.eye(30, dtype=np.float32) - 2 * np.eye(30, k=1, dtype=np.float32)
+    np.testing.assert_allclose(linalg.inv(doubling), np.linalg.inv(exact(doubling)), rtol=1e-6)
+    a = with_values(np.logspace(0, -5, 8), 8, 8)
+    assert_near(linalg.inv(a), np.linalg.inv(exact(a)), "float32", 1e5)
+
+
 def test_a_singular_determinant_is_zero():
     assert [x.item() for x in (linalg.det([[1, 2], [2, 4]]), *linalg.slogdet([[1, 2], [2, 4]]))] == [
         0,
