@@ -73,9 +73,9 @@ def eigvalsh(a: ArrayLike, /, UPLO: str = "L") -> Array:
 
 def _out_of_basis(middle: Array, a: Array, vectors: Array) -> Array:
     """The gradient by `a`, from that by `inv(vectors) @ a @ vectors`."""
-    from ._solvers import solution
+    from ._solvers import inverse_of
 
-    grad = solution("the gradient of linalg.eig", adjoint(vectors), middle @ adjoint(vectors))
+    grad = adjoint(inverse_of("the gradient of linalg.eig", vectors)) @ middle @ adjoint(vectors)
     return grad if is_complex(a) else real(grad)
 
 

@@ -7,6 +7,7 @@ from numpy.linalg import LinAlgError
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import ArrayLike, as_array
+from .._arrays.dtypes import float_type
 from .._arrays.elementwise import isfinite, isnan, sqrt, where
 from .._arrays.reductions import any as any_of
 from .._arrays.reductions import reduce
@@ -17,7 +18,6 @@ from ._scaling import (
     peak,
     power_of_two,
     real_type,
-    result_type,
     size_of,
     squared,
     times,
@@ -79,7 +79,7 @@ def _of_matrices(op: str, x: Array, order: Order, axes: tuple[int, ...]) -> Arra
 
 
 def _finished(result: Array, x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
-    return core.reshape(core.cast(result, real_type(result_type(x))), reduced_shape(x.shape, axes, keepdims))
+    return core.reshape(core.cast(result, real_type(float_type(x))), reduced_shape(x.shape, axes, keepdims))
 
 
 def vector_norm(x: ArrayLike, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Array:

@@ -4,19 +4,14 @@ import numpy as np
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.dtypes import floating
+from .._arrays.dtypes import working_type
 from .._arrays.elementwise import clip, exp2, floor, imag, isfinite, log2, maximum, real, where
 from .._arrays.reductions import reduce
 from .._arrays.shapes import Axes
-from .._ir.dtypes import FLOAT16, FLOAT32
 
 
 def is_complex(x: Array) -> bool:
     return x.dtype.kind == "c"
-
-
-def result_type(x: Array) -> np.dtype:
-    return x.dtype if is_complex(x) else floating(x.dtype)
 
 
 def real_type(dtype: np.dtype) -> np.dtype:
@@ -25,7 +20,7 @@ def real_type(dtype: np.dtype) -> np.dtype:
 
 def working(x: Array) -> Array:
     """`x` as floats of at least 32 bits."""
-    return core.cast(x, FLOAT32 if x.dtype == FLOAT16 else result_type(x))
+    return core.cast(x, working_type(x))
 
 
 def epsilon(x: Array) -> float:

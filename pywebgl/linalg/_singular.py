@@ -7,7 +7,7 @@ import numpy as np
 
 from .._arrays import core
 from .._arrays.array import Array
-from .._arrays.convert import ArrayLike, as_array, converted, promoted
+from .._arrays.convert import ArrayLike, as_array, converted
 from .._arrays.elementwise import real, where
 from .._arrays.reductions import any as any_of
 from .._arrays.reductions import count_nonzero
@@ -17,7 +17,7 @@ from ._gradients import Arrays, by_leading_columns, differentiated, with_own_gra
 from ._jacobi import decompose
 from ._loops import have_values
 from ._scaling import epsilon, exponent_of, is_complex, peak, shifted, size_of, squared, times, working
-from ._stacks import Batch, adjoint, hermitian, identity, matrices, solved, with_diagonal, zeros
+from ._stacks import Batch, adjoint, hermitian, identity, solved, system, with_diagonal, zeros
 
 __all__ = ["lstsq", "matrix_rank", "pinv", "svd", "svdvals"]
 
@@ -199,7 +199,7 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: float | None = None) -> LstsqResult
     Differs: it takes stacks. For those, and under `compile` and `vmap`, a tall `a` has residuals at any rank.
     """
     op = "linalg.lstsq"
-    a, b = promoted(op, matrices(op, a), b)
+    a, b = system(op, a, b)
     batch, found = Batch(op, a), []
     height, width = a.shape[-2:]
     rtol = _noise(batch.stack) if rcond is None else epsilon(batch.stack) if rcond < 0 else float(rcond)

@@ -28,15 +28,16 @@ class SlogdetResult(NamedTuple):
     logabsdet: Array
 
 
-def solution(op: str, a: Array, b: Array) -> Array:
+def _solution(op: str, a: Array, b: Array, known_regular: bool = False) -> Array:
     """`solve`, for stacks."""
 
     def algorithm(a: Array, b: Array) -> Arrays:
         message = f"{op}: Singular matrix, to the precision of {a.dtype}"
-        return [refused(*Factored.of(a).solve(b), message)]
+        x, is_singular = Factored.of(a).solve(b)
+        return [x if known_regular else refused(x, is_singular, message)]
 
     def rule(grads: Arrays, results: Arrays, a: Array, b: Array) -> Arrays:
-        by_side = solution(op, adjoint(a), grads[0])
+        by_side = _solution(op, adjoint(a), grads[0], known_regular=True)
         return -by_side @ adjoint(results[0]), by_side
 
     return differentiated(algorithm, rule, a, b)[0] if b.size else b
@@ -56,8 +57,8 @@ def triangular_solution(op: str, a: Array, b: Array, upper: bool) -> Array:
     return differentiated(algorithm, rule, a, b)[0] if b.size else b
 
 
-def _inverse(op: str, a: Array) -> Array:
-    return solution(op, a, identity(a, a.shape[1]))
+def inverse_of(op: str, a: Array) -> Array:
+    return _solution(op, a, identity(a, a.shape[1]))
 
 
 def inverse_or_identity(op: str, a: Array) -> tuple[Array, Array]:
@@ -65,12 +66,12 @@ def inverse_or_identity(op: str, a: Array) -> tuple[Array, Array]:
     if not a.size:
         return a, stacks.zeros(a) != 0
     is_singular = Factored.of(core.detached(a)).solve(stacks.zeros(a, a.shape[1], 1))[1]
-    return _inverse(op, where(is_singular[:, None, None], identity(a, a.shape[1]), a)), is_singular
+    return inverse_of(op, where(is_singular[:, None, None], identity(a, a.shape[1]), a)), is_singular
 
 
 def solve(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The `x` with `a @ x == b`. `b` is one vector, or a stack of matrices that broadcasts with `a`."""
-    return solved("linalg.solve", a, b, True, functools.partial(solution, "linalg.solve"))
+    return solved("linalg.solve", a, b, True, functools.partial(_solution, "linalg.solve"))
 
 
 def solve_triangular(a: ArrayLike, b: ArrayLike, /, *, upper: bool, unit_diagonal: bool = False) -> Array:
@@ -86,7 +87,7 @@ def solve_triangular(a: ArrayLike, b: ArrayLike, /, *, upper: bool, unit_diagona
 def inv(a: ArrayLike, /) -> Array:
     """The inverse of each matrix."""
     batch = Batch("linalg.inv", a, square=True)
-    return batch.restore(_inverse("linalg.inv", batch.stack))
+    return batch.restore(inverse_of("linalg.inv", batch.stack))
 
 
 def _cofactors(a: Array) -> Array:
@@ -101,7 +102,7 @@ def _cofactors(a: Array) -> Array:
         return [shifted(factored.solve(identity(a, a.shape[1]))[0].mT * factor, exponent)]
 
     def rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
-        inverse = _inverse("the second derivative of linalg.det", a).mT
+        inverse = inverse_of("the second derivative of linalg.det", a).mT
         weight = total(conj(grads[0]) * results[0], (1, 2))
         return [conj(weight * inverse - inverse @ adjoint(grads[0]) @ results[0])]
 
@@ -128,7 +129,7 @@ def _sign_and_logarithm(a: Array) -> Arrays:
 
 def _slogdet_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     weight = from_parts(grads[1], imag(grads[0] * conj(results[0]))) if is_complex(a) else grads[1]
-    return [weight * adjoint(_inverse("the gradient of linalg.slogdet", a))]
+    return [weight * adjoint(inverse_of("the gradient of linalg.slogdet", a))]
 
 
 def slogdet(a: ArrayLike, /) -> SlogdetResult:

@@ -8,13 +8,14 @@ from numpy.linalg import LinAlgError
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import ArrayLike, as_array, promoted
+from .._arrays.dtypes import beside, float_type
 from .._arrays.elementwise import conj, real, where
 from .._arrays.reductions import any as any_of
 from .._arrays.reductions import reduce
 from .._arrays.shapes import broadcast_shape
 from .._ir import Shape
 from .._ir import primitives as ir
-from ._scaling import is_complex, real_type, result_type, working
+from ._scaling import is_complex, real_type, working
 
 
 def matrices(op: str, x: ArrayLike, square: bool = False) -> Array:
@@ -31,7 +32,7 @@ class Batch:
 
     def __init__(self, op: str, x: ArrayLike, square: bool = False) -> None:
         x = matrices(op, x, square)
-        self.shape, self.dtype = x.shape[:-2], result_type(x)
+        self.shape, self.dtype = x.shape[:-2], float_type(x)
         self.stack = core.reshape(working(x), (math.prod(self.shape), *x.shape[-2:]))
 
     def restore(self, result: Array) -> Array:
@@ -40,11 +41,18 @@ class Batch:
         return core.reshape(result, (*self.shape, *result.shape[1:]))
 
 
+def system(op: str, a: ArrayLike, b: ArrayLike) -> tuple[Array, Array]:
+    """Matrices and right sides, as floats of one type."""
+    a, b = promoted(op, a, b)
+    dtype = beside(float_type(a), b)
+    return core.cast(a, dtype), core.cast(b, dtype)
+
+
 def solved(
     op: str, a: ArrayLike, b: ArrayLike, square: bool, solve: Callable[[Array, Array], Array]
 ) -> Array:
     """`solve` on stacks, for broadcast arguments. Sides that share a matrix become its further columns."""
-    a, b = promoted(op, a, b)
+    a, b = system(op, a, b)
     batch, vector = Batch(op, a, square), b.ndim == 1
     if not b.ndim or b.shape[0 if vector else -2] != a.shape[-2]:
         raise ValueError(f"{op}: a right side of shape {b.shape} does not match matrices of shape {a.shape}")

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 from linalg_checks import check_cholesky, check_det, check_eigh, check_qr, check_solve, check_svd
-from sample_matrices import assert_near, exact, well_conditioned, with_values
+from sample_matrices import assert_near, exact, normal, well_conditioned, with_values
 
+import pywebgl as pw
 from pywebgl import linalg
 
 pytestmark = pytest.mark.backends
@@ -41,6 +42,29 @@ def test_awkward_matrices():
     a[1, 30] = a[1, 3]
     with pytest.raises(linalg.LinAlgError, match="Singular"):
         linalg.solve(a, a[..., :2]).numpy()
+
+
+@slow
+@pytest.mark.one_driver
+def test_many_small_matrices():
+    a = normal(10_000, 3, 3)
+    check_eigh(a)
+    check_svd(a)
+
+
+@slow
+@pytest.mark.one_driver
+def test_compiled():
+    check_eigh(normal(2, 5, 5), pw.compile(linalg.eigh))
+
+
+@slow
+@pytest.mark.one_driver
+def test_a_larger_system_needs_no_new_program():
+    check_solve(well_conditioned(96, 96))
+    before = pw.stats()["programs"]
+    check_solve(well_conditioned(128, 128))
+    assert pw.stats()["programs"] == before
 
 
 def test_a_norm_neither_overflows_nor_vanishes():

@@ -63,7 +63,7 @@ def _loss(xp, function, a):
     return sum((y * _like(a, normal(*y.shape, 1, dtype="complex128")[..., 0])).real.sum() for y in results)
 
 
-@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("dtype", [pytest.param("float64", marks=pytest.mark.slow), "complex128"])
 @pytest.mark.parametrize("name", CASES)
 def test_first_and_second_derivatives(name, dtype):
     shapes, function = CASES[name]
@@ -108,7 +108,10 @@ def test_vectors_of_equal_values_have_no_gradient():
     assert np.isnan(pw.grad(lambda a: linalg.eigh(a).eigenvectors[0, 1])(pw.eye(2)).numpy()).any()
 
 
-@pytest.mark.parametrize("name", sorted(set(CASES) - {"eig"}))
+@pytest.mark.parametrize(
+    "name",
+    [x if x in ("solve", "eigh") else pytest.param(x, marks=pytest.mark.slow) for x in CASES if x != "eig"],
+)
 def test_transforms_change_no_value(name):
     a = ours(well_conditioned(2, 1, 3, 3, dtype="float64"))
 
@@ -119,6 +122,11 @@ def test_transforms_change_no_value(name):
     assert_near(pw.compile(pw.vmap(pw.grad(loss)))(a), expected, "float64", 1e4)
     assert_near(pw.grad(lambda a: pw.vmap(loss)(a).sum())(a), expected, "float64", 1e4)
     assert_near(pw.jvp(loss, (a[0],), (a[1],))[1], (expected[0] * a[1].numpy()).sum(), "float64", 1e5)
+
+
+def test_tangents_of_general_eigenvalues():
+    a = ours(normal(3, 3, dtype="float64"))
+    assert_near(pw.jvp(lambda a: linalg.eigvals(a).sum(), (a,), (a,))[1], np.trace(a.numpy()), "float64", 1e3)
 
 
 @pytest.mark.parametrize("transform", [pw.compile, pw.vmap])

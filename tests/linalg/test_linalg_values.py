@@ -3,12 +3,15 @@
 import numpy as np
 import pytest
 from linalg_checks import OBLONG_CHECKS, SQUARE_CHECKS, check_eigh, check_qr, check_svd
-from sample_matrices import TYPES, adjoint, assert_near, exact, normal, ours, well_conditioned, with_values
+from sample_matrices import adjoint, assert_near, exact, normal, ours, well_conditioned, with_values
 
 import pywebgl as pw
 from pywebgl import linalg
 
-every_type = pytest.mark.parametrize("dtype", TYPES)
+every_type = pytest.mark.parametrize(
+    "dtype",
+    ["float32", "complex128", *(pytest.param(x, marks=pytest.mark.slow) for x in ("float64", "complex64"))],
+)
 
 
 @every_type
@@ -211,6 +214,13 @@ def test_float16_is_worked_in_float32():
     a = well_conditioned(5, 5).astype(np.float16)
     assert {x.dtype for x in (linalg.inv(a), linalg.det(a), *linalg.svd(a))} == {a.dtype}
     assert_near(linalg.inv(a), np.linalg.inv(exact(a)), "float16", 1)
+
+
+def test_large_integers_are_worked_in_float64():
+    times = 1_700_000_000_000 + np.arange(5) * 3
+    a = np.stack([np.arange(5), np.ones(5, int)], 1)
+    np.testing.assert_allclose(linalg.lstsq(a, times).solution, [3, times[0]], rtol=0, atol=0.01)
+    np.testing.assert_allclose(linalg.norm(times), np.linalg.norm(times), rtol=1e-14)
 
 
 def test_numpys_functions_come_here():

@@ -4,8 +4,6 @@ import numpy as np
 
 import pywebgl as pw
 
-TYPES = ["float32", "float64", "complex64", "complex128"]
-
 
 def normal(*shape, dtype="float32", seed=0):
     re, im = np.random.default_rng([seed, *shape]).standard_normal((2, *shape))
