@@ -32,7 +32,7 @@ def _solution(op: str, a: Array, b: Array, known_regular: bool = False) -> Array
     """`solve`, for stacks."""
 
     def algorithm(a: Array, b: Array) -> Arrays:
-        message = f"{op}: Singular matrix, to the precision of {a.dtype}"
+        message = f"{op}: Singular matrix, to the precision of {a.dtype}; pinv and lstsq take any matrix"
         x, is_singular = Factored.of(a).solve(b)
         return [x if known_regular else refused(x, is_singular, message)]
 
