@@ -205,6 +205,10 @@ class ExpressionForm(NamedTuple):
                 else f"{vector}({scalar})"
             )
         if step.op == "cast":
+            if 8 in (sources[0].itemsize, step.dtype.itemsize):
+                from .wide import values
+
+                return values.converted(operands[0], sources[0], step.dtype)
             return converted(operands[0], sources[0], step.dtype)
         if step.op == "bitcast":
             if step.dtype.itemsize == 8:

@@ -66,10 +66,7 @@ def encoded(value: str, dtype: np.dtype) -> str:
 
 
 def converted(value: str, source: np.dtype, target: np.dtype) -> str:
-    if 8 in (source.itemsize, target.itemsize):
-        from .wide import values
-
-        return values.converted(value, source, target)
+    """Between types of up to 32 bits."""
     if target.kind == "b":
         bits = f"floatBitsToUint({value}) << 1" if source.kind == "f" else value
         return f"uvec4(bvec4({bits}))"

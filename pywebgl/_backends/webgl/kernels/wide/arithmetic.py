@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arithmetic import Arithmetic
 from ..glsl import identity_value, lines, names
 from ..library.wide import work_of
+from ..operators import Arithmetic
 from .values import literal, prefix
 
 _OPERATIONS = {"sum": "add", "prod": "mul", "max": "max", "min": "min"}
