@@ -14,6 +14,11 @@ export async function measureOnnx(name) {
   return pyodide.pyimport("benchmarks.page.onnx_workloads").measure(name);
 }
 
+export async function measureDecoding(...settings) {
+  const pyodide = await boot("wheels.json");
+  return pyodide.pyimport("benchmarks.page.decoding_workload").measure(...settings);
+}
+
 export async function open({ library }) {
   const pyodide = await boot("wheels.json");
   const importTimes = {};
