@@ -6,6 +6,8 @@ from typing import Any
 
 from .._ir.dtypes import INT32
 from .._ir.primitives import MOVEMENTS, POINTWISE, Reshape, Slice, Update
+from . import state
+from .capture import pending_order
 from .checks import Check, any_set, merge, selected
 from .node import JOIN, Node, rejoined, separated
 from .record import combine_checks, constant
@@ -49,13 +51,21 @@ def unless(failed: Node, writes: Sequence[Write]) -> list[Node]:
     # the chosen value instead. Then the choice joins the draw that there was anyway, and adds none.
     rewired: dict[Node, Node] = {}
     chosen: dict[Write, Node] = {}
+    flag_sources = functools.cache(lambda: set(pending_order([failed])))
+    spare = functools.partial(_spared, failed, {})
     for write in sorted(writes, key=lambda write: write[1].depth):
         old, new = write
         if new.zeros and is_zero(old):
             value = constant(new.dtype.type(0).item(), new.shape, new.dtype, new.backend)
             value.zeros = new.zeros
         elif steps := _updates_between(old, new):
-            value = functools.reduce(functools.partial(_spared, failed), steps, old)
+            if state.trace is not None and flag_sources().isdisjoint(steps):
+                # A replay's results all fail with it, so they can read the spared steps, and need no copy.
+                for step in steps:
+                    step.inputs = spare(step.inputs[0], step).inputs
+                value = _like(new, Reshape(new.shape), (new,))
+            else:
+                value = functools.reduce(spare, steps, old)
         else:
             value = selected(
                 failed, old, _rewired(new, rewired, _LONGEST_REWIRING) if len(writes) > 1 else new
@@ -85,11 +95,12 @@ def _updates_between(old: Node, new: Node) -> list[Node]:
     return steps[::-1]
 
 
-def _spared(failed: Node, base: Node, step: Node) -> Node:
+def _spared(failed: Node, offsets: dict[Node, Node], base: Node, step: Node) -> Node:
     """`step` on `base`, changing nothing where `failed` is set, and still at the cost of its region alone."""
     rest = step.inputs[1:]
     if len(rest) == 2:  # an offset outside the base drops the write
-        rest = (rest[0], selected(failed, constant(-(2**31), (), INT32, base.backend), rest[1]))
+        outside = constant(-(2**31), (), INT32, base.backend)
+        rest = (rest[0], offsets.setdefault(rest[1], selected(failed, outside, rest[1])))
     elif type(step.op) is Update:
         (part,) = rest
         region = Slice(step.op.starts, (1,) * len(part.shape), part.shape)

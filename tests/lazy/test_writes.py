@@ -145,6 +145,28 @@ def test_a_cache_is_written_in_place_and_a_bad_position_changes_nothing(wrap):
     assert [kernel.name for kernel in profile.kernels if np.prod(kernel.shape) == expected.size] == ["Update"]
 
 
+def test_a_compiled_step_reads_the_cache_that_it_wrote_without_a_copy():
+    expected = numbered(2048, 32)
+    cache = pw.asarray(expected)
+
+    @pw.compile
+    def step(position, other):
+        cache[position] = pw.arange(32, dtype=pw.float32)[other]
+        return cache.sum(0)
+
+    with pw.profile() as profile:
+        for position, other in (5, 1), (6, 32), (2048, 2), (7, 3):
+            total = step(pw.asarray(position), pw.asarray(other))
+            if other < 32 and position < 2048:
+                expected[position] = other
+                np.testing.assert_array_equal(total.numpy(), expected.sum(0))
+            else:
+                with pytest.raises(IndexError):
+                    total.numpy()
+    np.testing.assert_array_equal(cache.numpy(), expected)
+    assert [kernel.name for kernel in profile.kernels if np.prod(kernel.shape) == expected.size] == ["Update"]
+
+
 def test_a_compiled_write_leaves_an_earlier_copy_unchanged():
     cache = pw.asarray(numbered(2048, 32))
 
