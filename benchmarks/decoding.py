@@ -40,17 +40,23 @@ class _Task:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self.folder = Path(snapshot_download(_MODEL, revision=_COMMIT, allow_patterns=["*.json", "*.safetensors"]))
+        self.folder = Path(
+            snapshot_download(_MODEL, revision=_COMMIT, allow_patterns=["*.json", "*.safetensors"])
+        )
         self.tokenizer = AutoTokenizer.from_pretrained(self.folder)
         self.model = AutoModelForCausalLM.from_pretrained(self.folder, dtype=torch.float32)
         self.short = self.tokenizer.encode(PASSAGE)[:_SHORT_PROMPT]
         # They start differently, so that the second finds nothing of use in the cache.
-        self.long = [self.tokenizer.encode(f"{x}: {PASSAGE} {PASSAGE}")[:_LONG_PROMPT] for x in ("One", "Two")]
+        self.long = [
+            self.tokenizer.encode(f"{x}: {PASSAGE} {PASSAGE}")[:_LONG_PROMPT] for x in ("One", "Two")
+        ]
 
     def agreement(self, name: str, tokens: list[int]) -> str:
         """How many tokens are the ones that float32 would choose after those before. Too few raise."""
         with torch.no_grad():
-            chosen = self.model(torch.tensor([self.short + tokens])).logits[0, len(self.short) - 1 : -1].argmax(-1)
+            chosen = (
+                self.model(torch.tensor([self.short + tokens])).logits[0, len(self.short) - 1 : -1].argmax(-1)
+            )
         same = int((chosen == torch.tensor(tokens)).sum())
         if len(tokens) != self.count or same < (self.count if "float" in name else self.count / 3):
             raise AssertionError(f"{name} is wrong: {self.tokenizer.decode(tokens)!r}")

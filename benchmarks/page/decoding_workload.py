@@ -24,7 +24,9 @@ async def measure(dtype: str, short: str, long: Any, count: int) -> str:
 
     async def generate(prompt: str, count: int) -> tuple[float, dict[str, int], list[int]]:
         before, start = pw.stats(), time.perf_counter()
-        (answer,) = await model(prompt, max_new_tokens=count, do_sample=False, return_tensors=True)
+        (answer,) = await model(
+            prompt, max_new_tokens=count, do_sample=False, eos_token_id=[], return_tensors=True
+        )
         counts = {name: number - before[name] for name, number in pw.stats().items()}
         return 1000 * (time.perf_counter() - start), counts, answer["generated_token_ids"]
 

@@ -1,15 +1,19 @@
 """How a matrix lies in 32-bit words.
 
-Rows go in groups of four, so that a texel holds one word of each. A matrix has up to three parts:
+Rows go in groups of four, so that a texel holds one word of each. Four groups make a band, and take turns
+within it, so that a fragment which works on a whole band reads memory in order. There are up to three parts:
 
-    words    uint32   (groups, words in a row, 4)   a row's values, from the low bits of each word upwards
-    scales   float32  (groups, blocks in a row, 4)  for codes, whose value is `(code - zero) * scale`
-    zeros    any      as the scales                 if left out, they are the middle code
+    words    uint32   (bands, words in a row / 4, 4 groups, 4 words, 4 rows)
+    scales   float32  (bands, blocks in a row,    4 groups, 1,       4 rows)
+    zeros    any      as the scales
 
-Rows are padded with zero bits to a multiple of four words.
+A row's values fill each word from its low bits upwards, and zero bits pad it. Only codes have scales. Their
+value is `(code - zero) * scale`, and zeros that are left out are the middle code.
 """
 
 from typing import NamedTuple
+
+BAND = 16  # rows
 
 
 class Packing(NamedTuple):
@@ -23,8 +27,8 @@ class Packing(NamedTuple):
         return bits_in(self.encoding)
 
     @property
-    def groups(self) -> int:
-        return -(-self.rows // 4)
+    def bands(self) -> int:
+        return -(-self.rows // BAND)
 
     @property
     def words_in_row(self) -> int:

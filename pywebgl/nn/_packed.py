@@ -12,7 +12,7 @@ import numpy as np
 from .._arrays import Array, core
 from .._arrays.convert import from_host
 from .._ir import primitives as ir
-from .._ir.packing import Packing
+from .._ir.packing import BAND, Packing
 from . import _quantising
 from ._module import Module
 
@@ -23,7 +23,7 @@ _FORMATS = {  # the encoding and the block
     "q8": ("uint8", 64),
     "q4": ("uint4", 32),
 }
-_AT_A_TIME = 2**16  # values, so that the temporaries stay in the processor's cache
+_AT_A_TIME = 2**17  # values, so that the temporaries stay in the processor's cache
 _BFLOAT16_OVERFLOWS = 2.0**128 - 2.0**119
 _MOST_COLUMNS = 2**21  # shaders find a column's block by dividing floats
 
@@ -160,7 +160,7 @@ class WeightPacker:
                 f"PackedWeight: a piece of shape {rows.shape} does not fit after row {self._count} "
                 f"of a matrix of shape {(packing.rows, packing.columns)}"
             )
-        step = max(4, _AT_A_TIME // packing.columns & ~3)
+        step = max(1, _AT_A_TIME // packing.columns)
         for first in range(0, len(rows), step):
             with np.errstate(over="ignore"):
                 pieces = self._encoded(rows[first : first + step])
@@ -208,12 +208,17 @@ def _as_words(rows: np.ndarray, packing: Packing) -> np.ndarray:
 
 
 def _room_for(pieces: Sequence[np.ndarray], packing: Packing) -> list[np.ndarray]:
-    return [np.zeros((packing.groups, piece.shape[1], 4), piece.dtype) for piece in pieces]
+    turns = [4, 1, 1]  # the words or scales that a group has before the next
+    return [
+        np.zeros((packing.bands, piece.shape[1] // turn, 4, turn, 4), piece.dtype)
+        for piece, turn in zip(pieces, turns, strict=False)
+    ]
 
 
 def _interleave(parts: Sequence[np.ndarray], pieces: Sequence[np.ndarray], first: int) -> None:
     """Write rows, from the row `first` on, each into its lane of its group."""
     for part, piece in zip(parts, pieces, strict=True):
-        for at in range(min(4, len(piece))):
-            (group, lane), rows = divmod(first + at, 4), piece[at::4]
-            part[group : group + len(rows), :, lane] = rows
+        piece = piece.reshape(len(piece), part.shape[1], -1)
+        for at in range(min(BAND, len(piece))):
+            (band, row), rows = divmod(first + at, BAND), piece[at::BAND]
+            part[band : band + len(rows), :, row // 4, :, row % 4] = rows

@@ -12,7 +12,7 @@ from .basic import widened
 
 
 def _unpacked(packing: Packing, words: np.ndarray, *scaling: np.ndarray) -> np.ndarray:
-    """The float32 values, as (groups, columns, 4)."""
+    """From parts with a group along their first axis, the float32 values as (groups, columns, 4)."""
     if packing.encoding == "float32":
         return words.view(np.float32)[:, : packing.columns]
     shifts = np.arange(0, 32, packing.bits, dtype=np.uint32)[:, None]
@@ -32,7 +32,7 @@ def _unpacked(packing: Packing, words: np.ndarray, *scaling: np.ndarray) -> np.n
 
 def _packed_matmul(step: Instruction, x: np.ndarray, *parts: np.ndarray) -> np.ndarray:
     packing = step.op.packing
-    groups = _unpacked(packing, *parts)
+    groups = _unpacked(packing, *(x.swapaxes(1, 2).reshape(4 * len(x), -1, 4) for x in parts))
     if len(x) == 1 and step.op.transposed:  # quicker than putting the rows in order
         return (widened(x) @ groups).reshape(1, -1)[:, : packing.rows]
     matrix = groups.transpose(0, 2, 1).reshape(-1, packing.columns)[: packing.rows]
@@ -41,7 +41,8 @@ def _packed_matmul(step: Instruction, x: np.ndarray, *parts: np.ndarray) -> np.n
 
 def _packed_rows(step: Instruction, index: np.ndarray, *parts: np.ndarray) -> np.ndarray:
     group, lane = np.divmod(index.clip(0, step.op.packing.rows - 1), 4)
-    return _unpacked(step.op.packing, *(part[group] for part in parts))[np.arange(len(index)), :, lane]
+    chosen = [part[group // 4, :, group % 4].reshape(len(index), -1, 4) for part in parts]
+    return _unpacked(step.op.packing, *chosen)[np.arange(len(index)), :, lane]
 
 
 def _attend(step: Instruction, *inputs: np.ndarray) -> np.ndarray:

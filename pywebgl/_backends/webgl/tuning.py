@@ -87,7 +87,7 @@ class Trial:
 
     def __init__(self, device: Device, choice: Choice, method: Method, constants: bytes) -> None:
         launches = Launches(device.traits)
-        result = choice.lower(launches, method)
+        result = choice.lower(launches, method).drawn
         timed = [launch for launch in launches.emitted if result.fixed or not launch.output.fixed]
         drawn = {launch.output for launch in timed}
         inputs = list(

@@ -18,11 +18,22 @@ STILL: Stride = (0, 0)
 
 @dataclass(eq=False, slots=True)
 class Value:
-    """An array that will be in a texture when the plan runs. A `fixed` one outlasts a run."""
+    """An array that will be in a texture when the plan runs. A `fixed` one outlasts a run.
+
+    A flat one may be `spread_over` the layers of another, from its `first_position` on, so that one fragment
+    can write several neighbouring texels. Only accessors know of that, so it never leaves its plan.
+    """
 
     layout: Layout
     dtype: np.dtype
     fixed: bool = False
+    spread_over: Value | None = None
+    first_position: int = 0
+
+    @property
+    def drawn(self) -> Value:
+        """The value that has the texture."""
+        return self.spread_over or self
 
 
 class Access(NamedTuple):

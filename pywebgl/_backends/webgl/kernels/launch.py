@@ -174,9 +174,13 @@ class Launches:
                 scalars += [at, first + number.word]
                 numbers[at] = 0
         shader = Shader(template, forms, form, tuple(every), relayed)
-        return Launch(shader, output, tuple(inputs.values()), tuple(numbers), tuple(scalars), cost + 32, 0)
+        read = tuple([value.drawn for value in inputs.values()])
+        return Launch(shader, output, read, tuple(numbers), tuple(scalars), cost + 32, 0)
 
     def _input(self, name: str, value: Value, sampled: bool, uniforms: dict[str, int | Scalar]) -> InputForm:
+        if value.spread_over is not None:
+            uniforms[f"{name}_first"] = value.first_position
+            return self._input(name, value.spread_over, sampled, uniforms)._replace(tiled=False, spread=True)
         layout, extent = value.layout, self.extent(value)
         paged = extent.pages > 1 + self._apart(value.dtype, layout)
         sampled &= not paged and layout.positions <= _MOST_SAMPLED_POSITIONS

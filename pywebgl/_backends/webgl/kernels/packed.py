@@ -16,12 +16,15 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines
 from .launch import Launches, Method
 from .map import packed, reshaped
+from .packed_vector import packed_vector, suits
 from .reduce import reduce
+from .shader import SPREAD
 from .unpacking import PackedMatrix, Unpacking, packed_matrix
 
 _LONGEST_SUM = 8192
 _SHORTEST_PART = 256
 _LONG_FOR_A_GPU, _FEW_FOR_A_GPU = 2048, 4096  # terms and fragments: most of its lanes would wait on a few
+_LONG_ENOUGH_TO_SPREAD = 256
 _MOST_TERMS_IN_A_TILE = 16  # in one round of the loop, to keep the text short
 
 
@@ -57,15 +60,14 @@ class PackedProduct(NamedTuple):
 
     def _along_rows(self) -> str:
         per_word = self.matrix.per_word
-        words = self.terms // per_word
-        fetch = "words_bits_of_four(at, 0, {})" if words == 4 else "words_bits(at + {}, 0)"
-        statements = [f"int at = (column >> 2) * words_in_row + (k >> {per_word.bit_length() - 1});"]
-        statements += [f"uvec4 word{j} = {fetch.format(j)};" for j in range(words)]
+        statements = [self.matrix.fetch_words("column >> 2", "k", self.terms // per_word)]
         for j in range(self.terms):
             if j % self.run == 0:
                 statements.append(f"Scaling scaling{j} = scaling_at(column >> 2, k + {j});")
-            value = f"unpacked(word{j // per_word}, {j % per_word}, scaling{j - j % self.run})"
-            statements.append(f"vec4 w{j} = {value};")
+            scaling = f"scaling{j - j % self.run}"
+            statements.append(
+                f"vec4 w{j} = level(word{j // per_word}, {j % per_word}, {scaling}) * {scaling}.scale;"
+            )
             if j % 4 == 3:
                 statements += self._multiply(f"mat4(w{j - 3}, w{j - 2}, w{j - 1}, w{j}) * {{}}", j - 3)
         return lines(statements)
@@ -101,9 +103,14 @@ def packed_matmul(
         usual._replace(targets=ceil_div(rows, 2)),
         usual._replace(sampled=not usual.sampled),
     ]
+    is_vector = m == 1 and transposed and suits(matrix)
+    if is_vector and traits.targets >= SPREAD and n >= _LONG_ENOUGH_TO_SPREAD:
+        methods.insert(0 if traits.software else 1, usual._replace(algorithm="spread"))
 
     def lower(launches: Launches, method: Method) -> Value:
         part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM
+        if depth <= part and is_vector:
+            return packed_vector(launches, method, x, matrix, tail)
         if depth <= part:
             after = tail.viewed(lambda access: reshaped(launches, access, (1, m, n)))
             return _launch(launches, method, x, matrix, transposed, (1, m, n), part, after)

@@ -27,6 +27,7 @@ from .glsl import decoded, encoded, indented, lines, names, scalar_type, vector_
 
 _UNIFORM_VECTOR = re.compile(r"\bu\[(\d+)\]")
 _MOST_RELAYED = 28  # SwiftShader has 31 varyings
+SPREAD = 4  # the layers of a value that is spread
 LANE_UNIFORM = 4  # where each draw of points is told its lane, and after that its first point
 WHOLE_TEXELS = 0  # the `lanes` of points that mask none
 
@@ -42,6 +43,7 @@ class InputForm(NamedTuple):
     tile_shift: int | None  # for a tile axis too long to divide as floats
     paged: bool
     sampled: bool  # through texture() and float addresses, which software drivers run faster
+    spread: bool = False  # see `Value`
 
     @property
     def _targets(self) -> str:
@@ -57,6 +59,10 @@ class InputForm(NamedTuple):
     def _fetch(self, further: str = "") -> str:
         """The GLSL that returns the bits at `position`, or `further` texels along the texture's row."""
         a = self.name
+        if self.spread:
+            return f"""layer = {further or f"position & {SPREAD - 1}"};
+                position = (position >> {SPREAD.bit_length() - 1}) + {a}_first;
+                {self._replace(spread=False, tiled=True)._fetch()}"""
         if self.sampled:
             across = f" + float({further}) * intBitsToFloat({a}_scale_x)" if further else ""
             return f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);

@@ -2,9 +2,9 @@
 
 A texel holds a word of each of four rows, so each function gives a column of that group of rows:
 
-    Scaling scaling_at(int group, int column)               what the column's block shares
-    vec4    unpacked(uvec4 word, int place, Scaling scaling)  the values at a place in those words
-    vec4    weights_at(int group, int column)               both in one, with the words fetched
+    Scaling scaling_at(int group, int column)              what the column's block shares
+    vec4    level(uvec4 word, int place, Scaling scaling)  the values at a place in the words, still unscaled
+    vec4    weights_at(int group, int column)              the values themselves, with the words fetched
 """
 
 from collections.abc import Sequence
@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ...._ir.packing import Packing, bits_in
 from .access import Access, Value
+from .glsl import lines
 from .launch import Launches
 from .map import flattened
 
@@ -41,24 +42,36 @@ class Unpacking(NamedTuple):
         else:
             zeros = "zeros_fetch(at, 0)" if self.has_zeros else 2 ** (bits - 1)
             scaling = f"""int block = int((float(column) + 0.5) / float(block_size));
-                int at = group * blocks_in_row + min(block, blocks_in_row - 1);
+                int at = (group & ~3) * blocks_in_row + 4 * min(block, blocks_in_row - 1) + (group & 3);
                 return Scaling(scales_fetch(at, 0), vec4({zeros}));"""
             unpacked = f"""ivec4 code = ivec4(word >> (place * {bits})) & {2**bits - 1};
-                return (vec4(code) - scaling.zero) * scaling.scale;"""
+                return vec4(code) - scaling.zero;"""
         return f"""struct Scaling {{ vec4 scale; vec4 zero; }};
 
             Scaling scaling_at(int group, int column) {{
               {scaling}
             }}
 
-            vec4 unpacked(uvec4 word, int place, Scaling scaling) {{
+            vec4 level(uvec4 word, int place, Scaling scaling) {{
               {unpacked}
             }}
 
+            int word_at(int group, int column) {{
+              int word = column >> {shift};
+              return (group & ~3) * words_in_row + 4 * ((word & ~3) + (group & 3)) + (word & 3);
+            }}
+
             vec4 weights_at(int group, int column) {{
-              uvec4 word = words_bits(group * words_in_row + (column >> {shift}), 0);
-              return unpacked(word, column & {self.per_word - 1}, scaling_at(group, column));
+              uvec4 word = words_bits(word_at(group, column), 0);
+              Scaling scaling = scaling_at(group, column);
+              return level(word, column & {self.per_word - 1}, scaling) * scaling.scale;
             }}"""
+
+    def fetch_words(self, group: str, column: str, count: int) -> str:
+        """Statements that declare `word0`, `word1`... The column is a multiple of all that they hold."""
+        fetch = "words_bits_of_four(at, 0, {})" if count == 4 else "words_bits(at + {}, 0)"
+        at = f"int at = word_at({group}, {column});"
+        return lines([at, *(f"uvec4 word{j} = {fetch.format(j)};" for j in range(count))])
 
 
 class PackedMatrix(NamedTuple):

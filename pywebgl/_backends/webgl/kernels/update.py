@@ -108,7 +108,7 @@ def update(
         }
         uniforms["offset_most"] = base.shape[axis] - shape[axis] - start
     into = map_into(launches, Expression.load(old), Layout.flat(size))
-    if old.stored.layout.targets == 1 and old.stored.layout.positions == into.layout.positions:
+    if old.stored.drawn.layout.targets == 1 and old.stored.layout.positions == into.layout.positions:
         launches.originals[into] = old.stored
     template = Update(bound.form, whole, offset and offset.amount.tiled)
     lanes = WHOLE_TEXELS if whole else 1 << region.origin[0] % 4 if one_lane else 0b1111

@@ -8,7 +8,7 @@ from ...._ir.primitives import MOVEMENTS, POINTWISE
 from ..kernels.access import Access, Value
 from ..kernels.expression import Expression, Term
 from ..kernels.launch import Choice, Launch, Launches, Tuned
-from ..kernels.map import flattened, map_elements, reshaped
+from ..kernels.map import copied, flattened, map_elements, reshaped
 from ..storage import Layout, Traits
 from .fusion import Chain, fuse, through
 from .kernel_table import KERNELS
@@ -50,8 +50,10 @@ def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> 
         else:
             lowering.store(at, at in flat_outputs)
     outputs = [lowering.values.get(at) for at in graph.outputs]
-    for position, value in enumerate(outputs[: request.flat]):
-        if value is not None:
+    for position, value in enumerate(outputs):
+        if value is not None and value.spread_over is not None:
+            outputs[position] = copied(launches, Access.whole(value), value.layout).stored
+        elif value is not None and position < request.flat:
             outputs[position] = flattened(launches, Access.whole(value)).stored
     precious = {*outputs, *[value for slot, value in enumerate(inputs) if slot not in request.spent]}
     return Lowered(_needed(_in_place(launches, precious), outputs), inputs, outputs, launches.choices)
