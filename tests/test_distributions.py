@@ -154,6 +154,8 @@ def test_states_children_and_bytes():
     children = [child.bytes(7) for child in (*rng.spawn(2), *rng.spawn(1), rng)]
     assert len(set(children)) == 4 and len(children[0]) == 7
     assert pw.random.default_rng(4).spawn(1)[0].bytes(7) == children[0]
+    with pytest.raises(RuntimeError, match=r"^spawn: a replay would repeat"):
+        pw.compile(lambda: rng.spawn(1)[0].random())()
 
 
 def test_permuted_and_out():

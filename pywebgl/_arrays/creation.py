@@ -214,7 +214,7 @@ def linspace(
         start, stop = (
             np.asarray(end) * np.float64(1) if type(end) is not int else float(end) for end in (start, stop)
         )
-        host, step = np.linspace(start, stop, num, endpoint, True, axis=axis)
+        host, step = np.linspace(start, stop, num, endpoint, retstep=True, axis=axis)
         values = from_host("linspace", np.floor(host) if integral else host, dtype, like)
         return (
             (values, from_host("linspace", step, None, like) if np.ndim(step) else np.asarray(step).item())

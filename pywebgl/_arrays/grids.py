@@ -68,7 +68,8 @@ class _Joiner:
         self._op, self._settings = op, settings
 
     def __getitem__(self, key: Any) -> Array:
-        items, given = list(key) if isinstance(key, tuple) else [key], []
+        items: list[Any] = list(key) if isinstance(key, tuple) else [key]
+        given = []
         if isinstance(items[0], str):
             given = [int(number) for number in items.pop(0).split(",")]
         axis, rank, place = *given, *self._settings[len(given) :]

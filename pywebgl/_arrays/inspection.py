@@ -103,7 +103,8 @@ def shares_memory(a: ArrayLike, b: ArrayLike, /) -> bool:
         return False
     root = a if a._root is None else a._root
     places = core.reshape(core.iota((root.size,), 0, root), root.shape)
-    return bool(isin(*[Array(x._path(places._node)[-1]) for x in (a, b)]).any())
+    in_a, in_b = (Array(x._path(places._node)[-1]) for x in (a, b))
+    return bool(isin(in_a, in_b).any())
 
 
 def asanyarray(a: ArrayLike, dtype: Any = None) -> Array:

@@ -141,7 +141,7 @@ def histogram2d(
     weights: ArrayLike = None,
 ) -> tuple[Array, Array, Array]:
     """`histogramdd` of the points (x, y): the counts, with x along the first axis, and the edges."""
-    shared = not np.iterable(bins) or len(bins) != 2
+    shared = isinstance(bins, (int, np.integer)) or len(bins) != 2
     counts, (across, up) = histogramdd(
         as_arrays("histogram2d", x, y), [bins, bins] if shared else bins, range, density, weights
     )

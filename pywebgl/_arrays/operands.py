@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from .._lazy import state
 from . import core
 from .array import Array
 from .convert import ArrayLike, as_array
 from .dtypes import float_type
+from .elementwise import where
 from .shapes import as_axis
 
 
@@ -45,6 +47,13 @@ def require(x: Array, holds: Any, message: str, error: type[Exception] = ValueEr
     if not np.all(holds):
         raise error(message)
     return x
+
+
+def shielded(x: ArrayLike, used: Array) -> ArrayLike:
+    """`x`, with no gradient where it is not `used`. There a function may have a slope of NaN."""
+    if not (state.tapes and isinstance(x, Array)):
+        return x
+    return where(used, x, core.detached(x))
 
 
 def one_of(op: str, name: str, value: Any, choices: Iterable[Any]) -> None:

@@ -71,7 +71,8 @@ def polymul(a1: ArrayLike, a2: ArrayLike) -> Any:
 
     Differs: leading zeros are kept, so that nothing is read back.
     """
-    return _like(convolve(*_terms("polymul", a1, a2)), a1, a2)
+    a, b = _terms("polymul", a1, a2)
+    return _like(convolve(a, b), a1, a2)
 
 
 def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Any, Any]:
@@ -104,7 +105,7 @@ def _countdown(terms: Array) -> Array:
 
 def polyder(p: ArrayLike, m: int = 1) -> Any:
     """The `m`th derivative."""
-    terms = accumulated("polyder", *_terms("polyder", p), None)
+    terms = accumulated("polyder", _terms("polyder", p)[0], None)
     for _ in _order("polyder", m):
         terms = terms[:-1] * _countdown(terms[:-1])
     return _like(terms, p)

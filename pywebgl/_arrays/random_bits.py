@@ -40,6 +40,8 @@ class Stream:
         self._states = {backend: _constants(words, backend) for backend in backends}
 
     def child_seed(self) -> list[int]:
+        if state.trace is not None:
+            raise RuntimeError("spawn: a replay would repeat these generators; call it outside pw.compile")
         self._children += 1
         return [*self._words, self._children]
 

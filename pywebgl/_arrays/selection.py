@@ -1,6 +1,8 @@
 """Choosing elements by conditions, and writing to the chosen ones."""
 
+import functools
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,7 +20,7 @@ from .grids import bounded
 from .indexing import fitted, flatnonzero, gather_along_axis, index_array, take
 from .inspection import ndim
 from .manipulation import stack
-from .operands import writable
+from .operands import shielded, writable
 from .views import broadcast_arrays
 
 __all__ = [
@@ -60,10 +62,13 @@ def piecewise(x: ArrayLike, condlist: Any, funclist: Sequence[Any], *args: Any, 
     conditions = [condlist] if ndim(condlist) <= x.ndim and (x.ndim or not ndim(condlist)) else list(condlist)
     if len(funclist) - len(conditions) not in (0, 1):
         raise ValueError(f"piecewise: {len(funclist)} functions do not suit {len(conditions)} conditions")
-    pieces = [converted("piecewise", f(x, *args, **kw) if callable(f) else f, x.dtype, x) for f in funclist]
-    result = core.broadcast(pieces.pop(), x.shape) if len(pieces) > len(conditions) else core.filled(0, x)
-    for condition, piece in zip(conditions, pieces, strict=True):
-        result = where(as_array("piecewise", condition, x), piece, result)
+    masks = [converted("piecewise", condition, BOOL, x) for condition in conditions]
+    masks.insert(0, ~functools.reduce(operator.or_, masks, core.constant(False, (), BOOL, x)))
+    default = funclist[-1] if len(funclist) > len(conditions) else 0
+    result = core.filled(0, x)
+    for mask, f in zip(masks, [default, *funclist], strict=False):
+        piece = f(shielded(x, mask), *args, **kw) if callable(f) else f
+        result = where(mask, converted("piecewise", piece, x.dtype, x), result)
     return result
 
 

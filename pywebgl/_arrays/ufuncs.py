@@ -17,7 +17,7 @@ from .elementwise import add, maximum, minimum, multiply, where
 from .indexing import fitted, gather_block, read_size, store, update_at
 from .manipulation import concat, stack
 from .nan_statistics import masked_moment
-from .operands import writable
+from .operands import shielded, writable
 from .reductions import accumulated
 from .shapes import Axes, as_axes, as_ints, reduced_shape
 from .sorting import argsort, searchsorted
@@ -34,6 +34,7 @@ _IDENTITIES = {
     **dict.fromkeys(("logaddexp", "logaddexp2"), -math.inf),
     "bitwise_and": -1,
 }
+_PRODUCTS = ("matmul", "matvec", "vecdot", "vecmat")
 # These can be grouped in any way, so they take log n steps.
 _ASSOCIATIVE = {*_IDENTITIES, *_KINDS, "fmax", "fmin", "lcm"}
 
@@ -81,6 +82,8 @@ def call(function: Function, inputs: tuple[Any, ...], outs: tuple[Any, ...], key
         inputs = tuple([converted(op, x, dtype, like) for x in inputs])
     elif like is not None and first_array(inputs) is None:
         inputs = tuple([as_array(op, x, like) for x in inputs])
+    if mask is not True and like is not None and op not in _PRODUCTS:
+        inputs = tuple([shielded(x, _mask(op, mask, like)) for x in inputs])
     return _delivered(op, out, function(*inputs, **keywords), mask, casting)
 
 
@@ -240,7 +243,8 @@ def at(function: Function, x: Array, key: Any, /, *values: ArrayLike) -> None:
     if op in _KINDS:
         return update_at(f"{op}.at", _KINDS[op], x, key, *values)
     if op == "subtract":
-        return update_at("subtract.at", "sum", x, key, -converted(op, *values, x.dtype, x))
+        (value,) = values
+        return update_at("subtract.at", "sum", x, key, -converted(op, value, x.dtype, x))
     # In rounds, each of which applies the first update that is still waiting for each element.
     places = core.reshape(core.iota((x.size,), 0, x), x.shape)[key]
     values = tuple([fitted(op, value, places.shape, x).ravel() for value in values])

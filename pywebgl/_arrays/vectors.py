@@ -25,7 +25,7 @@ def cross(
     sizes = {x.shape[-1] for x in pair}
     if not sizes <= {2, 3}:
         raise ValueError(f"cross: vectors have 2 or 3 elements, not {sorted(sizes)}")
-    u, v = ([*unstack(x, axis=-1), 0] for x in pair)
+    u, v = ([*unstack(x, axis=-1), core.filled(0, x, ())] for x in pair)
     parts = [u[i] * v[j] - u[j] * v[i] for i, j in ((0, 1),) * (sizes == {2}) or ((1, 2), (2, 0), (0, 1))]
     return parts[0] if sizes == {2} else stack(parts, axisc)
 

@@ -267,7 +267,8 @@ class Continuous:
                 (values >= -slack).all() & (abs(matrix - matrix.T) <= slack).all(),
                 "cov must be symmetric and positive semidefinite",
             )
-        factor = as_array(draw.op, vectors * abs(values) ** 0.5, mean)
+        # The symmetric root does not depend on the signs that the vectors happen to have.
+        factor = as_array(draw.op, (vectors * abs(values) ** 0.5) @ vectors.T, mean)
         draw.like = mean
         return draw.result(
             draw.with_shape((*result_shape(draw.op, size), mean.size)).gaussian() @ factor.T + mean

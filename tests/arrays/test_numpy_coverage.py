@@ -49,6 +49,15 @@ def test_gradients_and_compile_pass_through_out():
     assert pw.compile(pw.grad(loss))(pw.asarray([1.0, 2, -3])).tolist() == [4, 7, 3]
 
 
+def test_elements_that_are_left_out_have_no_slope():
+    x = pw.asarray([-1.0, 0, 4])
+    for function in (
+        lambda x: pw.sqrt(x, out=pw.zeros(3), where=x > 0),
+        lambda x: pw.piecewise(x, [x > 0], [pw.sqrt, 0]),
+    ):
+        assert pw.grad(lambda x, f=function: f(x).sum())(x).tolist() == [0, 0, 0.25]
+
+
 def test_no_pickle_is_loaded_or_saved(tmp_path):
     file = io.BytesIO()
     np.save(file, np.array([{}]), allow_pickle=True)
