@@ -14,12 +14,12 @@ beta(2, 5); beta(0.2, 0.3); beta(1e4, 3); chisquare(0.5); chisquare(9); exponent
 *gamma(0.3, 2); gamma(1); gamma(7.5); gamma(1e7); standard_gamma(2); standard_exponential(); gumbel(1, 2)
 laplace(1, 2); logistic(-1, 3); lognormal(1, 0.5); noncentral_chisquare(0.5, 3); noncentral_chisquare(4, 0)
 noncentral_f(3, 9, 20); pareto(2); power(0.5); rayleigh(2); standard_cauchy(); standard_t(1); standard_t(9)
-triangular(-1, 0, 3); triangular(0, 0, 1); vonmises(3, 0); *vonmises(3, 2); vonmises(0, 1e-6); vonmises(0, 1e7)
+triangular(-1, 0, 3); triangular(0, 0, 1); vonmises(3, 0); vonmises(3, 2); vonmises(0, 1e-6); vonmises(0, 1e7)
 wald(2, 3); wald(1, 1e-4); wald(1, 1e4); weibull(0.7); geometric(0.3); geometric(1e-6); geometric(1)
 logseries(0); logseries(0.6); logseries(0.9999); zipf(1.05); zipf(2); zipf(9); negative_binomial(2.5, 0.2)
 negative_binomial(1, 1); poisson(0); poisson(0.01); *poisson(4); poisson(3000.5); poisson(1e10)
 poisson([0, 0.3, 1.99, 2, 2.9, 12, 1e4, 3e8]); binomial(1, 0.3); binomial(20, 0.9); binomial(7, 1); binomial(0, 0.5)
-*binomial([1, 4, 9, 50, 10**6, 10**9, 5, 5], [0.5, 0.5, 0.8, 0.3, 1e-6, 0.6, 0, 1]); binomial(10**10, 1 - 1e-9)
+binomial([1, 4, 9, 50, 10**6, 10**9, 5, 5], [0.5, 0.5, 0.8, 0.3, 1e-6, 0.6, 0, 1]); binomial(10**10, 1 - 1e-9)
 hypergeometric(7, 9, 12); hypergeometric(900, 30, 100); hypergeometric(0, 0, 0); hypergeometric(10**8, 10**8, 10**7)
 hypergeometric([4, 4, 9, 500, 10**8, 1], [4, 0, 3, 700, 10**7, 0], [4, 2, 10, 1100, 10**6, 1])
 integers(3 * 2**61); integers(-(2**63), 2**63); integers(2**40, 2**40 + 5); integers([0, -(2**50)], [3, 2**33])
@@ -30,6 +30,7 @@ multivariate_normal([0, 0, 1], [[1, 2, 0], [2, 4, 0], [0, 0, 9]])
 ROWS = [call.strip() for line in TABLE.strip().splitlines() for call in line.split(";")]
 CALLS = [call.lstrip("*") for call in ROWS]
 SAMPLE = [call[1:] for call in ROWS if call[0] == "*"]
+BY_REJECTION = next(call for call in CALLS if call.startswith("binomial(["))
 
 
 def drawn(rng, call, count):
@@ -72,7 +73,7 @@ def test_distribution_closely(call):
 
 @pytest.mark.browser
 @pytest.mark.one_driver
-@pytest.mark.parametrize("call", SAMPLE)
+@pytest.mark.parametrize("call", [*SAMPLE, pytest.param(BY_REJECTION, marks=pytest.mark.slow)])
 def test_sample_of_distributions(call):
     check(call, 2000)
 

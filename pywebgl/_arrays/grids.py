@@ -44,7 +44,7 @@ def _range(part: slice) -> Array:
     """A slice as numbers. An imaginary step is a count, and includes the end."""
     start = 0 if part.start is None else part.start
     if isinstance(part.step, (complex, np.complexfloating)):
-        return linspace(start, part.stop, int(abs(part.step)))
+        return linspace(start, part.stop, int(abs(complex(part.step))))
     return arange(start, part.stop, 1 if part.step is None else part.step)
 
 

@@ -173,6 +173,8 @@ def roots(p: ArrayLike) -> Array:
         companion = eye(inner.size - 1, k=-1, dtype=inner.dtype, device=inner.device)
         companion[0] = -inner[1:] / inner[0]
         found = inner.__array_namespace__().linalg.eigvals(companion)
+        if inner.dtype.kind == "f" and not found.imag.any():
+            found = found.real
     return pad(found, (0, terms.size - inner.size))
 
 

@@ -114,7 +114,7 @@ np.polyval(w, m), np.polyval([1, 2, 3], i), np.polyval(w, 2), np.polyadd(v, w), 
 np.polyder(v, 2), np.polyder(i), np.polyint(w), np.polyint(i, 2, [1, 2]), np.poly(w), np.poly([1j, -1j])
 [(p(2.0), p.order, p[1], (p * p - 1).c, (2 - p).c, (p / 2).c, (p**2).c, p(p).c, p.deriv().c, p.integ().c, str(p), p == -p) for p in [np.poly1d(k[2]), np.poly1d([1, 2], True)]]
 np.polyfit(rising, v, 2), np.polyfit(rising + 2000, i, 1, w=rising), np.polyfit(cloud[:, 0], cloud, 1, cov=True), [(fit[0], fit[1], int(fit[2]), fit[3]) for fit in [np.polyfit(i, v, 2, full=True)]]
-np.sort_complex(np.roots([1, -3, 2, 0])), np.sort(np.roots(w).imag), np.poly(m[:, :3])
+np.sort(np.roots([1, -3, 2, 0])), np.sort(np.roots(w).imag), np.poly(m[:, :3])
 np.apply_along_axis(np.sort, 1, t), np.apply_along_axis(lambda x: x.sum(), 0, m), np.apply_along_axis(np.diag, 1, t), np.apply_over_axes(np.sum, t, [0, 2])
 np.vectorize(lambda a, b: a if a > b else b)(v, 0.5), np.vectorize(divmod)(i, 2)
 reread(np.save, np.load, m), dict(reread(np.savez, np.load, u, z=z)), dict(reread(np.savez_compressed, np.load, k=k))
