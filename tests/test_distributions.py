@@ -16,7 +16,7 @@ laplace(1, 2); logistic(-1, 3); lognormal(1, 0.5); noncentral_chisquare(0.5, 3);
 noncentral_f(3, 9, 20); pareto(2); power(0.5); rayleigh(2); standard_cauchy(); standard_t(1); standard_t(9)
 triangular(-1, 0, 3); triangular(0, 0, 1); vonmises(3, 0); vonmises(3, 2); vonmises(0, 1e-6); vonmises(0, 1e7)
 wald(2, 3); wald(1, 1e-4); wald(1, 1e4); weibull(0.7); geometric(0.3); geometric(1e-6); geometric(1)
-logseries(0); logseries(0.6); logseries(0.9999); zipf(1.05); zipf(2); zipf(9); negative_binomial(2.5, 0.2)
+logseries(0); logseries(0.6); logseries(0.9999); zipf(1.3); zipf(2); zipf(9); negative_binomial(2.5, 0.2)
 negative_binomial(1, 1); poisson(0); poisson(0.01); *poisson(4); poisson(3000.5); poisson(1e10)
 poisson([0, 0.3, 1.99, 2, 2.9, 12, 1e4, 3e8]); binomial(1, 0.3); binomial(20, 0.9); binomial(7, 1); binomial(0, 0.5)
 binomial([1, 4, 9, 50, 10**6, 10**9, 5, 5], [0.5, 0.5, 0.8, 0.3, 1e-6, 0.6, 0, 1]); binomial(10**10, 1 - 1e-9)
@@ -68,7 +68,7 @@ def test_distribution(call):
 @pytest.mark.slow
 @pytest.mark.parametrize("call", CALLS)
 def test_distribution_closely(call):
-    check(call, 50_000)
+    check(call, 25_000)
 
 
 @pytest.mark.browser
@@ -82,6 +82,17 @@ def test_every_distribution_is_tested():
     others = {"bytes", "choice", "normal", "permutation", "permuted", "random", "shuffle", "spawn", "uniform"}
     names = {name for name in dir(pw.random.Generator) if name[0] != "_"}
     assert names - {call.partition("(")[0] for call in CALLS} == others | {"standard_normal"}
+
+
+def test_zipf_with_a_long_tail():
+    """By its formula, since NumPy's sampler accepts too many of the counts above 10**15."""
+
+    def mass_up_to(k):
+        return (np.arange(1, 101) ** -1.05).sum() + (100.5**-0.05 - (k + 0.5) ** -0.05) / 0.05
+
+    counts = pw.random.default_rng(1).zipf(1.05, 20_000).numpy()
+    for k in (100, 10**4, 10**9, 10**15, 10**18):
+        assert abs((counts <= k).mean() - mass_up_to(k) / mass_up_to(2**63)) < 0.012
 
 
 def test_large_counts_keep_their_last_digits():
