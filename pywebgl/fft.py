@@ -11,7 +11,7 @@ from ._arrays import core
 from ._arrays.array import Array
 from ._arrays.complex_numbers.parts import join, parts, scaled
 from ._arrays.convert import ArrayLike, as_array, from_host, on_device
-from ._arrays.dtypes import as_dtype, promote_with_scalar
+from ._arrays.dtypes import as_dtype, float_type, promote_with_scalar
 from ._arrays.elementwise import where
 from ._arrays.fourier import resized, transform
 from ._arrays.manipulation import roll
@@ -50,7 +50,7 @@ def _complex(op: str, x: ArrayLike, must_be_real: bool = False) -> Array:
     x = as_array(op, x)
     if must_be_real and x.dtype.kind == "c":
         raise TypeError(f"{op}: the input must be real, not {x.dtype}; use fft, or take .real first")
-    return core.cast(x, promote_with_scalar(x.dtype, 1j))
+    return core.cast(x, promote_with_scalar(float_type(x), 1j))
 
 
 def _plan(op: str, x: Array, lengths: Lengths, axes: Several, halved: bool = False) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._ir import Scalar, saturating_cast
-from .._ir.dtypes import BOOL, COMPLEX128, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, INTEGER_RANGES
+from .._ir.dtypes import BOOL, COMPLEX128, FLOAT16, FLOAT32, FLOAT64, INT32, INT64, INTEGER_RANGES, UINT64
 from .._lazy import record, state
 from .._lazy.magnitude import MAY_BE_LARGE, MOST_EXACT
 from . import core
@@ -162,6 +162,8 @@ def _on_host(op: str, obj: Any, named: np.dtype | None) -> np.ndarray:
         raise ValueError(f"{op}: {error}") from None
     if isinstance(obj, (np.ndarray, np.generic, memoryview)) and host.dtype != object:
         return host
+    if named is None and _are_mixed_integers(obj, host):
+        named = UINT64
     if named is not None and named.kind in "iu" and host.dtype.kind in "iuf" and host.size:
         if host.dtype.kind == "f" and named.itemsize == 8:  # NumPy may have rounded integers to mix them
             host = np.asarray(obj, object)
@@ -178,6 +180,13 @@ def _on_host(op: str, obj: Any, named: np.dtype | None) -> np.ndarray:
     return host.astype(INT64) if host.dtype == INT32 and _holds_python_integers(obj) else host
 
 
+def _are_mixed_integers(obj: Any, host: np.ndarray) -> bool:
+    """NumPy makes floats of Python integers, if some lie below 2**63 and some above."""
+    if host.dtype != FLOAT64 or not _holds_python_integers(obj) or not (host >= 2.0**63).any():
+        return False
+    return all(isinstance(item, int) for item in np.asarray(obj, object).flat)
+
+
 def _holds_python_integers(obj: Any) -> bool:
     while isinstance(obj, (list, tuple, range)) and obj:
         obj = obj[0]
@@ -187,7 +196,8 @@ def _holds_python_integers(obj: Any) -> bool:
 def _nested(op: str, item: Any, dtype: Any, like: Array) -> Array | Scalar:
     if isinstance(item, Array):
         return asarray(item, dtype)
-    return item if dtype is None and is_scalar(item) else from_host(op, item, dtype, like)
+    made = from_host(op, item, dtype, like)
+    return item if dtype is None and is_scalar(item) and not needs_double(made) else made
 
 
 def check_range(op: str, host: np.ndarray, dtype: np.dtype) -> None:

@@ -67,7 +67,7 @@ def is_beyond_single(value: float) -> bool:
 
 def promote_with_scalar(dtype: np.dtype, value: Scalar) -> np.dtype:
     """A Python scalar takes the array's type unless it is of a higher kind, or out of float32's range."""
-    if isinstance(value, float):
+    if isinstance(value, float) or (isinstance(value, int) and dtype.kind in "fc"):
         return promote("", dtype, FLOAT64) if is_beyond_single(value) else floating(dtype)
     if isinstance(value, complex):
         beyond = is_beyond_single(max(abs(value.real), abs(value.imag)))

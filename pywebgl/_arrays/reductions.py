@@ -145,6 +145,11 @@ def widened(x: Array, dtype: Any = None) -> Array:
     return core.cast(x, wide if dtype is None else promote("mean", wide, as_dtype("mean", dtype)))
 
 
+def _sample(op: str, x: ArrayLike, dtype: Any) -> Array:
+    """Host data is not rounded on its way to a result in double precision."""
+    return as_array(op, x, None if dtype is None else core.constant(0, (), as_dtype(op, dtype)))
+
+
 def _mean(op: str, x: Array, axis: Axes, keepdims: bool) -> Array:
     return reduce(op, "sum", x, axis, keepdims) / _count(op, x, axis)
 
@@ -155,7 +160,7 @@ def _rounded(op: str, result: Array, x: Array, dtype: Any) -> Array:
 
 def mean(x: ArrayLike, /, axis: Axes = None, dtype: Any = None, *, keepdims: bool = False) -> Array:
     """The arithmetic mean."""
-    x = as_array("mean", x)
+    x = _sample("mean", x, dtype)
     return _rounded("mean", _mean("mean", widened(x, dtype), axis, keepdims), x, dtype)
 
 
@@ -179,7 +184,7 @@ def var(
     keepdims: bool = False,
 ) -> Array:
     """The variance. The divisor is the count less `correction`, which NumPy calls `ddof`."""
-    x = as_array("var", x)
+    x = _sample("var", x, dtype)
     spread = _variance("var", widened(x, dtype), axis, correction, ddof, keepdims)
     return _rounded("var", spread, x.real, dtype)
 
@@ -195,7 +200,7 @@ def std(
     keepdims: bool = False,
 ) -> Array:
     """The standard deviation: the square root of `var`."""
-    x = as_array("std", x)
+    x = _sample("std", x, dtype)
     spread = _variance("std", widened(x, dtype), axis, correction, ddof, keepdims)
     return _rounded("std", sqrt(spread), x.real, dtype)
 

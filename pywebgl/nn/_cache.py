@@ -104,7 +104,7 @@ class KeyValueCache:
     def advance(self, count: ArrayLike) -> None:
         """Move on by `count` positions, which may be fewer than were written, and may be on the GPU."""
         if type(count) is not int:
-            count = core.cast(self._integer("advance", count), INT32)
+            count = core.as_int32(self._integer("advance", count))
         assign(self.position, self.position + count)
 
     def seek(self, position: int) -> None:

@@ -87,6 +87,7 @@ def test_javascript_arrays():
     "error, source, dtype",
     [
         (OverflowError, [2**70], None),
+        (OverflowError, [-1, 2**63], None),
         (OverflowError, [2**31], np.int32),
         (OverflowError, [1, 2**63], np.int64),
         (OverflowError, [-1, 2**63], np.uint64),

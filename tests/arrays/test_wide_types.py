@@ -23,6 +23,7 @@ def test_integers_do_not_wrap_at_32_bits():
     assert_values(pw.arange(100000).sum(), 4999950000, np.int64)
     assert_values(pw.asarray([49999]) * 1000003 % 1009, [458], np.int64)
     assert_values(pw.asarray([2**31 - 1, 1], pw.int32).cumsum(), [2**31 - 1, 2**31], np.int64)
+    assert_values(pw.asarray([1, 2**63 + 1]), [1, 2**63 + 1], np.uint64)
     assert_values(pw.asarray([2**63 - 1]) + 1, [-(2**63)], np.int64)
 
 
@@ -158,6 +159,8 @@ def test_host_data_is_not_rounded_on_its_way_to_float64():
     assert_values(pw.concat([tenth, pw.ones(0), x]), [0.1, 0.1, 1, 1], np.float64)
     assert_values(pw.add(tenth, SECONDS[:2]), tenth + SECONDS[:2], np.float64)
     assert_values(pw.astype(tenth, pw.float64), tenth, np.float64)
+    assert_values(pw.mean(tenth, dtype=pw.float64), 0.1, np.float64)
+    assert_values(pw.asarray([pw.ones(()), 1700000001.5]), [1, 1700000001.5], np.float64)
     assert_values(pw.sum(tenth, dtype=pw.float64), 0.2, np.float64)
 
 
@@ -179,6 +182,7 @@ DOUBLE = [
     lambda x, n: n - 1.7e9,
     lambda x, n: x + 1e-300,
     lambda x, n: 1e300 * x,
+    lambda x, n: x / 10**40,
     lambda x, n: x.astype(pw.float64).astype(int).mean(),
 ]
 
@@ -225,6 +229,8 @@ STATISTICS = {
     "bincount": lambda xp, x: xp.bincount(xp.arange(100) % 3, x),
     "vecdot": lambda xp, x: xp.vecdot(x, xp.arange(100)),
     "einsum": lambda xp, x: xp.einsum("i,i", x, xp.arange(100)),
+    "norm": lambda xp, x: xp.linalg.norm(x),
+    "fft": lambda xp, x: xp.fft.ifft(xp.fft.fft(x)).real,
     "isclose": lambda xp, x: xp.isclose(x, x[3], 0, 2),
     "round": lambda xp, x: xp.round(x, -1),
     "pad": lambda xp, x: xp.pad(x, 1, constant_values=1700000001),

@@ -11,7 +11,7 @@ from ..._ir.dtypes import FLOAT64, INT32, INTEGER_RANGES
 from .. import core
 from ..array import Array
 from ..convert import ArrayLike, as_array, first_array
-from ..dtypes import floating
+from ..dtypes import float_type
 from .comparisons import clip
 from .exponentials import exp, one_by_one
 from .logic import where
@@ -32,7 +32,7 @@ def _through_float64(
 
     def function(x: ArrayLike, /) -> Array:
         x = as_array(name, x)
-        return core.cast(apply_row(row, core.cast(x, FLOAT64)), floating(x.dtype))
+        return core.cast(apply_row(row, core.cast(x, FLOAT64)), float_type(x))
 
     return named(function, name, doc)
 
@@ -151,7 +151,7 @@ def ldexp(x1: ArrayLike, x2: ArrayLike, /) -> Array:
         raise TypeError(f"ldexp: the exponents must be integers, not {n.dtype}")
     if not np.can_cast(n.dtype, INT32):
         n = clip(n, *INTEGER_RANGES[INT32])
-    return core.cast(apply_row(_LDEXP, core.cast(n, INT32), core.cast(x, FLOAT64)), floating(x.dtype))
+    return core.cast(apply_row(_LDEXP, core.cast(n, INT32), core.cast(x, FLOAT64)), float_type(x))
 
 
 def frexp(x: ArrayLike, /) -> tuple[Array, Array]:

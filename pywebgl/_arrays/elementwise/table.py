@@ -113,7 +113,7 @@ def _direct(row: Elementwise, otherwise: Binary) -> Binary:
             if (kind := type(other)) in adapting:
                 if kind is not float:
                     other = fit_scalar(row.name, other, dtype)
-                elif not LEAST_SINGLE < other < MOST_SINGLE and is_beyond_single(other):
+                if not LEAST_SINGLE < other < MOST_SINGLE and is_beyond_single(other):
                     return otherwise(x1, x2)
                 return Array(record_with_scalar(row, x._node, other, first))
             if isinstance(other, Array) and other._value.dtype is dtype:

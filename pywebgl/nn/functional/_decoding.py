@@ -119,7 +119,7 @@ def attention_at(
         message = f"{op}: {count} more positions do not fit in a cache of {capacity}; reserve room for them"
         outside = (start < 0) | (start > capacity - count)
         start = core.checked(start, pw.any(outside) if start.ndim else outside, message)
-    inputs = [q, k, v, core.broadcast(core.cast(start, INT32), (batch,))]
+    inputs = [q, k, v, core.broadcast(core.as_int32(start), (batch,))]
     if attn_mask is not None:
         mask, pairs = as_array(op, attn_mask, q), (*q.shape[:3], capacity)
         if mask.dtype.kind not in "bf":

@@ -5,7 +5,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.indexing import gather_block
-from ..._ir.dtypes import INT32
+from ..._ir.dtypes import INT64
 from .._packed import PackedWeight
 from ._arguments import checked_indices, with_shape
 from ._decoding import narrow_floats
@@ -56,8 +56,8 @@ def embedding(input: ArrayLike, weight: ArrayLike, padding_idx: int | None = Non
 
 
 def one_hot(tensor: ArrayLike, num_classes: int = -1) -> Array:
-    """int32 rows with a 1 at each index. Leaving out `num_classes` reads the largest index back."""
+    """int64 rows with a 1 at each index. Leaving out `num_classes` reads the largest index back."""
     if num_classes == -1:
         num_classes = int(pw.max(tensor)) + 1
     indices = checked_indices("one_hot", "the input", tensor, num_classes, None)
-    return core.cast(indices[..., None] == core.iota((num_classes,), 0, indices), INT32)
+    return core.cast(indices[..., None] == core.iota((num_classes,), 0, indices), INT64)
