@@ -11,7 +11,7 @@ from . import state
 from .capture import Capture, pending_order
 from .checks import Check, merge
 from .magnitude import MAY_BE_LARGE, is_large
-from .narrowing import Narrowing, range_of
+from .narrowing import NARROW, Narrowing, range_of
 from .node import JOIN, TRACED, Node, bytes_of, separated
 from .spending import spent_bases, uninterrupted
 
@@ -113,7 +113,7 @@ def _whole(nodes: Sequence[Node], arrays: list[np.ndarray]) -> list[np.ndarray]:
             both = np.empty(node.shape, node.dtype)
             both.real, both.imag = arrays[at : at + 2]
             arrays[at : at + 2] = [both]
-        elif arrays[at].dtype is not node.dtype:
+        elif node.dtype in NARROW:
             arrays[at] = arrays[at].astype(node.dtype, copy=False)
     return arrays
 

@@ -36,7 +36,7 @@ def test_masked_softmax():
 
 
 def test_integers_are_not_held_as_floats():
-    assert_values(pw.asarray([821892087]) * 2, [1643784174], np.int32)
+    assert_values(pw.asarray([821892087]) * 2, [1643784174], np.int64)
 
 
 def test_argmax_finds_a_peak_anywhere():
