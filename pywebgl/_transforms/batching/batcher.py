@@ -25,6 +25,10 @@ class Batcher:
         self._followed: dict[Node, tuple[Node, ...]] = {}
         self._own_rules: dict[Node, OwnRule] = {}
 
+    def __del__(self) -> None:
+        """Work that no result needed is still linked. Until now a gradient's rule might have asked for it."""
+        self._stand_ins.unlink(self._followed)
+
     def example_of(self, x: Array) -> Array:
         """What stands for each of the slices along the first axis of `x`."""
         node = self._stand_ins.new(x._node, x.shape[1:])
