@@ -14,6 +14,7 @@ MOST_ROUNDS = 30_000
 # In a launch's units of cost. Systems reset a GPU whose draw takes about two seconds, and this much is a
 # small part of that on a phone.
 MOST_COST_IN_A_DRAW = 2**29
+_CHARACTERS_IN_A_COST = 8
 _SCALAR_CHARACTERS_IN_A_UNIT_OF_CODE = 16  # 32-bit text is for four lanes, and so takes longer to compile
 # So the most code that fusion allows, copied for eight targets, fits in the rounds that a kernel leaves.
 _ROUNDS_IN_A_UNIT_OF_CODE = 2
@@ -22,7 +23,7 @@ _ROUNDS_IN_A_UNIT_OF_CODE = 2
 @functools.lru_cache(1024)
 def library_cost(glsl: str) -> int:
     """An estimate for the library functions that `glsl` calls, from the length of their text."""
-    return len(library.needed_by(glsl, {})) // library.CHARACTERS_IN_A_COST
+    return len(library.needed_by(glsl, {})) // _CHARACTERS_IN_A_COST
 
 
 @functools.lru_cache(1024)

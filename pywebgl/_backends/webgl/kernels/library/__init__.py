@@ -16,7 +16,6 @@ _DEFINITION = re.compile(
 )
 _COMMENT = re.compile(r"[ \t]*//[^\n]*")
 _WORD = re.compile(r"[A-Za-z_]\w*")
-CHARACTERS_IN_A_COST = 8  # work is estimated from the length of its text
 WIDE_TYPES = ("wide4", "wide_record")  # a shader that names one gets the library for 64 bits too
 
 

@@ -20,8 +20,9 @@ class WideArithmetic(Arithmetic):
         super().__init__(dtype)
         self._floats = dtype.kind == "f"
         self._sums = "f64" if self._floats else "u64"
-        self.product_cost = 4 * work_of(self.add_products("sum", [("a", "b")])).cost
-        self.rounds_of_four_products = work_of(self.add_four_products("sum", "a", "b")).rounds
+        four = work_of(self.add_four_products("sum", "a", "b"))
+        # That text is of vectors, so the count for four products is that for the four lanes of one.
+        self.product_cost, self.rounds_of_four_products = four.cost, four.rounds
 
     def of(self, *parts: str) -> str:
         return f"wide4_of({', '.join(parts)})"

@@ -9,7 +9,7 @@ import functools
 import re
 from typing import NamedTuple
 
-from .. import CHARACTERS_IN_A_COST, definitions_in, shared
+from .. import definitions_in, shared
 
 _FOUR_LANES = "_x4"
 _VECTORS = {"uvec2": "wide4", "float": "vec4", "int": "ivec4", "uint": "uvec4", "bool": "bvec4"}
@@ -17,6 +17,7 @@ _HEAD = re.compile(r"(\w+) (\w+)\(([^)]*)\)")
 _CALL = re.compile(r"\b(\w+)\(")
 _ALIAS = re.compile(r"#define \w+ (\w+)\s*$")
 _LOOP = re.compile(r"\bfor \([^;]*;[^;]*ROUNDS\((\d+)\)[^;]*;[^)]*\)\s*")
+_CHARACTERS_IN_AN_OPERATION = 32  # names are long here, and calls and rare branches are counted too
 _LONGEST_UNROLLED = 400  # characters of a function that is copied for each lane, where others get a loop
 
 
@@ -29,7 +30,7 @@ class Work(NamedTuple):
 
     @property
     def cost(self) -> int:
-        return self.run // CHARACTERS_IN_A_COST
+        return self.run // _CHARACTERS_IN_AN_OPERATION
 
 
 @functools.cache
