@@ -65,7 +65,7 @@ def is_beyond_single(value: float) -> bool:
     return 0 < abs(value) <= LEAST_SINGLE or MOST_SINGLE <= abs(value) < math.inf
 
 
-def promote_with_scalar(dtype: np.dtype, value: Scalar) -> np.dtype:
+def promote_with_scalar(dtype: np.dtype, value: Scalar | complex) -> np.dtype:
     """A Python scalar takes the array's type unless it is of a higher kind, or out of float32's range."""
     if isinstance(value, float) or (isinstance(value, int) and dtype.kind in "fc"):
         return promote("", dtype, FLOAT64) if is_beyond_single(value) else floating(dtype)

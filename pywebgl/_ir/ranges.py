@@ -174,7 +174,7 @@ def rule_for(step: Instruction, steps: Sequence[Instruction]) -> tuple[Rule, Seq
     if kind is ir.Scan:
         return _combined(op.kind, (1, step.shape[op.axis])), inputs
     if kind is ir.Matmul:
-        return lambda a, b: _product(_product(a, b), first.shape[-1:] * 2), inputs
+        return lambda a, b: _product(_product(a, b), (first.shape[-1], first.shape[-1])), inputs
     if kind is ir.Scatter:
         return _scattered(op.kind, steps[inputs[1]].shape[0]), inputs[::2]
     return lambda: None, ()

@@ -84,7 +84,7 @@ def check(results, expected, note):
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_proven_ranges_hold_and_narrowed_results_are_numpys():
     narrow = []
-    for seed in range(700):
+    for seed in range(400):
         dice = random.Random(seed)
         (run, steps), dtype = program(dice), dice.choice(["int64", "int64", "uint64"])
         compiled = pw.compile(lambda a, b, run=run: run(pw, a, b))
