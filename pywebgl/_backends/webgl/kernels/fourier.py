@@ -38,6 +38,7 @@ class Butterfly(NamedTuple):
     loads: tuple[ExpressionForm, ...]
 
     def glsl(self) -> str:
+        turns = [f"turn(a{t}, b{t}, i2 * lower + i3, {t} * groups);" for t in range(1, self.radix)]
         results = [*names("real", self.radix), *names("imaginary", self.radix)]
         return f"""{lines(load.glsl() for load in self.loads)}
 
@@ -46,8 +47,7 @@ class Butterfly(NamedTuple):
             void compute({parameters(_COORDINATES)}) {{
               {_begin(self.loads)}
               {lines(f"vec4 a{t} = first({t}), b{t} = second({t});" for t in range(self.radix))}
-              {"" if self.is_first else "int k = i2 * lower + i3;"}
-              {lines(f"turn(a{t}, b{t}, k, {t} * groups);" for t in range(1, self.radix) if not self.is_first)}
+              {"" if self.is_first else lines(turns)}
               {lines(map(self._mirrored_terms, range(self.radix // 2 + 1)))}
               {lines(self._store(results, first) for first in range(0, len(results), self.targets))}
             }}"""
