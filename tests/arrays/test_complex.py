@@ -287,7 +287,7 @@ LOSSES = [f"xp.{name}(z) * w" for name in ANALYTIC.split()] + [
     "abs(z * x) + xp.angle(z) + z.conj() * z.imag",
     "xp.exp(1j * x) * z",
     "z @ w.T @ xp.cumprod(z, 1) * z.prod()",
-    "z[[0, 0, 1], 1:].sum() * w * z.var()",
+    "z[[0, 0, 1], 1:].sum() * w * xp.var(z, correction=1)",
 ]
 
 
