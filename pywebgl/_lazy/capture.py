@@ -46,12 +46,11 @@ class Capture:
     def __init__(self, order: Sequence[Node], inputs: Sequence[Node] = ()) -> None:
         self.inputs = list(inputs)
         slots = {node: slot for slot, node in enumerate(inputs)}
-        position: dict[Node, int] = {}
+        position = dict(zip(order, range(len(order)), strict=True))
         constants: list[Scalar] = []
         instructions: list[Instruction] = []
         for node in order:
             op, shape = node.op, node.shape
-            position[node] = len(instructions)
             if op is CONSTANT or 0 in shape:  # an empty result needs nothing computed
                 instructions.append(_constant(len(constants), shape, node.dtype))
                 constants.append(node.value if op is CONSTANT else 0)
