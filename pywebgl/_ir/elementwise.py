@@ -54,4 +54,4 @@ class Elementwise:
 
 
 # The one row that the lazy layer needs for itself, to keep an old value where a check has failed.
-SELECT = Elementwise("where", np.where, {"fiub": "select(bvec4(a), b, c)", "d": "a != 0u ? b : c"})
+SELECT = Elementwise("where", np.where, {"fiub": "select(bvec4(a), b, c)", "d": "pick(a != 0u, b, c)"})

@@ -157,7 +157,7 @@ fmax = binary(
     np.fmax,
     {
         "f": "select(is_nan(a), b, select(is_nan(b), a, max(a, b)))",
-        "d": "f64_less(a, b) || f64_is_nan(a) ? b : a",
+        "d": "pick(f64_is_nan(a), b, pick(f64_less(a, b), b, a))",
         "iub": "max(a, b)",
     },
     lambda g, y, a, b: _to_first(g, (a >= b) | isnan(b)),
@@ -169,7 +169,7 @@ fmin = binary(
     np.fmin,
     {
         "f": "select(is_nan(a), b, select(is_nan(b), a, min(a, b)))",
-        "d": "f64_less(b, a) || f64_is_nan(a) ? b : a",
+        "d": "pick(f64_is_nan(a), b, pick(f64_less(b, a), b, a))",
         "iub": "min(a, b)",
     },
     lambda g, y, a, b: _to_first(g, (a <= b) | isnan(b)),

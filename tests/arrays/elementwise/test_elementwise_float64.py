@@ -135,6 +135,16 @@ def test_signed_and_unsigned_integers_compare_exactly():
     assert (on_device(unsigned) == on_device(signed)).tolist() == [False, False, True]
 
 
+def test_a_long_chain_inside_a_sum_compiles():
+    """With branches in the arithmetic, SwiftShader would never finish."""
+    x = np.linspace(0.1, 9, 300)
+
+    def chain(x):
+        return (((x + 1) * x - 2) * x + 3 + x + x + x).sum()
+
+    np.testing.assert_allclose(chain(on_device(x)).numpy(), chain(x), rtol=1e-14)
+
+
 @pytest.mark.no_draws
 def test_a_row_with_no_float64_form_refuses_it():
     halved = unary("halved", "", lambda x: x / 2, {"f": "a * 0.5"})

@@ -3,10 +3,10 @@
 // 2^a, and 2^a - 1 without cancellation.
 Ext ext_exp2(Ext a, out Ext excess) {
     int n;
-    Ext f = ext_fraction(ext_exponent(a) < 15 ? a : Ext(0u, F64_SIGN, 15u, a.w), n);
+    Ext f = ext_fraction(pick(ext_exponent(a) < 15, a, Ext(0u, F64_SIGN, 15u, a.w)), n);
     Ext near_zero = ext_multiply(ext_multiply(f, EXT_LN2), ext_exp2_series(f));
     Ext power = ext_scaled(ext_add(near_zero, EXT_ONE), n);
-    excess = n == 0 ? near_zero : ext_subtract(power, EXT_ONE);
+    excess = pick(n == 0, near_zero, ext_subtract(power, EXT_ONE));
     return power;
 }
 
@@ -27,11 +27,11 @@ Ext ext_expm1(Ext a) {
 // s = f / (2 + f), that is n + 2 atanh(s) / ln 2.
 Ext ext_log2(Ext a, Ext excess) {
     int n = ext_exponent(a) + int(a.y > 0xb504f333u);  // the square root of 2
-    Ext f = n == 0 ? excess : ext_subtract(ext_scaled(ext_abs(a), -n), EXT_ONE);
+    Ext f = pick(n == 0, excess, ext_subtract(ext_scaled(ext_abs(a), -n), EXT_ONE));
     Ext s = ext_divide(f, ext_add(f, EXT_TWO));
     Ext part = ext_multiply(ext_multiply(s, ext_scaled(EXT_LOG2_E, 1)), ext_atanh_series(ext_multiply(s, s)));
     Ext whole = ext_of_int(n);
-    return abs(n) > EXT_FAR / 4 ? ext_scaled(whole, EXT_FAR) : n == 0 ? part : ext_add(whole, part);
+    return pick(abs(n) > EXT_FAR / 4, ext_scaled(whole, EXT_FAR), pick(n == 0, part, ext_add(whole, part)));
 }
 
 Ext ext_log2(Ext a) { return ext_log2(a, ext_subtract(ext_abs(a), EXT_ONE)); }
@@ -43,8 +43,8 @@ uvec2 f64_result(uvec2 a, Ext result) { return f64_keep_nan(a, f64_rounded(resul
 uvec2 f64_odd_result(uvec2 a, Ext result) { return f64_copysign(f64_result(a, result), a); }
 
 // NaN unless a is in the function's domain.
-uvec2 f64_if_from(uvec2 a, uvec2 lowest, uvec2 result) { return f64_less_equal(lowest, a) ? result : F64_NAN; }
-uvec2 f64_if_within_one(uvec2 a, uvec2 result) { return u64_less(F64_ONE, f64_abs(a)) ? F64_NAN : result; }
+uvec2 f64_if_from(uvec2 a, uvec2 lowest, uvec2 result) { return pick(f64_less_equal(lowest, a), result, F64_NAN); }
+uvec2 f64_if_within_one(uvec2 a, uvec2 result) { return pick(u64_less(F64_ONE, f64_abs(a)), F64_NAN, result); }
 
 uvec2 f64_exp(uvec2 a) { return f64_result(a, ext_exp(ext_of(a))); }
 uvec2 f64_exp2(uvec2 a) { return f64_result(a, ext_exp2(ext_of(a))); }
@@ -66,11 +66,11 @@ uvec2 f64_logaddexp(uvec2 a, uvec2 b) {
 }
 
 uvec2 f64_power(uvec2 a, uvec2 b) {
-    uvec2 size = f64_abs(a) == F64_ONE ? F64_ONE : f64_rounded(ext_exp2(ext_multiply(ext_log2(ext_of(a)), ext_of(b))));
-    bool whole = f64_is_whole(b), odd = whole && f64_is_odd(b);
-    bool imaginary = f64_is_negative(a) && f64_is_finite(a) && !f64_is_zero(a) && !whole;
-    if (f64_is_zero(b) || a == F64_ONE) return F64_ONE;
-    return imaginary || f64_unordered(a, b) ? F64_NAN : f64_flipped(size, odd ? f64_sign_bit(a) : 0u);
+    uvec2 size = pick(f64_abs(a) == F64_ONE, F64_ONE, f64_rounded(ext_exp2(ext_multiply(ext_log2(ext_of(a)), ext_of(b)))));
+    bool whole = f64_is_whole(b), odd = all(bvec2(whole, f64_is_odd(b)));
+    bool imaginary = all(bvec4(f64_is_negative(a), f64_is_finite(a), !f64_is_zero(a), !whole));
+    uvec2 power = pick(any(bvec2(imaginary, f64_unordered(a, b))), F64_NAN, f64_flipped(size, pick(odd, f64_sign_bit(a), 0u)));
+    return pick(any(bvec2(f64_is_zero(b), a == F64_ONE)), F64_ONE, power);
 }
 
 // The exponent is divided apart, so that a large one costs no accuracy.
@@ -88,7 +88,7 @@ uvec2 f64_cube(uvec2 a) {
 uvec2 f64_hypot(uvec2 a, uvec2 b) {
     Ext x = ext_of(a), y = ext_of(b);
     uvec2 size = f64_rounded(ext_sqrt(ext_add(ext_multiply(x, x), ext_multiply(y, y))));
-    return f64_is_infinite(a) || f64_is_infinite(b) ? F64_INFINITY : f64_unordered(a, b) ? F64_NAN : size;
+    return pick(any(bvec2(f64_is_infinite(a), f64_is_infinite(b))), F64_INFINITY, pick(f64_unordered(a, b), F64_NAN, size));
 }
 
 uvec2 f64_sinh(uvec2 a) {

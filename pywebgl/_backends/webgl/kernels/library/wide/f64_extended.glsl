@@ -18,13 +18,13 @@ Ext ext_negative(Ext a) { return ext_flipped(a, F64_SIGN); }
 Ext ext_scaled(Ext a, int n) { return Ext(a.xy, a.z + uint(n), a.w); }
 
 // Whether |a| < |b|.
-bool ext_smaller(Ext a, Ext b) { return a.z == b.z ? u64_less(a.xy, b.xy) : ext_exponent(a) < ext_exponent(b); }
+bool ext_smaller(Ext a, Ext b) { return pick(a.z == b.z, u64_less(a.xy, b.xy), ext_exponent(a) < ext_exponent(b)); }
 
 // m 2^(exponent - 63).
 Ext ext_normalised(uvec2 m, int exponent, uint sign_bit) {
     int shift = min(u64_leading_zeros(m), 63);
     Ext result = Ext(u64_shift_left(m, shift), uint(exponent - shift), sign_bit);
-    return m == F64_ZERO ? ext_flipped(EXT_ZERO, sign_bit) : result;
+    return pick(m == F64_ZERO, ext_flipped(EXT_ZERO, sign_bit), result);
 }
 
 // The same, for an m that is at most one bit short.
@@ -36,23 +36,22 @@ Ext ext_topped(uvec2 m, uint exponent, uint sign_bit) {
 Ext ext_of(uvec2 a) {
     int exponent = f64_exponent_bits(a);
     uvec2 fraction = uvec2(a.x << 11, (a.y << 11 | a.x >> 21) & ~F64_SIGN);
-    if (exponent == 0) return ext_normalised(fraction, -1022, f64_sign_bit(a));
-    return Ext(fraction.x, fraction.y | F64_SIGN, uint(exponent == 0x7ff ? EXT_FAR : exponent - 1023), f64_sign_bit(a));
+    Ext normal = Ext(fraction.x, fraction.y | F64_SIGN, uint(pick(exponent == 0x7ff, EXT_FAR, exponent - 1023)), f64_sign_bit(a));
+    return pick(exponent == 0, ext_normalised(fraction, -1022, normal.w), normal);
 }
 
 Ext ext_of_int(int n) { return ext_normalised(uvec2(0u, uint(abs(n))), 31, uint(n) & F64_SIGN); }
 
 Ext ext_add(Ext a, Ext b) {
     bool swap = ext_smaller(a, b);
-    Ext large = swap ? b : a, small = swap ? a : b;
+    Ext large = pick(swap, b, a), small = pick(swap, a, b);
     int gap = int(large.z - small.z);
-    uvec2 term = gap > 63 ? F64_ZERO : u64_shift_right(small.xy, gap & 63);
-    if (a.w != b.w) {
-        uvec2 left = u64_subtract(large.xy, term);
-        return ext_normalised(left, ext_exponent(large), left == F64_ZERO ? 0u : large.w);
-    }
-    uvec2 m = u64_add(large.xy, term);
-    return u64_less(m, term) ? Ext(m.x >> 1 | m.y << 31, m.y >> 1 | F64_SIGN, large.z + 1u, a.w) : Ext(m, large.zw);
+    uvec2 term = pick(gap > 63, F64_ZERO, u64_shift_right(small.xy, gap & 63));
+    bool opposed = a.w != b.w;
+    uvec2 m = u64_add(large.xy, pick(opposed, u64_negative(term), term));
+    bool carried = u64_less(m, term);
+    Ext halved = Ext(m.x >> 1 | m.y << 31, m.y >> 1 | F64_SIGN, large.z + 1u, a.w);
+    return pick(all(bvec2(carried, !opposed)), halved, ext_normalised(m, ext_exponent(large), pick(m == F64_ZERO, 0u, large.w)));
 }
 
 Ext ext_subtract(Ext a, Ext b) { return ext_add(a, ext_negative(b)); }
@@ -79,8 +78,8 @@ uvec2 ext_quotient_bits(uvec2 a, uvec2 b) {
 // The 2 makes the error as often over as under. The true quotient is over 1/2, though the estimate may not be.
 Ext ext_divide(Ext a, Ext b) {
     uvec2 m = ext_quotient_bits(a.xy, b.xy);
-    if (m.y != ~0u) m = u64_add(m, uvec2(2u, 0u));
-    return ext_topped(m.y < 0x40000000u ? uvec2(0u, 0x40000000u) : m, a.z - b.z, a.w ^ b.w);
+    m = u64_add(m, uvec2(pick(m.y == ~0u, 0u, 2u), 0u));
+    return ext_topped(pick(m.y < 0x40000000u, uvec2(0u, 0x40000000u), m), a.z - b.z, a.w ^ b.w);
 }
 
 // The significand from 2^62 up, that goes with an even exponent.
@@ -101,22 +100,22 @@ Ext ext_sqrt(Ext a) { return ext_topped(ext_root_bits(ext_radicand(a)), uint(ext
 // a less the nearest whole number n, exactly, for |a| < 2^30.
 Ext ext_fraction(Ext a, out int n) {
     int exponent = clamp(ext_exponent(a), -1, 29);
-    n = ext_exponent(a) < -1 ? 0 : int((a.y >> 1 >> (29 - exponent)) + 1u >> 1) * (a.w == 0u ? 1 : -1);
+    n = pick(ext_exponent(a) < -1, 0, int((a.y >> 1 >> (29 - exponent)) + 1u >> 1) * (pick(a.w == 0u, 1, -1)));
     uvec2 m = u64_shift_left(a.xy, exponent + 1);
     uint over = m.y & F64_SIGN;
-    return n == 0 ? a : ext_normalised(over == 0u ? m : u64_negative(m), -1, a.w ^ over);
+    return pick(n == 0, a, ext_normalised(pick(over == 0u, m, u64_negative(m)), -1, a.w ^ over));
 }
 
 // Polynomials are summed in fixed point, which needs no shifts. The variable is |z| 2^64 and a sign bit.
 uvec3 ext_variable(Ext z) {
     int shift = -1 - ext_exponent(z);
-    return uvec3(shift < 0 ? uvec2(~0u) : u64_shift_right(z.xy, clamp(shift, 0, 63)), z.w);
+    return uvec3(pick(shift < 0, uvec2(~0u), u64_shift_right(z.xy, clamp(shift, 0, 63))), z.w);
 }
 
 // coefficient + z sum, in signed units of 2^-63.
 uvec2 ext_horner_step(uvec2 sum, uvec3 z, uvec2 coefficient) {
-    uvec2 product = u64_subtract(ext_product_bits(sum, z.xy), f64_is_negative(sum) ? z.xy : F64_ZERO);
-    return z.z == 0u ? u64_add(coefficient, product) : u64_subtract(coefficient, product);
+    uvec2 product = u64_subtract(ext_product_bits(sum, z.xy), pick(f64_is_negative(sum), z.xy, F64_ZERO));
+    return pick(z.z == 0u, u64_add(coefficient, product), u64_subtract(coefficient, product));
 }
 
 // 1 + sum, for a sum over -1/2.

@@ -15,18 +15,18 @@ Ext ext_reduced_angle(Ext x, out int quadrant) {
         below = above;
     }
     bool small = ext_exponent(x) < -1;
-    quadrant = small ? 0 : int((turns.w + 0x20000000u) >> 30);
+    quadrant = pick(small, 0, int((turns.w + 0x20000000u) >> 30));
     uint over = turns.w << 2 & F64_SIGN;
-    if (over != 0u) turns = ~turns;
+    turns = pick(over != 0u, ~turns, turns);
     turns.w &= 0x3fffffffu;
     Ext fraction = ext_add(ext_normalised(turns.zw, 1, over), ext_normalised(turns.xy, -63, over));
-    return small ? ext_abs(x) : ext_multiply(fraction, EXT_HALF_PI);
+    return pick(small, ext_abs(x), ext_multiply(fraction, EXT_HALF_PI));
 }
 
 // The same for pi |x|.
 Ext ext_reduced_half_turns(Ext x, out int quadrant) {
     int whole_turns = clamp(ext_exponent(x), 0, 63);
-    Ext rest = whole_turns == 0 ? ext_abs(x) : ext_normalised(u64_shift_left(x.xy, whole_turns), 0, 0u);
+    Ext rest = pick(whole_turns == 0, ext_abs(x), ext_normalised(u64_shift_left(x.xy, whole_turns), 0, 0u));
     return ext_multiply(ext_fraction(ext_scaled(rest, 1), quadrant), EXT_HALF_PI);
 }
 
@@ -41,10 +41,10 @@ Ext ext_sine(Ext r, int quadrant) {
 Ext ext_tangent(Ext r, int quadrant) {
     Ext z = ext_multiply(r, r), sine = ext_multiply(r, ext_sin_series(z)), cosine = ext_cos_series(z);
     bool even = (quadrant & 1) == 0;
-    return ext_divide(even ? sine : ext_negative(cosine), even ? cosine : sine);
+    return ext_divide(pick(even, sine, ext_negative(cosine)), pick(even, cosine, sine));
 }
 
-uvec2 f64_periodic_result(uvec2 a, Ext result) { return f64_is_finite(a) ? f64_rounded(result) : F64_NAN; }
+uvec2 f64_periodic_result(uvec2 a, Ext result) { return pick(f64_is_finite(a), f64_rounded(result), F64_NAN); }
 
 uvec2 f64_sin(uvec2 a) {
     int quadrant;
@@ -67,18 +67,18 @@ uvec2 f64_tan(uvec2 a) {
 // The tangent is brought under 1/2, by measuring from the nearer axis or from the diagonal.
 Ext ext_atan2(Ext y, Ext x) {
     bool steep = ext_smaller(x, y);
-    Ext rise = ext_abs(steep ? x : y), run = ext_abs(steep ? y : x);
+    Ext rise = ext_abs(pick(steep, x, y)), run = ext_abs(pick(steep, y, x));
     bool diagonal = ext_smaller(run, ext_scaled(rise, 1));
-    Ext t = ext_divide(diagonal ? ext_subtract(rise, run) : rise, diagonal ? ext_add(rise, run) : run);
-    int eighths = steep ? 2 - int(diagonal) : int(diagonal);
+    Ext t = ext_divide(pick(diagonal, ext_subtract(rise, run), rise), pick(diagonal, ext_add(rise, run), run));
+    int eighths = pick(steep, 2 - int(diagonal), int(diagonal));
     Ext part = ext_multiply(t, ext_atan_series(ext_multiply(t, t)));
-    Ext whole = ext_multiply(ext_of_int(x.w == 0u ? eighths : 4 - eighths), ext_scaled(EXT_HALF_PI, -1));
-    return Ext(ext_add(whole, ext_flipped(part, steep ? x.w ^ F64_SIGN : x.w)).xyz, y.w);
+    Ext whole = ext_multiply(ext_of_int(pick(x.w == 0u, eighths, 4 - eighths)), ext_scaled(EXT_HALF_PI, -1));
+    return Ext(ext_add(whole, ext_flipped(part, pick(steep, x.w ^ F64_SIGN, x.w))).xyz, y.w);
 }
 
 // Of two zeros, x counts as the larger.
 uvec2 f64_atan2(uvec2 a, uvec2 b) {
-    return f64_keep_nan(b, f64_result(a, ext_atan2(ext_of(a), ext_of(f64_is_zero(a) ? f64_copysign(F64_ONE, b) : b))));
+    return f64_keep_nan(b, f64_result(a, ext_atan2(ext_of(a), ext_of(pick(f64_is_zero(a), f64_copysign(F64_ONE, b), b)))));
 }
 
 Ext ext_other_leg(Ext x) { return ext_sqrt(ext_multiply(ext_subtract(EXT_ONE, x), ext_add(EXT_ONE, x))); }
