@@ -15,6 +15,7 @@ from pywebgl._arrays import borrowed
 
 MODULES = {
     "pw": "pywebgl",
+    "fft": "pywebgl.fft",
     "linalg": "pywebgl.linalg",
     "random": "pywebgl.random",
     "nn": "pywebgl.nn",

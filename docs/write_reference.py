@@ -17,7 +17,7 @@ Generated from the docstrings by `python -m docs.write_reference`. Other names a
 ```python
 import pywebgl as pw
 import pywebgl.nn.functional as F
-from pywebgl import linalg, nn, onnx, optim, random
+from pywebgl import fft, linalg, nn, onnx, optim, random
 from pywebgl.nn import init
 from pywebgl.optim import lr_scheduler
 ```
