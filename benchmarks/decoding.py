@@ -31,7 +31,7 @@ _ORT_FILES = ("ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-th
 _SHORT_PROMPT, _LONG_PROMPT = 12, 256
 _COLUMNS = [
     *("Runtime", "Tokens a second", "Tokens that agree", "First token, s", "Again, s"),
-    *("Draws", "Python, ms", "Textures, MB", "Heap growth, MB", "Load, s"),
+    *("Draws", "Python, ms", "Textures, MB", "After the long prompts, MB", "Heap growth, MB", "Load, s"),
 ]
 
 
@@ -97,7 +97,8 @@ def _theirs(browser: Browser, task: _Task, kind: str, threads: int) -> dict[str,
 
 
 def _row(name: str, found: dict[str, Any], task: _Task) -> list[str]:
-    units = {"draws": 1, "python_ms": 1, "texture_bytes": 1e6, "heap_bytes": 1e6, "load_s": 1}
+    units = {"draws": 1, "python_ms": 1, "texture_bytes": 1e6, "later_texture_bytes": 1e6}
+    units |= {"heap_bytes": 1e6, "load_s": 1}
     return [
         name,
         f"{1000 / found['token_ms']:.1f}",

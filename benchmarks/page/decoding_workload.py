@@ -10,6 +10,7 @@ import js
 import pyodide_js
 
 import pywebgl as pw
+from pywebgl._lazy import state
 from pywebgl._transforms.compile import Compiled
 from pywebgl.models import pipeline
 
@@ -31,12 +32,12 @@ async def measure(dtype: str, short: str, long: Any, count: int) -> str:
         return 1000 * (time.perf_counter() - start), counts, answer["generated_token_ids"]
 
     await generate(short, 3)
-    replay, replays = Compiled.__call__, []
+    replay, replays, device = Compiled.__call__, [], state.backend.device
 
     def timed_replay(*args: Any, **kwargs: Any) -> Any:
-        start = time.perf_counter()
+        start = time.perf_counter() - device.seconds_outside
         result = replay(*args, **kwargs)
-        replays.append(1000 * (time.perf_counter() - start))
+        replays.append(1000 * (time.perf_counter() - device.seconds_outside - start))
         return result
 
     # The prompt is in the cache by now, so each of these is `count` steps and no more.
@@ -48,6 +49,7 @@ async def measure(dtype: str, short: str, long: Any, count: int) -> str:
         "token_ms": ms / count,
         "draws": counts["draws"] / count,
         "python_ms": statistics.median(replays),
+        "texture_bytes": pw.stats()["gpu_bytes"],
         "first_ms": [(await generate(prompt, 1))[0] for prompt in long],
     }
-    return json.dumps(found | {"texture_bytes": pw.stats()["gpu_bytes"]})
+    return json.dumps(found | {"later_texture_bytes": pw.stats()["gpu_bytes"]})

@@ -214,3 +214,12 @@ def test_a_token_takes_twelve_draws_a_layer_and_compiles_nothing(inside_a_module
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         eval(call, {**globals(), "cache": nn.KeyValueCache(1, 2, 8, 4), "x": normal(1, 2, 3, 8)})
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_one_row_is_normalised_in_one_draw():
+    for width in 37, 1022:
+        row, before = normal(1, width), pw.stats()["draws"]
+        assert_close(F.rms_norm(row, width), row / np.sqrt((row * row).mean()), tolerance=1e-6)
+        assert pw.stats()["draws"] - before == 1

@@ -1,6 +1,8 @@
 """Packed matrices, against the formula of each format written out in NumPy."""
 
 import copy
+import itertools
+import json
 
 import numpy as np
 import pytest
@@ -189,3 +191,31 @@ def test_vmap_and_jvp():
     assert_close(pw.vmap(lambda ids: F.embedding(ids, weight))(pw.asarray(ids)), matrix[ids])
     _, slope = pw.jvp(lambda x: F.linear(x, weight), (pw.asarray(x),), (pw.asarray(2 * x),))
     assert_close(slope, 2 * x @ matrix.T)
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_a_long_product_can_be_sliced_gathered_from_and_written_to():
+    (weight, matrix), x = from_codes(301, 100, 4, 32, "uint8"), normal(1, 100)
+
+    def uses(y):
+        picked = y[[300, 2, 17]]
+        y[5] = 0
+        return [y[1:] + y[:-1], picked, y]
+
+    found = pw.compile(lambda x: uses(F.linear(x, weight)[0]))(x)
+    for result, expected in zip(found, uses((x @ matrix.T)[0]), strict=True):
+        assert_close(result, expected, tolerance=1e-5)
+
+
+@pytest.mark.browser
+@pytest.mark.slow
+def test_every_method_that_tuning_may_choose():
+    (weight, matrix), x = from_codes(300, 640, 8, 64, None), normal(1, 640)
+    pw.compile(F.linear, tune=1)(x, weight)
+    tuning = json.loads(pw.export_tuning())
+    (key,) = [key for key in tuning["methods"] if key.startswith("packed uint8 (1, 640)")]
+    for algorithm, sampled in itertools.product(["spread", "direct", "split"], [False, True]):
+        tuning["methods"][key] |= {"algorithm": algorithm, "sampled": sampled}
+        assert pw.load_tuning(json.dumps(tuning))
+        assert_close(F.linear(x, weight), x @ matrix.T, tolerance=1e-5)
