@@ -39,7 +39,7 @@ class PackedWeight(Module):
 
     def __init__(self, shape: Sequence[int], rows: np.ndarray | Iterable[np.ndarray], format: str) -> None:
         packer = WeightPacker(shape, format)
-        for piece in [rows] if hasattr(rows, "__array__") else rows:
+        for piece in [np.asarray(rows)] if hasattr(rows, "__array__") else rows:
             packer.add(piece)
         self._hold(*packer._finished())
 

@@ -8,12 +8,14 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from ...._ir import Shape
 from ...._ir.dtypes import FLOAT32
 from ...._ir.primitives import Attend
 from ..storage import Layout
 from .access import Access, Value, address
-from .glsl import lines
+from .glsl import lines, literal
 from .launch import Launches
 from .map import packed
 from .work import MOST_ROUNDS
@@ -86,16 +88,14 @@ class WeightedValues(NamedTuple):
         ]
         return f"""{_span(self.position_tiled)}
 
-            const float LOWEST = -3.4028234e38;
-
             void compute(int item, int head, int row, int column) {{
               ivec2 span = span_of(item, row);
               int group = head / heads_in_group, first = scores_locate({scores}).x;
-              float peak = LOWEST;
+              float lowest = {literal(float(np.finfo(np.float32).min), FLOAT32)}, peak = lowest;
               vec4 total = vec4(0), sum = vec4(0);
               for (int key = span.x & ~3; key < span.y; key += 4) {{
                 bvec4 seen = lessThan(uvec4(key + LANES - span.x), uvec4(span.y - span.x));
-                vec4 score = select(seen, scores_fetch(first + (key >> 2), 0), vec4(LOWEST));
+                vec4 score = select(seen, scores_fetch(first + (key >> 2), 0), vec4(lowest));
                 float higher = max(peak, max(max(score.x, score.y), max(score.z, score.w)));
                 float shrink = peak < higher - 87.0 ? 0.0 : peak < higher ? exp(peak - higher) : 1.0;
                 vec4 below = score - higher;
