@@ -46,6 +46,10 @@ Plan = list[tuple[int, int]]  # each axis, with the number of points along it
 _NORMS = {None: (0, 1), "backward": (0, 1), "ortho": (0.5, 0.5), "forward": (1, 0)}
 
 
+def __dir__() -> list[str]:
+    return __all__
+
+
 def _complex(op: str, x: ArrayLike, must_be_real: bool = False) -> Array:
     x = as_array(op, x)
     if must_be_real and x.dtype.kind == "c":
