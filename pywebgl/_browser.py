@@ -47,15 +47,16 @@ def runtime_url() -> str:
 class Request:
     """One GET. The browser drops the token if it is redirected to another origin."""
 
-    _START = """(url, token, signal) =>
-        fetch(url, { signal, headers: token ? { Authorization: `Bearer ${token}` } : {} })"""
+    _START = """(url, token, cache, signal) =>
+        fetch(url, { cache, signal, headers: token ? { Authorization: `Bearer ${token}` } : {} })"""
 
-    def __init__(self, url: str, token: str | None) -> None:
-        self._url, self._token, self._controller = url, token, run_script("new AbortController()")
+    def __init__(self, url: str, token: str | None, fresh: bool) -> None:
+        self._arguments = url, token, "no-store" if fresh else "default"
+        self._controller = run_script("new AbortController()")
 
     async def start(self) -> int:
         with errors_as(OSError):
-            self._response = await run_script(self._START)(self._url, self._token, self._controller.signal)
+            self._response = await run_script(self._START)(*self._arguments, self._controller.signal)
         self._reader = self._response.body.getReader() if self._response.body else None
         return int(self._response.status)
 

@@ -66,10 +66,13 @@ class Response:
 
 
 @contextlib.asynccontextmanager
-async def fetch(url: str, token: str | None = None) -> AsyncIterator[Response]:
-    """A successful response. `token` goes to this URL's origin alone, wherever it redirects to."""
+async def fetch(url: str, token: str | None = None, fresh: bool = False) -> AsyncIterator[Response]:
+    """A successful response. `token` goes to this URL's origin alone, wherever it redirects to.
+
+    `fresh` passes by the browser's own HTTP cache, for a caller that keeps what it downloads.
+    """
     in_page = sys.platform == "emscripten"
-    request: _Request = _browser.Request(url, token) if in_page else _HostRequest(url, token)
+    request: _Request = _browser.Request(url, token, fresh) if in_page else _HostRequest(url, token)
     try:
         advice = "; check the connection, the address and its CORS headers" if in_page else ""
         status = await _in_time(request.start(), url, f"could not fetch {url!r}{advice}")

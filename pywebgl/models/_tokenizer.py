@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any, NoReturn, Protocol
 
 from .. import _browser
@@ -25,22 +26,10 @@ class _Codec(Protocol):
 
 
 class _PageCodec:
-    # Ids that the vocabulary lacks are left out, as Python's library does: a model's table may be larger.
-    _WRAP = """({ Tokenizer }, text) => {
-        const tokenizer = new Tokenizer(JSON.parse(text), { clean_up_tokenization_spaces: false });
-        return {
-            encode: (text, add_special_tokens) =>
-                JSON.stringify(tokenizer.encode(text, { add_special_tokens }).ids),
-            decode(list, skip_special_tokens) {
-                const ids = JSON.parse(list).filter((id) => tokenizer.id_to_token(id) !== undefined);
-                return ids.length ? tokenizer.decode(ids, { skip_special_tokens }) : "";
-            },
-        };
-    }"""
-
     def __init__(self, module: Any, text: str) -> None:
         with _browser.errors_as(ValueError):
-            self._tokenizer = _browser.run_script(self._WRAP)(module, text)
+            source = Path(__file__).with_name("_tokenizer.js").read_text("utf-8")
+            self._tokenizer = _browser.run_script(source)(module, text)
 
     def encode(self, text: str, special: bool) -> list[int]:
         ids: list[int] = json.loads(self._tokenizer.encode(text, special))

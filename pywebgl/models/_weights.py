@@ -48,7 +48,7 @@ class _Wanted(NamedTuple):
     layer: nn.Module
     attribute: str
     parts: Sequence[tuple[str | None, tuple[int, ...]]]
-    format: str | None = None  # of a packed matrix
+    format: str = ""  # of a packed matrix
     transposed: bool = False
 
 

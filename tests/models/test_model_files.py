@@ -153,6 +153,7 @@ async def test_a_disk_that_cannot_be_written(hub, tmp_path):
 
 @in_a_page
 @pytest.mark.main_thread
+@pytest.mark.slow
 async def test_a_full_or_absent_store(hub):
     from pyodide.code import run_js
 

@@ -12,7 +12,7 @@ from published_models import GPT2, MINILM, SMOLLM2, WHISPER, piped, speech, tran
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
-from pywebgl.models import pipeline
+from pywebgl.models import clear_cache, pipeline
 
 pytestmark = [pytest.mark.models, pytest.mark.one_driver, pytest.mark.page_timeout(900)]
 
@@ -38,10 +38,19 @@ TEXT = (
 
 @pytest.fixture
 def load(host):
-    def load(task, name, **options):
-        return pipeline(
-            task, host(published_models.served if IN_PAGE else published_models.folder, name), **options
-        )
+    async def load(task, name, **options):
+        if not IN_PAGE:
+            return await pipeline(task, published_models.folder(name), **options)
+        from pyodide_js import _module
+
+        before, sizes = _module.HEAP8.length, []
+        url = host(published_models.served, name)
+        loaded = await pipeline(task, url, progress=lambda file, size, total: sizes.append(size), **options)
+        grown = _module.HEAP8.length - before  # it never shrinks, so run one test alone to see the most
+        print(f"{name}: the heap grew by {grown / 1e6:.0f} MB, for a file of {max(sizes) / 1e6:.0f} MB")
+        assert grown < max(sizes)
+        await clear_cache()
+        return loaded
 
     yield load
     host(local_hub.stop_all)

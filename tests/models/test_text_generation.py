@@ -1,6 +1,8 @@
 """Language models and their pipeline, against `transformers` on tiny models."""
 
 import asyncio
+import gc
+import weakref
 
 import numpy as np
 import pytest
@@ -148,6 +150,15 @@ async def test_overlapping_abandoned_and_cancelled_answers(load):
         assert task.cancel()
         assert await streamed(CORPUS) == alone[0]
     assert start + "".join([piece async for piece in abandoned]) == alone[1]
+
+
+async def test_a_dropped_pipeline_frees_its_weights(load):
+    generate = await load("llama", **GREEDY)
+    await generate(CHAT)
+    table = weakref.ref(generate.model.embedding.weight)
+    del generate
+    gc.collect()
+    assert table() is None
 
 
 async def test_a_seed_repeats_its_answers(load):

@@ -108,8 +108,9 @@ class _Remote(Source):
 
     async def _download(self, name: str, check: Check) -> File | None:
         folder, mark, query = self._url.partition("?")
+        url = f"{folder}{urllib.parse.quote(name)}{mark}{query}"
         try:
-            async with fetch(f"{folder}{urllib.parse.quote(name)}{mark}{query}", self._token) as response:
+            async with fetch(url, self._token, fresh=True) as response:
                 if (response.header("content-type") or "").startswith("text/html"):
                     # Many hosts answer every unknown address with their front page.
                     raise DownloadError(f"{response.url!r} is an HTML page", 404 if self._keys else None)

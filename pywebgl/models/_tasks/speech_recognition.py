@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+import pywebgl as pw
+
 from ..._transforms.compile import Compiled
 from .._architectures.whisper import Whisper
 from .._config import Config
@@ -128,8 +130,8 @@ class SpeechRecognition:
         settings, zero, stamps = options.settings, options.no_stamps + 1, options.stamps or total > width
         start, segments = 0, []
         while start < total:
-            window = features[None, :, start : start + width]
-            window = np.pad(window, ((0, 0), (0, 0), (0, width - window.shape[2])))
+            part = features[:, start : start + width]
+            window = pw.asarray(np.pad(part, ((0, 0), (0, width - part.shape[1])))[None])
             self._decoder.forget()
             await self._listen.warm_up(window)
             self._listen(window)
