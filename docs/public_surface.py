@@ -24,6 +24,7 @@ MODULES = {
     "optim": "pywebgl.optim",
     "lr_scheduler": "pywebgl.optim.lr_scheduler",
     "onnx": "pywebgl.onnx",
+    "models": "pywebgl.models",
 }
 _PLUGIN = "pywebgl.pytest_plugin"  # it has no names of its own
 # Classes that users cannot import, but whose objects they are given.
