@@ -71,6 +71,14 @@ def test_a_long_formula_is_shared_among_shaders_and_draws():
     assert work.MOST_COST_IN_A_DRAW / product.cost * 4 * 4096 * 100 <= 2**30  # 100 operations a term
 
 
+def test_a_sum_takes_a_plain_head_but_none_with_many_branches():
+    x = unknown(200, dtype="float64")
+    assert len(launches_of([((x - 1) * x).sum()], DEVICES["software"])) == 1
+    for _ in range(5):
+        x = x + 1
+    assert len(launches_of([x.sum()], DEVICES["software"])) == 2
+
+
 def test_a_product_is_not_drawn_twice_for_the_two_words_of_its_tail():
     launches = launches_of([(unknown(64, 64) @ unknown(64, 64)).astype("float64")], DEVICES["phone"])
     assert not any(launch.shader.output.words_apart for launch in launches)

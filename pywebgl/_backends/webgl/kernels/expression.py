@@ -94,9 +94,9 @@ class Expression(NamedTuple):
         form = ExpressionForm(name, self.steps, tuple(forms), rank, lane, walk)
         return Bound(form, inputs, uniforms, 16 * len(inputs) + self.work()[0])
 
-    def work(self) -> tuple[int, int]:
-        """The cost of one evaluation, fetches aside, and its rounds of loops."""
-        cost, rounds = len(self.steps), 0
+    def work(self) -> tuple[int, int, int]:
+        """The cost of one evaluation, fetches aside, and the rounds and branches of its 64-bit steps."""
+        cost, rounds, branches = len(self.steps), 0, 0
         for step in self.steps:
             if not step.operands:
                 continue
@@ -106,10 +106,10 @@ class Expression(NamedTuple):
 
                 operands = tuple([self.steps[at].dtype for at in step.operands])
                 work = step_work(step.op, step.param, operands, step.dtype)
-                cost, rounds = cost + work.cost, rounds + work.rounds
+                cost, rounds, branches = cost + work.cost, rounds + work.rounds, branches + work.branches
             elif step.op == "map":
                 cost += row_cost(step.param, source.kind)
-        return cost, rounds
+        return cost, rounds, branches
 
 
 def _lane_mode(access: Access, lane: int) -> str:

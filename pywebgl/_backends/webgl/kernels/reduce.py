@@ -25,6 +25,7 @@ from .work import MOST_ROUNDS, nested_rounds
 BLOCK = 16
 _BLOCKS_IN_A_PART = 16
 _MOST_BLOCKS = 4 * _BLOCKS_IN_A_PART
+_MOST_BRANCHES = 4  # in a head: inside a loop, each one doubles SwiftShader's time to compile
 
 
 def accumulator(dtype: np.dtype) -> np.dtype:
@@ -89,8 +90,9 @@ def reduce(
     launches: Launches, kind: str, head: Expression, shape: Shape, axes: Sequence[int], tail: Expression
 ) -> Value:
     """`head` has `shape`, and `tail` that shape without `axes`, give or take axes of size 1."""
-    rounds = head.work()[1] + arithmetic(head.dtype).combining_work(kind)[1]
-    if rounds and nested_rounds([_MOST_BLOCKS, BLOCK], rounds) > MOST_ROUNDS:
+    _, rounds, branches = head.work()
+    rounds += arithmetic(head.dtype).combining_work(kind)[1]
+    if branches > _MOST_BRANCHES or (rounds and nested_rounds([_MOST_BLOCKS, BLOCK], rounds) > MOST_ROUNDS):
         stored = Access.whole(map_elements(launches, head, shape))
         head = Expression.load(reshaped(launches, stored, shape))
     kept_axes = [axis for axis in range(len(shape)) if axis not in axes]

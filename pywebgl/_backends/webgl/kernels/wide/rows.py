@@ -25,10 +25,10 @@ _OPERATORS: dict[type, str] = {ast.Add: "add", ast.Sub: "subtract", ast.Mult: "m
 _BITWISE: dict[type, str] = {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
 _RENAMED = {"greatest": "max", "least": "min"}
 _FORMS = {
-    "select": "({0} ? {1} : {2})",
+    "select": "pick({0}, {1}, {2})",
     "bvec4": "bool({0})",
-    "both": "({0} && {1})",
-    "either": "({0} || {1})",
+    "both": "all(bvec2({0}, {1}))",
+    "either": "any(bvec2({0}, {1}))",
     "T": "{0}",
 }
 _INTEGER_FORMS = {

@@ -18,6 +18,7 @@ _CALL = re.compile(r"\b(\w+)\(")
 _ALIAS = re.compile(r"#define \w+ (\w+)\s*$")
 _LOOP = re.compile(r"\bfor \([^;]*;[^;]*ROUNDS\((\d+)\)[^;]*;[^)]*\)\s*")
 _CHARACTERS_IN_AN_OPERATION = 32  # names are long here, and calls and rare branches are counted too
+_BRANCH = re.compile(r"\?|&&|\|\||\bif\b")
 _LONGEST_UNROLLED = 400  # characters of a function that is copied for each lane, where others get a loop
 
 
@@ -27,6 +28,7 @@ class Work(NamedTuple):
     written: int  # characters
     run: int  # characters, counted again for each round
     rounds: int
+    branches: int  # inside a loop, each one doubles SwiftShader's time to compile
 
     @property
     def cost(self) -> int:
@@ -98,11 +100,14 @@ def work_of(glsl: str, local: str = "") -> Work:
             for name in _CALL.findall(glsl)
         ]
         length = len(" ".join(glsl.split()))
-        return Work(*map(sum, zip(Work(length, length, 0), *calls, strict=True)))
+        return Work(*map(sum, zip(Work(length, length, 0, len(_BRANCH.findall(glsl))), *calls, strict=True)))
     end, count = _statement_end(glsl, loop.end()), int(loop[1]) + 1  # Mesa runs the round that leaves too
     body, rest = work_of(glsl[loop.end() : end], local), work_of(glsl[: loop.start()] + glsl[end:], local)
     return Work(
-        rest.written + body.written, rest.run + count * body.run, rest.rounds + count * (1 + body.rounds)
+        rest.written + body.written,
+        rest.run + count * body.run,
+        rest.rounds + count * (1 + body.rounds),
+        rest.branches + 1 + body.branches,
     )
 
 

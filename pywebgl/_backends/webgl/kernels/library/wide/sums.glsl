@@ -116,10 +116,8 @@ f64_factors f64_factors_of(wide4 x) {
 
 void f64_add_factors(inout f64_sum sum, f64_factors a, f64_factors b) {
   uvec4 signs = a.signs ^ b.signs, specials = a.specials | b.specials;
-  if (specials != uvec4(0)) {
-    bvec4 times_zero = both(bvec4(specials), equal(a.d3 * b.d3, uvec4(0)));
-    sum.specials |= select(times_zero, uvec4(3), f64_signed_specials(specials, signs));
-  }
+  bvec4 times_zero = both(bvec4(specials), equal(a.d3 * b.d3, uvec4(0)));
+  sum.specials |= select(times_zero, uvec4(3), f64_signed_specials(specials, signs));
   // The three lowest products of digits reach no bit that is kept.
   uvec4 c2 = a.d0 * b.d2 + a.d1 * b.d1 + a.d2 * b.d0;
   uvec4 c3 = a.d0 * b.d3 + a.d1 * b.d2 + a.d2 * b.d1 + a.d3 * b.d0 + (c2 >> 14);
@@ -144,20 +142,15 @@ void f64_add_products(inout f64_sum sum, wide4 a, wide4 b, wide4 c, wide4 d, wid
 }
 
 uvec2 f64_rounded_sum(uvec2 lower, uint upper, int scale, uint specials) {
-  if (specials != 0u) return uvec2(0u, specials == 3u ? 0x7ff80000u : specials == 2u ? 0xfff00000u : 0x7ff00000u);
-  uint sign_bit = upper & 0x80000000u;
-  if (sign_bit != 0u) {
-    upper = ~upper + uint(lower == uvec2(0));
-    lower = u64_negative(lower);
-  }
-  if (upper == 0u && lower == uvec2(0)) return uvec2(0);
-  if (upper != 0u) {
-    int excess = 64 - u64_leading_zeros(uvec2(upper, 0u));
-    lower = f64_sticky_shift(lower, excess) | uvec2(0u, upper << (32 - excess));
-    scale += excess;
-  }
-  int zeros = u64_leading_zeros(lower);
-  return f64_rounded(Ext(u64_shift_left(lower, zeros), uint(scale - zeros - 2045), sign_bit));
+  bool negative = upper >= 0x80000000u;
+  upper = pick(negative, ~upper + uint(lower == uvec2(0)), upper);
+  lower = i64_negative_if(negative, lower);
+  int excess = 64 - u64_leading_zeros(uvec2(upper, 0u));
+  lower = f64_sticky_shift(lower, excess) | uvec2(0u, upper << ((32 - excess) & 31));
+  int zeros = u64_leading_zeros(lower), exponent = scale + excess - zeros - 2045;
+  uvec2 finite = f64_rounded(Ext(u64_shift_left(lower, zeros & 63), uint(exponent), uint(negative) << 31));
+  uvec2 special = pick(specials == 3u, F64_NAN, f64_flipped(F64_INFINITY, uint(specials == 2u) << 31));
+  return pick(specials != 0u, special, pick(zeros == 64, F64_ZERO, finite));
 }
 
 wide4 f64_total(f64_sum sum) { return f64_rounded_sum_x4(wide4(sum.low, sum.middle), sum.high, sum.scale, sum.specials); }
