@@ -59,7 +59,15 @@ def shaders():
         return [launch.shader for launch in launches_of(arrays, DEVICES[device])]
 
     found = on(
-        "phone", [*elementwise_rows(), *conversions(), *own_kernels(), *decoding(), *transforms("float32")]
+        "phone",
+        [
+            *elementwise_rows(),
+            *conversions(),
+            *own_kernels(),
+            *decoding(),
+            *transforms("float32"),
+            *transforms("float64"),
+        ],
     )
     for device, dtypes in zip(DEVICES, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
         for dtype in dtypes:
