@@ -18,7 +18,8 @@ from pywebgl._backends.webgl.kernels.library import wide
 from pywebgl._ir import Elementwise
 
 WIDE = ["int64", "uint64", "float64"]
-BY_WORDS = ("random_bits", "random_below", "bitwise_count")  # their callers give them one word at a time
+# Their callers give them one word at a time.
+BY_WORDS = ("random_bits", "random_below", "bitwise_count", "within")
 FILES = sorted(Path(wide.__file__).parent.glob("*.glsl"))
 
 

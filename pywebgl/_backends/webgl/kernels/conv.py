@@ -136,7 +136,7 @@ class Conv(NamedTuple):
                     statements.append(numbers.add_four_products(f"sum{t}", f"w{k}_", x))
                 else:
                     pairs = [(f"w{k}_{c}", numbers.element(x, c)) for c in range(channels)]
-                    statements.append(numbers.add_products(f"sum{t}", pairs))
+                    statements.append(numbers.add_multiples(f"sum{t}", pairs))
         return lines(statements)
 
 

@@ -60,12 +60,16 @@ class Arithmetic:
         )
 
     def begin_sum(self, name: str, zero: str = "0") -> str:
-        """Declare a sum of products. It takes `add_products` and `add_four_products`, and gives `sum`."""
+        """Declare a sum of products. It takes the three methods below, and gives `sum`."""
         return f"{self.vector} {name} = {self.of(zero)};"
 
     def add_products(self, name: str, pairs: Sequence[tuple[str, str]]) -> str:
         """Each pair is a vector, and a vector or an element."""
         return f"{name} += {' + '.join(f'{a} * {b}' for a, b in pairs)};"
+
+    def add_multiples(self, name: str, pairs: Sequence[tuple[str, str]]) -> str:
+        """Up to four pairs of a vector and an element."""
+        return self.add_products(name, pairs)
 
     def add_four_products(self, name: str, columns: str, factors: str) -> str:
         """Of the vectors `columns`0 to 3, each with its lane of `factors`."""

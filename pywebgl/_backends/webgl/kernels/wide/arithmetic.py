@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..glsl import identity_value, names
+from ..glsl import identity_value, lines, names
 from ..library.wide import work_of
 from ..operators import Arithmetic
 from .values import literal, prefix
@@ -66,9 +66,12 @@ class WideArithmetic(Arithmetic):
         return f"f64_sum {name} = f64_empty_sum();" if self._floats else super().begin_sum(name)
 
     def add_products(self, name: str, pairs: Sequence[tuple[str, str]]) -> str:
-        """Several pairs, which must be of a vector and an element, share one copy of the code."""
+        return lines(f"{self._sums}_add_product({name}, {a}, {self.of(b)});" for a, b in pairs)
+
+    def add_multiples(self, name: str, pairs: Sequence[tuple[str, str]]) -> str:
+        """Several share one copy of the code."""
         if len(pairs) == 1:
-            return f"{self._sums}_add_product({name}, {pairs[0][0]}, {self.of(pairs[0][1])});"
+            return self.add_products(name, pairs)
         vectors, elements = zip(*pairs, *[(self.of("0"), "uvec2(0)")] * (4 - len(pairs)), strict=True)
         return f"{self._sums}_add_products({name}, {', '.join(vectors)}, {self.of(*elements)});"
 
