@@ -25,15 +25,24 @@ def backward(tape: Tape, seeds: Sequence[tuple[Node, Array]], sources: Sequence[
         given = map(Array, separated([seed._node for _, seed in seeds]))
         found = backward(tape, list(zip(separated(results), given, strict=True)), separated(sources))
         return list(map(Array, rejoined([x._node for x in found], [node.dtype for node in sources])))
-    active = _reached_from(sources, tape)
     totals: dict[Node, Accumulator] = {}
+    seeds = [(result, spoilt_with(result, seed) if result.checks else seed) for result, seed in seeds]
+    propagate(tape, seeds, sources, totals)
+    return [totals[x].result() if x in totals else _unused(x) for x in sources]
+
+
+def propagate(
+    tape: Tape, seeds: Sequence[tuple[Node, Array]], sources: Sequence[Node], totals: dict[Node, Accumulator]
+) -> None:
+    """Add the gradient by each real source to its entry in `totals`, which is made if there is none."""
+    active = _reached_from(sources, tape)
 
     def total_of(node: Node) -> Accumulator:
         return totals.get(node) or totals.setdefault(node, Accumulator(node.shape))
 
     for result, seed in seeds:
         if result in active:
-            total_of(result).add(_spoilt_with(result, seed) if result.checks else seed)
+            total_of(result).add(seed)
     ends = set(sources)
     while tape:
         node, inputs = tape.pop()
@@ -53,10 +62,9 @@ def backward(tape: Tape, seeds: Sequence[tuple[Node, Array]], sources: Sequence[
         for source, part, wanted in zip(inputs, parts, forward.wanted, strict=True):
             if wanted and part is not None:
                 total_of(source).add(core.cast(unbroadcast(part, source.shape), source.dtype))
-    return [totals[x].result() if x in totals else _unused(x) for x in sources]
 
 
-def _spoilt_with(result: Node, seed: Array) -> Array:
+def spoilt_with(result: Node, seed: Array) -> Array:
     """A bad index spoils the gradients as well as the value."""
     node = twin(seed._node)
     node.checks = merge([node.checks, result.checks])

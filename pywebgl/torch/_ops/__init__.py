@@ -1,0 +1,3 @@
+"""The operators. A name that is not known yet is looked for in these files, in this order."""
+
+FILES: tuple[str, ...] = ()
