@@ -54,7 +54,7 @@ class _Wanted(NamedTuple):
 
 class Weights:
     def __init__(self, dtype: str) -> None:
-        self._dtype = dtype
+        self.dtype = dtype
         self._wanted: list[_Wanted] = []
 
     def linear(
@@ -69,7 +69,7 @@ class Weights:
         total = sum(outputs.values())
         layer = nn.Linear.from_pretrained(pw.zeros((total, inputs)), pw.zeros(total) if biased else None)
         parts = [(f"{name}.weight", (size, inputs)) for name, size in outputs.items()]
-        self._wanted.append(_Wanted(layer, "weight", parts, self._dtype, transposed))
+        self._wanted.append(_Wanted(layer, "weight", parts, self.dtype, transposed))
         if biased:
             biases = [(f"{name}.bias" if name in biased else None, (n,)) for name, n in outputs.items()]
             self._wanted.append(_Wanted(layer, "bias", biases))
@@ -78,7 +78,7 @@ class Weights:
     def table(self, name: str, rows: int, width: int, exact: bool = False) -> nn.Embedding:
         """Four bits cost a table of tokens too much accuracy. An `exact` one is small, and not rounded."""
         layer = nn.Embedding.from_pretrained(pw.zeros((rows, width)))
-        format = "auto" if exact else "q8" if self._dtype == "q4" else self._dtype
+        format = "auto" if exact else "q8" if self.dtype == "q4" else self.dtype
         self._wanted.append(_Wanted(layer, "weight", [(f"{name}.weight", (rows, width))], format))
         return layer
 

@@ -223,3 +223,14 @@ def test_one_row_is_normalised_in_one_draw():
         row, before = normal(1, width), pw.stats()["draws"]
         assert_close(F.rms_norm(row, width), row / np.sqrt((row * row).mean()), tolerance=1e-6)
         assert pw.stats()["draws"] - before == 1
+
+
+@pytest.mark.backends
+@pytest.mark.one_driver
+def test_a_cache_of_halves(host):
+    q, k, v = normal(1, 4, 3, 8), normal(1, 2, 3, 8), normal(1, 2, 3, 8, seed=1)
+    rounded = [x.astype(np.float16).astype(np.float32) for x in (k, v)]
+    expected, _ = host(torch_attention, q, *rounded, 0, None, np.zeros(1, np.float32))
+    found = nn.KeyValueCache(1, 2, 8, dtype=pw.float16).attend(0, q, k, v)
+    assert found.dtype == pw.float32
+    assert_close(found, expected, tolerance=1e-5)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..._errors import FAULTS, retried, retried_async
 from ..._ir import CustomKernel, Graph, Scalar
+from ..._ir.primitives import Update
 from ..._references import outside_references
 from . import custom_check, pictures
 from .buffer import Buffer
@@ -216,6 +217,8 @@ class _Executable:
         await plan.device.link_async(plan.programs)
         self.run(inputs)  # drivers finish compiling a program at its first draw
         await plan.device.finish()
+        if any(type(step.op) is Update for step in self._request.graph.instructions):
+            plan.device.pool.empty()  # that run wrote into copies, which later ones will not need
 
     def sources(self, inputs: Sequence[Buffer]) -> list[str]:
         return [program.shader.source() for program in dict.fromkeys(self._plan(inputs).run_programs)]

@@ -39,6 +39,8 @@ class LanguageModel(Model):
     cache_shape: tuple[int, int, int]  # layers, key heads, and the size of a head
 
     def add_token_tables(self, weights: Weights, name: str, head: str, width: int, tied: bool) -> None:
+        # Beside the error of four bits, that of a cache of half the size is lost.
+        self.cache_dtype = pw.float16 if weights.dtype == "q4" else pw.float32
         self.embedding = weights.table(name, self.vocabulary, width)
         self.head = self.embedding if tied else weights.table(head, self.vocabulary, width)
 
@@ -47,7 +49,7 @@ class LanguageModel(Model):
         return F.linear(states, self.head.weight)
 
     def new_cache(self) -> nn.KeyValueCache:
-        return nn.KeyValueCache(*self.cache_shape)
+        return nn.KeyValueCache(*self.cache_shape, dtype=self.cache_dtype)
 
     def positions(self, cache: nn.KeyValueCache, count: int) -> Array:
         """Rows for a table of positions. Only a chunk's padding can lie past its end."""
