@@ -12,6 +12,7 @@ from .._arrays.placement import assign
 from .._ir import primitives as ir
 from .._ir.dtypes import FLOAT16, FLOAT32, INT32
 from .._lazy import state
+from .._lazy.checks import Check
 from .._lazy.record import combine_checks
 from .._lazy.trace import guarded
 from .functional._decoding import attention_at, narrow_floats
@@ -99,7 +100,16 @@ class KeyValueCache:
         result = attention_at(_OP, q, keys, values, self.position, attn_mask, scale, window, layer == 0)
         node = result._node
         node.checks = combine_checks([node.checks, k._node.checks, v._node.checks])
+        self._fail_with(node.checks)
         return result
+
+    def _fail_with(self, checks: tuple[Check, ...]) -> None:
+        """Tie the position to these, since a step that reads a prompt may return nothing."""
+        old = self.position._node
+        if new := [check for check in checks if check not in old.checks and check.notice() not in old.checks]:
+            node = core.twin(old)
+            node.checks = combine_checks([old.checks, new])
+            self.position._rebind(node)
 
     def advance(self, count: ArrayLike) -> None:
         """Move on by `count` positions, which may be fewer than were written, and may be on the GPU."""

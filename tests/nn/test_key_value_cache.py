@@ -175,6 +175,16 @@ def test_a_step_that_fails_changes_nothing(wrap):
     assert_close(step(ids[:, 3:]), expected[:, 3:])
 
 
+def test_a_step_that_returns_nothing_still_reports_an_overflow():
+    ids, model = labels(WORDS, 1, 5), Decoder(2, capacity=3)
+    read = pw.compile(lambda ids: [model(ids)].clear())
+    read(ids[:, :2])
+    read(ids[:, 2:4])
+    model.cache.reserve(5)
+    with pytest.raises(IndexError, match="do not fit in a cache of 3"):
+        model(ids[:, 4:]).numpy()
+
+
 def cost_of_a_token(layers, inside_a_module):
     model, token = Decoder(layers, capacity=4096), pw.asarray(labels(WORDS, 1, 1))
     step = pw.compile(model)

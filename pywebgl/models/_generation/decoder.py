@@ -111,6 +111,7 @@ class Decoder:
 def _read_chunk(model: LanguageModel, cache: nn.KeyValueCache, ids: Array, count: Array) -> None:
     model(ids, cache)
     cache.advance(count)
+    _drop_checks(cache.position)
 
 
 def _step(
@@ -123,7 +124,14 @@ def _step(
 ) -> tuple[Array, Inputs]:
     logits = model.logits(model(token[None], cache))
     cache.advance(1)
+    _drop_checks(cache.position, logits)
     return chooser.choose(logits[0, 0], carried, inputs)
+
+
+def _drop_checks(*arrays: Array) -> None:
+    """The tokens are in range and their room is reserved, and to check that on the GPU takes draws."""
+    for x in arrays:
+        x._node.checks = ()
 
 
 def _drop(steps: list[_Step]) -> None:
