@@ -82,7 +82,10 @@ def _pipeline(name):
     task = {WHISPER: "automatic-speech-recognition", MINILM: "feature-extraction"}.get(
         name, "text-generation"
     )
-    return transformers.pipeline(task, str(folder(name)), dtype="float32", device="cpu")
+    # The class that SmolLM2 names drops the step of its tokenizer.json that splits digits.
+    kind = transformers.PreTrainedTokenizerFast if name == SMOLLM2 else transformers.AutoTokenizer
+    tokenizer = kind.from_pretrained(folder(name))
+    return transformers.pipeline(task, str(folder(name)), tokenizer=tokenizer, dtype="float32", device="cpu")
 
 
 @_kept
