@@ -1,3 +1,6 @@
 """The operators. A name that is not known yet is looked for in these files, in this order."""
 
-FILES: tuple[str, ...] = ()
+FILES: tuple[str, ...] = (
+    *("creation", "views", "pointwise", "arithmetic", "reductions", "generators", "sampling", "joining"),
+    *("comparisons", "products", "indexing", "cumulative", "sorting", "statistics", "signals"),
+)
