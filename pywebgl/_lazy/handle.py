@@ -77,7 +77,7 @@ class Handle:
             trace.write(self, node)
             return
         if trace is None and self._undoable:
-            if call is None and node.checks:
+            if call is None and node.checks and not state.tapes:  # no tape could follow the choice
                 (node,) = withheld([(self._value, node)], merge([node.checks]))
             elif call is not None:
                 self._keep_for_undoing(call)
