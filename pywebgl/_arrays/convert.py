@@ -38,6 +38,8 @@ def asarray(obj: Any, /, dtype: Any = None, *, device: str | None = None, copy: 
 
     Differs: host data is always copied, so changing it afterwards does not change the array.
     """
+    if hasattr(type(obj), "__pywebgl_array__"):  # a tensor of pywebgl.torch
+        obj = obj.__pywebgl_array__()
     if isinstance(obj, Array) and device in (None, obj.device):
         wanted = _wanted("asarray", obj, dtype)
         if wanted == obj.dtype and not copy and (copy is False or not obj._is_scalar):
@@ -121,6 +123,8 @@ def from_host(op: str, obj: Any, dtype: Any = None, like: Array | None = None) -
             [_nested(op, item, dtype, inside) for item in obj]
         )
         return stacked
+    if hasattr(type(obj), "__pywebgl_array__"):
+        return asarray(obj, dtype)
     if hasattr(obj, "to_py"):  # a JavaScript array
         obj = obj.to_py()
     named = None if dtype is None else as_dtype(op, dtype)

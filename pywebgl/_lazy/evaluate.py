@@ -100,6 +100,7 @@ async def read_async(nodes: Sequence[Node]) -> list[np.ndarray]:
 
 
 def _with_flags(nodes: Sequence[Node]) -> tuple[tuple[Check, ...], list[object]]:
+    state.reads += 1
     checks = merge(node.checks for node in nodes)
     wanted = [*(check.flag for check in checks), *separated(nodes)]
     evaluate(wanted)

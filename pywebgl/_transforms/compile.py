@@ -39,8 +39,7 @@ class Compiled(Generic[P, R]):
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         if state.trace is not None or state.tapes:  # an outer trace or gradient must see each primitive
             return self._function(*args, **kwargs)
-        call = _Call(self, args, kwargs)
-        result: R = retried(lambda: call.replay.run(call.arguments), call.recover)
+        result: R = Call(self, args, kwargs).run()
         return result
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
@@ -48,12 +47,12 @@ class Compiled(Generic[P, R]):
 
     async def warm_up(self, *args: P.args, **kwargs: P.kwargs) -> None:
         """Trace for these arguments and link the programs, without blocking the page or changing state."""
-        call = _Call(self, args, kwargs)
+        call = Call(self, args, kwargs)
         await retried_async(lambda: call.replay.warm_up(call.arguments), call.recover)
 
     def glsl(self, *args: P.args, **kwargs: P.kwargs) -> list[str]:
         """The fragment shaders that a call with these arguments draws with, in order of first use."""
-        call = _Call(self, args, kwargs)
+        call = Call(self, args, kwargs)
         return call.replay.sources(call.arguments)
 
     def _replay_for(self, arguments: Arguments) -> Replay:
@@ -88,13 +87,16 @@ class Compiled(Generic[P, R]):
             variants[:] = [other for other in variants if other is not replay]
 
 
-class _Call:
+class Call:
     """One call's arguments, and the replay that serves them."""
 
     def __init__(self, compiled: Compiled[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         self._compiled, self._args, self._kwargs = compiled, args, kwargs
         self.arguments = Arguments(args, kwargs)
         self.replay = compiled._replay_for(self.arguments)
+
+    def run(self) -> Any:
+        return retried(lambda: self.replay.run(self.arguments), self.recover)
 
     def recover(self) -> bool:
         """Trace again if a fault has destroyed something that the call needs, or name what to reload."""

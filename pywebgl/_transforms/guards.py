@@ -187,6 +187,8 @@ def _can_replace(old: Any, new: Any) -> bool:
 
 
 def _is_plain(cls: type) -> bool:
+    if vars(cls).get("_is_replaceable"):
+        return True
     return cls.__module__ in ("abc", "typing") or not (is_in_c(cls) or is_foreign(cls.__module__))
 
 

@@ -246,7 +246,8 @@ class Reach:
     def _explore_instance(self, value: Any, label: str) -> None:
         kind = type(value)
         namespace = value.__dict__ if kind.__dictoffset__ else {}
-        if package_of(kind.__module__) == "pywebgl":  # which keeps its class and its dict
+        if package_of(kind.__module__) == "pywebgl" and not vars(kind).get("_is_replaceable"):
+            # It keeps its class and its dict.
             self.pin(kind, kind.__name__)
         else:
             if is_watched(kind.__module__):

@@ -13,8 +13,9 @@ from ._core import history as _history  # noqa: F401
 from ._core import indexing as _indexing  # noqa: F401
 from ._core import tensor as _tensor
 from ._core.tensor import Tensor as Tensor
+from ._core.version import Version as _Version
 
-__version__ = "2.13.0+pywebgl"
+__version__ = _Version("2.13.0+pywebgl")
 
 e, inf, nan, pi, newaxis = _math.e, _math.inf, _math.nan, _math.pi, None
 
@@ -29,6 +30,12 @@ _NAMES_BY_MODULE = {
     "set_grad_enabled",
     "._core.printing": "set_printoptions",
     "._core.size": "Size",
+    "._core.compiling": "compile",
+    "._core.installing": "install",
+    "._core.settings": "get_default_device get_float32_matmul_precision get_num_threads set_default_device "
+    "set_float32_matmul_precision set_num_interop_threads set_num_threads use_deterministic_algorithms",
+    ".amp": "GradScaler autocast is_autocast_enabled",
+    ".func": "vmap",
     ".serialization": "load save",
 }
 _LATER = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}

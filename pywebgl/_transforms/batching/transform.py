@@ -45,7 +45,7 @@ def vmap(
         args, kwargs = unflatten(structure, (examples.get(at, leaf) for at, leaf in enumerate(leaves)))
         with batcher.recording(like):
             returned = function(*args, **kwargs)
-        _refuse_shared_writes(batcher)
+        refuse_shared_writes(batcher)
         for at, example in examples.items():
             if example._node is not given[at]:
                 assign(batches[at], batcher.batch_of(example))
@@ -79,7 +79,7 @@ def _common_size(batches: list[Array], axis_size: int | None) -> int:
     return sizes[0]
 
 
-def _refuse_shared_writes(batcher: Batcher) -> None:
+def refuse_shared_writes(batcher: Batcher) -> None:
     values = [handle._value for handle, _ in (state.overwritten or {}).values()]
     if state.trace is not None:
         values += [entry.current for entry in state.trace.captured.values()]

@@ -254,6 +254,9 @@ def _write_with_history(target: Tensor, value: Tensor, name: str) -> None:
         what = "a leaf Variable" if whole is target else "a view of a leaf Variable"
         raise RuntimeError(f"{what} that requires grad is being used in an in-place operation.")
 
+    if mode.compiling is not None and id(whole) not in mode.compiling.born:
+        mode.not_replayable("gives an older tensor a history")
+
     def written(old: Array, new: Array) -> Array:
         old = core.snapshot(old)
         part = old if whole is target else _same_view(target, old)
@@ -269,6 +272,12 @@ def _write_with_history(target: Tensor, value: Tensor, name: str) -> None:
     if old is not None and whole._edge is not None and old[1] in (old[0]._retained or ()):
         step, at = whole._edge
         step._retained = (step._retained or {}) | {at: old[0]._retained.pop(old[1])}
+
+
+def rewrite_history(target: Tensor, value: Tensor) -> Tensor:
+    """Give `target`, which has been written already, the history of `value`."""
+    _write_with_history(target, value, "")
+    return target
 
 
 def store(op: str, target: Tensor, result: Tensor) -> Tensor:

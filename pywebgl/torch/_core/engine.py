@@ -15,7 +15,7 @@ from ..._transforms.gradients.accumulator import Accumulator
 from ..._transforms.gradients.backward import backward, propagate, spoilt_with
 from . import mode
 from .calls import edge_of, run, write
-from .steps import Recorded, Step
+from .steps import SECOND_TIME, Recorded, Step
 from .tensor import Edge, Tensor, wrap
 
 Key = tuple[int, int]  # an edge, by its target's id
@@ -66,8 +66,8 @@ class _Pass:
         key = id(edge[0]), edge[1]
         return self.totals.get(key) or self.totals.setdefault(key, _Total(edge, like))
 
-    def go(self, roots: Sequence[Edge]) -> None:
-        steps = history(roots)
+    def go(self, roots: Sequence[Edge], since: int = 0) -> None:
+        steps = history(roots, since)
         if self._goals is not None:
             for step in steps:
                 if any(map(self._wants, step._edges)):
@@ -87,11 +87,7 @@ class _Pass:
             if self._goals is not None and id(step) not in self._needed:
                 return
         if step._is_freed:
-            raise RuntimeError(
-                "Trying to backward through the graph a second time (or directly access saved tensors after "
-                "they have already been freed). Specify retain_graph=True if you need to backward through "
-                "the graph a second time."
-            )
+            raise RuntimeError(SECOND_TIME)
         wanted = list(map(self._wants, step._edges))
         if not isinstance(step, Recorded):
             self._add(step, step._pull(grads, wanted))
@@ -123,16 +119,27 @@ class _Pass:
         return grad
 
 
-def history(roots: Sequence[Edge]) -> list[Step]:
-    """Every step behind these edges, the oldest first."""
+def history(roots: Sequence[Edge], since: int = 0) -> list[Step]:
+    """Every step behind these edges from the number `since` on, the oldest first."""
     steps: dict[int, Step] = {}
     waiting = list(roots)
     while waiting:
         step = waiting.pop()[0]
-        if not isinstance(step, Tensor) and step._number not in steps:
+        if not isinstance(step, Tensor) and step._number not in steps and step._number >= since:
             steps[step._number] = step
             waiting += step._edges
     return [steps[number] for number in sorted(steps)]
+
+
+def pull_since(
+    since: int, roots: Sequence[Edge], seeds: Sequence[Tensor], ends: Sequence[Edge]
+) -> dict[Key, Tensor]:
+    """The gradients along `ends`, through only the steps from the number `since` on."""
+    walk = _Pass(ends, retain=True)
+    for root, seed in zip(roots, seeds, strict=True):
+        walk.total(root, seed._array._value).add_tensor(seed)
+    walk.go(roots, since)
+    return {key: total.tensor() for key, total in walk.totals.items() if walk._wants((total.target, key[1]))}
 
 
 def hooked(hooks: dict[int, Any] | None, grad: Tensor) -> Tensor:

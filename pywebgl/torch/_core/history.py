@@ -39,6 +39,11 @@ def _registered(hooks: dict[int, Any], hook: Callable[..., Any]) -> RemovableHan
     return handle
 
 
+def _changes(x: Tensor, what: str) -> None:
+    if mode.compiling is not None and id(x) not in mode.compiling.born:
+        mode.not_replayable(what)
+
+
 def as_tensors(given: Any) -> tuple[Any, ...]:
     if given is None or isinstance(given, Tensor):
         return (given,)
@@ -74,6 +79,7 @@ class _Members:
             return self
         if requires_grad and self._array.dtype.kind not in "fc":
             raise RuntimeError("only Tensors of floating point and complex dtype can require gradients")
+        _changes(self, "changes requires_grad")
         self._requires_grad = bool(requires_grad)
         if requires_grad and self._base is not None:
             self._base = None
@@ -123,8 +129,9 @@ class _Members:
             raise RuntimeError(
                 "data set to a tensor that requires gradients must be floating point or complex"
             )
-        if mode.compiling is not None and mode.compiling.set_data(self, value):
+        if value._array is self._array:  # as after `x.data -= y`
             return
+        _changes(self, "replaces a tensor's data")
         self._array = value._array
         if self._base is not None:
             self._base = None

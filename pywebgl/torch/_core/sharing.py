@@ -41,6 +41,10 @@ def root_of(x: Array) -> Any:
     return x if x._root is None else x._root
 
 
+def root_by_id(key: int) -> Any:
+    return MIRRORS[key].root()
+
+
 def _part(host: np.ndarray, x: Array) -> np.ndarray:
     """The view of `host` that `x` is of its root."""
     for step in x._steps():

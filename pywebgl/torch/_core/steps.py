@@ -11,6 +11,11 @@ from ..._ir import primitives as ir
 from ..._lazy.node import CONSTANT, JOIN, SAFE_NESTING, Node, joined
 from .tensor import Edge, Tensor
 
+SECOND_TIME = (
+    "Trying to backward through the graph a second time (or directly access saved tensors after they have "
+    "already been freed). Specify retain_graph=True if you need to backward through the graph a second time."
+)
+
 _numbers = itertools.count()
 _LONGEST_RUN = SAFE_NESTING // 4  # a step nests several objects
 _NEED_NO_VALUES = ir.MOVEMENTS | {ir.Cast}
@@ -40,7 +45,8 @@ class Step:
 
     _hooks: dict[int, dict[int, Any]] | None = None  # by output
     _retained: dict[int, Any] | None = None  # by output, a weak reference to the tensor that keeps its grad
-    _is_freed = False
+    _is_used = False  # whether a pass that retains no graph has gone through it
+    _is_freed = False  # and whether it cannot be gone through again
 
     def __init__(self, name: str, edges: Sequence[Edge], count: int) -> None:
         self._name, self._count, self._number = name, count, next(_numbers)
@@ -92,12 +98,11 @@ class Recorded(Step):
         super().__init__(name, edges, len(results))
         self._tape, self._sources, self._results = tape, sources, results
 
-    _is_outline = False
-
     def _free(self) -> None:
         """As in PyTorch, a step that needs no values, such as a view or a sum, can be gone through again."""
-        if self._is_outline:
+        if self._is_used:
             return
+        self._is_used = True
         tape, self._tape = self._tape, Tape()
         if tape.own_rules or not all(itertools.starmap(_needs_no_values, tape)):
             self._is_freed, self._sources, self._results = True, [], []
@@ -106,7 +111,6 @@ class Recorded(Step):
         self._tape += [(outlines[node], tuple([outlines[x] for x in inputs])) for node, inputs in tape]
         self._sources = [outlines[node] for node in self._sources]
         self._results = [outlines[node] for node in self._results]
-        self._is_outline = True
 
 
 class _Outlines(dict[Node, Node]):

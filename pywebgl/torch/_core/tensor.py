@@ -51,8 +51,13 @@ class Tensor(metaclass=TensorType):
     _base_edge: Edge | None = None  # the base's history when the view's own was made
     _hooks: dict[int, Any] | None = None  # of a leaf
     _hooks_after: dict[int, Any] | None = None
-    _read_by_calls = ("_array", "_requires_grad")  # which `compile` therefore watches
+    _read_by_calls = ("_array", "_requires_grad", "_hooks")  # which `compile` therefore watches
+    _is_replaceable = True  # by another, without a new trace
     __array_priority__ = 1000
+
+    @property
+    def _identity(self) -> tuple[int, bool, int]:
+        return id(self._array), self._requires_grad, len(self._hooks or ()) + len(self._hooks_after or ())
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -89,6 +94,8 @@ def wrap(array: Array, cls: type[Tensor] = Tensor) -> Any:
     """A tensor without history that shares the array's memory."""
     tensor = object.__new__(cls)
     tensor._array = array if array._value.shape else array._mutable()
+    if mode.compiling is not None:
+        mode.compiling.note(tensor)
     return tensor
 
 

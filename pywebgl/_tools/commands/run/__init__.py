@@ -16,7 +16,7 @@ SUMMARY = "run a script on WebGL in headless Chromium"
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--driver DRIVER] [--wheel FILE] SCRIPT [ARGUMENT ...]"
+    parser.usage = "%(prog)s [-h] [--driver DRIVER] [--wheel FILE] [--torch] SCRIPT [ARGUMENT ...]"
     parser.description = (
         "Run a script under Pyodide in headless Chromium, with pywebgl, NumPy and protobuf. As with `python "
         "SCRIPT`, it has your files, environment and terminal, and its exit status is passed on. It may use "
@@ -35,6 +35,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="also install this wheel, pure Python or built for Pyodide; repeatable",
     )
+    parser.add_argument("--torch", action="store_true", help="make `import torch` give pywebgl.torch")
     # One positional, so that everything from the script's name on stays as typed, `--` included.
     parser.add_argument(
         "script", nargs=argparse.PARSER, metavar="SCRIPT", help="a Python file; what follows is its sys.argv"
@@ -56,4 +57,4 @@ def execute(options: argparse.Namespace) -> int:
             driver, browser = chromium.launch_best(playwright)
             if driver != "gpu":
                 print(f"pywebgl: no GPU was found, so WebGL runs in software, on {driver}", file=sys.stderr)
-        return run_script(browser, Script(name, arguments, options.wheel))
+        return run_script(browser, Script(name, arguments, options.wheel, options.torch))

@@ -33,6 +33,7 @@ class Script:
     name: str  # as typed
     arguments: Sequence[str] = ()
     wheels: Sequence[Path] = ()
+    torch: bool = False
 
 
 def run_script(browser: Browser, script: Script) -> int:
@@ -44,6 +45,7 @@ def run_script(browser: Browser, script: Script) -> int:
         "folder": page_path(os.getcwd()),
         # The browser is new each time, so downloaded models are kept on this machine's disk.
         "environment": {**os.environ, "PYWEBGL_CACHE": page_path(str(cache_dir()))},
+        "torch": script.torch,
         "terminals": [os.isatty(number) for number in range(3)],
     }
     wheels = [name for name in runtime if name.endswith(".whl")]

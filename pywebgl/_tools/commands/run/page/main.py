@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import functools
+import importlib
 import json
 import os
 import signal
@@ -23,6 +24,8 @@ async def run(job_text: str) -> int:
     job, _task = json.loads(job_text), asyncio.current_task()
     try:
         main = _become(job)
+        if job["torch"]:
+            importlib.import_module("pywebgl.torch").install()
         with open(job["path"], "rb") as file:
             source = file.read()
         code = compile(source, job["path"], "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)

@@ -1,0 +1,241 @@
+"""`torch.compile`: `pw.compile`, wherever that gives what the plain function gives.
+
+A function runs plainly until one call has shown that it can be replayed: it read no value, kept no new
+tensor, and left no history for a later `backward`. So an optimiser can make its state first.
+"""
+
+import functools
+import gc
+import types
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from ..._arrays.array import Array
+from ..._lazy import state
+from ..._lazy.trace import guarded
+from ..._transforms.compile import Call, Compiled
+from ..._transforms.guards import is_atom, signature
+from ..._transforms.trees import flatten, mapped, unflatten
+from . import mode, sharing
+from .calls import array_of, edge_of
+from .tensor import Tensor, wrap
+
+_MOST_TRIALS = 3
+_MOST_SIGNATURES = 64
+_KEPT = "kept"  # in place of a gradient that is still the tensor that it was
+
+
+class _Watch:
+    """What one call does besides computing. While it is traced, older tensors' gradients are kept here."""
+
+    def __init__(self, grads: dict[int, Tensor | None] | None = None) -> None:
+        self.born: weakref.WeakValueDictionary[int, Tensor] = weakref.WeakValueDictionary()
+        self.leaves: dict[int, Tensor] = {}  # the older tensors whose `.grad` is used
+        self.grads = grads
+        self.obstacle = ""
+
+    def note(self, x: Tensor) -> None:
+        self.born[id(x)] = x
+
+    def refuse(self, obstacle: str) -> None:
+        """The call does something that a replay would not do again."""
+        if self.grads is not None:
+            raise RuntimeError(f"compile: the function {obstacle}")
+        self.obstacle = self.obstacle or obstacle
+
+    def _holds(self, x: Tensor) -> bool:
+        if id(x) in self.born:
+            return False
+        self.leaves[id(x)] = x
+        if self.grads is not None and id(x) not in self.grads:
+            self.refuse("uses the gradient of a tensor that it did not use before")
+        return self.grads is not None
+
+    def grad_of(self, x: Tensor) -> Tensor | None:
+        return self.grads[id(x)] if self._holds(x) else x._grad  # type: ignore[index]
+
+    def set_grad(self, x: Tensor, grad: Tensor | None) -> None:
+        if self._holds(x):
+            self.grads[id(x)] = grad  # type: ignore[index]
+        else:
+            x._grad = grad
+
+    def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[Any, list[Any]]:
+        """The result, and the tensors in it."""
+        mode.compiling = self
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            mode.compiling = None
+        leaves: list[Any] = []
+        flatten(result, leaves)
+        tensors = [x for x in leaves if isinstance(x, Tensor)]
+        for x in tensors:
+            if id(x) not in self.born or x._base is not None and id(x._base) not in self.born:
+                self.refuse("returns a tensor that it did not make")
+            elif (edge := edge_of(x)) and (x._requires_grad or not edge[0]._is_used):
+                self.refuse("returns a tensor that a later backward may need")
+        return result, tensors
+
+
+class _Plan:
+    """What is known about the calls with one signature."""
+
+    def __init__(self) -> None:
+        self.trials, self.obstacle = 0, ""
+        self.compiled: Any = None
+        self.leaves: list[Tensor] | None = None  # known once it can be replayed
+        self.roots: set[int] = set()  # the ids of the arrays that its traces took from outside
+
+
+class _Untraceable(Exception):
+    pass
+
+
+class _Tracer(Compiled[..., Any]):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            call = Call(self, args, kwargs)
+        except (RuntimeError, TypeError) as error:  # no array has changed yet
+            raise _Untraceable(error) from error
+        return call.run()
+
+
+class _Leaves:
+    """Keeps a plan's own lists out of what `pw.compile` watches."""
+
+    def __init__(self, tensors: list[Tensor], roots: set[int]) -> None:
+        self._watched_leaves, self._outside_roots = tensors, roots
+
+
+def _of_arrays(function: Callable[..., Any], outside: _Leaves) -> Callable[..., Any]:
+    """The function with arrays for its tensors, and with the leaves' gradients going in and out."""
+
+    def traced(args: Any, kwargs: Any, grads: list[Array | None]) -> Any:
+        assert state.trace is not None
+        leaves, before = outside._watched_leaves, list(map(_as_tensor, grads))
+        for x in leaves:
+            guarded(x, "_identity")
+        after = dict(zip(map(id, leaves), before, strict=True))
+        result, _ = _Watch(after).call(function, *mapped(_as_tensor, (args, kwargs)))
+        changed = [
+            _KEPT if new is old is not None else new for old, new in zip(before, after.values(), strict=True)
+        ]
+        outside._outside_roots.update(state.trace.captured)
+        return mapped(lambda x: x._array if isinstance(x, Tensor) else x, (result, changed))
+
+    return traced
+
+
+class CompiledFunction:
+    """What `torch.compile` makes of a function."""
+
+    def __init__(self, function: Callable[..., Any], fullgraph: bool) -> None:
+        functools.update_wrapper(self, function, updated=())
+        self._function, self._fullgraph = function, fullgraph
+        self._plans: dict[Hashable, _Plan] = {}
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else types.MethodType(self, instance)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CompiledFunction, (self._function, self._fullgraph)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if mode.compiling is not None or state.trace is not None or state.tapes:
+            return self._function(*args, **kwargs)
+        plan = self._plan_for((args, kwargs))
+        if plan.leaves is not None:
+            try:
+                return self._replay(plan, plan.leaves, args, kwargs)
+            except _Untraceable as error:
+                plan.leaves, plan.obstacle = None, f"cannot be traced: {error}"
+        if plan.trials < _MOST_TRIALS:
+            return self._trial(plan, args, kwargs)
+        if self._fullgraph and "later backward" not in plan.obstacle:
+            raise RuntimeError(f"compile: fullgraph=True, but the function {plan.obstacle}")
+        return self._function(*args, **kwargs)
+
+    def _plan_for(self, arguments: Any) -> _Plan:
+        leaves: list[Any] = []
+        key = flatten(arguments, leaves), mode.grad_enabled, mode.default_float, *map(_signature, leaves)
+        if key not in self._plans and len(self._plans) >= _MOST_SIGNATURES:
+            del self._plans[next(iter(self._plans))]
+        return self._plans.get(key) or self._plans.setdefault(key, _Plan())
+
+    def _trial(self, plan: _Plan, args: Any, kwargs: Any) -> Any:
+        watch, reads, given = _Watch(), state.reads, []  # type: _Watch, int, list[Any]
+        flatten((args, kwargs), given)
+        result, tensors = watch.call(self._function, args, kwargs)
+        if state.reads != reads:
+            watch.refuse("reads a tensor's value")
+        if not all(
+            type(x) is Tensor and not edge_of(x) for x in given if isinstance(x, (Tensor, Array, np.ndarray))
+        ):
+            watch.refuse("takes an array, a subclass, or a tensor that a later backward may need")
+        expected = [x for x in (*tensors, *(x._grad for x in watch.leaves.values())) if x is not None]
+        known = {id(y) for x in expected for y in (x, x._base)}
+        if not watch.obstacle and not known.issuperset(watch.born):
+            gc.collect()
+            if not known.issuperset(watch.born):
+                watch.refuse("keeps a new tensor")
+        plan.trials, plan.obstacle = plan.trials + 1, watch.obstacle or plan.obstacle
+        if not watch.obstacle:
+            plan.leaves = list(watch.leaves.values())
+            plan.compiled = _Tracer(_of_arrays(self._function, _Leaves(plan.leaves, plan.roots)), watch=True)
+        return result
+
+    def _replay(self, plan: _Plan, leaves: list[Tensor], args: Any, kwargs: Any) -> Any:
+        shared = [
+            x
+            for key in plan.roots.intersection(sharing.MIRRORS)
+            if (x := sharing.root_by_id(key)) is not None
+        ]
+        for x in shared:
+            sharing.pull(x)
+        given: list[Any] = []
+        structure = flatten((args, kwargs, [x._grad for x in leaves]), given)
+        arrays = [array_of(x) if isinstance(x, Tensor) else x for x in given]
+        result, grads = plan.compiled(*unflatten(structure, iter(arrays)))
+        for x, grad in zip(leaves, grads, strict=True):
+            if grad is not _KEPT:
+                x._grad = _as_tensor(grad)
+        if sharing.MIRRORS:
+            for x in (*shared, *(x for x in arrays if isinstance(x, Array))):
+                sharing.push(x)
+        return mapped(_as_tensor, result)
+
+
+def _signature(x: Any) -> Hashable:
+    if isinstance(x, Tensor):
+        return type(x), signature(x._array), edge_of(x) is None
+    return signature(x) if is_atom(x) else (id(x), getattr(x, "training", None))
+
+
+def _as_tensor(x: Any) -> Any:
+    return wrap(x) if isinstance(x, Array) else x
+
+
+def compile(
+    model: Any = None,
+    *,
+    fullgraph: bool = False,
+    dynamic: bool | None = None,
+    backend: Any = None,
+    mode: str | None = None,
+    options: Any = None,
+    disable: bool = False,
+) -> Any:
+    """Make a function or a module fast. It may hold a whole step, with `backward` and `optimizer.step`."""
+    if model is None:
+        return functools.partial(compile, fullgraph=fullgraph, disable=disable)
+    if disable:
+        return model
+    if hasattr(type(model), "named_parameters"):
+        from .compiled_module import OptimizedModule
+
+        return OptimizedModule(model, CompiledFunction(type(model).__call__, fullgraph))
+    return CompiledFunction(model, fullgraph)
