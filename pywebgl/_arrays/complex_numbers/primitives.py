@@ -10,6 +10,7 @@ import numpy as np
 from ..._ir import Elementwise
 from ..._ir import primitives as ir
 from ..._ir.dtypes import BOOL
+from ..._lazy import state
 from ..._lazy.node import JOIN, Node, Part
 from .. import core
 from .. import elementwise as real
@@ -44,7 +45,8 @@ def _each(op: Any, *inputs: Array) -> Array:
 def _move(op: Any, z: Array) -> Array:
     """A filled part stays one, so that products can still tell that an operand is real."""
     shape, _ = op.result(z)
-    values = [(x, known_value(x)) for x in parts(z)]
+    # Not while a gradient is taken, which may be by this very part.
+    values = [(x, None if state.tapes else known_value(x)) for x in parts(z)]
     return join(
         *[core.apply(op, x) if value is None else core.filled(value, x, shape) for x, value in values]
     )  # type: ignore[arg-type]

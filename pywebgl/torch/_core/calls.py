@@ -14,7 +14,7 @@ from ..._arrays.placement import assign
 from ..._arrays.views import _view, broadcast_value
 from ..._ir.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64
 from ..._lazy import state
-from ..._lazy.node import Node
+from ..._lazy.node import JOIN, Node, joined
 from . import dtypes, mode, sharing
 from .sharing import MIRRORS
 from .steps import Recorded
@@ -81,7 +81,16 @@ class Call:
         if not self.tracks:
             return array
         edge, node = edge_of(x), array._node
-        if (known := self.inputs.get(node)) is not None:
+        if node.op is JOIN and not self.is_view:
+            # Its parts must be its own: z.conj() shares one with z, and a constant one would be folded away.
+            node = joined(
+                *[
+                    core.detached(Array(part))._node if state.tapes else core.twin(part)
+                    for part in node.inputs
+                ]
+            )
+            array = Array(node)
+        elif (known := self.inputs.get(node)) is not None:
             if known[0] is x or (edge is None and known[1] is None):
                 return array
             array = core.detached(array) if state.tapes else Array(core.twin(node))  # as in x * x.detach()
