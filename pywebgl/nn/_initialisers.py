@@ -87,7 +87,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return gains[nonlinearity]
 
 
-def _fans(op: str, tensor: Array) -> dict[str, int]:
+def fans_of(op: str, tensor: Array) -> dict[str, int]:
     if tensor.ndim < 2:
         raise ValueError(f"{op}: the shape {tensor.shape} has no input and output axes")
     taps = math.prod(tensor.shape[2:])
@@ -96,17 +96,17 @@ def _fans(op: str, tensor: Array) -> dict[str, int]:
 
 def xavier_uniform_(tensor: Array, gain: float = 1.0) -> Array:
     """Glorot's initialisation, with uniform values."""
-    bound = gain * math.sqrt(6 / sum(_fans("xavier_uniform_", tensor).values()))
+    bound = gain * math.sqrt(6 / sum(fans_of("xavier_uniform_", tensor).values()))
     return uniform_(tensor, -bound, bound)
 
 
 def xavier_normal_(tensor: Array, gain: float = 1.0) -> Array:
     """Glorot's initialisation, with Gaussian values."""
-    return normal_(tensor, 0, gain * math.sqrt(2 / sum(_fans("xavier_normal_", tensor).values())))
+    return normal_(tensor, 0, gain * math.sqrt(2 / sum(fans_of("xavier_normal_", tensor).values())))
 
 
 def _kaiming_std(op: str, tensor: Array, a: float, mode: str, nonlinearity: str) -> float:
-    fans = _fans(op, tensor)
+    fans = fans_of(op, tensor)
     require_choice(op, "mode", mode, fans)
     return calculate_gain(nonlinearity, a) / math.sqrt(fans[mode])
 
@@ -128,9 +128,27 @@ def kaiming_normal_(
 
 def orthogonal_(tensor: Array, gain: float = 1.0) -> Array:
     """Fill with a random matrix of orthonormal rows or columns. NumPy factorises it, on the CPU."""
-    _fans("orthogonal_", tensor)
+    fans_of("orthogonal_", tensor)
     rows, columns = tensor.shape[0], math.prod(tensor.shape[1:])
     noise = pw.random.normal(_scalar(0, tensor), 1.0, (max(rows, columns), min(rows, columns)))
     q, r = np.linalg.qr(noise.numpy())
     q *= np.sign(np.diag(r)) * gain
     return _fill(tensor, (q.T if rows < columns else q).reshape(tensor.shape))
+
+
+def dirac_(tensor: Array, groups: int = 1) -> Array:
+    """Fill a convolution's weight so that it passes on as many channels as it can."""
+    if tensor.ndim not in (3, 4, 5) or groups < 1 or len(tensor) % groups:
+        raise ValueError(f"dirac_: {tensor.shape} is not the shape of filters in {groups} groups")
+    chosen = core.coordinate(tensor, 0) % (len(tensor) // groups) == core.coordinate(tensor, 1)
+    for axis in range(2, tensor.ndim):
+        chosen = chosen & (core.coordinate(tensor, axis) == tensor.shape[axis] // 2)
+    return _fill(tensor, chosen)
+
+
+def sparse_(tensor: Array, sparsity: float, std: float = 0.01) -> Array:
+    """Fill a matrix with Gaussian values, but the share `sparsity` of each column with 0."""
+    if tensor.ndim != 2:
+        raise ValueError(f"sparse_: {tensor.shape} is not the shape of a matrix")
+    dropped = pw.argsort(random_like(tensor), axis=0) < math.ceil(sparsity * len(tensor))
+    return _fill(tensor, pw.where(dropped, 0, normal_(tensor, 0, std)))

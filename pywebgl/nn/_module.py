@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, ParamSpec, Self, TypeVar
 
 from .._arrays import Array, core
 from .._arrays.convert import ArrayLike, as_array, asarray, from_host
@@ -15,6 +15,10 @@ from .._lazy.trace import guarded
 from .._lazy.transaction import atomically
 from .._transforms.gradients.ownership import listed_by
 from ._parameter import Parameter
+
+P = ParamSpec("P")
+R = TypeVar("R")
+M = TypeVar("M", bound="Module")
 
 _KINDS = ("_parameters", "_buffers", "_modules")
 
@@ -33,6 +37,7 @@ class Module:
     _unsaved: set[str]
     _training: bool
     _read_by_calls = (*_KINDS, "forward")  # which `compile` therefore watches
+    _parameter_type: ClassVar[Any] = Parameter
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
@@ -50,6 +55,30 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__}: this module has no forward method")
 
     forward: Callable[..., Any] = _no_forward
+
+    # `pywebgl.torch` runs the same layers on tensors, by replacing the next four methods.
+
+    @staticmethod
+    def _on_arrays(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Call a function of arrays. A layer gives it its inputs and members, and never computes with them."""
+        return function(*args, **kwargs)
+
+    @staticmethod
+    def _on_values(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+        """`_on_arrays`, for work that has no gradient, such as filling a parameter."""
+        return function(*args, **kwargs)
+
+    @staticmethod
+    def _own(layer: type[M]) -> type[M]:
+        """The class to make a built-in child from."""
+        return layer
+
+    @staticmethod
+    def _resize(member: Any, like: Any) -> None:
+        """Give a lazy layer's parameter or buffer the shape and values of another, in its own type."""
+        if state.tapes or state.trace is not None:
+            raise RuntimeError("a lazy layer must be called once before it is differentiated or compiled")
+        member._value = core.cast(like, member.dtype)._node
 
     def _watched(self, attribute: str) -> Any:
         """Read an attribute into a trace's signature, unless the traced function itself made the module."""
@@ -70,7 +99,9 @@ class Module:
 
     def __setattr__(self, name: str, value: Any) -> None:
         kind = self._kind_of(name)
-        if isinstance(value, Parameter) or (kind == "_parameters" and not isinstance(value, Module)):
+        if isinstance(value, self._parameter_type) or (
+            kind == "_parameters" and not isinstance(value, Module)
+        ):
             self.register_parameter(name, value)
         elif isinstance(value, Module) or kind == "_modules":
             self.add_module(name, value)
@@ -112,7 +143,7 @@ class Module:
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Add a parameter, as assigning one to an attribute does."""
-        self._register("_parameters", name, param, Parameter)
+        self._register("_parameters", name, param, self._parameter_type)
 
     def register_buffer(self, name: str, tensor: ArrayLike, persistent: bool = True) -> None:
         """Add an array that is state but is not trained. A persistent one is in `state_dict`."""
@@ -198,6 +229,8 @@ class Module:
         """
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"load_state_dict: expected a dict of arrays, not {type(state_dict).__name__}")
+        for path, module in self._walk(""):
+            module._prepare_to_load(state_dict, f"{path}." if path else "")
         targets = self.state_dict()
         values = {
             name: _value_for(name, state_dict[name], target)
@@ -225,6 +258,9 @@ class Module:
         for name, value in values.items():
             assign(targets[name], value)
         return IncompatibleKeys(missing, unexpected)
+
+    def _prepare_to_load(self, state_dict: Mapping[str, Any], prefix: str) -> None:
+        """A lazy layer takes its sizes from the arrays."""
 
     @property
     def training(self) -> bool:

@@ -1,5 +1,7 @@
 """Activation functions as layers."""
 
+import numpy as np
+
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike
 from .. import functional as F
@@ -11,6 +13,7 @@ __all__ = [
     "ELU",
     "GELU",
     "GLU",
+    "Hardshrink",
     "Hardsigmoid",
     "Hardswish",
     "Hardtanh",
@@ -19,15 +22,21 @@ __all__ = [
     "LogSoftmax",
     "Mish",
     "PReLU",
+    "RReLU",
     "ReLU",
     "ReLU6",
     "SELU",
     "SiLU",
     "Sigmoid",
     "Softmax",
+    "Softmax2d",
+    "Softmin",
     "Softplus",
+    "Softshrink",
     "Softsign",
     "Tanh",
+    "Tanhshrink",
+    "Threshold",
 ]
 
 
@@ -38,7 +47,7 @@ class ReLU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.relu(input, self.inplace)
+        return self._on_arrays(F.relu, input, self.inplace)
 
 
 @settings
@@ -48,7 +57,7 @@ class ReLU6(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.relu6(input, self.inplace)
+        return self._on_arrays(F.relu6, input, self.inplace)
 
 
 @settings
@@ -60,7 +69,7 @@ class Hardtanh(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.hardtanh(input, self.min_val, self.max_val, self.inplace)
+        return self._on_arrays(F.hardtanh, input, self.min_val, self.max_val, self.inplace)
 
 
 @settings
@@ -71,7 +80,7 @@ class LeakyReLU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.leaky_relu(input, self.negative_slope, self.inplace)
+        return self._on_arrays(F.leaky_relu, input, self.negative_slope, self.inplace)
 
 
 @settings
@@ -82,7 +91,7 @@ class ELU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.elu(input, self.alpha, self.inplace)
+        return self._on_arrays(F.elu, input, self.alpha, self.inplace)
 
 
 @settings
@@ -93,7 +102,7 @@ class CELU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.celu(input, self.alpha, self.inplace)
+        return self._on_arrays(F.celu, input, self.alpha, self.inplace)
 
 
 @settings
@@ -103,7 +112,7 @@ class SELU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.selu(input, self.inplace)
+        return self._on_arrays(F.selu, input, self.inplace)
 
 
 @settings
@@ -113,21 +122,21 @@ class GELU(Layer):
     approximate: str = "none"
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.gelu(input, self.approximate)
+        return self._on_arrays(F.gelu, input, self.approximate)
 
 
 class Sigmoid(Layer):
     """`F.sigmoid` as a layer."""
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.sigmoid(input)
+        return self._on_arrays(F.sigmoid, input)
 
 
 class Tanh(Layer):
     """`F.tanh` as a layer."""
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.tanh(input)
+        return self._on_arrays(F.tanh, input)
 
 
 @settings
@@ -137,7 +146,7 @@ class SiLU(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.silu(input, self.inplace)
+        return self._on_arrays(F.silu, input, self.inplace)
 
 
 @settings
@@ -147,7 +156,7 @@ class Mish(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.mish(input, self.inplace)
+        return self._on_arrays(F.mish, input, self.inplace)
 
 
 @settings
@@ -158,21 +167,21 @@ class Softplus(Layer):
     threshold: float = 20.0
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.softplus(input, self.beta, self.threshold)
+        return self._on_arrays(F.softplus, input, self.beta, self.threshold)
 
 
 class LogSigmoid(Layer):
     """`F.logsigmoid` as a layer."""
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.logsigmoid(input)
+        return self._on_arrays(F.logsigmoid, input)
 
 
 class Softsign(Layer):
     """`F.softsign` as a layer."""
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.softsign(input)
+        return self._on_arrays(F.softsign, input)
 
 
 @settings
@@ -182,7 +191,7 @@ class Hardsigmoid(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.hardsigmoid(input, self.inplace)
+        return self._on_arrays(F.hardsigmoid, input, self.inplace)
 
 
 @settings
@@ -192,7 +201,7 @@ class Hardswish(Layer):
     inplace: bool = False
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.hardswish(input, self.inplace)
+        return self._on_arrays(F.hardswish, input, self.inplace)
 
 
 @settings
@@ -202,7 +211,7 @@ class GLU(Layer):
     dim: int = -1
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.glu(input, self.dim)
+        return self._on_arrays(F.glu, input, self.dim)
 
 
 @settings
@@ -212,7 +221,7 @@ class Softmax(Layer):
     dim: int | None = None
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.softmax(input, self.dim)
+        return self._on_arrays(F.softmax, input, self.dim)
 
 
 @settings
@@ -222,7 +231,7 @@ class LogSoftmax(Layer):
     dim: int | None = None
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.log_softmax(input, self.dim)
+        return self._on_arrays(F.log_softmax, input, self.dim)
 
 
 class PReLU(Layer):
@@ -235,7 +244,77 @@ class PReLU(Layer):
 
     def reset_parameters(self) -> None:
         """Set the slopes to `init`."""
-        constant_(self.weight, self.init)
+        self._on_values(constant_, self.weight, self.init)
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.prelu(input, self.weight)
+        return self._on_arrays(F.prelu, input, self.weight)
+
+
+@settings
+class Threshold(Layer):
+    """`F.threshold` as a layer."""
+
+    threshold: float
+    value: float
+    inplace: bool = False
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.threshold, input, self.threshold, self.value, self.inplace)
+
+
+@settings
+class RReLU(Layer):
+    """`F.rrelu` as a layer."""
+
+    lower: float = 1 / 8
+    upper: float = 1 / 3
+    inplace: bool = False
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.rrelu, input, self.lower, self.upper, self.training, self.inplace)
+
+
+@settings
+class Hardshrink(Layer):
+    """`F.hardshrink` as a layer."""
+
+    lambd: float = 0.5
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.hardshrink, input, self.lambd)
+
+
+@settings
+class Softshrink(Layer):
+    """`F.softshrink` as a layer."""
+
+    lambd: float = 0.5
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.softshrink, input, self.lambd)
+
+
+class Tanhshrink(Layer):
+    """`F.tanhshrink` as a layer."""
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.tanhshrink, input)
+
+
+@settings
+class Softmin(Layer):
+    """`F.softmin` as a layer."""
+
+    dim: int | None = None
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.softmin, input, self.dim)
+
+
+class Softmax2d(Layer):
+    """`F.softmax` over the channels of (N, C, H, W) or (C, H, W)."""
+
+    def forward(self, input: ArrayLike) -> Array:
+        if len(np.shape(input)) not in (3, 4):
+            raise ValueError("Softmax2d: the input must be (N, C, H, W) or (C, H, W)")
+        return self._on_arrays(F.softmax, input, -3)

@@ -32,14 +32,14 @@ class Layer(Module):
 
     def _new_parameter(self, *shape: int) -> Parameter:
         """Zeros, which take no memory, for `reset_parameters` to fill."""
-        return Parameter(pw.zeros(as_shape(type(self).__name__, shape)))
+        return self._parameter_type(self._on_values(pw.zeros, as_shape(type(self).__name__, shape)))  # type: ignore[no-any-return]
 
     def _fill_uniformly(self, fan: int) -> None:
         """PyTorch's default for weights and biases alike."""
         bound = 1 / math.sqrt(fan) if fan else 0.0
         for parameter in self._parameters.values():
             if parameter is not None:
-                init.uniform_(parameter, -bound, bound)
+                self._on_values(init.uniform_, parameter, -bound, bound)
 
 
 @dataclass_transform(eq_default=False)

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping, MutableMapping, Mutable
 from typing import Any, Self
 
 from .._module import Module
-from .._parameter import Parameter
 
 __all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
 
@@ -22,7 +21,9 @@ class _Container(Module):
         if self._kind == "_modules":
             self.add_module(name, item)
         else:
-            self.register_parameter(name, item if isinstance(item, Parameter) else Parameter(item))
+            self.register_parameter(
+                name, item if isinstance(item, self._parameter_type) else self._parameter_type(item)
+            )
 
     def __len__(self) -> int:
         return len(self._held())
@@ -94,10 +95,10 @@ class Sequential(_List):
             self.extend(modules)
 
     def _part(self, items: dict[str, Any]) -> _List:
-        return Sequential(items)
+        return self._own(Sequential)(items)
 
     def __add__(self, other: Sequential) -> Sequential:
-        return Sequential(*self, *other)
+        return self._own(Sequential)(*self, *other)
 
     def forward(self, input: Any) -> Any:
         for module in self:
@@ -112,10 +113,10 @@ class ModuleList(_List):
         self.extend(modules or ())
 
     def _part(self, items: dict[str, Any]) -> _List:
-        return ModuleList(items.values())
+        return self._own(ModuleList)(items.values())
 
     def __add__(self, other: Iterable[Module]) -> ModuleList:
-        return ModuleList([*self, *other])
+        return self._own(ModuleList)([*self, *other])
 
 
 class ParameterList(_List):
@@ -127,7 +128,7 @@ class ParameterList(_List):
         self.extend(() if values is None else values)
 
     def _part(self, items: dict[str, Any]) -> _List:
-        return ParameterList(items.values())
+        return self._own(ParameterList)(items.values())
 
 
 class _Dict(_Container, MutableMapping[str, Any]):

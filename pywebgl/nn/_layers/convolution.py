@@ -48,6 +48,8 @@ class _Filters(Layer):
 
 
 class _Conv(_Filters):
+    transposed = False
+
     def __init__(
         self,
         in_channels: int,
@@ -65,22 +67,24 @@ class _Conv(_Filters):
         require_choice(op, "padding_mode", padding_mode, ("zeros", "reflect", "replicate", "circular"))
         pairs = padding_amounts(op, padding, self.kernel_size, stride, dilation)
         self.padding = padding if isinstance(padding, str) else tuple([before for before, _ in pairs])
-        self.padding_mode = padding_mode
+        self.padding_mode, self.output_padding = padding_mode, (0,) * self._rank
         self._create(out_channels, in_channels, bias)
 
     def forward(self, input: ArrayLike) -> Array:
+        return self._conv_forward(input, self.weight, self.bias)
+
+    def _conv_forward(self, input: ArrayLike, weight: ArrayLike, bias: ArrayLike) -> Array:
+        return self._on_arrays(self._convolution, input, weight, bias)
+
+    def _convolution(self, input: ArrayLike, weight: ArrayLike, bias: ArrayLike) -> Array:
         convolve = (F.conv1d, F.conv2d, F.conv3d)[self._rank - 1]
         if self.padding_mode == "zeros":
-            return convolve(
-                input, self.weight, self.bias, self.stride, self.padding, self.dilation, self.groups
-            )
+            return convolve(input, weight, bias, self.stride, self.padding, self.dilation, self.groups)
         op = type(self).__name__
         x, single = batched(op, input, self._rank)
         pairs = padding_amounts(op, self.padding, self.kernel_size, self.stride, self.dilation)
         x = F.pad(x, [amount for pair in reversed(pairs) for amount in pair], self.padding_mode)
-        return unbatched(
-            convolve(x, self.weight, self.bias, self.stride, 0, self.dilation, self.groups), single
-        )
+        return unbatched(convolve(x, weight, bias, self.stride, 0, self.dilation, self.groups), single)
 
 
 class Conv1d(_Conv):
@@ -102,6 +106,8 @@ class Conv3d(_Conv):
 
 
 class _ConvTranspose(_Filters):
+    transposed = True
+
     def __init__(
         self,
         in_channels: int,
@@ -124,10 +130,15 @@ class _ConvTranspose(_Filters):
 
     def forward(self, input: ArrayLike, output_size: Sequence[int] | None = None) -> Array:
         """`output_size` chooses among the sizes that a strided convolution maps to the input's."""
+        return self._on_arrays(self._convolution, input, self.weight, self.bias, output_size)
+
+    def _convolution(
+        self, input: ArrayLike, weight: Array, bias: ArrayLike, output_size: Sequence[int] | None
+    ) -> Array:
         x, single = batched(type(self).__name__, input, self._rank)
         extra = self.output_padding if output_size is None else self._padding_for(x, output_size)
         convolve = (F.conv_transpose1d, F.conv_transpose2d, F.conv_transpose3d)[self._rank - 1]
-        y = convolve(x, self.weight, self.bias, self.stride, self.padding, extra, self.groups, self.dilation)
+        y = convolve(x, weight, bias, self.stride, self.padding, extra, self.groups, self.dilation)
         return unbatched(y, single)
 
     def _padding_for(self, x: Array, output_size: Sequence[int]) -> list[int]:

@@ -9,7 +9,7 @@ from .. import functional as F
 from ..functional._arguments import require_probability
 from .base import Layer, settings
 
-__all__ = ["Dropout", "Dropout1d", "Dropout2d", "Dropout3d"]
+__all__ = ["AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"]
 
 
 @settings
@@ -22,7 +22,7 @@ class _Dropout(Layer):
         require_probability(type(self).__name__, "p", self.p)
 
     def forward(self, input: ArrayLike) -> Array:
-        return type(self)._function(input, self.p, self.training, self.inplace)
+        return self._on_arrays(type(self)._function, input, self.p, self.training, self.inplace)
 
 
 class Dropout(_Dropout):
@@ -47,3 +47,15 @@ class Dropout3d(_Dropout):
     """`F.dropout3d` while the module is training."""
 
     _function = F.dropout3d
+
+
+class AlphaDropout(_Dropout):
+    """`F.alpha_dropout` while the module is training."""
+
+    _function = F.alpha_dropout
+
+
+class FeatureAlphaDropout(_Dropout):
+    """`F.feature_alpha_dropout` while the module is training."""
+
+    _function = F.feature_alpha_dropout

@@ -1,22 +1,20 @@
-"""Dense layers and look-up tables."""
+"""Dense layers."""
 
 from typing import Any, Self
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike
 from .. import functional as F
-from .. import init
 from .._module import Module
 from .._packed import PackedWeight
 from .._parameter import Parameter
 from ..functional._arguments import as_floats, with_shape
-from ..functional._linear import padding_row
 from .base import Layer
 
-__all__ = ["Embedding", "Identity", "Linear"]
+__all__ = ["Identity", "Linear"]
 
 
-def _given(op: str, name: str, matrix: ArrayLike, freeze: bool) -> Any:
+def given_matrix(op: str, name: str, matrix: ArrayLike, freeze: bool) -> Any:
     """What a layer holds for a matrix that it is given."""
     if isinstance(matrix, PackedWeight):
         if not freeze:
@@ -55,7 +53,7 @@ class Linear(Layer):
     def from_pretrained(cls, weight: ArrayLike, bias: ArrayLike = None, freeze: bool = True) -> Self:
         """A layer with a given (out, in) matrix, which may be a `PackedWeight`."""
         layer = cls.__new__(cls)
-        layer.weight = _given("Linear", "the weight", weight, freeze)
+        layer.weight = given_matrix("Linear", "the weight", weight, freeze)
         layer.out_features, layer.in_features = layer.weight.shape
         if bias is not None:
             bias = as_floats("Linear", bias)
@@ -64,35 +62,4 @@ class Linear(Layer):
         return layer
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.linear(input, self.weight, self.bias)
-
-
-class Embedding(Layer):
-    """A learned vector for each integer. That of `padding_idx` starts as zeros and is not trained."""
-
-    def __init__(self, num_embeddings: int, embedding_dim: int, padding_idx: int | None = None) -> None:
-        self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
-        self.padding_idx = (
-            None if padding_idx is None else padding_row("Embedding", padding_idx, num_embeddings)
-        )
-        self.weight = self._new_parameter(num_embeddings, embedding_dim)
-        self.reset_parameters()
-
-    def reset_parameters(self) -> None:
-        """Draw new vectors."""
-        init.normal_(self.weight)
-        if self.padding_idx is not None:
-            init.zeros_(self.weight[self.padding_idx])
-
-    @classmethod
-    def from_pretrained(
-        cls, embeddings: ArrayLike, freeze: bool = True, padding_idx: int | None = None
-    ) -> Self:
-        """An embedding with the rows of a given matrix, which may be a `PackedWeight`."""
-        table = _given("Embedding", "the embeddings", embeddings, freeze)
-        layer = cls(table.shape[0], table.shape[1], padding_idx)
-        layer.weight = table
-        return layer
-
-    def forward(self, input: ArrayLike) -> Array:
-        return F.embedding(input, self.weight, self.padding_idx)
+        return self._on_arrays(F.linear, input, self.weight, self.bias)

@@ -1,5 +1,7 @@
 """Normalisation layers."""
 
+from typing import Any
+
 import pywebgl as pw
 
 from ..._arrays import Array
@@ -10,7 +12,7 @@ from ..._ir import Shape
 from .. import functional as F
 from .. import init
 from ..functional._arguments import batched, unbatched
-from .base import Layer
+from .base import Layer, settings
 
 __all__ = [
     "BatchNorm1d",
@@ -21,6 +23,7 @@ __all__ = [
     "InstanceNorm2d",
     "InstanceNorm3d",
     "LayerNorm",
+    "LocalResponseNorm",
     "RMSNorm",
 ]
 
@@ -35,11 +38,11 @@ class _Norm(Layer):
         """Set the scale to 1 and the shift to 0."""
         for name, parameter in self._parameters.items():
             if parameter is not None:
-                init.constant_(parameter, name == "weight")
+                self._on_values(init.constant_, parameter, name == "weight")
 
 
 class _ChannelNorm(_Norm):
-    _rank: int
+    _rank = 0  # any
 
     def __init__(
         self,
@@ -61,9 +64,9 @@ class _ChannelNorm(_Norm):
     def reset_running_stats(self) -> None:
         """Forget the running mean and variance."""
         if self.running_mean is not None:
-            init.zeros_(self.running_mean)
-            init.ones_(self.running_var)
-            init.zeros_(self.num_batches_tracked)
+            self._on_values(init.zeros_, self.running_mean)
+            self._on_values(init.ones_, self.running_var)
+            self._on_values(init.zeros_, self.num_batches_tracked)
 
     def reset_parameters(self) -> None:
         """Set the scale to 1 and the shift to 0, and forget the running statistics."""
@@ -73,23 +76,28 @@ class _ChannelNorm(_Norm):
 
 class _BatchNorm(_ChannelNorm):
     def forward(self, input: ArrayLike) -> Array:
+        running = (self.running_mean, self.running_var)
+        return self._on_arrays(
+            self._batch_norm, input, running, self.num_batches_tracked, self.weight, self.bias
+        )
+
+    def _batch_norm(
+        self, input: ArrayLike, running: tuple[Array, Array], count: Array, weight: ArrayLike, bias: ArrayLike
+    ) -> Array:
         op = type(self).__name__
         x = as_array(op, input)
-        if (
-            x.ndim not in ((2, 3) if self._rank == 1 else (self._rank + 2,))
-            or x.shape[1] != self.num_features
-        ):
-            axes = ("[, L]", ", H, W", ", D, H, W")[self._rank - 1]
+        ranks = ((x.ndim,), (2, 3), (4,), (5,))[self._rank]
+        if x.ndim not in ranks or x.shape[1:2] != (self.num_features,):
+            axes = (", ...", "[, L]", ", H, W", ", D, H, W")[self._rank]
             raise ValueError(f"{op}: the input must be (N, {self.num_features}{axes}), not {x.shape}")
-        running = (self.running_mean, self.running_var)
-        if not self.training and self.running_mean is not None:
-            return F.batch_norm(x, *running, self.weight, self.bias, eps=self.eps)
-        if not self.track_running_stats or self.running_mean is None:
-            return F.batch_norm(x, None, None, self.weight, self.bias, True, eps=self.eps)
-        batches = self.num_batches_tracked + 1
+        if not self.training and running[0] is not None:
+            return F.batch_norm(x, *running, weight, bias, eps=self.eps)
+        if not self.track_running_stats or running[0] is None:
+            return F.batch_norm(x, None, None, weight, bias, True, eps=self.eps)
+        batches = count + 1
         momentum = 1 / pw.astype(batches, working_type(x)) if self.momentum is None else self.momentum
-        y = F.batch_norm(x, *running, self.weight, self.bias, True, momentum, self.eps)
-        self.num_batches_tracked[...] = batches
+        y = F.batch_norm(x, *running, weight, bias, True, momentum, self.eps)
+        count[...] = batches
         return y
 
 
@@ -125,9 +133,12 @@ class _InstanceNorm(_ChannelNorm):
         super().__init__(num_features, eps, momentum, affine, track_running_stats, bias=bias)
 
     def forward(self, input: ArrayLike) -> Array:
+        state = (self.running_mean, self.running_var, self.weight, self.bias)
+        return self._on_arrays(self._instance_norm, input, state)
+
+    def _instance_norm(self, input: ArrayLike, state: tuple[Any, Any, Any, Any]) -> Array:
         x, single = batched(type(self).__name__, input, self._rank)
         own = self.training or not self.track_running_stats
-        state = (self.running_mean, self.running_var, self.weight, self.bias)
         return unbatched(F.instance_norm(x, *state, own, self.momentum or 0.0, self.eps), single)
 
 
@@ -161,7 +172,7 @@ class GroupNorm(_Norm):
         self._create((num_channels,), weight=affine, bias=affine and bias)
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.group_norm(input, self.num_groups, self.weight, self.bias, self.eps)
+        return self._on_arrays(F.group_norm, input, self.num_groups, self.weight, self.bias, self.eps)
 
 
 class LayerNorm(_Norm):
@@ -175,7 +186,7 @@ class LayerNorm(_Norm):
         self._create(self.normalized_shape, weight=elementwise_affine, bias=elementwise_affine and bias)
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
+        return self._on_arrays(F.layer_norm, input, self.normalized_shape, self.weight, self.bias, self.eps)
 
 
 class RMSNorm(_Norm):
@@ -189,4 +200,17 @@ class RMSNorm(_Norm):
         self._create(self.normalized_shape, weight=elementwise_affine)
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.rms_norm(input, self.normalized_shape, self.weight, self.eps)
+        return self._on_arrays(F.rms_norm, input, self.normalized_shape, self.weight, self.eps)
+
+
+@settings
+class LocalResponseNorm(Layer):
+    """`F.local_response_norm` as a layer."""
+
+    size: int
+    alpha: float = 1e-4
+    beta: float = 0.75
+    k: float = 1.0
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.local_response_norm, input, self.size, self.alpha, self.beta, self.k)

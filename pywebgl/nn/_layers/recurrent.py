@@ -1,6 +1,6 @@
 """Recurrent layers. The input is projected for all steps at once; the steps themselves are unrolled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import pywebgl as pw
@@ -10,7 +10,8 @@ from ..._arrays.convert import ArrayLike
 from ..._ir import Shape
 from .. import functional as F
 from ..functional._arguments import as_floats, require_choice, require_probability, unbatched, with_shape
-from ..functional._recurrent import gru_cell, lstm_cell
+from ..functional._recurrent import each_step, gru_cell, lstm_cell
+from ..utils.rnn import PackedSequence, padded_steps, repacked
 from .base import Layer
 
 __all__ = ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"]
@@ -19,7 +20,9 @@ State = tuple[Array, ...]
 # The next state, from the projected input, the projected hidden state and the state.
 Step = Callable[[Array, Array, State], State]
 
-_FAN_OUT = 8
+Weights = tuple[Any, ...]  # of one layer and direction
+
+_MEMBERS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 
 
 def _lstm_step(given: Array, recalled: Array, state: State) -> State:
@@ -45,16 +48,6 @@ def _relu_step(given: Array, recalled: Array, state: State) -> State:
     return (F.relu(given + recalled),)
 
 
-def _each_step(x: Array) -> Iterator[Array]:
-    """`x[0]`, `x[1]`... A slice's gradient is as large as its source, so a long `x` is cut up in stages."""
-    if x.shape[0] <= _FAN_OUT:
-        yield from (x[step] for step in range(x.shape[0]))
-        return
-    length = -(-x.shape[0] // _FAN_OUT)
-    for start in range(0, x.shape[0], length):
-        yield from _each_step(x[start : start + length])
-
-
 class _Recurrence(Layer):
     hidden_size: int
     _step: Step
@@ -73,8 +66,8 @@ class _Recurrence(Layer):
         """Draw new weights and biases."""
         self._fill_uniformly(self.hidden_size)
 
-    def _project(self, x: Array, name: str) -> Array:
-        return F.linear(x, getattr(self, f"weight_{name}"), getattr(self, f"bias_{name}"))
+    def _weights(self, suffix: str) -> Weights:
+        return tuple([getattr(self, name + suffix) for name in _MEMBERS])
 
     def _input(self, input: ArrayLike, rank: int) -> Array:
         op = type(self).__name__
@@ -105,9 +98,12 @@ class _Cell(_Recurrence):
 
     def forward(self, input: ArrayLike, hx: Any = None) -> Any:
         """The next state, from (N, input_size) and the state, which starts as zeros."""
+        return self._on_arrays(self._advanced, input, hx, self._weights(""))
+
+    def _advanced(self, input: ArrayLike, hx: Any, weights: Weights) -> Any:
         x = self._input(input, 2)
         state = self._initial(hx, x.shape[:-1], x)
-        state = self._step(self._project(x, "ih"), self._project(state[0], "hh"), state)
+        state = self._step(F.linear(x, *weights[0:4:2]), F.linear(state[0], *weights[1:4:2]), state)
         return state if len(state) > 1 else state[0]
 
 
@@ -173,36 +169,71 @@ class _Layers(_Recurrence):
     def _suffixes(self, layer: int) -> list[str]:
         return [f"_l{layer}", f"_l{layer}_reverse"][: 1 + self.bidirectional]
 
-    def forward(self, input: ArrayLike, hx: Any = None) -> tuple[Array, Any]:
-        """The last layer's output at every step, and the final state of every layer and direction."""
+    def _weights(self, suffix: str) -> Weights:
+        return *super()._weights(suffix), getattr(self, f"weight_hr{suffix}") if self.proj_size else None
+
+    def forward(self, input: ArrayLike | PackedSequence, hx: Any = None) -> tuple[Any, Any]:
+        """The last layer's output at every step, and the final state of every layer and direction.
+
+        A `PackedSequence` gives another, and each sequence's state at its own end.
+        """
+        weights = [[self._weights(suffix) for suffix in self._suffixes(n)] for n in range(self.num_layers)]
+        if not isinstance(input, PackedSequence):
+            return self._on_arrays(self._whole, input, hx, weights)
+        data, state = self._on_arrays(self._packed, input, hx, weights)
+        return input._replace(data=data), state
+
+    def _whole(self, input: ArrayLike, hx: Any, weights: list[list[Weights]]) -> tuple[Array, Any]:
         x = self._input(input, 3)
         single, order = x.ndim == 2, (1, 0, 2) if self.batch_first else (0, 1, 2)
-        x = x[:, None] if single else core.transpose(x, order)
+        x, state = self._through(
+            x[:, None] if single else core.transpose(x, order), hx, weights, single, None
+        )
+        return x[:, 0] if single else core.transpose(x, order), state
+
+    def _packed(self, input: PackedSequence, hx: Any, weights: list[list[Weights]]) -> tuple[Array, Any]:
+        x, present = padded_steps(input)
+        x, state = self._through(self._input(x, 3), hx, weights, False, present[..., None])
+        return repacked(x, input), state
+
+    def _through(
+        self, x: Array, hx: Any, weights: list[list[Weights]], single: bool, present: Array | None
+    ) -> tuple[Array, Any]:
         if x.shape[0] == 0:
             raise ValueError(f"{type(self).__name__}: the sequence is empty")
         runs = self.num_layers * (1 + self.bidirectional)
         initial = self._initial(hx, (runs,) if single else (runs, x.shape[1]), x)
         initial = tuple([part[:, None] if single else part for part in initial])
         finals: list[State] = []
-        for layer in range(self.num_layers):
+        for layer, directions in enumerate(weights):
             x, outputs = F.dropout(x, self.dropout, layer > 0 and self.training), []
-            for suffix in self._suffixes(layer):
-                output, final = self._run(x, tuple([part[len(finals)] for part in initial]), suffix)
+            for own, direction in zip(directions, (1, -1), strict=False):
+                start = tuple([part[len(finals)] for part in initial])
+                output, final = self._run(x, start, own, direction, present)
                 outputs.append(output)
                 finals.append(final)
             x = pw.concat(outputs, axis=2)
         state = tuple(
             [pw.stack([unbatched(part, single) for part in parts]) for parts in zip(*finals, strict=True)]
         )
-        return x[:, 0] if single else core.transpose(x, order), state if len(state) > 1 else state[0]
+        return x, state if len(state) > 1 else state[0]
 
-    def _run(self, x: Array, state: State, suffix: str) -> tuple[Array, State]:
-        direction = -1 if suffix.endswith("reverse") else 1
+    def _run(
+        self, x: Array, state: State, weights: Weights, direction: int, present: Array | None
+    ) -> tuple[Array, State]:
+        masks = [None] * len(x) if present is None else each_step(present)
         outputs = []
-        for given in list(_each_step(self._project(x, f"ih{suffix}")))[::direction]:
-            state = self._step(given, self._project(state[0], f"hh{suffix}"), state)
+        for given, mask in list(zip(each_step(F.linear(x, *weights[0:4:2])), masks, strict=True))[
+            ::direction
+        ]:
+            new = self._step(given, F.linear(state[0], *weights[1:4:2]), state)
             if self.proj_size:
-                state = (F.linear(state[0], getattr(self, f"weight_hr{suffix}")), state[1])
+                new = (F.linear(new[0], weights[4]), new[1])
+            state = (
+                new
+                if mask is None
+                else tuple([pw.where(mask, *pair) for pair in zip(new, state, strict=True)])
+            )
             outputs.append(state[0])
         return pw.stack(outputs[::direction]), state
 

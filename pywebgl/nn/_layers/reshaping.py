@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar
 
 import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.shapes import Sizes, as_axis
-from ..._arrays.windows import per_axis
 from .. import functional as F
 from ..functional._interpolation import Factors
 from .base import Layer, settings
 
 __all__ = [
+    "ChannelShuffle",
     "Flatten",
+    "Fold",
     "PixelShuffle",
     "PixelUnshuffle",
-    "ReflectionPad2d",
-    "ReplicationPad2d",
     "Unflatten",
+    "Unfold",
     "Upsample",
-    "ZeroPad2d",
+    "UpsamplingBilinear2d",
+    "UpsamplingNearest2d",
 ]
 
 
@@ -34,6 +34,9 @@ class Flatten(Layer):
     end_dim: int = -1
 
     def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(self._flattened, input)
+
+    def _flattened(self, input: ArrayLike) -> Array:
         x = as_array("Flatten", input)
         first, last = (as_axis("Flatten", dim, x.ndim or 1) for dim in (self.start_dim, self.end_dim))
         if first > last:
@@ -51,6 +54,9 @@ class Unflatten(Layer):
     unflattened_size: Sequence[int]
 
     def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(self._unflattened, input)
+
+    def _unflattened(self, input: ArrayLike) -> Array:
         x = as_array("Unflatten", input)
         axis = as_axis("Unflatten", self.dim, x.ndim)
         return pw.reshape(x, (*x.shape[:axis], *self.unflattened_size, *x.shape[axis + 1 :]))
@@ -67,8 +73,14 @@ class Upsample(Layer):
     recompute_scale_factor: bool | None = None
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.interpolate(
-            input, self.size, self.scale_factor, self.mode, self.align_corners, self.recompute_scale_factor
+        return self._on_arrays(
+            F.interpolate,
+            input,
+            self.size,
+            self.scale_factor,
+            self.mode,
+            self.align_corners,
+            self.recompute_scale_factor,
         )
 
 
@@ -79,7 +91,7 @@ class PixelShuffle(Layer):
     upscale_factor: int
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.pixel_shuffle(input, self.upscale_factor)
+        return self._on_arrays(F.pixel_shuffle, input, self.upscale_factor)
 
 
 @settings
@@ -89,31 +101,57 @@ class PixelUnshuffle(Layer):
     downscale_factor: int
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.pixel_unshuffle(input, self.downscale_factor)
+        return self._on_arrays(F.pixel_unshuffle, input, self.downscale_factor)
 
 
 @settings
-class _Pad2d(Layer):
-    _mode: ClassVar[str]
-    padding: Sizes
+class ChannelShuffle(Layer):
+    """`F.channel_shuffle` as a layer."""
+
+    groups: int
 
     def forward(self, input: ArrayLike) -> Array:
-        return F.pad(input, per_axis(type(self).__name__, "padding", self.padding, 4, -(2**31)), self._mode)
+        return self._on_arrays(F.channel_shuffle, input, self.groups)
 
 
-class ZeroPad2d(_Pad2d):
-    """Pads with zeros, by one amount or by (left, right, top, bottom)."""
+@settings
+class Unfold(Layer):
+    """`F.unfold` as a layer."""
 
-    _mode = "constant"
+    kernel_size: Sizes
+    dilation: Sizes = 1
+    padding: Sizes = 0
+    stride: Sizes = 1
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(F.unfold, input, self.kernel_size, self.dilation, self.padding, self.stride)
 
 
-class ReflectionPad2d(_Pad2d):
-    """Pads with the mirror image, by one amount or by (left, right, top, bottom)."""
+@settings
+class Fold(Layer):
+    """`F.fold` as a layer."""
 
-    _mode = "reflect"
+    output_size: Sizes
+    kernel_size: Sizes
+    dilation: Sizes = 1
+    padding: Sizes = 0
+    stride: Sizes = 1
+
+    def forward(self, input: ArrayLike) -> Array:
+        return self._on_arrays(
+            F.fold, input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride
+        )
 
 
-class ReplicationPad2d(_Pad2d):
-    """Pads with the edge, by one amount or by (left, right, top, bottom)."""
+class UpsamplingNearest2d(Upsample):
+    """`Upsample` in the mode "nearest"."""
 
-    _mode = "replicate"
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "nearest")
+
+
+class UpsamplingBilinear2d(Upsample):
+    """`Upsample` in the mode "bilinear", with `align_corners`."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "bilinear", True)

@@ -1,6 +1,7 @@
 """Activation functions. At a kink, each has the gradient that PyTorch gives it."""
 
 import math
+from collections.abc import Callable
 
 import pywebgl as pw
 
@@ -9,6 +10,7 @@ from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.elementwise.comparisons import HARDTANH, RELU
 from ..._arrays.elementwise.table import apply_promoted
 from ..._arrays.shapes import as_axis
+from ..._random import random_like
 from ._arguments import as_floats, per_channel, require_choice, written_back
 
 __all__ = [
@@ -16,6 +18,8 @@ __all__ = [
     "elu",
     "gelu",
     "glu",
+    "gumbel_softmax",
+    "hardshrink",
     "hardsigmoid",
     "hardswish",
     "hardtanh",
@@ -26,16 +30,21 @@ __all__ = [
     "prelu",
     "relu",
     "relu6",
+    "rrelu",
     "selu",
     "sigmoid",
     "silu",
     "softmax",
+    "softmin",
     "softplus",
+    "softshrink",
     "softsign",
     "tanh",
+    "tanhshrink",
+    "threshold",
 ]
 
-_SELU_ALPHA, _SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 
 
 def relu(input: ArrayLike, inplace: bool = False) -> Array:
@@ -94,7 +103,7 @@ def celu(input: ArrayLike, alpha: float = 1.0, inplace: bool = False) -> Array:
 
 def selu(input: ArrayLike, inplace: bool = False) -> Array:
     """The self-normalising multiple of `elu`."""
-    result = _exponential_below_zero(as_floats("selu", input), _SELU_ALPHA) * _SELU_SCALE
+    result = _exponential_below_zero(as_floats("selu", input), SELU_ALPHA) * SELU_SCALE
     return written_back(result, input, inplace)
 
 
@@ -168,17 +177,76 @@ def glu(input: ArrayLike, dim: int = -1) -> Array:
     return values * pw.sigmoid(gates)
 
 
-def _softmax_axis(x: Array, dim: int | None) -> int:
-    return dim if dim is not None else 0 if x.ndim in (0, 1, 3) else 1  # PyTorch's old default
+def _along(function: Callable[[Array, int], Array], x: Array, dim: int | None) -> Array:
+    axis = dim if dim is not None else 0 if x.ndim in (0, 1, 3) else 1  # PyTorch's old default
+    return function(x, axis) if x.ndim else core.reshape(function(core.reshape(x, (1,)), axis), ())
 
 
 def softmax(input: ArrayLike, dim: int | None = None) -> Array:
     """exp(x), scaled to sum to 1 along `dim`."""
     x = as_floats("softmax", input)
-    return pw.softmax(x, _softmax_axis(x, dim))
+    return _along(pw.softmax, x, dim)
 
 
 def log_softmax(input: ArrayLike, dim: int | None = None) -> Array:
     """The logarithm of `softmax`, without overflow."""
     x = as_floats("log_softmax", input)
-    return pw.log_softmax(x, _softmax_axis(x, dim))
+    return _along(pw.log_softmax, x, dim)
+
+
+def softmin(input: ArrayLike, dim: int | None = None) -> Array:
+    """`softmax` of -x."""
+    return softmax(-as_floats("softmin", input), dim)
+
+
+def gumbel_softmax(logits: ArrayLike, tau: float = 1.0, hard: bool = False, *, dim: int = -1) -> Array:
+    """A random sample that is nearly one-hot. With `hard` it is one-hot, and has the soft one's gradient."""
+    x = as_floats("gumbel_softmax", logits)
+    noise = -pw.log(-pw.log(pw.maximum(random_like(x), 2.0**-25)))
+    soft = core.cast(softmax((x + noise) / tau, dim), x.dtype)
+    if not hard:
+        return soft
+    axis = as_axis("gumbel_softmax", dim, x.ndim)
+    chosen = pw.argmax(soft, axis=axis, keepdims=True) == core.coordinate(x, axis)
+    return core.with_gradient(core.cast(chosen, x.dtype), (soft,), lambda grad, *_: (grad,))
+
+
+def threshold(input: ArrayLike, threshold: float, value: float, inplace: bool = False) -> Array:
+    """x where it is above `threshold`, else `value`."""
+    x = as_array("threshold", input)
+    return written_back(pw.where(x <= threshold, core.filled(value, x, ()), x), input, inplace)
+
+
+def rrelu(
+    input: ArrayLike,
+    lower: float = 1 / 8,
+    upper: float = 1 / 3,
+    training: bool = False,
+    inplace: bool = False,
+) -> Array:
+    """`leaky_relu` with random slopes from `lower` to `upper` in training, and else with their mean."""
+    if lower > upper:
+        raise ValueError(f"rrelu: lower {lower} is above upper {upper}")
+    x = as_floats("rrelu", input)
+    slope = core.cast(random_like(x) * (upper - lower) + lower, x.dtype) if training else (lower + upper) / 2
+    return written_back(leaky(x, slope), input, inplace)
+
+
+def hardshrink(input: ArrayLike, lambd: float = 0.5) -> Array:
+    """x, or 0 where its size is at most `lambd`."""
+    x = as_floats("hardshrink", input)
+    return pw.where(pw.abs(x) <= lambd, 0, x)
+
+
+def softshrink(input: ArrayLike, lambd: float = 0.5) -> Array:
+    """x, moved towards 0 by up to `lambd`."""
+    if not lambd >= 0:
+        raise ValueError(f"softshrink: lambd cannot be {lambd}")
+    x = as_floats("softshrink", input)
+    return pw.where(pw.abs(x) <= lambd, 0, x - pw.sign(x) * lambd)
+
+
+def tanhshrink(input: ArrayLike) -> Array:
+    """x - tanh(x)."""
+    x = as_floats("tanhshrink", input)
+    return x - pw.tanh(x)

@@ -9,9 +9,10 @@ from ..._arrays.convert import ArrayLike
 from ..._arrays.elementwise.table import named
 from ..._ir import Shape
 from ..._random import random_like
+from ._activations import SELU_ALPHA, SELU_SCALE
 from ._arguments import as_floats, require_probability, written_back
 
-__all__ = ["dropout", "dropout1d", "dropout2d", "dropout3d"]
+__all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"]
 
 
 def thinned(x: Array, p: float, choices: Shape) -> tuple[Array, Array]:
@@ -56,3 +57,27 @@ def _channel_dropout(rank: int) -> Dropout:
 
 
 dropout1d, dropout2d, dropout3d = map(_channel_dropout, (1, 2, 3))
+
+
+def _saturated(op: str, x: Array, p: float, training: bool, choices: Shape) -> Array:
+    """What is dropped takes `selu`'s lowest value, and then the mean and variance are restored."""
+    if not (training and 0 < p < 1):
+        return _dropped(op, x, p, training, choices)
+    lowest = -SELU_ALPHA * SELU_SCALE
+    kept = pw.where(random_like(x, choices) >= p, x, lowest)
+    return (kept - lowest * p) * ((1 - p) * (1 + p * lowest**2)) ** -0.5
+
+
+def alpha_dropout(input: ArrayLike, p: float = 0.5, training: bool = False, inplace: bool = False) -> Array:
+    """The dropout for `selu`, which keeps a mean of 0 and a variance of 1."""
+    x = as_floats("alpha_dropout", input)
+    return written_back(_saturated("alpha_dropout", x, p, training, x.shape), input, inplace)
+
+
+def feature_alpha_dropout(
+    input: ArrayLike, p: float = 0.5, training: bool = False, inplace: bool = False
+) -> Array:
+    """`alpha_dropout` of the whole channels of (N, C, ...)."""
+    x = as_floats("feature_alpha_dropout", input)
+    choices = (*x.shape[:2], *[1] * (x.ndim - 2))
+    return written_back(_saturated("feature_alpha_dropout", x, p, training, choices), input, inplace)

@@ -4,11 +4,13 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ..._arrays.indexing import gather_block
+from ..._arrays.indexing import gather_block, scatter_rows
+from ..._arrays.placement import assign
 from ..._ir.dtypes import INT64
 from .._packed import PackedWeight
 from ._arguments import checked_indices, with_shape
 from ._decoding import narrow_floats
+from ._statistics import any_norm
 
 __all__ = ["embedding", "linear", "one_hot"]
 
@@ -33,12 +35,39 @@ def padding_row(op: str, padding_idx: int, rows: int) -> int:
     return padding_idx % rows
 
 
-def embedding(input: ArrayLike, weight: ArrayLike, padding_idx: int | None = None) -> Array:
+def _uses(indices: Array, table: Array) -> Array:
+    """How often each row is named, as a column."""
+    ones = core.filled(1, table, (*indices.shape, 1))
+    return scatter_rows("sum", core.filled(0, table, (len(table), 1)), 0, 1, indices, ones)
+
+
+def shorten_rows(input: ArrayLike, table: Array, max_norm: float, norm_type: float) -> None:
+    """Scale the rows that `input` names down to `max_norm`, in place. Gradients do not see it."""
+    indices = checked_indices("embedding", "the input", input, len(table), table)
+    norms = any_norm(table, norm_type, (1,))
+    shortened = pw.where(
+        (_uses(indices, table) > 0) & (norms > max_norm), table * max_norm / (norms + 1e-7), table
+    )
+    assign(table, core.with_gradient(core.cast(shortened, table.dtype), (table,), lambda grad, *_: (grad,)))
+
+
+def embedding(
+    input: ArrayLike,
+    weight: ArrayLike,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Array:
     """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient.
 
+    Those above `max_norm` are first scaled down in `weight` itself. Gradients are dense, whatever `sparse` is.
     The weight may be a `PackedWeight`, whose rows come out as float32.
     """
     if isinstance(weight, PackedWeight):
+        if max_norm is not None:
+            raise ValueError("embedding: max_norm cannot change a packed weight")
         if padding_idx is not None:
             padding_row("embedding", padding_idx, weight.shape[0])
         return weight._rows(
@@ -48,7 +77,12 @@ def embedding(input: ArrayLike, weight: ArrayLike, padding_idx: int | None = Non
     if table.ndim != 2:
         raise ValueError(f"embedding: the weight must be a matrix, not {table.shape}")
     indices = checked_indices("embedding", "the input", input, table.shape[0], table)
+    if max_norm is not None:
+        shorten_rows(input, table, max_norm, norm_type)
     rows = gather_block(table, 0, 1, indices)
+    if scale_grad_by_freq:
+        uses = gather_block(_uses(indices, table), 0, 1, indices)
+        rows = core.with_gradient(rows, (rows, uses), lambda grad, _, rows, uses: (grad / uses, None))
     if padding_idx is None:
         return rows
     is_padding = indices[..., None] == padding_row("embedding", padding_idx, table.shape[0])

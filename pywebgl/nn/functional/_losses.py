@@ -25,7 +25,7 @@ __all__ = [
 REDUCTIONS = ("mean", "sum", "none")
 
 
-def _reduced(op: str, losses: Array, reduction: str, weights: Array | None = None) -> Array:
+def reduced(op: str, losses: Array, reduction: str, weights: Array | None = None) -> Array:
     """With `weights`, which the losses already include, the mean divides by their sum."""
     require_choice(op, "reduction", reduction, REDUCTIONS)
     if reduction == "none":
@@ -53,16 +53,25 @@ def _weighted(op: str, losses: Array, weight: ArrayLike) -> Array:
     return losses if weight is None else losses * _broadcasting(op, "the weight", weight, losses)
 
 
-def mse_loss(input: ArrayLike, target: ArrayLike, *, reduction: str = "mean") -> Array:
-    """The squared error."""
+def _shared_out(op: str, losses: Array, reduction: str, weight: ArrayLike) -> Array:
+    weights = None if weight is None else with_shape(op, "the weight", weight, losses.shape, losses)
+    return reduced(op, _weighted(op, losses, weights), reduction, weights)
+
+
+def mse_loss(
+    input: ArrayLike, target: ArrayLike, *, reduction: str = "mean", weight: ArrayLike = None
+) -> Array:
+    """The squared error. With a `weight` for each element, the mean is the weighted one."""
     x, y = _pair("mse_loss", input, target)
-    return _reduced("mse_loss", pw.square(x - y), reduction)
+    return _shared_out("mse_loss", pw.square(x - y), reduction, weight)
 
 
-def l1_loss(input: ArrayLike, target: ArrayLike, *, reduction: str = "mean") -> Array:
-    """The absolute error."""
+def l1_loss(
+    input: ArrayLike, target: ArrayLike, *, reduction: str = "mean", weight: ArrayLike = None
+) -> Array:
+    """The absolute error. With a `weight` for each element, the mean is the weighted one."""
     x, y = _pair("l1_loss", input, target)
-    return _reduced("l1_loss", pw.abs(x - y), reduction)
+    return _shared_out("l1_loss", pw.abs(x - y), reduction, weight)
 
 
 def _huber(error: Array, delta: float) -> Array:
@@ -70,12 +79,14 @@ def _huber(error: Array, delta: float) -> Array:
     return pw.where(size < delta, error * error * 0.5, (size - delta / 2) * delta)
 
 
-def huber_loss(input: ArrayLike, target: ArrayLike, reduction: str = "mean", delta: float = 1.0) -> Array:
+def huber_loss(
+    input: ArrayLike, target: ArrayLike, reduction: str = "mean", delta: float = 1.0, weight: ArrayLike = None
+) -> Array:
     """Half the squared error up to `delta`, and a straight line beyond."""
     if not delta > 0:
         raise ValueError(f"huber_loss: delta must be positive, not {delta}")
     x, y = _pair("huber_loss", input, target)
-    return _reduced("huber_loss", _huber(x - y, delta), reduction)
+    return reduced("huber_loss", _weighted("huber_loss", _huber(x - y, delta), weight), reduction)
 
 
 def smooth_l1_loss(
@@ -85,7 +96,7 @@ def smooth_l1_loss(
     if not beta >= 0:
         raise ValueError(f"smooth_l1_loss: beta cannot be {beta}")
     x, y = _pair("smooth_l1_loss", input, target)
-    return _reduced("smooth_l1_loss", _huber(x - y, beta) / beta if beta else pw.abs(x - y), reduction)
+    return reduced("smooth_l1_loss", _huber(x - y, beta) / beta if beta else pw.abs(x - y), reduction)
 
 
 def binary_cross_entropy(
@@ -103,7 +114,7 @@ def binary_cross_entropy(
         return grad * (p - y) / pw.maximum(widened(p * (1 - p)), 1e-12), grad * (no - yes)
 
     yes, no = logarithms(x)
-    return _reduced(op, _weighted(op, with_gradient((y - 1) * no - y * yes, (x, y), rule), weight), reduction)
+    return reduced(op, _weighted(op, with_gradient((y - 1) * no - y * yes, (x, y), rule), weight), reduction)
 
 
 def binary_cross_entropy_with_logits(
@@ -119,7 +130,7 @@ def binary_cross_entropy_with_logits(
     x, y = _pair(op, input, target)
     positive = y if pos_weight is None else y * _broadcasting(op, "pos_weight", pos_weight, x)
     losses = positive * pw.logaddexp(-x, 0) + (1 - y) * pw.logaddexp(x, 0)
-    return _reduced(op, _weighted(op, losses, weight), reduction)
+    return reduced(op, _weighted(op, losses, weight), reduction)
 
 
 def kl_div(
@@ -131,7 +142,7 @@ def kl_div(
     losses = pw.exp(y) * (y - x) if log_target else y * (pw.log(pw.where(y == 0, 1, y)) - x)
     if reduction == "batchmean":
         return pw.sum(losses) / (x.shape[0] if x.ndim else 1)
-    return _reduced("kl_div", losses, reduction)
+    return reduced("kl_div", losses, reduction)
 
 
 def _scores(op: str, input: ArrayLike) -> tuple[Array, int]:
@@ -173,7 +184,7 @@ def _of_labels(
     shares = (
         counted if weights is None else pw.where(counted, pw.sum(pw.where(is_label, weights, 0), axis), 0)
     )
-    return _reduced(op, losses, reduction, shares)
+    return reduced(op, losses, reduction, shares)
 
 
 def nll_loss(
@@ -212,4 +223,4 @@ def cross_entropy(
     if label_smoothing:
         shares = shares * (1 - label_smoothing) + label_smoothing / x.shape[axis]
     terms = -log_p * (shares if weights is None else shares * weights)
-    return _reduced(op, pw.sum(terms, axis=axis), reduction)
+    return reduced(op, pw.sum(terms, axis=axis), reduction)

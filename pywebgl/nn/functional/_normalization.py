@@ -4,14 +4,14 @@ import math
 
 import pywebgl as pw
 
-from ..._arrays import Array, core
+from ..._arrays import Array, core, windows
 from ..._arrays.convert import ArrayLike
 from ..._arrays.dtypes import working_type
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
 from ..._lazy.transaction import atomically
 from ._arguments import as_floats, per_channel, widened, with_shape
-from ._statistics import by_statistics, inverse_rms, p_norm, standardized
+from ._statistics import any_norm, by_statistics, inverse_rms, standardized
 
 __all__ = [
     "batch_norm",
@@ -19,6 +19,7 @@ __all__ = [
     "group_norm",
     "instance_norm",
     "layer_norm",
+    "local_response_norm",
     "normalize",
     "rms_norm",
 ]
@@ -172,11 +173,8 @@ def rms_norm(
 
 def normalize(input: ArrayLike, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-12) -> Array:
     """Divide by the `p`-norm along `dim`, or by `eps` if that is larger."""
-    if not p > 0:
-        raise ValueError(f"normalize: p must be positive, not {p}")
     x = as_floats("normalize", input)
-    axes = as_ints(dim)
-    norm = pw.max(pw.abs(widened(x)), axis=axes, keepdims=True) if p == math.inf else p_norm(x, p, axes)
+    norm = any_norm(x, p, as_ints(dim) if x.ndim else ())
     return core.cast(x / pw.maximum(norm, eps), x.dtype)
 
 
@@ -184,3 +182,22 @@ def cosine_similarity(x1: ArrayLike, x2: ArrayLike, dim: int = 1, eps: float = 1
     """The cosine of the angle between vectors along `dim`."""
     a, b = pw.broadcast_arrays(x1, x2)
     return pw.sum(normalize(a, 2, dim, eps) * normalize(b, 2, dim, eps), axis=dim)
+
+
+def by_neighbours(x: Array, size: int, before: int, alpha: float, beta: float, k: float) -> Array:
+    """Local response normalisation, by a window of channels that starts `before` each one."""
+    if x.size == 0:
+        return core.snapshot(x)
+    pair = min(before, x.shape[1]), min(size - 1 - before, x.shape[1])
+    squares = core.reshape(pw.square(widened(x)), (x.shape[0], 1, x.shape[1], math.prod(x.shape[2:])))
+    power = windows.sum_pool("local_response_norm", squares, (sum(pair) + 1, 1), 1, (pair, 0))
+    return core.cast(x / pw.pow(k + alpha / size * core.reshape(power, x.shape), beta), x.dtype)
+
+
+def local_response_norm(
+    input: ArrayLike, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Array:
+    """Divide by `(k + alpha * mean square) ** beta`, where the mean is over `size` neighbouring channels."""
+    if size < 1:
+        raise ValueError(f"local_response_norm: size must be at least 1, not {size}")
+    return by_neighbours(_with_channels("local_response_norm", input), size, size // 2, alpha, beta, k)

@@ -1,5 +1,6 @@
 """Padding, and moving values between channels and space."""
 
+import math
 from collections.abc import Sequence
 
 import pywebgl as pw
@@ -9,7 +10,7 @@ from ..._arrays.convert import ArrayLike, as_array
 from ..._arrays.shapes import as_ints
 from ._arguments import require_choice
 
-__all__ = ["pad", "pixel_shuffle", "pixel_unshuffle"]
+__all__ = ["channel_shuffle", "pad", "pixel_shuffle", "pixel_unshuffle"]
 
 _NUMPY_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
@@ -64,3 +65,12 @@ def pixel_unshuffle(input: ArrayLike, downscale_factor: int) -> Array:
     blocks = core.reshape(x, (x.size // (height * width or 1), height // r, r, width // r, r))
     shape = (*batch, channels * r * r, height // r, width // r)
     return core.reshape(core.transpose(blocks, (0, 2, 4, 1, 3)), shape)
+
+
+def channel_shuffle(input: ArrayLike, groups: int) -> Array:
+    """Split the channels of (N, C, ...) into `groups`, and take one from each group in turn."""
+    x = as_array("channel_shuffle", input)
+    if x.ndim < 3 or groups < 1 or x.shape[1] % groups:
+        raise ValueError(f"channel_shuffle: the channels of {x.shape} cannot form {groups} groups")
+    grouped = core.reshape(x, (x.shape[0], groups, x.shape[1] // groups, math.prod(x.shape[2:])))
+    return core.reshape(core.transpose(grouped, (0, 2, 1, 3)), x.shape)

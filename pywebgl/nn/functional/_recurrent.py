@@ -1,12 +1,24 @@
 """The cells of recurrent networks. Each gate arrives as the sum of its projections, before its activation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pywebgl as pw
 
 from ..._arrays import Array
 
 Activation = Callable[[Array], Array]
+
+_FAN_OUT = 8
+
+
+def each_step(x: Array) -> Iterator[Array]:
+    """`x[0]`, `x[1]`... A slice's gradient is as large as its source, so a long `x` is cut up in stages."""
+    if x.shape[0] <= _FAN_OUT:
+        yield from (x[step] for step in range(x.shape[0]))
+        return
+    length = -(-x.shape[0] // _FAN_OUT)
+    for start in range(0, x.shape[0], length):
+        yield from each_step(x[start : start + length])
 
 
 def lstm_cell(

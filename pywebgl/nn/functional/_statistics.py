@@ -61,3 +61,10 @@ def p_norm(x: Array, p: float, axes: Axes) -> Array:
         return total
     safe = pw.where(total == 0, 1, total)  # a root's slope is infinite at 0
     return pw.where(total == 0, 0, pw.sqrt(safe) if p == 2 else safe ** (1 / p))
+
+
+def any_norm(x: Array, p: float, axes: Axes) -> Array:
+    """`p_norm`, for 0, negative and infinite `p` too."""
+    if 0 < p < pw.inf:
+        return p_norm(x, p, axes)
+    return pw.linalg.vector_norm(widened(x), ord=p, axis=axes, keepdims=True)
