@@ -1,5 +1,6 @@
 """What all optimisers share: groups, the step, and saving."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -8,16 +9,16 @@ import numpy as np
 from .._arrays import core
 from .._arrays.array import Array
 from .._arrays.convert import as_array
-from .._arrays.core import twin
 from .._arrays.dtypes import working_type
 from .._arrays.placement import assign
+from .._ir import Shape
 from .._lazy.node import UNUSED
 from .._lazy.trace import guarded
 from .._lazy.transaction import atomically
 from .._transforms.gradients.variables import is_trainable
-from ._group import ParamGroup, configure
+from ._group import Forms, ParamGroup, configure
 from ._matching import match
-from ._settings import decode, encode, non_negative
+from ._settings import checked_setting, decode, encode
 
 Parameters = Iterable[Any] | Mapping[str, Array]
 
@@ -92,23 +93,21 @@ class Optimizer:
             assign(target, value)
 
     def _writes(self, group: ParamGroup, found: dict[int, Array]) -> list[tuple[Array, Array]]:
-        settings = guarded(group, "_fixed")
         active = np.array([id(x) in found and is_trainable(x) for x in group._parameters], np.int32)
         if not active.any():
             return []
         steps = group._steps + (1 if active.all() else group._uploaded(active))
-        # A compiled step works out again all that follows from its read-only arrays when one changes,
-        # such as a frozen layer's reordered weights. Writing the rate back keeps it out of them.
-        writes = [(group._steps, steps), (group._rate, Array(twin(group._rate._node)))]
-        shared = self._by_step(settings, core.cast(steps, group._rate.dtype))
+        writes = [(group._steps, steps), *group._rewrites()]
+        by_type = functools.cache(group._for_formulas)
+        shared = self._by_step(by_type(group._rate.dtype), core.cast(steps, group._rate.dtype))
         for at in map(int, np.flatnonzero(active)):
             parameter, buffers = group._parameters[at], group._buffers[at]
             dtype = working_type(parameter)
-            grad = core.cast(found[id(parameter)], dtype)
+            grad, settings = core.cast(found[id(parameter)], dtype), by_type(dtype)
             values = buffers | {name: core.cast(x[at], dtype) for name, x in shared.items()}
             updated = self._update(
                 core.cast(parameter, dtype),
-                -grad if settings["maximize"] else grad,
+                -grad if settings.get("maximize") else grad,
                 core.cast(group._rate, dtype),
                 values,
                 settings,
@@ -123,7 +122,8 @@ class Optimizer:
         """A copy of the state, as a flat dict of arrays that `pw.save_safetensors` takes."""
         result = {"param_groups": encode([group._settings for group in self.param_groups])}
         for number, group, at in self._positions():
-            buffers = {name: group._buffers[at][name] for name in self._buffer_names(group._settings)}
+            names = self._forms(group._settings, group._parameters[at].shape)
+            buffers = {name: group._buffers[at][name] for name in names}
             for name, x in {"step": group._steps[at], **buffers}.items():
                 result[f"state.{number}.{name}"] = core.snapshot(x)
         return result
@@ -152,8 +152,8 @@ class Optimizer:
         for number, group, at in self._positions():
             x = group._parameters[at]
             steps.append(take(f"state.{number}.step", (), x))
-            for name in self._buffer_names(settings[id(group)]):
-                buffers.append((group._buffers[at], name, take(f"state.{number}.{name}", x.shape, x)))
+            for name, (shape, _) in self._forms(settings[id(group)], x.shape).items():
+                buffers.append((group._buffers[at], name, take(f"state.{number}.{name}", shape, x)))
         if unused:
             raise ValueError(f"{op}: the key {next(iter(unused))!r} is unexpected")
         counts = iter(core.read(steps))
@@ -178,21 +178,16 @@ class Optimizer:
     @classmethod
     def _checked(cls, settings: dict[str, Any]) -> dict[str, Any]:
         """The settings as plain Python values, if they are valid."""
+        return {name: checked_setting(cls.__name__, name, value) for name, value in settings.items()}
 
-        def checked(name: str, value: Any) -> Any:
-            if name in ("nesterov", "amsgrad", "centered", "maximize"):
-                return bool(value)
-            if name != "betas":
-                return non_negative(cls.__name__, name, value)
-            if np.shape(value) != (2,):
-                raise ValueError(f"{cls.__name__}: betas must be a pair, not {value}")
-            return tuple([non_negative(cls.__name__, name, beta, below=1) for beta in value])
-
-        return {name: checked(name, value) for name, value in settings.items()}
+    @classmethod
+    def _forms(cls, settings: Mapping[str, Any], shape: Shape) -> Forms:
+        """The arrays kept for a parameter of this shape."""
+        return dict.fromkeys(cls._buffer_names(settings), (shape, 0.0))
 
     @classmethod
     def _buffer_names(cls, settings: Mapping[str, Any]) -> list[str]:
-        """The arrays kept for each parameter."""
+        """Enough for `_forms`, if all the arrays start as zeros of the parameter's shape."""
         raise NotImplementedError
 
     def _by_step(self, settings: Mapping[str, Any], steps: Array) -> dict[str, Array]:
