@@ -35,7 +35,7 @@ RULES = {
     "muon-rms": ("Muon", {"lr": 0.05, "nesterov": False, "adjust_lr_fn": "match_rms_adamw"}),
     "lbfgs": ("LBFGS", {"lr": 0.5, "max_iter": 4, "history_size": 3}),
     "wolfe": ("LBFGS", {"lr": 4, "max_iter": 3, "max_eval": 20, "line_search_fn": "strong_wolfe"}),
-    "wolfe-short": ("LBFGS", {"lr": 0.01, "max_iter": 3, "line_search_fn": "strong_wolfe"}),
+    "wolfe-short": ("LBFGS", {"lr": 0.2, "max_iter": 3, "line_search_fn": "strong_wolfe"}),
 }
 
 SCHEDULES = {

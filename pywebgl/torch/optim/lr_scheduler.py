@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...optim import lr_scheduler as schedules
+from .._core import mode
 from .._core.calls import write
 from .._core.conversion import tensor
 from .._core.tensor import Tensor
@@ -43,6 +44,7 @@ class LRScheduler(schedules.LRScheduler):
         self.optimizer = optimizer
 
     def _set_rates(self, rates: Sequence[float]) -> None:
+        mode.not_replayable("steps a scheduler")
         for group, rate in list(zip(self.optimizer.param_groups, rates, strict=True)):
             if isinstance(group["lr"], Tensor):
                 write(group["lr"], tensor(rate, dtype=group["lr"].dtype))
