@@ -60,14 +60,14 @@ class LRScheduler:
 
     def step(self, epoch: Any = None) -> None:
         """Move on by one epoch, or one batch if the schedule counts those; or else jump to `epoch`."""
-        self._move(epoch)
-        self._step_count += 1
+        self._move(epoch, self._step_count + 1)
 
-    def _move(self, epoch: Any) -> None:
+    def _move(self, epoch: Any, step_count: int) -> None:
         refuse_while_tracing(type(self).__name__)
         before = dict(vars(self))
         try:
             self.base_lrs = [*self.base_lrs, *self._rates()[len(self.base_lrs) :]]  # of groups added since
+            self._step_count = step_count
             self._set_epoch(epoch)
             jumps = epoch is not None and hasattr(self, "_get_closed_form_lr")
             self._set_rates(self._get_closed_form_lr() if jumps else self.get_lr())  # type: ignore[attr-defined]

@@ -265,7 +265,7 @@ class SequentialLR(_Joined):
         epoch = self.last_epoch + 1
         part = self._schedulers[bisect_right(self._milestones, epoch)]
         if epoch in self._milestones:
-            part._move(0)
+            part._move(0, part._step_count)
         else:
             part.step()
         self.last_epoch, self._last_lr = epoch, self._rates()

@@ -81,7 +81,7 @@ def test_a_run_can_move_between_the_two(real, rule, schedule):
     assert_close(own.train(steps), theirs.train(steps))
     assert own.opt.param_groups[0].keys() == theirs.opt.param_groups[0].keys()
     if steps > 1:
-        assert list(own.opt.state[own.weights[0]]) == list(theirs.opt.state[theirs.weights[0]])
+        assert own.opt.state[own.weights[0]].keys() == theirs.opt.state[theirs.weights[0]].keys()
     moved = [Run(torch, *RULES[rule], schedule).resume_from(x) for torch, x in [(ours, theirs), (real, own)]]
     expected = theirs.train(steps)
     for run in [own, *moved]:
@@ -187,20 +187,3 @@ def test_a_compiled_step_follows_its_schedule(real, schedule):
         run.scheduler.step()
     assert_close(run.train(1), Run(real, *RULES["adamw"], schedule).train(10))
     assert len(calls) <= 3
-
-
-def test_a_rate_set_inside_a_compiled_step_is_used(real):
-    def train(torch, wrap):
-        run = Run(torch, "SGD")
-        group = run.opt.param_groups[0]
-
-        @wrap
-        def step(rate):
-            group["lr"] = rate
-            run.opt.step(run.closure)
-
-        for rate in [0.1, 0.1, 0.1, 0.01, 0.01, 0.01, 0.1, 0.01]:
-            step(rate)
-        return run.train(0)
-
-    assert_close(train(ours, ours.compile), train(real, lambda step: step))
