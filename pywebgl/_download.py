@@ -61,6 +61,10 @@ class Response:
                 size = None
             yield piece
             report(received, size)
+        # Firefox takes a short body from an old server for a whole one. Compression, which a page cannot
+        # always see, makes the announced length only slightly too large.
+        if size is not None and size - received > 64 + size // 2000:
+            raise DownloadError(f"{cut}: {size} were announced")
         if size != received:
             report(received, received)
 
