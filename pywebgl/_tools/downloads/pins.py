@@ -65,6 +65,14 @@ PINS: dict[str, Pin] = {
     "wcwidth": pypi("68/5a/199c59e0a824a3db2b89c5d2dade7ab5f9624dbf6448dc291b46d5ec94d3/wcwidth-0.6.0-py3-none-any.whl#sha256=1a3a1e510b553315f8e146c54764f4fb6264ffad731b3d78088cdb1478ffbdad"),
     "pyscript": npm("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb061444a8319a7264d2f31ef30bea276a"),
 
+    # Libraries written for PyTorch, which the tests run on pywebgl.torch.
+    "lion-pytorch": pypi("a2/7a/c39e3ad6d7b71b47834a8f60378478d9a2e1812b66c5fb6158a41dc1b4b5/lion_pytorch-0.2.5-py3-none-any.whl#sha256=77089f28bda82f1cee829cabab8a104fe8aabf66af1941b0fc6ce400aabb28cc"),
+    "loralib": pypi("f1/e7/a4362bf791bca17d2d91e7c69483185ab03d5aa05dd10391eff2e179a685/loralib-0.1.2-py3-none-any.whl#sha256=e341c9a507b180f3b8e70914efef9f6b19d1aa3996dec546b180cfbd027059e9"),
+    "pytorch-crf": pypi("96/7d/4c4688e26ea015fc118a0327e5726e6596836abce9182d3738be8ec2e32a/pytorch_crf-0.7.2-py3-none-any.whl#sha256=1b2d7d5eea3255f6e0cac09ab8b645472e76ff70d9333bc88762cf7317a4992d"),
+    "pytorch-msssim": pypi("e2/8c/856047f955acc30179e9255fdc488059ca22f0938519523d53494f7cfee8/pytorch_msssim-1.0.0-py3-none-any.whl#sha256=0b4b7bbf7035fe9dc8084244237aac13b1f104852c45b63a7e9fab4363bede54"),
+    "rotary-embedding-torch": pypi("99/30/db962f3755fc0accdd164e3320e2116bd8d4c52b60ead7d65db3f1bfd3e6/rotary_embedding_torch-0.9.2-py3-none-any.whl#sha256=c57891f82e6d73981d46b08ea22e2944d217bc3b463612e336498c9f32d69d16"),
+    "torchinfo": pypi("72/25/973bd6128381951b23cdcd8a9870c6dcfc5606cb864df8eabd82e529f9c1/torchinfo-1.8.0-py3-none-any.whl#sha256=2e911c2918603f945c26ff21a3a838d12709223dc4ccf243407bce8b6e897b46"),
+
     # The benchmark's peers.
     "jax-js": npm("@jax-js/jax", "0.1.25", "6bb85e8f37f497fa0eccf0beb25f1c69225db94e555e82e20a848eaac79db30e"),
     "onnxruntime-web": npm("onnxruntime-web", "1.31.1", "bdccdb9fbb9ab537247c0c734e9b1d2b1b338b4f2a09faa58f0dc1cfa27c312c"),
