@@ -2,5 +2,15 @@
 
 FILES: tuple[str, ...] = (
     *("creation", "views", "pointwise", "arithmetic", "reductions", "generators", "sampling", "joining"),
-    *("comparisons", "products", "indexing", "cumulative", "sorting", "statistics", "signals"),
+    *(
+        "comparisons",
+        "products",
+        "indexing",
+        "cumulative",
+        "sorting",
+        "statistics",
+        "signals",
+        "matrices",
+        "gamma",
+    ),
 )

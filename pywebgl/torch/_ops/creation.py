@@ -112,9 +112,9 @@ def _spaced(start: Operand, end: Operand, steps: int, dtype: Any, base: float | 
     natural = common_type((0.0, start, end))
     if natural.kind == "c" and (dtype or natural).kind != "c":
         raise RuntimeError(f"linspace: complex ends do not suit the dtype {dtype}")
-    if base is None and (dtype or natural).kind in "iu":
+    if (dtype or natural).kind in "iu":
         start, end = int(start), int(end)
-    values = np.linspace(start, end, int(steps))
+    values = np.linspace(start, end, steps)
     return pw.asarray((values if base is None else base**values).astype(dtype or natural), dtype or natural)
 
 

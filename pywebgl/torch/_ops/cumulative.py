@@ -109,7 +109,9 @@ def gradient(
         spacing = [1 if spacing is None else spacing] * len(axes)
     if len(spacing) != len(axes):
         raise RuntimeError(f"gradient: {len(spacing)} spacings do not suit {len(axes)} dimensions")
-    pairs = [as_floats(input, step) for step in spacing]
+    pairs = [
+        as_floats(input, step) if isinstance(step, Array) else (floating(input), step) for step in spacing
+    ]
     return tuple(
         pw.gradient(*pair, axis=axis, edge_order=edge_order) for pair, axis in zip(pairs, axes, strict=True)
     )

@@ -1,7 +1,6 @@
 """Joining, repeating, reversing, and building matrices from parts."""
 
 import itertools
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,9 +10,11 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_ints
+from .._core.operator import composite
+from .._core.tensor import FUNCTIONS
 from .arguments import as_dim, as_dims, in_one_type, sizes
 from .defining import define, offered
-from .views import diagonal
+from .views import diagonal, meshgrid
 
 
 @offered("concat concatenate", method=False)
@@ -127,15 +128,11 @@ def block_diag(*tensors: Array) -> Array:
     )
 
 
-@offered(method=False)
-def cartesian_prod(*tensors: Array) -> Array:
+@composite(method=False)
+def cartesian_prod(*tensors: Any) -> Any:
     if any(x.ndim != 1 for x in tensors):
         raise RuntimeError("cartesian_prod: expects vectors")
-    if len(tensors) == 1:
-        return tensors[0]
-    return core.reshape(
-        pw.stack(pw.meshgrid(*tensors, indexing="ij"), -1), (math.prod(map(len, tensors)), len(tensors))
-    )
+    return tensors[0] if len(tensors) == 1 else FUNCTIONS["stack"](meshgrid(tensors), -1).flatten(0, -2)
 
 
 @offered(method=False)

@@ -8,6 +8,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.complex_numbers.parts import join
 from ..._ir.dtypes import INT64
+from .._core.operator import composite
 from .arguments import floating, real_only
 from .defining import define, offered
 
@@ -26,7 +27,6 @@ _OF_ANY: dict[str, Callable[[Array], Array]] = {
     "abs absolute": pw.abs,
     "bitwise_not": pw.invert,
     "ceil": pw.ceil,
-    "conj_physical": pw.conj,
     "floor": pw.floor,
     "frac": lambda x: x - pw.trunc(x),
     "logical_not": pw.logical_not,
@@ -55,7 +55,8 @@ for _names in ["isfinite", "isinf", "isnan", "isneginf", "isposinf", "signbit"]:
 
 define("isreal", lambda input: pw.imag(input) == 0)
 define("resolve_conj resolve_neg", lambda input: input, view=True)
-define("conj", lambda input: pw.conj(input) if input.dtype.kind == "c" else input, view=True)
+define("conj conj_physical", lambda input: pw.conj(input) if input.dtype.kind == "c" else input, view=True)
+composite("conj_physical_", function=False)(lambda self: self.copy_(self.conj()))
 define("real", lambda input: pw.real(input), method=False, view=True)
 define("real", lambda input: pw.real(input), attribute=True, view=True)
 

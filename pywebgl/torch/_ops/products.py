@@ -43,6 +43,8 @@ define("ger", outer)
 
 
 def _added(op: str, x: Array, product: Array, beta: Operand, alpha: Operand) -> Array:
+    if op != "addr" and product.dtype.kind in "iu":
+        beta, alpha = int(beta), int(alpha)
     x, product = broadcast_value(op, same_type(op, product, x), product.shape), scaled(op, product, alpha)
     return product if not isinstance(beta, Array) and beta == 0 else scaled(op, x, beta) + product
 

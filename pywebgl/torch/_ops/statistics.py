@@ -1,5 +1,6 @@
 """Quantiles, histograms and covariances."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,6 +10,8 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import scatter_rows
 from ..._ir.dtypes import INT32
+from ..._lazy import state
+from . import reductions
 from .arguments import as_dim, floating, inexact, real_only
 from .defining import define, offered
 
@@ -21,9 +24,17 @@ def _quantile(op: str) -> Callable[..., Array]:
             raise RuntimeError(f"{op}: the tensor is empty")
         axis = None if dim is None else as_dim(op, dim, input)
         shares = q.numpy() if isinstance(q, Array) else q
-        return getattr(pw, op)(
-            input, shares, axis if input.ndim else None, method=interpolation, keepdims=keepdim
+        along = functools.partial(
+            getattr(pw, op), q=shares, axis=axis if input.ndim else None, keepdims=keepdim
         )
+        result: Array = along(input, method=interpolation)
+        if not (state.tapes and isinstance(q, Array) and interpolation == "linear"):
+            return result
+        # The shares were read, so their gradient is added by a term that is zero.
+        x = core.detached(input)
+        gaps = pw.nan_to_num(along(x, method="higher") - along(x, method="lower"), posinf=0)
+        steps = core.cast(reductions.sum(~pw.isnan(x), dim, keepdim) - 1, x.dtype)
+        return result + core.reshape(q - core.detached(q), q.shape + (1,) * steps.ndim) * gaps * steps
 
     return quantile
 

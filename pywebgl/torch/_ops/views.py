@@ -272,7 +272,7 @@ def unfold(input: Array, dimension: int, size: int, step: int) -> Array:
     return viewed(viewed(x, (before, count, after, shifts * step))[..., :size], result)
 
 
-@offered(view=True)
+@offered(view=True, inplace=True)
 def as_strided(
     input: Array, size: Sequence[int], stride: Sequence[int], storage_offset: int | None = None
 ) -> Array:
