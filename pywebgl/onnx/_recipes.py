@@ -79,6 +79,8 @@ class Recipes:
         inputs = call.given(self._values)
         if call.unread_shapes(self._values) or any(isinstance(x, list) for x in inputs):
             return None
+        if any(x is not None and x.dtype.kind == "c" for x in inputs):  # each is two nodes
+            return None
         stand_ins = {}
         for at, x in enumerate(inputs):
             x = x.array if isinstance(x, Constant) and call.is_weight(at) else x

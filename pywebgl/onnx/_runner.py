@@ -14,13 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Array, core
 from .._lazy import state
 from .._transforms.compile import Compiled
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
 from ._recipes import Recipes
-from ._values import SMALL, Constant, arrays_in, freeze, held_type, thaw, to_gpu
+from ._values import SMALL, Constant, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]
@@ -64,7 +63,7 @@ def run(program: Program, values: Values) -> Waiting[list[Any]]:
     while at < len(calls):
         if wanted := calls[at].unread_shapes(values):
             shapes = yield Read([values[value] for value in wanted])
-            values.update(zip(wanted, map(_widened, shapes), strict=True))
+            values.update(zip(wanted, shapes, strict=True))
         stop = at
         if state.trace is None and not calls[at].operator.dynamic:
             values = {value: x for value, x in values.items() if program.last_use.get(value, -1) >= at}
@@ -74,10 +73,6 @@ def run(program: Program, values: Values) -> Waiting[list[Any]]:
         at = max(stop, at + 1)
     known = program.constants
     return [known[p.value].value if p.value in known else values.get(p.value) for p in program.outputs]
-
-
-def _widened(x: np.ndarray) -> np.ndarray:
-    return x.astype(np.int64) if x.dtype == np.int32 else x
 
 
 def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
@@ -163,13 +158,7 @@ def _listed(call: Call, result: Any) -> list[Any]:
     results = result if isinstance(result, tuple) else (result,)
     if len(results) < len(call.outputs):
         raise ValueError(f"{call.label} has {len(call.outputs)} outputs, but makes {len(results)}")
-    return list(map(_as_held, results))
-
-
-def _as_held(x: Any) -> Any:
-    if isinstance(x, Array) and x.itemsize == 8:
-        return core.cast(x, held_type(x.dtype))
-    return np.asarray(x) if isinstance(x, np.generic) else x
+    return [np.asarray(x) if isinstance(x, np.generic) else x for x in results]
 
 
 def _store(call: Call, results: list[Any], values: Values) -> None:

@@ -240,10 +240,7 @@ class InferenceSession:
         value = checked_feed(port.name, value, port.declared)
         if any(core.backend_of(x) is not self._backend for x in arrays_in(value)):
             raise ValueError(f"the input {port.name!r} is not on the session's backend, {self._backend.name}")
-        try:
-            return _runner.placed(program, port.value, value)
-        except OverflowError as error:
-            raise OverflowError(f"the input {port.name!r} must fit the GPU's 32 bits: {error}") from None
+        return _runner.placed(program, port.value, value)
 
     def _program(self, outputs: tuple[str, ...], overridden: frozenset[str]) -> Program:
         key = (outputs, overridden)

@@ -12,7 +12,6 @@ from .._arrays import Array, core
 from .._arrays.narrow import in_32_bits
 from ._ops.element_types import element_type, type_name
 from ._ops.registry import Unsupported
-from ._values import held_type
 
 Size = int | str | None
 
@@ -92,9 +91,11 @@ def checked_feed(name: str, value: Any, declared: ValueType) -> Any:
 def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
     dtype = declared.dtype
     if isinstance(value, Array):
-        fits = dtype is None or value.dtype in (dtype, held_type(dtype))
-        value = in_32_bits(value, f"the input {name!r} holds a value that does not fit 32 bits")
-        value = core.cast(value, held_type(value.dtype)) if value.itemsize == 8 else value
+        if dtype is not None and dtype.itemsize == 4 and value.dtype.kind == dtype.kind:
+            value = in_32_bits(value, f"the input {name!r} holds a value that does not fit {dtype}")
+        if dtype is not None and value.dtype.kind == dtype.kind and 4 <= value.itemsize < dtype.itemsize:
+            value = core.cast(value, dtype)  # such as float64 data, which has arrived as float32
+        fits = dtype is None or value.dtype == dtype
     elif hasattr(value, "__array__"):
         value = np.asarray(value)
         # Under Pyodide, NumPy's default integer is int32.
@@ -110,7 +111,7 @@ def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
 
 
 def in_declared_type(value: Any, declared: ValueType) -> Any:
-    """Host results, with the 64-bit types that the GPU holds in 32 bits restored."""
+    """A host result, which must be of its declared type."""
     if not declared.kind:
         return value
     if declared.kind == "optional" and declared.item:
@@ -118,8 +119,7 @@ def in_declared_type(value: Any, declared: ValueType) -> Any:
     if isinstance(value, list) and declared.item:
         return [in_declared_type(item, declared.item) for item in value]
     if isinstance(value, np.ndarray) and not declared.item:
-        dtype = value.dtype if declared.dtype is None else declared.dtype
-        if held_type(value.dtype) == held_type(dtype):
-            return value.astype(dtype, copy=False)
+        if declared.dtype is None or value.dtype == declared.dtype:
+            return value
     found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
     raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

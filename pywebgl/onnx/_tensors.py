@@ -15,6 +15,8 @@ from ._signature import read_type
 _TYPED_FIELDS = {
     "float32": "float_data",
     "float64": "double_data",
+    "complex64": "float_data",
+    "complex128": "double_data",
     "int64": "int64_data",
     "uint32": "uint64_data",
     "uint64": "uint64_data",
@@ -62,11 +64,13 @@ def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
         return (values if values.flags.aligned else values.copy()).reshape(shape)
     name = _TYPED_FIELDS.get(dtype.name, "int32_data")
     field = getattr(tensor, name)
-    if len(field) != size:
+    if len(field) != (size := size * (2 if dtype.kind == "c" else 1)):
         raise ValueError(
             f"the tensor {tensor.name!r} has the shape {shape}, which takes {size} values, "
             f"but its data has {len(field)}"
         )
+    if dtype.kind == "c":
+        return np.fromiter(field, np.finfo(dtype).dtype, size).view(dtype).reshape(shape)
     values = np.fromiter(field, np.int32 if name == "int32_data" else dtype, size).reshape(shape)
     return values.astype(np.uint16).view(dtype) if dtype == np.float16 else values.astype(dtype, copy=False)
 

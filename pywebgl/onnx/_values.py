@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._arrays import Array, core
-from .._arrays.convert import check_range, from_host
+from .._arrays.convert import from_host
 from .._lazy import evaluate
 from .._lazy.damage import is_lost
 
@@ -26,19 +26,11 @@ def arrays_in(value: Any) -> list[Array]:
     return [value] if isinstance(value, Array) else []
 
 
-def held_type(dtype: np.dtype) -> np.dtype:
-    """A session holds 64-bit values in 32 bits on the GPU."""
-    return np.dtype(f"{dtype.kind}4") if dtype.itemsize == 8 else dtype
-
-
 def to_gpu(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        dtype = held_type(value.dtype)
-        if dtype.kind in "iu" and dtype != value.dtype:
-            check_range("upload", value, dtype)
         if value.size == 1:  # becomes a uniform
-            return core.broadcast(from_host("upload", value.reshape(()), dtype), value.shape)
-        return from_host("upload", value, dtype)
+            return core.broadcast(from_host("upload", value.reshape(()), value.dtype), value.shape)
+        return from_host("upload", value, value.dtype)
     return [to_gpu(item) for item in value] if isinstance(value, list) else value
 
 
@@ -47,9 +39,8 @@ class Constant:
 
     def __init__(self, values: np.ndarray) -> None:
         self.dtype, self.shape, self.is_small = values.dtype, values.shape, values.size <= SMALL
-        # The GPU holds no 64-bit type exactly. What stays is copied, or it would keep a whole file alive.
-        self._stays_on_host = self.is_small or values.itemsize == 8
-        self._host: np.ndarray | None = values.copy() if self._stays_on_host else values
+        # What stays on the host is copied, or it would keep a whole file alive.
+        self._host: np.ndarray | None = values.copy() if self.is_small else values
         self._array: Array | None = None
 
     @property
@@ -83,7 +74,7 @@ class Constant:
 
     def offload(self) -> None:
         """Upload a weight, and let go of the host's copy."""
-        if not self._stays_on_host:
+        if not self.is_small:
             self._array, self._host = self.array, None
 
 

@@ -29,11 +29,6 @@ def rounded(names, reason, bound):
     return Limit(names, "precision", f"{reason} Off by at most {bound:g}.", holds)
 
 
-def _is_log1p_of_float32(case, outcome):
-    with np.errstate(divide="ignore"):
-        return outcome.outputs[0] == np.log1p(case.feeds["x"].astype(np.float32))
-
-
 def _is_zeros_and_ones(case, outcome):
     return np.isin(outcome.outputs[0], (0, 1)).all()
 
@@ -49,24 +44,12 @@ _GENERATOR = "The case expects the numbers of NumPy's generator, which ONNX does
 LIMITS = [
     refused("image_decoder_.*", "`ImageDecoder` is not supported.", _UNSUPPORTED + "ImageDecoder"),
     refused("dequantizepacked_.*", "`DequantizePacked` is not supported.", _UNSUPPORTED + "DequantizePacked"),
-    refused("bitcast_.*64_to_.*64", "64-bit types are held in 32 bits.", _UNSUPPORTED + "BitCast .* 64-bit"),
-    refused(
-        "unpack_uint32_axis_expanded",
-        "It needs int64 values past 32 bits on the GPU.",
-        "^OverflowError: .* does not fit int32",
-    ),
     rounded(
         "logsoftmax_small_log_probability_float(32|64)_.*_expanded(_ver18)?",
         "The expanded graph takes the log of a sum that rounds to 1.",
         1e-7,
     ),
     rounded("dft_inverse(_opset19)?", "The case expects its own rounding error, 2e-7, in place of 0.", 1e-6),
-    Limit(
-        "log1p_near_negative_one_float64",
-        "precision",
-        "The float64 input rounds to -1 in float32, so the result is -inf.",
-        _is_log1p_of_float32,
-    ),
     Limit("bernoulli.*", "random", _GENERATOR, _is_zeros_and_ones),
     Limit("training_dropout(_default)?(_mask)?", "random", _GENERATOR, _is_dropped_or_scaled),
 ]

@@ -102,7 +102,8 @@ def gelu_gate(gate: Array, x: Array, *, approximate: str = "none") -> Array:
 
 @operator("Shrink", 9, "number")
 def shrink(x: Array, *, bias: float = 0.0, lambd: float = 0.5) -> Array:
-    return pw.astype(pw.where(x < -lambd, x + bias, pw.where(x > lambd, x - bias, 0)), x.dtype)
+    real = pw.astype(x, pw.float64) if x.itemsize == 8 else x
+    return pw.astype(pw.where(real < -lambd, real + bias, pw.where(real > lambd, real - bias, 0)), x.dtype)
 
 
 @operator("Softmax", 13)

@@ -8,8 +8,9 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array
-from ..._arrays.convert import as_array
+from ..._arrays.convert import from_host
 from ..._arrays.shapes import broadcast_shape
+from ..._ir.dtypes import FLOAT32, FLOAT64
 from .attributes import Flag
 from .common import fold
 from .registry import Value, operator
@@ -112,11 +113,15 @@ def _host_power(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 def power(x: Array, y: Value) -> Array:
     if isinstance(y, np.ndarray) and y.size == 1 and y.item() in (1, 2, 3):  # as in layer norm and GELU
         return pw.reshape(fold(pw.multiply, [x] * int(y.item())), broadcast_shape("Pow", x.shape, y.shape))
-    y = as_array("Pow", y, x)
-    real = pw.astype(pw.pow(pw.astype(x, pw.float32), pw.astype(y, pw.float32)), x.dtype)
-    if x.dtype.kind == "f":  # float32 forgets whether a large integer was odd
+    y = from_host("Pow", y, y.dtype, x) if isinstance(y, np.ndarray) else y
+    if "f" not in (x.dtype.kind, y.dtype.kind):  # a negative power of anything but 1 or -1 is a fraction
+        whole = pw.pow(x, pw.astype(pw.where(y < 0, y & 1, y), x.dtype))
+        return pw.where((y >= 0) | (abs(x) == 1), whole, 0)
+    working = FLOAT64 if x.itemsize == 8 or y.dtype == FLOAT64 else FLOAT32
+    real = pw.astype(pw.pow(pw.astype(x, working), pw.astype(y, working)), x.dtype)
+    if x.dtype.kind == "f":  # a float forgets whether a large integer was odd
         return real if y.dtype.kind == "f" else pw.where((y & 1) == 1, pw.copysign(real, x), real)
-    # A float32 power is not exact, and truncation would turn its error into a whole unit.
+    # A float power is not exact, and truncation would turn its error into a whole unit.
     whole = pw.astype(y, x.dtype)
     return pw.where((y >= 0) & (pw.astype(whole, y.dtype) == y), pw.pow(x, pw.maximum(whole, 0)), real)
 
@@ -137,7 +142,7 @@ def where(condition: Value, x: Value, y: Value) -> Value:
 
 
 def _nearest_scalar(value: float, dtype: np.dtype) -> float:
-    """Exporters write "no limit" as the extreme of a 64-bit type."""
+    """A bound may be wider than the type, as one that is an attribute is."""
     if dtype.kind == "f":
         with np.errstate(over="ignore"):
             return float(dtype.type(value))

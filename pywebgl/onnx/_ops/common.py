@@ -11,6 +11,7 @@ from ..._arrays import Array, core
 from ..._arrays.indexing import as_index
 from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape
 from ..._ir import Shape
+from ..._ir.dtypes import UINT32
 from .registry import Value
 
 
@@ -77,7 +78,7 @@ def ravel(coordinates: Sequence[Any], shape: Sequence[int]) -> Array:
 
 def in_range(op: str, index: Array, size: int) -> Array:
     """`as_index`, for the operators in which a negative index is an error."""
-    return as_index(op, pw.astype(index, pw.uint32), size, index)
+    return as_index(op, core.cast(core.as_int32(index), UINT32), size, index)
 
 
 def split_heads(x: Array, heads: int | None) -> Array:

@@ -81,7 +81,11 @@ def _aligned(
     for axis, extent in enumerate(x.shape[2:]):
         start, size, count = (along(values[:, axis], 0, 4) for values in (starts, bin_sizes, samples))
         sample = steps(int(most[axis]), axis - 6, x)
-        at = start + steps(bins[axis], axis - 2, x) * size + (sample + 0.5) * size / count
+        at = (
+            start
+            + steps(bins[axis], axis - 2, x) * size
+            + (pw.astype(sample, size.dtype) + 0.5) * size / count
+        )
         wanted, inside = (sample < count) & wanted, (at >= -1) & (at <= extent) & inside
         positions.append(pw.clip(at, 0, extent - 1))
     terms = pw.where(inside & wanted, weighted_taps(x, planes, positions, border="border"), 0)

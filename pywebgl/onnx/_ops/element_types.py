@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from .._values import held_type
 from .registry import Unsupported
 
 # In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".
@@ -17,7 +16,7 @@ _NAMES = (
 )
 # fmt: on
 _DTYPES: dict[int, np.dtype] = {
-    code: np.dtype("float32" if code == 1 else _NAMES[code]) for code in (*range(1, 8), *range(9, 14))
+    code: np.dtype("float32" if code == 1 else _NAMES[code]) for code in (*range(1, 8), *range(9, 16))
 }
 
 
@@ -37,12 +36,7 @@ def type_name(code: int) -> str:
 
 
 def element_type(code: int) -> np.dtype:
-    """The NumPy type of a code. 64-bit types stay so; on the GPU they mean the 32-bit ones."""
+    """The NumPy type of a code."""
     if code not in _DTYPES:
         raise Unsupported(f"the element type {type_name(code)}")
     return _DTYPES[code]
-
-
-def device_type(code: int) -> np.dtype:
-    """The type in which the GPU holds a code's values."""
-    return held_type(element_type(code))

@@ -34,11 +34,11 @@ def _scattered(x: Array, depth: int, rows: Array, updates: Array, reduction: str
     def total(term: Callable[[Array], Array]) -> Array:
         return scatter_rows("sum", term(x), 0, depth, rows, term(updates))
 
-    ones = pw.ones((*x.shape[:depth], *[1] * (x.ndim - depth)), dtype=pw.uint32, device=x.device)
-    counts = scatter_rows("sum", ones, 0, depth, rows, pw.ones_like(rows, dtype=pw.uint32))
+    ones = pw.ones((*x.shape[:depth], *[1] * (x.ndim - depth)), dtype=pw.int64, device=x.device)
+    counts = scatter_rows("sum", ones, 0, depth, rows, pw.ones_like(rows, dtype=pw.int64))
     if x.dtype.kind == "f":
         return total(core.snapshot) / core.cast(counts, x.dtype)
-    return core.cast(floored_mean(total, counts, rows.size + 1, x.dtype.kind == "i")[0], x.dtype)
+    return core.cast(floored_mean(total, counts, x.dtype)[0], x.dtype)
 
 
 def _element_positions(op: str, x: Array, indices: Array, axis: int) -> Array:
@@ -121,5 +121,7 @@ def tensor_scatter(
     if starts is not None:
         if mode == "linear":
             starts = in_range("TensorScatter", starts, length - count + 1)
-        coordinates[axis] = (coordinates[axis] - along(pw.astype(starts, pw.int32), 0, cache.ndim)) % length
+        coordinates[axis] = (
+            coordinates[axis] - along(core.as_int32(starts % length), 0, cache.ndim)
+        ) % length
     return pw.where(coordinates[axis] < count, core.gather(update, ravel(coordinates, update.shape)), cache)

@@ -24,12 +24,11 @@ import numpy as np
 from ..._arrays import Array, core
 from ..._ir import Shape
 from ..._ir.dtypes import FLOAT16, FLOAT32
-from .._values import held_type
 
 # NumPy's letters for each kind, and how messages call it.
 _KINDS = {
-    "any": ("fiub", "a tensor"),
-    "tensor": ("fiub", "a tensor"),
+    "any": ("fiubc", "a tensor"),
+    "tensor": ("fiubc", "a tensor"),
     "number": ("fiu", "a number"),
     "float": ("f", "a float"),
     "int": ("iu", "an integer"),
@@ -115,8 +114,8 @@ def admits(word: str, dtype: np.dtype) -> bool:
 
 
 def same_type(a: np.dtype, b: np.dtype) -> bool:
-    """A 64-bit value has 32 bits once it is on the GPU, and so has a float16 one that was computed."""
-    return a.kind == b.kind == "f" or held_type(a) == held_type(b)
+    """A float16 value that was computed is float32."""
+    return a == b or {a, b} == {FLOAT16, FLOAT32}
 
 
 def _matches(pattern: list[str], shape: Shape, sizes: dict[str, Any]) -> bool:

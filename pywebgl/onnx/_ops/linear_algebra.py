@@ -2,9 +2,9 @@
 
 import pywebgl as pw
 
-from ..._arrays import Array, core
-from ..._arrays.indexing import gather_along_axis, gather_block
-from .common import check_shape, in_range, steps
+from ..._arrays import Array
+from ..._arrays.indexing import gather_block
+from .common import check_shape, in_range
 from .limits import unrolled
 from .registry import operator
 
@@ -58,13 +58,5 @@ def einsum(first: Array, *rest: Array, equation: str) -> Array:
 
 @operator("Det", 11, "float[*,M,M]")
 def determinant(x: Array) -> Array:
-    """Gaussian elimination with partial pivoting. Each step leaves a matrix one smaller."""
-    product = core.constant(1.0, (*x.shape[:-2], 1, 1), x.dtype, x)
-    for _ in unrolled(x.shape[-1]):
-        row, best = steps(x.shape[-1], -2, x), pw.argmax(abs(x[..., :1]), axis=-2, keepdims=True)
-        swapped = pw.where(row == 0, best, pw.where(row == best, 0, row))
-        x = gather_along_axis(x, pw.broadcast_to(swapped, x.shape), x.ndim - 2)
-        pivot = x[..., :1, :1]
-        product = product * pw.where(best == 0, pivot, -pivot)
-        x = x[..., 1:, 1:] - pw.where(pivot == 0, 0, x[..., 1:, :1] / pivot) * x[..., :1, 1:]
-    return product[..., 0, 0]
+    unrolled(x.shape[-1])
+    return pw.linalg.det(x)

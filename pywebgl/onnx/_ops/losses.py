@@ -19,7 +19,7 @@ def negative_log_likelihood(
     ignore_index: int | None = None,
     reduction: str = "mean",
 ) -> Array:
-    if ignore_index is None or not -(2**31) <= ignore_index < 2**31:  # so that no target is ignored
+    if ignore_index is None:  # so that no target is ignored
         target, ignore_index = in_range("NegativeLogLikelihoodLoss", target, x.shape[1]), -1
     return nll_loss(x, target, weight, ignore_index=ignore_index, reduction=reduction)
 

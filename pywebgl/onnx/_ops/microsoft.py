@@ -121,7 +121,7 @@ def embed_layer_norm(
         raise ValueError("the segments and their table go together")
     if segments is not None and segment_table is not None:
         total = total + pw.take(segment_table, segments, axis=0)
-    lengths = pw.sum(pw.zeros_like(tokens) if mask is None else mask == 1, axis=1)
+    lengths = pw.sum(pw.zeros_like(tokens) if mask is None else mask == 1, axis=1, dtype=pw.int32)
     return layer_norm(total, scale, shift, epsilon=epsilon)[0], lengths, total
 
 

@@ -1,4 +1,4 @@
-"""Normalisation. Statistics are always taken in float32, whatever `stash_type` asks for."""
+"""Normalisation. Statistics are taken in float32, or in float64 for float64, whatever `stash_type` asks for."""
 
 from collections.abc import Sequence
 
@@ -12,9 +12,15 @@ from .common import along, broadcast_into, check_shape, fold
 from .limits import unrolled
 from .registry import Unsupported, operator
 
+_DOUBLE = 11
+
 
 def _from(axis: int, x: Array) -> tuple[int, ...]:
     return tuple(range(as_axis("axis", axis, x.ndim), x.ndim))
+
+
+def _stashed(statistic: Array, stash_type: int) -> Array:
+    return pw.astype(statistic, pw.float64 if stash_type == _DOUBLE else pw.float32)
 
 
 @operator("BatchNormalization", 14, "float[_,*] float'[C] float'[C] float''[C]")
@@ -34,12 +40,13 @@ def batch_norm(
     if training_mode:
         seen = [pw.reshape(m, mean.shape) for m in moments(x, (0, *range(2, x.ndim)))]
         running = [
-            old * momentum + new * (1 - momentum) for old, new in zip((mean, variance), seen, strict=True)
+            pw.astype(old * momentum + new * (1 - momentum), old.dtype)
+            for old, new in zip((mean, variance), seen, strict=True)
         ]
         mean, variance = seen
     shape = (*scale.shape, *[1] * (x.ndim - 1 - scale.ndim))  # opset 7 allows values for each position
     mean, variance, scale, bias = (pw.reshape(values, shape) for values in (mean, variance, scale, bias))
-    return by_statistics(x, mean, variance, scale, bias, epsilon), *running
+    return pw.astype(by_statistics(x, mean, variance, scale, bias, epsilon), x.dtype), *running
 
 
 @operator("BatchNormalization", 7, "float[_,*] float[C,*S]")
@@ -98,7 +105,8 @@ def layer_norm(
 ) -> tuple[Array, Array, Array]:
     broadcast_into(x, scale, bias)
     y, mean, _, inverse_deviation = standardized(x, _from(axis, x), epsilon)
-    return y * scale if bias is None else y * scale + bias, mean, inverse_deviation
+    y = y * scale if bias is None else y * scale + bias
+    return y, _stashed(mean, stash_type), _stashed(inverse_deviation, stash_type)
 
 
 @operator("RMSNormalization", 23, "float float'")
@@ -108,7 +116,7 @@ def rms_norm(
 ) -> tuple[Array, Array]:
     broadcast_into(x, scale)
     inverse = inverse_rms(x, _from(axis, x), epsilon)
-    return x * inverse * scale, inverse
+    return pw.astype(x * inverse, scale.dtype) * scale, _stashed(inverse, stash_type)
 
 
 @operator("MeanVarianceNormalization", 9)

@@ -9,7 +9,7 @@ import pywebgl as pw
 from ..._arrays import Array
 from ..._arrays.convert import from_host
 from ..._arrays.shapes import as_axis
-from .element_types import device_type
+from .element_types import element_type
 from .registry import Unsupported, operator
 
 
@@ -23,7 +23,7 @@ def _code(bits: int = 0, radix: int = 0, group_size: int = 0, **_: Any) -> tuple
 
 
 def _powers(radix: int, count: int, like: Array) -> Array:
-    return from_host("Pack", radix ** np.arange(count, dtype=np.uint32), None, like)
+    return from_host("Pack", radix ** np.arange(count, dtype=np.uint32), np.uint32, like)
 
 
 def _to_digits(x: Array, radix: int, count: int) -> Array:
@@ -34,14 +34,18 @@ def _to_digits(x: Array, radix: int, count: int) -> Array:
 def _from_digits(x: Array, radix: int, count: int) -> Array:
     groups = -(-x.shape[-1] // count)
     padded = pw.pad(x, (*[(0, 0)] * (x.ndim - 1), (0, groups * count - x.shape[-1])))
-    return pw.sum(pw.reshape(padded, (*x.shape[:-1], groups, count)) * _powers(radix, count, x), axis=-1)
+    return pw.sum(
+        pw.reshape(padded, (*x.shape[:-1], groups, count)) * _powers(radix, count, x),
+        axis=-1,
+        dtype=pw.uint32,
+    )
 
 
 @operator("Pack", 29, "quantized", check=_code, choices={"output_type": (2, 12)})
 def pack(
     x: Array, *, axis: int = -1, bits: int = 0, group_size: int = 0, output_type: int = 2, radix: int = 0
 ) -> Array:
-    (radix, codes, width), dtype = _code(bits, radix, group_size), device_type(output_type)
+    (radix, codes, width), dtype = _code(bits, radix, group_size), element_type(output_type)
     groups = _from_digits(pw.astype(pw.moveaxis(x, axis, -1), pw.uint32), radix, codes)
     words = _from_digits(_to_digits(groups, 2, width), 2, 8 * dtype.itemsize)
     return pw.moveaxis(pw.astype(words, dtype), -1, axis)

@@ -46,9 +46,8 @@ def max_pool(
         return y
     if storage_order:  # the first spatial axis varies fastest
         found = ravel(unravel(found, x.shape[2:])[::-1], x.shape[:1:-1])
-    return y, ravel(
-        [core.coordinate(y, 0), core.coordinate(y, 1), found], (*x.shape[:2], math.prod(x.shape[2:]))
-    )
+    planes = [core.coordinate(y, 0), core.coordinate(y, 1)]
+    return y, pw.astype(ravel([*planes, found], (*x.shape[:2], math.prod(x.shape[2:]))), pw.int64)
 
 
 @operator("AveragePool", 1, "float[N,C,_,*]", choices=AUTO_PADS)

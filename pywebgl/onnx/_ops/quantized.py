@@ -7,7 +7,6 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axis, with_size
 from ..._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
-from .._values import held_type
 from .attributes import Count, Counts, Size, Sizes
 from .common import along, broadcast_into, check_shape
 from .convolution import AUTO_PADS, conv, with_bias
@@ -59,7 +58,7 @@ def quantize_linear(
     dtype = zero.dtype if zero is not None else element_type(output_dtype) if output_dtype else UINT8
     if output_dtype and element_type(output_dtype) != dtype:
         raise TypeError(f"output_dtype is {element_type(output_dtype)}, but the zero point {dtype}")
-    working = held_type(element_type(precision)) if precision else FLOAT32
+    working = element_type(precision) if precision else FLOAT32
     scaled = core.cast(x, working) / core.cast(_spread(scale, x, axis, block_size), working)
     return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
 
@@ -78,7 +77,7 @@ def dequantize_linear(
 ) -> Array:
     steps = core.cast(_centred(x, None if zero is None else _spread(zero, x, axis, block_size)), FLOAT32)
     result = steps * core.cast(_spread(scale, x, axis, block_size), FLOAT32)
-    return core.cast(result, held_type(element_type(output_dtype)) if output_dtype else scale.dtype)
+    return core.cast(result, element_type(output_dtype) if output_dtype else scale.dtype)
 
 
 @operator("DynamicQuantizeLinear", 11)

@@ -10,7 +10,7 @@ from ..._arrays import Array, core
 from ..._random import random_like
 from .attributes import Count, Sizes
 from .common import sized
-from .element_types import device_type, type_attributes
+from .element_types import element_type, type_attributes
 from .registry import operator
 
 _random = functools.partial(operator, random=True)
@@ -18,17 +18,17 @@ _FLOATS = type_attributes("f", "dtype")
 
 
 def _typed(y: Array, dtype: int | None, like: Array) -> Array:
-    return pw.astype(y, like.dtype if dtype is None else device_type(dtype))
+    return pw.astype(y, like.dtype if dtype is None else element_type(dtype))
 
 
 @_random("RandomUniform", check=_FLOATS)
 def uniform(*, shape: Sizes, dtype: int = 1, high: float = 1.0, low: float = 0.0, seed: float = 0) -> Array:
-    return pw.astype(pw.random.uniform(low, high, sized(shape)), device_type(dtype))
+    return pw.astype(pw.random.uniform(low, high, sized(shape)), element_type(dtype))
 
 
 @_random("RandomNormal", check=_FLOATS)
 def normal(*, shape: Sizes, dtype: int = 1, mean: float = 0.0, scale: float = 1.0, seed: float = 0) -> Array:
-    return pw.astype(pw.random.normal(mean, scale, sized(shape)), device_type(dtype))
+    return pw.astype(pw.random.normal(mean, scale, sized(shape)), element_type(dtype))
 
 
 @_random("RandomUniformLike", 1, "any", check=_FLOATS)
@@ -54,7 +54,7 @@ def bernoulli(x: Array, *, dtype: int | None = None, seed: float = 0) -> Array:
 def multinomial(logits: Array, *, dtype: int = 6, sample_size: Count = 1, seed: float = 0) -> Array:
     edges = pw.cumulative_sum(pw.softmax(logits, -1), axis=1)
     draws = random_like(logits, sized((logits.shape[0], sample_size))) * edges[:, -1:]
-    return pw.astype(pw.sum(edges[:, None, :-1] <= draws[..., None], axis=2), device_type(dtype))
+    return pw.astype(pw.sum(edges[:, None, :-1] <= draws[..., None], axis=2), element_type(dtype))
 
 
 @_random("Dropout", 12, "float float'[] bool[]", host=["ratio", "training"])

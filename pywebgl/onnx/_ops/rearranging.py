@@ -12,7 +12,7 @@ from ..._arrays.placement import place
 from ..._arrays.shapes import MAX_SIZE, as_axes, as_axis
 from .attributes import Count, Flag
 from .common import along, check_shape, in_range, sized, steps, zeros
-from .element_types import device_type, type_attributes
+from .element_types import element_type, type_attributes
 from .registry import Value, operator
 
 _PAD_MODES = {"mode": ("constant", "reflect", "edge", "wrap")}
@@ -46,7 +46,7 @@ def pad(
 
 @operator("Pad", 2, "any", choices=_PAD_MODES)
 def pad_by_attributes(x: Array, *, pads: Sequence[int], mode: str = "constant", value: float = 0.0) -> Array:
-    return pad(x, np.array(pads, np.int64), pw.astype(pw.asarray(value), x.dtype), mode=mode)
+    return pad(x, np.array(pads, np.int64), pw.astype(value, x.dtype), mode=mode)
 
 
 @operator("CenterCropPad", 18, "any index[_]", host=["shape"])
@@ -83,7 +83,7 @@ def space_to_depth(x: Array, *, blocksize: Count, mode: str = "DCR") -> Array:
 def triangle(x: Array, k: Value | None = None, *, upper: Flag = 1) -> Array:
     rows, columns = x.shape[-2:]
     offset = (
-        pw.astype(pw.reshape(k, ()), pw.int32)
+        core.as_int32(pw.reshape(k, ()))
         if isinstance(k, Array)
         else min(max(0 if k is None else k.item(), -rows), columns)
     )
@@ -95,7 +95,7 @@ def triangle(x: Array, k: Value | None = None, *, upper: Flag = 1) -> Array:
 def eye_like(x: Array, *, dtype: int | None = None, k: int = 0) -> Array:
     rows, columns = x.shape
     ones = steps(columns, -1, x) - steps(rows, -2, x) == min(max(k, -rows), columns)
-    return pw.astype(ones, x.dtype if dtype is None else device_type(dtype))
+    return pw.astype(ones, x.dtype if dtype is None else element_type(dtype))
 
 
 @operator("OneHot", 9, "number number'[] any[2]", host=["depth"])
@@ -103,7 +103,7 @@ def one_hot(indices: Array, depth: np.ndarray, values: Array, *, axis: int = -1,
     if not 1 <= depth.item() <= MAX_SIZE:
         raise ValueError(f"the depth must be from 1 to {MAX_SIZE}, not {depth.item()}")
     axis, classes = as_axis("OneHot", axis, indices.ndim + 1), int(depth.item())
-    indices = pw.expand_dims(pw.astype(indices, pw.int32), axis=axis)
+    indices = pw.expand_dims(core.as_int32(indices), axis=axis)
     at = core.coordinate(indices, axis, classes)
     # A negative index counts from the end only since opset 11.
     return pw.where((indices == at) | (indices == at - classes * (opset >= 11)), values[1], values[0])

@@ -41,7 +41,7 @@ def _reduction(name: str, reduce: Callable[[Array, Axes], Array], host: Any = No
 
 
 def _sum(x: Array, axes: Axes) -> Array:
-    return pw.sum(x, axis=axes, dtype=x.dtype if x.itemsize == 4 else None, keepdims=True)
+    return pw.sum(x, axis=axes, dtype=x.dtype, keepdims=True)
 
 
 def _mean(x: Array, axes: Axes) -> Array:
@@ -50,7 +50,7 @@ def _mean(x: Array, axes: Axes) -> Array:
     count = max(math.prod(x.shape[axis] for axis in axes), 1)
     if x.size == 0:
         return _sum(x, axes)
-    mean, remainder = floored_mean(lambda digit: _sum(digit(x), axes), count, count, x.dtype.kind == "i")
+    mean, remainder = floored_mean(lambda term: _sum(term(x), axes), count, x.dtype)
     return pw.where((mean < 0) & (remainder > 0), mean + 1, mean)  # towards zero
 
 
@@ -83,18 +83,15 @@ def _l2_norm(x: Array, axes: Axes) -> Array:
 
 
 def _log_sum(x: Array, axes: Axes) -> Array:
-    if x.dtype.kind == "f":
-        return pw.log(_sum(x, axes))
-    # The integer sum is exact unless it has wrapped, which the float one reveals.
-    rough, exact = _sum(pw.astype(x, pw.float32), axes), pw.astype(_sum(x, axes), pw.float32)
-    return pw.log(pw.where(abs(rough - exact) < 2.0**31, exact, rough))
+    return pw.log(_sum(x if x.dtype.kind == "f" else pw.astype(x, pw.float64), axes))
 
 
 def _log_sum_exp(x: Array, axes: Axes) -> Array:
     if x.dtype.kind == "f" or x.size == 0:
         return pw.logsumexp(x, axes, keepdims=True)
     peak = _max(x, axes)
-    below = pw.astype(pw.astype(peak, pw.uint32) - pw.astype(x, pw.uint32), pw.float32)
+    unsigned = pw.uint64 if x.itemsize == 8 else pw.uint32
+    below = pw.astype(pw.astype(peak, unsigned) - pw.astype(x, unsigned), pw.float32)
     excess = pw.logsumexp(-below, axes, keepdims=True)
     lower = peak + pw.astype(excess, x.dtype)
     return pw.where((lower < 0) & (excess > pw.floor(excess)), lower + 1, lower)  # towards zero

@@ -11,8 +11,8 @@ that does not suit its annotation, is refused at load. Two more keywords are giv
 them: `outputs`, the node's number of outputs, and `opset`, the model's version. The result is one value, or
 a tuple with at least `outputs` of them. A list is an ONNX sequence.
 
-A value is a `pw.Array` or, for constants and shape arithmetic, a host `np.ndarray`, in which int64 is
-exact. The function gets arrays, except where its declaration asks for host values, and may return either.
+A value is a `pw.Array` or, for constants and shape arithmetic, a host `np.ndarray`.
+The function gets arrays, except where its declaration asks for host values, and may return either.
 It runs inside a trace, so it cannot read an array and must not keep one.
 """
 
@@ -104,7 +104,7 @@ def operator(
     known: the same, but a constant of any size is an np.ndarray.
     narrow: weights that stay float16, because the function reads them without a float32 copy.
     on_host: what runs instead when every input is such a host value. It takes the same arguments, as
-        np.ndarrays, and keeps 64-bit types. True means that the function itself handles both kinds.
+        np.ndarrays. True means that the function itself handles both kinds.
     dynamic: the result's shape depends on data. The function runs outside any trace, and may read.
     random: two calls on the same inputs differ. Any other function may be run once for many nodes.
     choices: the supported values of attributes. Any other is refused at load.

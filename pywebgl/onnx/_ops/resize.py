@@ -130,7 +130,7 @@ def resize(
             taps = filter_taps(at, extent, stretch, sharpness, bool(exclude_outside))
             y = resample("Resize", y, axis, *taps)
     for beyond in outside:
-        y = pw.where(beyond, pw.astype(pw.asarray(extrapolation_value), y.dtype), y)
+        y = pw.where(beyond, pw.astype(extrapolation_value, y.dtype), y)
     if y.dtype != x.dtype and x.dtype.kind in "iu":
         y = pw.clip(pw.round(y), float(np.iinfo(x.dtype).min), float(np.iinfo(x.dtype).max))
     return y if x.dtype.kind == "f" else pw.astype(y, x.dtype)

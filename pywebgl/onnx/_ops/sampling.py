@@ -91,7 +91,7 @@ def affine_grid(theta: Array, size: np.ndarray, *, align_corners: Flag = 0) -> A
     columns = pw.reshape(theta, (batch, *[1] * rank, rank, rank + 1))
     terms = []
     for axis, extent in enumerate(extents):
-        doubled = 2 * steps(extent, axis - rank - 1, theta)
+        doubled = pw.astype(2 * steps(extent, axis - rank - 1, theta), theta.dtype)
         unit = doubled / max(extent - 1, 1) - 1 if align_corners else (doubled + 1) / extent - 1
         terms.append(unit * columns[..., rank - 1 - axis])
     return fold(pw.add, terms[::-1]) + columns[..., rank]

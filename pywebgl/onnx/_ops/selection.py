@@ -43,7 +43,7 @@ def compress(x: Array, condition: Array, *, axis: int | None = None) -> Array:
 def unique(x: Array, *, axis: int | None = None, sorted: Flag = 1) -> tuple[Array, Array, Array, Array]:
     x, axis = (pw.reshape(x, (x.size,)), 0) if axis is None else (x, as_axis("Unique", axis, x.ndim))
     count = x.shape[axis]
-    order = core.iota((count,), 0, x)
+    order = pw.astype(core.iota((count,), 0, x), pw.int64)
     if count == 0:
         return x, order, order, order
     rows = pw.reshape(pw.moveaxis(x, axis, 0), (count, math.prod(x.shape) // count))
@@ -53,7 +53,7 @@ def unique(x: Array, *, axis: int | None = None, sorted: Flag = 1) -> tuple[Arra
     begins = pw.any(ranked != pw.roll(ranked, 1, axis=0), axis=1) | (core.coordinate(order, 0) == 0)
     (starts,) = pw.nonzero(begins)
     firsts, counts = core.gather(order, starts), pw.diff(pw.pad(starts, (0, 1), constant_values=count))
-    inverse = scatter_rows("set", order, 0, 1, order, pw.cumulative_sum(pw.astype(begins, pw.int32)) - 1)
+    inverse = scatter_rows("set", order, 0, 1, order, pw.cumulative_sum(pw.astype(begins, pw.int64)) - 1)
     if not sorted:
         by_appearance = pw.argsort(firsts)
         firsts, counts = core.gather(firsts, by_appearance), core.gather(counts, by_appearance)

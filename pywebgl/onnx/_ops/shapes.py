@@ -12,7 +12,7 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axes, as_axis, broadcast_shape, with_size
 from ..._ir import Shape
-from .._values import held_type
+from .._values import to_gpu
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
 from .limits import MOST_ON_HOST
@@ -254,10 +254,7 @@ def _range_on_host(start: np.ndarray, limit: np.ndarray, delta: np.ndarray, *, s
 @operator("Range", 11, "number[]", host=["start", "limit", "delta"], on_host=_range_on_host)
 def range_of(start: np.ndarray, limit: np.ndarray, delta: np.ndarray, *, stash_type: int = 1) -> Array:
     (length,) = sized(_range_length(start, limit, delta))
-    dtype = held_type(start.dtype)
-    if dtype.kind != "f" and not -(2**31) <= start.item() + max(length - 1, 0) * delta.item() < 2**31:
-        raise OverflowError(f"the range from {start} to {limit} does not fit 32 bits")
-    return core.cast(core.iota((length,), 0) * delta.item() + start.item(), dtype)
+    return core.cast(core.iota((length,), 0), start.dtype) * delta.item() + start.item()
 
 
 _ZERO = np.zeros(1, np.float32)
@@ -275,4 +272,4 @@ def _filled_on_host(shape: np.ndarray, *, value: np.ndarray = _ZERO) -> Any:
 
 @operator("ConstantOfShape", 9, "index", host=["shape"], on_host=_filled_on_host, check=_one_element)
 def constant_of_shape(shape: np.ndarray, *, value: np.ndarray = _ZERO) -> Array:
-    return core.broadcast(pw.asarray(value.reshape(())), sized(_ints(shape)))
+    return core.broadcast(to_gpu(value.reshape(())), sized(_ints(shape)))

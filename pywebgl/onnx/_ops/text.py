@@ -39,7 +39,7 @@ def tf_idf(
         raise ValueError("ngram_counts does not cut the pool into one n-gram for each of ngram_indexes")
     if len(weights) not in (0, max(ngram_indexes) + 1):
         raise ValueError(f"it has {len(weights)} weights for {max(ngram_indexes) + 1} counts")
-    tokens = pw.astype(x if x.ndim == 2 else x[None], pw.int32)
+    tokens = pw.astype(x if x.ndim == 2 else x[None], pw.int64)
     (batch, length), first = tokens.shape, 0
     counts = zeros((max(ngram_indexes) + 1, batch), tokens)
     for n, pool in enumerate(pools, 1):
