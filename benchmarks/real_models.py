@@ -8,6 +8,7 @@ import functools
 import json
 import shutil
 import tempfile
+import wave
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,7 @@ PASSAGE = (
     "when the satellites fail or the batteries on board run flat in the middle of a long and stormy night."
 )
 PHONEMES = ("həlˈoʊ wˈɜːld.", "ðə kwˈɪk bɹˈaʊn fˈɑːks dʒˈʌmps ˌoʊvɚ ðə lˈeɪzi dˈɑːɡ.")
+RECORDING = "speech/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0880.wav"
 GPT2_LAYERS, GPT2_HEADS, GPT2_WIDTH = 6, 12, 64
 
 
@@ -105,6 +107,19 @@ def utterance() -> Feed:
         "input_ids": np.array([[0, *ids, 0]], np.int64),
         "style": styles[len(ids)],
         "speed": np.ones(1, "f"),
+    }
+
+
+def spoken_features() -> Feed:
+    """Whisper's input, for a few seconds of real speech."""
+    from transformers import WhisperFeatureExtractor
+
+    with wave.open(str(asset(RECORDING))) as file:
+        samples = np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
+    return {
+        "input_features": WhisperFeatureExtractor()(
+            samples, sampling_rate=16000, return_tensors="np"
+        ).input_features
     }
 
 

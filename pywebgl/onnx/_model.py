@@ -5,18 +5,24 @@ A value is known by a number that is unique in the model. 0 stands for an omitte
 
 from __future__ import annotations
 
+import inspect
 import itertools
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ._files import MAX_NESTING, ExternalReader
 from ._ops import registry
 from ._ops.attributes import TYPE_NAMES
+from ._ops.element_types import STRING, type_name
+from ._ops.index import OWN_DOMAIN
 from ._ops.registry import Operator, Unsupported
 from ._ordering import in_order, subgraphs
 from ._signature import ValueType, read_type
+from ._stand_ins import StandIns, Vocabulary
 from ._tensors import read_attribute, read_sparse_tensor, read_tensor
 from ._values import Constant
 
@@ -63,8 +69,8 @@ class _Scope(NamedTuple):
         return self._replace(depth=self.depth + 1, **changes)
 
 
-def read_model(proto: Any, external: ExternalReader) -> tuple[Graph, dict[int, Constant]]:
-    """The main graph, and the initializers of every graph."""
+def read_model(proto: Any, external: ExternalReader) -> tuple[Graph, dict[int, Constant], Vocabulary]:
+    """The main graph, the initializers of every graph, and the numbers of their strings."""
     reader = _Reader(proto, external)
     _check_count(reader.inlined_size(proto.graph.node, ()))
     graph = reader.graph(proto.graph, _Scope(ChainMap(), _opsets(proto), None, 0))
@@ -72,7 +78,7 @@ def read_model(proto: Any, external: ExternalReader) -> tuple[Graph, dict[int, C
         raise NotImplementedError(
             f"the model uses what pywebgl does not support: {'; '.join(reader.refusals)}"
         )
-    return graph, reader.constants
+    return graph, reader.constants, reader.stand_ins.vocabulary
 
 
 def _check_count(nodes: int) -> None:
@@ -92,6 +98,7 @@ class _Reader:
     def __init__(self, proto: Any, external: ExternalReader) -> None:
         self.constants: dict[int, Constant] = {}
         self.refusals: dict[str, None] = {}
+        self.stand_ins = StandIns()
         self._external = external
         self._functions = {(_domain(f.domain), f.name, f.overload): f for f in proto.functions}
         self._sizes: dict[int, int] = {}
@@ -122,18 +129,45 @@ class _Reader:
             raise ValueError(f"the graph {proto.name!r} has an input or an initializer with no name")
         for info in proto.input:
             graph.inputs.append(self._port(info, self._define(info.name, scope)))
+            port = graph.inputs[-1]
+            self.stand_ins.note(port.value, port.declared.code)
+            if port.declared.holds_stand_ins or (outer.depth and port.value in self.stand_ins.kinds):
+                self.refusals[f"the input {port.name!r} of type {port.declared}"] = None
         declared = {port.name: port.value for port in graph.inputs}
         dense = [(tensor.name, read_tensor, tensor) for tensor in proto.initializer]
         sparse = [(tensor.values.name, read_sparse_tensor, tensor) for tensor in proto.sparse_initializer]
         for name, read, tensor in dense + sparse:
             value = declared.pop(name, 0) or self._define(name, scope)
             try:
-                self.constants[value] = Constant(read(tensor, self._external))
+                self._constant(
+                    value, read(tensor, self._external), getattr(tensor, "values", tensor).data_type
+                )
             except Unsupported as refusal:
                 self.refusals[str(refusal)] = None
         self._nodes(proto.node, scope, graph.steps)
         graph.outputs = [self._port(info, _look_up(info.name, scope, "an output")) for info in proto.output]
+        graph.outputs = [self._output(port, outer.depth > 0) for port in graph.outputs]
         return graph
+
+    def _constant(self, value: int, values: np.ndarray, code: int = 0) -> int:
+        self.stand_ins.note(value, code)
+        self.constants[value] = Constant(
+            self.stand_ins.vocabulary.encoded(values) if code == STRING else values, code
+        )
+        return value
+
+    def _output(self, port: Port, nested: bool) -> Port:
+        """With the type that its value stands for, if any."""
+        kind, declared = self.stand_ins.kinds.get(port.value), port.declared
+        if kind and nested:
+            self.refusals["strings, maps or integers of less than 8 bits as a subgraph's output"] = None
+        elif isinstance(kind, tuple):
+            return port._replace(declared=replace(declared, keys=kind))
+        elif kind and not declared.code:
+            return port._replace(declared=ValueType("tensor", kind))
+        elif not self.refusals and (declared.holds_stand_ins or (kind or 0) != declared.stand_in):
+            raise ValueError(f"the output {port.name!r} is declared as {declared}, but is of another type")
+        return port
 
     def _port(self, info: Any, value: int) -> Port:
         try:
@@ -179,7 +213,8 @@ class _Reader:
             if (
                 node.op_type == "Constant" and len(step.outputs) == 1 and step.outputs[0]
             ):  # some exporters keep every weight in one
-                self.constants[step.outputs[0]] = Constant(step.operator.function(**step.attributes))
+                code = attributes["value"][0].t.data_type if "value" in attributes else 0
+                self._constant(step.outputs[0], step.operator.function(**step.attributes), code)
             else:
                 steps.append(step)
 
@@ -224,12 +259,24 @@ class _Reader:
         attributes |= {name: value for name, value in implied.items() if name in operator.keywords}
         if missing := operator.required_keywords - attributes.keys() - bodies.keys():
             raise ValueError(f"{label} lacks the attribute {min(missing)!r}")
+        if operator.name != "Constant" and (
+            codes := {ValueType("", x.t.data_type).stand_in for x in given.values()} - {0}
+        ):
+            raise Unsupported(f"the element type {type_name(codes.pop())}")
+        self.stand_ins.follow(operator, inputs, outputs, attributes)
+        if operator.lowered:
+            try:
+                name, tables, attributes = inspect.unwrap(operator.function)(None, **attributes)
+            except ValueError as error:
+                raise ValueError(f"{label}: {error}") from error
+            (operator,) = registry.versions(OWN_DOMAIN, name)
+            inputs += [self._constant(next(self._numbers), table) for table in tables]
         return Step(label, operator, tuple(inputs), tuple(outputs), attributes, bodies)
 
 
 def _operator(node: Any, scope: _Scope) -> tuple[Operator, int]:
     domain = _domain(node.domain)
-    if not registry.versions(domain, node.op_type):
+    if domain == OWN_DOMAIN or not registry.versions(domain, node.op_type):
         raise Unsupported()
     if domain not in scope.opsets:
         raise ValueError(f"the model uses {node.op_type} but imports no opset of the domain {domain!r}")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,9 @@ class Call:
         """Each input: a `Constant`, or else its value."""
         return [known or values.get(value) for value, known in zip(self.inputs, self.constants, strict=True)]
 
+    def on_gpu(self, **attributes: Any) -> Call:
+        return replace(self, may_run_on_host=False, attributes=self.attributes | attributes)
+
     def is_weight(self, at: int) -> bool:
         """Whether an input is a constant whose values the operator cannot see."""
         known = self.constants[at]
@@ -78,6 +81,7 @@ class Program:
         self.shapes = self._plan_shape_arithmetic()
         _sort_into_kinds(calls)
         self.segments: dict[int, Any] = {}  # the runner's compiled functions, by their first call
+        self.growth: Any = None  # of a main graph that has a past
 
     def _plan_shape_arithmetic(self) -> set[int]:
         """Decide which calls may run on the host, and return the values that something needs there."""
@@ -148,6 +152,16 @@ def _may_be_small(port: Port) -> bool:
 def _uses(step: Step) -> list[int]:
     inner = [v for body in step.bodies.values() for s in body.steps for v in _uses(s)]
     return [*step.inputs, *inner, *(port.value for body in step.bodies.values() for port in body.outputs)]
+
+
+def values_in_use(graph: Graph) -> set[int]:
+    """Those that the outputs need. The other steps are dropped."""
+    for step in graph.steps:
+        for body in step.bodies.values():
+            values_in_use(body)
+    outputs = [port.value for port in graph.outputs]
+    graph.steps = _needed(graph.steps, outputs)
+    return {*outputs, *(value for step in graph.steps for value in _uses(step))}
 
 
 def _needed(steps: Sequence[Step], outputs: Sequence[int]) -> list[Step]:

@@ -15,7 +15,7 @@ from .._lazy.capture import pending_order
 from .._lazy.node import Node, placeholder
 from .._lazy.record import record
 from ._program import Call
-from ._values import Constant
+from ._values import Constant, Varying
 
 Apply = Callable[[Call, list[Any]], Sequence[Any]]
 
@@ -77,7 +77,7 @@ class Recipes:
     def _learn(self, key: Hashable, call: Call) -> _Recipe | None:
         self._known[key] = None
         inputs = call.given(self._values)
-        if call.unread_shapes(self._values) or any(isinstance(x, list) for x in inputs):
+        if call.unread_shapes(self._values) or any(isinstance(x, (list, Varying)) for x in inputs):
             return None
         if any(x is not None and x.dtype.kind == "c" for x in inputs):  # each is two nodes
             return None

@@ -19,7 +19,7 @@ from .._transforms.compile import Compiled
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
 from ._recipes import Recipes
-from ._values import SMALL, Constant, arrays_in, freeze, thaw, to_gpu
+from ._values import SMALL, Constant, Varying, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]
@@ -80,7 +80,7 @@ def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
     live = dict(zip(values, freeze(list(values.values())), strict=True))
     if start not in program.segments:
         # Without a cycle, dropping a session frees its textures at once.
-        segment = Compiled(functools.partial(_trace, weakref.proxy(program), start), program.tune)
+        segment = Compiled(functools.partial(trace, weakref.proxy(program), start), program.tune)
         # Only the first time: warming up costs a run, and other shapes need few new programs.
         yield Link(functools.partial(segment.warm_up, live))
         program.segments[start] = segment
@@ -89,7 +89,7 @@ def _replay(program: Program, start: int, values: Values) -> Waiting[int]:
     return int(stop)
 
 
-def _trace(program: Program, start: int, live: Values) -> tuple[int, Values]:
+def trace(program: Program, start: int, live: Values) -> tuple[int, Values]:
     """Go as far as can be gone without waiting. Returns that position, and the new values still needed."""
     values = dict(zip(live, thaw(list(live.values())), strict=True))
     # A gradient runs this without a trace, and must see each operator's own rule.
@@ -126,6 +126,10 @@ def _results(call: Call, inputs: list[Any]) -> list[Any]:
 
 
 def _apply(call: Call, inputs: list[Any], bodies: dict[str, Body]) -> Any:
+    if Varying in map(type, inputs):
+        from ._varying import apply_varying  # which only a decoder needs
+
+        return tuple(apply_varying(call, inputs, _results))
     try:
         if call.may_run_on_host and (hosted := _host_arguments(call, inputs)) is not None:
             assert call.operator.on_host is not None

@@ -45,6 +45,7 @@ _MESSAGES: dict[str, dict[str, tuple[int, str | list[str]]]] = {
     },
     "Tensor": {
         "dims": (1, ["int64"]), "data_type": (2, "int32"), "float_data": (4, ["float"]),
+        "string_data": (6, ["bytes"]),
         "int32_data": (5, ["int32"]), "int64_data": (7, ["int64"]), "name": (8, "string"),
         "raw_data": (9, "bytes"), "double_data": (10, ["double"]), "uint64_data": (11, ["uint64"]),
         "external_data": (13, ["Entry"]), "data_location": (14, "int32"),
@@ -52,10 +53,11 @@ _MESSAGES: dict[str, dict[str, tuple[int, str | list[str]]]] = {
     "SparseTensor": {"values": (1, "Tensor"), "indices": (2, "Tensor"), "dims": (3, ["int64"])},
     "ValueInfo": {"name": (1, "string"), "type": (2, "Type")},
     "Type": {
-        "tensor_type": (1, "TensorType"), "sequence_type": (4, "Container"), "map_type": (5, "Unread"),
+        "tensor_type": (1, "TensorType"), "sequence_type": (4, "Container"), "map_type": (5, "Map"),
         "sparse_tensor_type": (8, "Unread"), "optional_type": (9, "Container"),
     },
     "TensorType": {"elem_type": (1, "int32"), "shape": (2, "Shape")},
+    "Map": {"key_type": (1, "int32"), "value_type": (2, "Type")},
     "Container": {"elem_type": (1, "Type")},
     "Shape": {"dim": (1, ["Dimension"])},
     "Dimension": {"dim_value": (1, "int64"), "dim_param": (2, "string")},

@@ -16,14 +16,18 @@ from .._lazy.damage import is_lost
 from .._transforms.compile import tuning_seconds
 from . import _files, _runner
 from ._download import Progress, download_model
+from ._growing import Growth
 from ._halves import insert_roundings
 from ._model import Graph, Port, read_model
+from ._ops.element_types import STRING
 from ._options import PROVIDERS, RunOptions, SessionOptions
 from ._origin import Origin
-from ._program import Program
+from ._program import Program, values_in_use
 from ._signature import NodeArg, checked_feed, in_declared_type
+from ._stand_ins import Vocabulary
 from ._values import arrays_in, map_tensors, to_gpu
 from ._waiting import Read, Waiting, finish, finish_async, on_backend
+from ._weights import pack_weights
 
 _MOST_PROGRAMS = 8  # one for each choice of outputs
 _REPORTED = (
@@ -125,11 +129,17 @@ class InferenceSession:
             custom_metadata_map={entry.key: entry.value for entry in proto.metadata_props},
         )
         self._graph: Graph
-        self._graph, self._constants = read_model(proto, external)
+        self._graph, self._constants, self._vocabulary = read_model(proto, external)
         insert_roundings(self._graph, self._constants)
         ports = self._graph.inputs
         self._inputs = {port.name: port for port in ports if port.value not in self._constants}
         self._overridable = {p.name: p for p in ports if p.value in self._constants and proto.ir_version >= 4}
+        pack_weights(self._graph, self._constants, {port.value for port in self._overridable.values()})
+        kept = values_in_use(self._graph) | {
+            p.value for p in (*self._inputs.values(), *self._overridable.values())
+        }
+        self._graph.inputs = [port for port in ports if port.value in kept]
+        self._constants = {value: x for value, x in self._constants.items() if value in kept}
         self._outputs = {port.name: port for port in self._graph.outputs}
         self._programs: OrderedDict[tuple[tuple[str, ...], frozenset[str]], Program] = OrderedDict()
 
@@ -217,13 +227,33 @@ class InferenceSession:
         self._check_names(names, feed)
         names = tuple(names or [port.name for port in self._graph.outputs])
         program = self._program(names, frozenset(feed.keys() & self._overridable.keys()))
-        values = {port.value: self._fed(program, port, feed.get(port.name)) for port in program.inputs}
-        results = yield from _runner.run(program, values)
-        if stay:
-            return list(map_tensors(core.snapshot, to_gpu(results)))
-        read = iter((yield Read(arrays_in(results))))
-        results = map_tensors(lambda x: next(read) if isinstance(x, Array) else x.copy(), results)
-        return [in_declared_type(x, port.declared) for x, port in zip(results, program.outputs, strict=True)]
+        vocabulary = Vocabulary(self._vocabulary)
+        values = {port.value: self._fed(port, feed.get(port.name), vocabulary) for port in program.inputs}
+        if program.growth is None:
+            program.growth = Growth(program)
+        can_grow = program.growth.axes and state.trace is None and not state.tapes
+        if not can_grow or (found := (yield from program.growth.run(values))) is None:
+            values = {value: _runner.placed(program, value, x) for value, x in values.items()}
+            found = [(x, None) for x in (yield from _runner.run(program, values))]
+        types = [port.declared for port in program.outputs]
+        stays = [stay and not kind.keys and kind.code != STRING for kind in types]
+        wanted = arrays_in([x for (x, _), on_gpu in zip(found, stays, strict=True) if not on_gpu])
+        read = iter((yield Read(wanted)) if wanted else ())
+        results = []
+        for (x, shape), declared, on_gpu in zip(found, types, stays, strict=True):
+            if on_gpu:
+                x = x if shape is None else core.window(x, (0,) * x.ndim, shape)
+                results.append(map_tensors(core.snapshot, to_gpu(x)))
+                continue
+            x = map_tensors(lambda x: next(read) if isinstance(x, Array) else x.copy(), x)
+            x = x if shape is None else x[tuple(map(slice, shape))].copy()
+            if declared.keys:
+                results.append([dict(zip(declared.keys, row, strict=True)) for row in x.tolist()])
+            else:
+                results.append(
+                    vocabulary.decoded(x) if declared.code == STRING else in_declared_type(x, declared)
+                )
+        return results
 
     def _check_names(self, outputs: Sequence[str] | None, feed: Mapping[str, Any]) -> None:
         if isinstance(outputs, str) or not isinstance(feed, Mapping):
@@ -236,11 +266,14 @@ class InferenceSession:
         if missing := [name for name in required if feed.get(name) is None]:
             raise ValueError(f"the feed lacks the inputs {missing}")
 
-    def _fed(self, program: Program, port: Port, value: Any) -> Any:
+    def _fed(self, port: Port, value: Any, vocabulary: Vocabulary) -> Any:
+        if port.declared.code == STRING:
+            with _errors_start_with(f"the input {port.name!r}"):
+                value = vocabulary.encoded(value)
         value = checked_feed(port.name, value, port.declared)
         if any(core.backend_of(x) is not self._backend for x in arrays_in(value)):
             raise ValueError(f"the input {port.name!r} is not on the session's backend, {self._backend.name}")
-        return _runner.placed(program, port.value, value)
+        return value
 
     def _program(self, outputs: tuple[str, ...], overridden: frozenset[str]) -> Program:
         key = (outputs, overridden)

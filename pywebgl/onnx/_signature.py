@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from .._arrays import Array, core
 from .._arrays.narrow import in_32_bits
-from ._ops.element_types import element_type, type_name
+from ._ops.element_types import HELD_IN, NARROW_BITS, STRING, element_type, type_name
 from ._ops.registry import Unsupported
 
 Size = int | str | None
@@ -18,17 +19,29 @@ Size = int | str | None
 
 @dataclass(frozen=True)
 class ValueType:
-    kind: str  # "tensor", "seq", "optional", or "" if the model does not say
+    kind: str  # "tensor", "seq", "optional", "map", or "" if the model does not say
     code: int = 0
     shape: tuple[Size, ...] | None = None
     item: ValueType | None = None
+    keys: tuple[Any, ...] = ()  # of an output that is a list of maps
 
     def __str__(self) -> str:
+        if self.kind == "map":
+            return f"map({type_name(self.code)},{self.item})"
         return f"{self.kind or 'tensor'}({self.item or type_name(self.code)})"
 
     @property
     def dtype(self) -> np.dtype | None:
         return element_type(self.code) if self.code else None
+
+    @property
+    def stand_in(self) -> int:
+        """Its code, if it is one of `_stand_ins`."""
+        return self.code if self.code == STRING or self.code in NARROW_BITS else 0
+
+    @property
+    def holds_stand_ins(self) -> bool:
+        return self.kind == "map" or bool(self.item and (self.item.stand_in or self.item.holds_stand_ins))
 
     @property
     def fixed_size(self) -> int | None:
@@ -52,14 +65,16 @@ def read_type(proto: Any) -> ValueType:
     if proto.HasField("tensor_type"):
         tensor = proto.tensor_type
         if tensor.elem_type:
-            element_type(tensor.elem_type)  # refuses strings, 8-bit floats...
+            element_type(tensor.elem_type)  # refuses 8-bit floats...
         shape = tuple(map(_size, tensor.shape.dim)) if tensor.HasField("shape") else None
         return ValueType("tensor", tensor.elem_type, shape)
     for kind, field in (("seq", "sequence_type"), ("optional", "optional_type")):
         if proto.HasField(field):
             return ValueType(kind, item=read_type(getattr(proto, field).elem_type))
-    if proto.HasField("map_type") or proto.HasField("sparse_tensor_type"):
-        raise Unsupported("maps and sparse tensors as inputs or outputs")
+    if proto.HasField("map_type"):
+        return ValueType("map", proto.map_type.key_type, item=read_type(proto.map_type.value_type))
+    if proto.HasField("sparse_tensor_type"):
+        raise Unsupported("sparse tensors as inputs or outputs")
     return ValueType("")
 
 
@@ -90,6 +105,8 @@ def checked_feed(name: str, value: Any, declared: ValueType) -> Any:
 
 def _of_type(name: str, value: Any, declared: ValueType) -> Array | np.ndarray:
     dtype = declared.dtype
+    if declared.code in HELD_IN and str(getattr(value, "dtype", "")) == type_name(declared.code):
+        value = value.astype(dtype)  # from ml_dtypes
     if isinstance(value, Array):
         if dtype is not None and dtype.itemsize == 4 and value.dtype.kind == dtype.kind:
             value = in_32_bits(value, f"the input {name!r} holds a value that does not fit {dtype}")
@@ -118,8 +135,13 @@ def in_declared_type(value: Any, declared: ValueType) -> Any:
         return None if value is None else in_declared_type(value, declared.item)
     if isinstance(value, list) and declared.item:
         return [in_declared_type(item, declared.item) for item in value]
-    if isinstance(value, np.ndarray) and not declared.item:
-        if declared.dtype is None or value.dtype == declared.dtype:
-            return value
+    if (
+        isinstance(value, np.ndarray)
+        and not declared.item
+        and (not declared.code or value.dtype == declared.dtype)
+    ):
+        if declared.code in HELD_IN and importlib.util.find_spec("ml_dtypes"):
+            return value.astype(getattr(importlib.import_module("ml_dtypes"), type_name(declared.code)))
+        return value
     found = "nothing" if value is None else getattr(value, "dtype", "a sequence")
     raise TypeError(f"an output is declared as {declared}, but the model computes {found}")

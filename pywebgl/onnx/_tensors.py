@@ -9,7 +9,8 @@ import numpy as np
 from .._arrays.shapes import MAX_RANK, MAX_SIZE
 from ._files import Bytes, ExternalReader, checked_location
 from ._ops.attributes import TYPE_NAMES
-from ._ops.element_types import element_type
+from ._ops.element_types import BFLOAT16, NARROW_BITS, STRING, element_type
+from ._ops.registry import Unsupported
 from ._signature import read_type
 
 _TYPED_FIELDS = {
@@ -47,8 +48,29 @@ def read_attribute(attribute: Any, external: ExternalReader) -> Any:
 
 
 def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
-    """The tensor's values, sharing memory with its bytes where it has them."""
-    dtype, shape = element_type(tensor.data_type), _shape(tensor.dims, tensor.name)
+    """The tensor's values, sharing memory with its bytes where it can. Strings are objects."""
+    code = tensor.data_type
+    dtype, shape = element_type(code), _shape(tensor.dims, tensor.name)
+    if code == STRING:
+        if len(tensor.string_data) != math.prod(shape):
+            raise ValueError(
+                f"the tensor {tensor.name!r} has the shape {shape}, but {len(tensor.string_data)} strings"
+            )
+        return np.array([text.decode(errors="replace") for text in tensor.string_data], object).reshape(shape)
+    if code == BFLOAT16:
+        return np.asarray(_stored(tensor, np.dtype(np.uint16), shape, external).astype(np.uint32) << 16).view(
+            dtype
+        )
+    if bits := NARROW_BITS.get(code):
+        size = math.prod(shape)
+        packed = _stored(tensor, np.dtype(np.uint8), (-(-size * bits // 8),), external)
+        # Each code goes to the top of a byte, and comes down with its sign.
+        raised = np.stack([packed << shift for shift in range(8 - bits, -1, -bits)], axis=1)
+        return (raised.view(dtype).ravel()[:size] >> 8 - bits).reshape(shape)
+    return _stored(tensor, dtype, shape, external)
+
+
+def _stored(tensor: Any, dtype: np.dtype, shape: tuple[int, ...], external: ExternalReader) -> np.ndarray:
     size = math.prod(shape)
     raw = (
         _external_bytes(tensor, size * dtype.itemsize, external) if tensor.data_location else tensor.raw_data
@@ -78,6 +100,8 @@ def read_tensor(tensor: Any, external: ExternalReader) -> np.ndarray:
 def read_sparse_tensor(sparse: Any, external: ExternalReader) -> np.ndarray:
     values, indices = read_tensor(sparse.values, external), read_tensor(sparse.indices, external)
     name = sparse.values.name
+    if values.dtype == object:
+        raise Unsupported("a sparse tensor of strings")
     shape = _shape(sparse.dims, name)
     extents = shape if indices.ndim == 2 else (math.prod(shape),)
     if (

@@ -1,7 +1,7 @@
 """What flows along a graph's edges: arrays, host arrays, lists of either (sequences), and None."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -37,11 +37,18 @@ def to_gpu(value: Any) -> Any:
 class Constant:
     """An initializer or a folded value. It is uploaded once, and every plan shares that copy."""
 
-    def __init__(self, values: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, code: int = 0) -> None:
+        self.code = code  # of its type in the model, which tells apart those that NumPy holds alike
         self.dtype, self.shape, self.is_small = values.dtype, values.shape, values.size <= SMALL
         # What stays on the host is copied, or it would keep a whole file alive.
         self._host: np.ndarray | None = values.copy() if self.is_small else values
         self._array: Array | None = None
+
+    @classmethod
+    def uploaded(cls, array: Array) -> Self:
+        made = cls(np.empty(0, array.dtype))
+        made.shape, made.is_small, made._host, made._array = array.shape, False, None, array
+        return made
 
     @property
     def value(self) -> Array | np.ndarray:
@@ -76,6 +83,34 @@ class Constant:
         """Upload a weight, and let go of the host's copy."""
         if not self.is_small:
             self._array, self._host = self.array, None
+
+
+class Varying:
+    """A value that depends on the length of the past, at both ends of a span of lengths; see `_growing`.
+
+    They are host integers, or else `high` is a padded array and `low` has only a shape. The true length is
+    `step` of the `width` from one end to the other.
+    """
+
+    def __init__(self, low: Any, high: Any, width: int, step: Array) -> None:
+        self.low, self.high, self.width, self.step = low, high, width, step
+
+    def between(self, low: Any, high: Any) -> Any:
+        """Another such value, or a plain one if nothing differs."""
+        same = low.shape == high.shape if isinstance(high, Array) else np.array_equal(low, high)
+        return high if same else Varying(low, high, self.width, self.step)
+
+    def interpolated(self, low: int, high: int) -> Array:
+        return self.step * ((high - low) // self.width) + low
+
+    def size_on_gpu(self, axis: int) -> Array:
+        return self.interpolated(self.low.shape[axis], self.high.shape[axis])
+
+    def on_gpu(self) -> Array:
+        """The host integers' true values."""
+        slope = np.asarray((self.high - self.low) // self.width, self.high.dtype)
+        step = core.cast(self.step.clip(0, self.width), slope.dtype)  # which proves its range
+        return step * to_gpu(slope) + to_gpu(self.low)  # type: ignore[no-any-return]
 
 
 class Frozen:

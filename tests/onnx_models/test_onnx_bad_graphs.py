@@ -48,11 +48,6 @@ def test_an_output_is_not_converted_to_another_declared_type():
         run("y = Neg(x)", "int32[2] y")
 
 
-def test_a_constant_cast_like_a_gpu_array_does_not_wrap():
-    with pytest.raises(OverflowError, match="does not fit"):
-        run("n = Cast<to = 7>(x)\n top = CastLike(most, n)\n y = Min(n, top)")
-
-
 @pytest.mark.backends
 def test_a_loop_of_no_rounds_finds_the_type_that_its_body_does_not_declare(host):
     text = """

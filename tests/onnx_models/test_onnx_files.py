@@ -76,7 +76,7 @@ def test_wrong_kinds_of_source(tmp_path):
 
 def test_everything_unsupported_is_listed_at_once():
     text = """
-    g (float[2] x, bool c, string[1] s) => (float[2] y) {
+    g (float[2] x, bool c, float8e5m2[1] s) => (float[2] y) {
         a = Frobnicate(x)
         b = other.Mystery(a)
         d = Frobnicate(b)
@@ -86,7 +86,7 @@ def test_everything_unsupported_is_listed_at_once():
     }"""
     message = refused(build(text), "does not support", NotImplementedError)
     assert set(message.partition("support: ")[2].split("; ")) == {
-        "the element type string",
+        "the element type float8e5m2",
         "Frobnicate",
         "other.Mystery",
         "Relu with the attribute 'colour'",

@@ -15,10 +15,8 @@ pytestmark = pytest.mark.backends
 @pytest.fixture
 def traces(monkeypatch):
     """Where each traced segment began."""
-    starts, trace = [], _runner._trace
-    monkeypatch.setattr(
-        _runner, "_trace", lambda *arguments: starts.append(arguments[1]) or trace(*arguments)
-    )
+    starts, trace = [], _runner.trace
+    monkeypatch.setattr(_runner, "trace", lambda *arguments: starts.append(arguments[1]) or trace(*arguments))
     return starts
 
 

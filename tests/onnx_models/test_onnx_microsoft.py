@@ -1,7 +1,7 @@
 """onnxruntime's own operators, against onnxruntime."""
 
 import pytest
-from microsoft_nodes import CASES, one_node
+from microsoft_nodes import CASES, FUSED_CASES, one_node
 from model_text import assert_same, reference
 
 from pywebgl.onnx import InferenceSession
@@ -12,3 +12,15 @@ from pywebgl.onnx import InferenceSession
 def test_agrees_with_onnxruntime(host, case):
     model, feed = host(one_node, *case), {"x0": case[1][0]}
     assert_same(InferenceSession(model).run(None, feed), host(reference, model, feed))
+
+
+@pytest.mark.parametrize("case", FUSED_CASES, ids=[case[0] for case in FUSED_CASES])
+def test_fused_operators_on_numpy(case):
+    test_agrees_with_onnxruntime(lambda function, *arguments: function(*arguments), case)
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_one_case_of_each_fused_operator(host):
+    for case in {case[0]: case for case in [*FUSED_CASES[:-1], FUSED_CASES[1]]}.values():
+        test_agrees_with_onnxruntime(host, case)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pywebgl as pw
+from pywebgl._lazy import state
 from pywebgl.onnx import InferenceSession
 
 pytestmark = [pytest.mark.backends, pytest.mark.page_timeout(900)]
@@ -87,13 +88,14 @@ def spectrogram(sound):
 
 
 @pytest.mark.models
-def test_kokoro_speaks_as_in_onnxruntime(host, load):
+@pytest.mark.parametrize("name", ["kokoro", "kokoro-int8"])
+def test_kokoro_speaks_as_in_onnxruntime(host, load, name):
     """It takes the phases of terms that are only rounding noise, so the waves cannot be compared.
 
     onnxruntime's own spectrogram moves by 2 to 4% when the style changes by a millionth.
     """
     feed = host(real, "utterance")
-    ours, theirs = load("kokoro").run(None, feed)[0], host(real, "reference", "kokoro", feed)[0]
+    ours, theirs = load(name).run(None, feed)[0], host(real, "reference", name, feed)[0]
     assert ours.shape == theirs.shape
     distance = np.linalg.norm(spectrogram(ours) - spectrogram(theirs)) / np.linalg.norm(spectrogram(theirs))
     print("distance:", distance, "loudness:", ours.std() / theirs.std())
@@ -113,3 +115,54 @@ def test_distilgpt2_decodes_with_its_cache_on_the_gpu(host, load):
     print({key: np.diff([entry[key] for entry in stats]).tolist() for key in stats[0]})
     assert stats[-1]["read_bytes"] - stats[0]["read_bytes"] < cache[0].size * 4
     assert stats[-1]["programs"] == stats[1]["programs"]
+
+
+WHISPER_PROMPT, WHISPER_END = [50258, 50259, 50359, 50363], 50257  # English, with no timestamps
+WHISPER_PAST = [
+    f"past_key_values.{at}.{side}.{part}"
+    for at in range(4)
+    for side in ("decoder", "encoder")
+    for part in ("key", "value")
+]
+
+
+def transcribed(run, states):
+    """The greedy tokens of the merged decoder, and each step's logits. Its first step has no past."""
+    tokens, steps = list(WHISPER_PROMPT), []
+    cache = dict.fromkeys(WHISPER_PAST, np.zeros((1, 6, 0, 64), np.float32))
+    while tokens[-1] != WHISPER_END and len(steps) < 20:
+        feed = {
+            "input_ids": np.array([tokens[-1:] if steps else tokens], np.int64),
+            "encoder_hidden_states": states,
+            "use_cache_branch": np.array([bool(steps)]),
+        }
+        logits, *present = run(feed | cache)
+        cache |= {name: x for name, x in zip(cache, present, strict=False) if "decoder" in name or not steps}
+        steps.append(np.asarray(logits)[0, -1])
+        tokens.append(int(steps[-1].argmax()))
+    return tokens, np.array(steps)
+
+
+def whisper_reference(kind):
+    (states, *_) = real("reference", f"whisper-encoder{kind}", real("spoken_features"))
+    return states, *transcribed(lambda feed: real("reference", f"whisper-decoder{kind}", feed), states)
+
+
+@pytest.mark.models
+@pytest.mark.parametrize("kind", ["", "-int8"], ids=["plain", "quantised"])
+def test_whisper_hears_what_onnxruntime_hears(host, load, monkeypatch, kind):
+    """Rounding to 8 bits turns a difference in a last digit into a whole step, so its bounds are wider."""
+    wanted_states, wanted_tokens, wanted_logits = host(whisper_reference, kind)
+    (states,) = load(f"whisper-encoder{kind}").run(["last_hidden_state"], host(real, "spoken_features"))
+    decoder, plans, compile = load(f"whisper-decoder{kind}"), [], type(state.backend).compile
+    monkeypatch.setattr(type(state.backend), "compile", lambda *a, **k: plans.append(1) or compile(*a, **k))
+    tokens, logits = transcribed(
+        lambda feed: decoder.run(None, feed, device_outputs=True), pw.asarray(states)
+    )
+    assert (tokens, len(plans)) == (wanted_tokens, 2)
+    errors = [
+        np.linalg.norm(a - b) / np.linalg.norm(b)
+        for a, b in ((states, wanted_states), (logits, wanted_logits))
+    ]
+    print(len(tokens), "tokens, and errors of", errors)
+    assert max(errors) < (0.1 if kind else 1e-4)

@@ -136,7 +136,6 @@ def test_lists_and_int32_are_accepted(host, model):
         (None, {"bonus": [1.5]}, TypeError, "'bonus' must be int64, not float64"),
         (None, {"x": normal(16)}, ValueError, r"shape \['batch', 16\], not \[16\]"),
         (None, {"x": normal(2, 15)}, ValueError, r"shape \['batch', 16\], not \[2, 15\]"),
-        (None, {"bonus": int64([2**40])}, OverflowError, "'bonus' must fit the GPU's 32 bits"),
         (None, {"bonus": int64([1, 2])}, ValueError, r"the Add node 'best'.*\(3,\) and \(2,\)"),
     ],
 )

@@ -77,3 +77,15 @@ def test_all_cases(host, driver, share):
         True,
         lambda results: host(node_cases.save_results, driver, share, results),
     )
+
+
+def test_the_cases_that_lose_precision_do_so_in_onnxruntime_too():
+    from model_text import reference
+
+    cases = [
+        case for case in node_cases.all_cases() if getattr(limit_of(case.name), "kind", "") == "precision"
+    ]
+    for case in cases:
+        (got,), (expected,) = reference(case.model, case.feeds), case.expected
+        assert not np.allclose(got, expected, case.rtol, case.atol), case.name
+    assert len(cases) == 14

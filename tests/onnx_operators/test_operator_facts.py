@@ -150,9 +150,9 @@ def test_an_index_out_of_range_raises(load, single):
 
 
 @pytest.mark.parametrize("x, to", [(f32([1, 3e9]), 7), (np.uint32([1, 2**31]), 7), (np.int32([1, -1]), 13)])
-def test_a_cast_that_needs_64_bits_raises(run, x, to):
-    with pytest.raises(IndexError, match="Cast: a value does not fit"):
-        run("Cast", 13, x, to=to)
+def test_a_cast_that_needs_64_bits_is_exact(run, x, to):
+    y = run("Cast", 13, x, to=to)
+    np.testing.assert_array_equal(y, x.astype(np.int64 if to == 7 else np.uint64), strict=True)
 
 
 @pytest.mark.no_draws
@@ -172,7 +172,7 @@ def test_constant_arithmetic_is_exact_in_64_bits(load):
         (node("Resize", 19, floats(4), None, f32([2]), mode="area"), NotImplementedError, "mode='area'"),
         (node("Resize", 19, floats(4), None, f32([-2])), ValueError, "Resize.*not all positive"),
         (node("Resize", 19, floats(4, 4), None, f32([1e6, 1e6])), MemoryError, "Resize.*elements"),
-        (node("Cast", 19, floats(4), to=16), NotImplementedError, "bfloat16"),
+        (node("Cast", 19, floats(4), to=17), NotImplementedError, "float8e4m3fn"),
         (node("Pad", 13, floats(4, 4), i64([1, 1])), ValueError, "Pad.*need 4 pads"),
         (node("Conv", 11, floats(1, 3, 4, 4), floats(2, 2, 3, 3)), ValueError, "Conv.*takes 2 channels"),
         (node("RNN", 14, *[floats(1, 1, 1)] * 3, activations=["Gelu"]), NotImplementedError, "'Gelu'"),

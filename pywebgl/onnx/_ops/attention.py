@@ -8,23 +8,24 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
 from ..._arrays.shapes import MAX_SIZE
+from ...nn.functional import _decoding as decoding
 from ...nn.functional._attention import attention_scores, attention_weights, by_shared_heads, with_mask
 from .attributes import Count, Flag, Size
 from .common import (
     along,
+    appended,
     broadcast_into,
     check_shape,
     fold,
     in_range,
     merge_heads,
     split_heads,
-    steps,
     zeros,
 )
 from .limits import unrolled
 from .registry import operator
 
-_Window = Annotated[int, range(-1, 2**63)]
+Window = Annotated[int, range(-1, 2**63)]
 
 
 @operator(
@@ -44,13 +45,14 @@ def attention(
     *,
     is_causal: Flag = 0,
     kv_num_heads: Size = 0,
-    left_window_size: _Window = -1,
+    left_window_size: Window = -1,
     q_num_heads: Size = 0,
     qk_matmul_output_mode: int = 0,
-    right_window_size: _Window = -1,
+    right_window_size: Window = -1,
     scale: float | None = None,
     softcap: float = 0.0,
     softmax_precision: int = 1,  # always float32
+    filled: Array | None = None,
 ) -> tuple[Array, Array, Array, Array]:
     packed = query.ndim == 3
     if packed:
@@ -69,8 +71,9 @@ def attention(
     if past_key is not None or past_value is not None:
         if past_key is None or past_value is None or lengths is not None:
             raise ValueError("past_key and past_value go together, and without nonpad_kv_seqlen")
-        key, value = pw.concat([past_key, key], axis=2), pw.concat([past_value, value], axis=2)
-        offset = past_key.shape[2]
+        offset = past_key.shape[2] if filled is None else filled
+        lengths = None if filled is None else filled + key.shape[2]
+        key, value = appended(past_key, key, 2, filled), appended(past_value, value, 2, filled)
 
     raw = attention_scores(query, key, scale, is_causal=False, shared_heads=True)
     capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
@@ -176,11 +179,5 @@ def rotary_embedding(
         cos, sin = gather_block(cos, 0, 1, positions), gather_block(sin, 0, 1, positions)
     if cos.ndim != 3 or cos.shape[2] != half or 2 * half > width:
         raise ValueError(f"angles of shape {cos.shape} do not turn {2 * half} of {width} values")
-    broadcast_into(heads[..., :half], cos[:, None])
-    # Each pair of values is a complex number, multiplied by cos + i sin.
-    pairs = pw.reshape(heads[..., : 2 * half], (*heads.shape[:3], *((half, 2) if interleaved else (2, half))))
-    axis = -1 if interleaved else -2
-    cos, sin = pw.expand_dims(cos[:, None], axis=axis), pw.expand_dims(sin[:, None], axis=axis)
-    turned = pairs * cos + pw.flip(pairs, axis=axis) * pw.where(steps(2, axis, x) == 0, -sin, sin)
-    y = pw.concat([pw.reshape(turned, (*heads.shape[:3], 2 * half)), heads[..., 2 * half :]], axis=3)
+    y = decoding.rotary_embedding(heads, cos[:, None], sin[:, None], bool(interleaved))
     return merge_heads(y) if x.ndim == 3 else y

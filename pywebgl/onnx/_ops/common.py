@@ -9,7 +9,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import as_index
-from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape
+from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape, with_size
 from ..._ir import Shape
 from ..._ir.dtypes import UINT32
 from .registry import Value
@@ -91,3 +91,27 @@ def split_heads(x: Array, heads: int | None) -> Array:
 def merge_heads(x: Array) -> Array:
     batch, heads, length, width = x.shape
     return pw.reshape(pw.permute_dims(x, (0, 2, 1, 3)), (batch, length, heads * width))
+
+
+def biased(x: Array, bias: Array | None) -> Array:
+    return x if bias is None else x + bias
+
+
+def written(past: Array, new: Array, axis: int, start: Array, size: int) -> Array:
+    """`past` up to `start` along an axis, then `new`, then zeros up to `size`. `start` broadcasts."""
+    shape, count = with_size(past.shape, axis, size), new.shape[axis]
+    if shape != with_size(new.shape, axis, size):
+        raise ValueError(f"the shapes {past.shape} and {new.shape} do not join along axis {axis}")
+    y, at = zeros(shape, new), core.coordinate(past, axis, size) - start
+    if count > 1 and new.size:
+        coordinates = [at if other == axis else core.coordinate(new, other) for other in range(new.ndim)]
+        new = core.gather(new, ravel(coordinates, new.shape))
+    y = pw.where(at < count, new, y) if new.size else y
+    return pw.where(at < 0, core.window(past, (0,) * past.ndim, shape), y) if past.size else y
+
+
+def appended(past: Array, new: Array, axis: int, filled: Array | None) -> Array:
+    """`new` after `past`, or after the part of it that is filled."""
+    if filled is None:
+        return pw.concat([past, new], axis=axis)
+    return written(past, new, axis, filled, past.shape[axis] + new.shape[axis])

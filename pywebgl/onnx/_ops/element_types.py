@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..._ir.dtypes import FLOAT32, INT32
 from .registry import Unsupported
 
 # In the order of TensorProto.DataType, spelled as in onnxruntime's "tensor(float)".
@@ -18,6 +19,15 @@ _NAMES = (
 _DTYPES: dict[int, np.dtype] = {
     code: np.dtype("float32" if code == 1 else _NAMES[code]) for code in (*range(1, 8), *range(9, 16))
 }
+STRING, BFLOAT16 = 8, 16
+NARROW_BITS = {21: 4, 22: 4, 25: 2, 26: 2}
+# NumPy lacks these, so they are held in another type.
+HELD_IN: dict[int, np.dtype] = {
+    STRING: INT32,
+    BFLOAT16: FLOAT32,
+    **{code: np.dtype(_NAMES[code][:-1] + "8") for code in NARROW_BITS},
+}
+_DTYPES |= HELD_IN
 
 
 def type_attributes(kinds: str, *names: str) -> Callable[..., None]:
@@ -25,7 +35,8 @@ def type_attributes(kinds: str, *names: str) -> Callable[..., None]:
 
     def check(**attributes: Any) -> None:
         for name in names:
-            if (code := attributes.get(name)) and element_type(code).kind not in kinds:
+            code = attributes.get(name)
+            if code and (element_type(code).kind not in kinds or code == STRING or code in NARROW_BITS):
                 raise Unsupported(f"{name}={type_name(code)}")
 
     return check
@@ -36,7 +47,7 @@ def type_name(code: int) -> str:
 
 
 def element_type(code: int) -> np.dtype:
-    """The NumPy type of a code."""
+    """The NumPy type that holds a code's values."""
     if code not in _DTYPES:
         raise Unsupported(f"the element type {type_name(code)}")
     return _DTYPES[code]

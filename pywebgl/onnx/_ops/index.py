@@ -1,7 +1,14 @@
 """Which module has which operators. A page compiles what it imports, so a model loads only those it uses."""
 
 OWN_DOMAIN = "pywebgl"  # of the steps that are added to a model as it loads
-_DOMAINS = {"com.microsoft": "microsoft", OWN_DOMAIN: "casts"}
+_DOMAINS = {"com.microsoft": "microsoft", "ai.onnx.ml": "classical", OWN_DOMAIN: "casts"}
+_APART = {  # from the rest of their domains
+    "microsoft_attention": "Attention GroupQueryAttention MultiHeadAttention RotaryEmbedding",
+    "trees": "TreeEnsemble TreeEnsembleClassifier TreeEnsembleRegressor Trees",
+    "linear_algebra": "Linear",
+    "quantized": "DequantizeRows",
+    "recurrent": "DynamicQuantizeLSTM",
+}
 
 _NAMES = {
     "activations": "Celu Elu GeGLU Gelu HardSigmoid HardSwish Hardmax LeakyRelu LogSoftmax Mish PRelu Relu "
@@ -45,4 +52,6 @@ _MODULE_OF = {name: module for module, names in _NAMES.items() for name in names
 
 
 def module_of(domain: str, name: str) -> str | None:
-    return _DOMAINS.get(domain) if domain else _MODULE_OF.get(name)
+    if not domain:
+        return _MODULE_OF.get(name)
+    return next((module for module, names in _APART.items() if name in names.split()), _DOMAINS.get(domain))

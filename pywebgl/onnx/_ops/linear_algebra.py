@@ -4,14 +4,23 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.indexing import gather_block
-from .common import check_shape, in_range
+from .common import biased, check_shape, in_range
+from .index import OWN_DOMAIN
 from .limits import unrolled
+from .matrices import product
 from .registry import operator
 
 
 @operator("MatMul", 1, "number", narrow=["b"])
 def matmul(a: Array, b: Array) -> Array:
-    return a @ b
+    return product(a, b)
+
+
+@operator("Linear", 1, "float float float[_]", domain=OWN_DOMAIN)
+def linear(a: Array, b: Array, bias: Array | None = None) -> Array:
+    """MatMulNBits, once its weights are packed."""
+    check_shape("the bias", bias, b.shape[1:])
+    return biased(product(a, b), bias)
 
 
 @operator("Gemm", 7, "number[_,*] number[_,_] number", narrow=["b"])
@@ -25,7 +34,7 @@ def gemm(
     transA: int = 0,
     transB: int = 0,
 ) -> Array:
-    y = _scaled((a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB else b), alpha)
+    y = _scaled(product(a.mT if transA and a.ndim > 1 else a, b.mT if transB else b), alpha)
     if c is not None and beta:
         y = y + pw.broadcast_to(_scaled(c, beta), y.shape)
     return pw.astype(y, a.dtype)

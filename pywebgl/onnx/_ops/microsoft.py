@@ -1,28 +1,33 @@
 """The operators that onnxruntime's optimisers and quantisers most often leave in a model."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.shapes import as_axis
 from ..._ir.dtypes import FLOAT32, INT32
-from ...nn.functional._attention import attention_scores
-from .activations import gelu, swish
-from .attributes import Count, Counts, Flag, Size
+from .activations import gelu, hard_sigmoid, leaky_relu, relu, swish
+from .attributes import Count, Counts, Flag, Sizes
 from .common import (
-    along,
+    biased,
     broadcast_into,
     check_shape,
-    entries,
-    merge_heads,
-    split_heads,
     steps,
 )
+from .convolution import AUTO_PADS, conv
 from .inputs import widened
+from .matrices import product
 from .normalization import layer_norm, rms_norm
-from .quantized import dequantize_linear, dynamic_quantize_linear, matmul_integer, quantize_linear
+from .quantized import (
+    dequantize_linear,
+    dequantized_slices,
+    dynamic_quantize_linear,
+    matmul_integer,
+    quantize_linear,
+)
 from .registry import operator
 
 contrib = functools.partial(operator, domain="com.microsoft")
@@ -32,10 +37,6 @@ contrib("QuantizeLinear", 1, "float float quantized")(quantize_linear)
 contrib("DequantizeLinear", 1, "int float int", narrow=["scale"])(dequantize_linear)
 
 
-def _biased(x: Array, bias: Array | None) -> Array:
-    return x if bias is None else x + bias
-
-
 @contrib("BiasGelu", 1, "float[*,C] float[C]")
 def bias_gelu(x: Array, bias: Array) -> Array:
     return gelu(x + bias)
@@ -43,7 +44,7 @@ def bias_gelu(x: Array, bias: Array) -> Array:
 
 @contrib("FastGelu", 1, "float[*,C] float[C]")
 def fast_gelu(x: Array, bias: Array | None = None) -> Array:
-    return gelu(_biased(x, bias), approximate="tanh")
+    return gelu(biased(x, bias), approximate="tanh")
 
 
 @contrib("QuickGelu")
@@ -66,7 +67,7 @@ def fused_matmul(
         if not a.ndim == b.ndim > 2:
             raise ValueError(f"the shapes {a.shape} and {b.shape} have no batches to transpose")
         a, b = pw.moveaxis(a, 0, -2) if transBatchA else a, pw.moveaxis(b, 0, -2) if transBatchB else b
-    return (a.mT if transA and a.ndim > 1 else a) @ (b.mT if transB and b.ndim > 1 else b) * alpha
+    return product(a.mT if transA and a.ndim > 1 else a, b.mT if transB and b.ndim > 1 else b) * alpha
 
 
 @contrib("SkipLayerNormalization", 1, "float[*,C] float[*,C] float[C]")
@@ -80,7 +81,7 @@ def skip_layer_norm(
     epsilon: float = 1e-12,
 ) -> tuple[Array, ...]:
     broadcast_into(x, skip)
-    total = _biased(x, bias) + skip
+    total = biased(x, bias) + skip
     return *layer_norm(total, scale, shift, epsilon=epsilon), total
 
 
@@ -89,7 +90,7 @@ def skip_rms_norm(
     x: Array, skip: Array, scale: Array, bias: Array | None = None, *, epsilon: float = 1e-12
 ) -> tuple[Array, ...]:
     broadcast_into(x, skip)
-    total = _biased(x, bias) + skip
+    total = biased(x, bias) + skip
     y, inverse = rms_norm(total, scale, epsilon=epsilon)
     return y, pw.zeros_like(inverse), inverse, total
 
@@ -126,65 +127,6 @@ def embed_layer_norm(
 
 
 @contrib(
-    "Attention",
-    1,
-    "float[B,S,C] float[C,W] float[W] index float[2,B,_,_,_] float[_,_,S,_] index[]",
-    narrow=["weight"],
-    choices={"do_rotary": (0,), "past_present_share_buffer": (0,)},
-)
-def self_attention(
-    x: Array,
-    weight: Array,
-    bias: Array | None = None,
-    mask: Array | None = None,
-    past: Array | None = None,
-    score_bias: Array | None = None,
-    past_length: Array | None = None,  # only for a shared buffer
-    *,
-    num_heads: Count,
-    qkv_hidden_sizes: Counts = (),
-    scale: float = 0.0,
-    unidirectional: Flag = 0,
-    mask_filter_value: float = -10000.0,
-    do_rotary: int = 0,
-    past_present_share_buffer: int = 0,
-    rotary_embedding_dim: Size = 0,  # only for do_rotary
-    outputs: int,
-) -> tuple[Array, ...]:
-    width, key_width, value_width = entries("qkv_hidden_sizes", qkv_hidden_sizes, 3, weight.shape[1] // 3)
-    if not 0 < width == key_width or 2 * width + value_width != weight.shape[1]:
-        raise ValueError(f"{weight.shape[1]} columns are not a query, a key as wide, and a value")
-    parts = pw.split(_biased(x @ weight, bias), [width, 2 * width], axis=2)
-    query, key, value = (split_heads(part, num_heads) for part in parts)
-    if past is not None:
-        key, value = pw.concat([past[0], key], axis=2), pw.concat([past[1], value], axis=2)
-    scores = attention_scores(query, key, scale or None, is_causal=False)
-    broadcast_into(scores, score_bias)
-    scores = _biased(scores, score_bias)
-    # Each of a row's single values would shift all its scores alike.
-    if mask is not None and mask.shape not in ((len(x), 1), (1, 1)):
-        scores = scores + pw.where(_attended(mask, scores), 0.0, mask_filter_value)
-    if unidirectional:
-        ahead = core.coordinate(scores, 3) - core.coordinate(scores, 2)
-        scores = pw.where(ahead > scores.shape[3] - scores.shape[2], -3.4e38, scores)
-    y = merge_heads(pw.softmax(scores, axis=-1) @ value)
-    return (y, pw.stack([key, value])) if outputs > 1 else (y,)
-
-
-def _attended(mask: Array, scores: Array) -> Array:
-    """A vector holds each row's end, then perhaps its start. Any other mask is a flag for each key."""
-    (batch, _, queries, keys), at = scores.shape, core.coordinate(scores, 3)
-    if mask.shape == (2 * batch,):
-        return (at < along(mask[:batch], 0, 4)) & (at >= along(mask[batch:], 0, 4))
-    if mask.shape in ((batch,), (3 * batch + 2,)):  # the rest of the longer one follows from the ends
-        return at < along(mask[:batch], 0, 4)
-    if mask.ndim == 4 and mask.shape[:2] == (batch, 1) and mask.shape[2] == mask.shape[3] >= keys:
-        return mask[:, :, keys - queries : keys, :keys] > 0
-    check_shape("the mask", mask, (batch, keys), (batch, queries, keys))
-    return pw.reshape(mask, (batch, 1, 1 if mask.ndim == 2 else queries, keys)) > 0
-
-
-@contrib(
     "MatMulIntegerToFloat", 1, "quantized[_,*] quantized'[*,N] float float quantized quantized' float[N]"
 )
 def matmul_integer_to_float(
@@ -198,7 +140,7 @@ def matmul_integer_to_float(
 ) -> Array:
     total = core.cast(matmul_integer(a, b, a_zero, b_zero), FLOAT32)
     broadcast_into(total, a_scale, b_scale)
-    return core.cast(_biased(total * (a_scale * b_scale), bias), a_scale.dtype)
+    return core.cast(biased(total * (a_scale * b_scale), bias), a_scale.dtype)
 
 
 @contrib("DynamicQuantizeMatMul", 1, "float[_,*] quantized[*,N] float quantized float[N]")
@@ -210,9 +152,9 @@ def dynamic_quantize_matmul(
 
 
 def _unpacked(packed: Array, bits: int) -> Array:
-    """Each row's bytes as integers of that width, lowest bits first."""
+    """The bytes along the last axis as integers of that width, lowest bits first."""
     fields = (core.cast(packed, INT32)[..., None] >> steps(8 // bits, -1, packed) * bits) & (2**bits - 1)
-    return pw.reshape(fields, (packed.shape[0], -1))
+    return pw.reshape(fields, (*packed.shape[:-1], packed.shape[-1] * 8 // bits))
 
 
 @contrib(
@@ -245,7 +187,7 @@ def matmul_n_bits(
     if a.shape[-1:] != (K,):
         raise ValueError(f"the input {a.shape} does not have rows of K={K} values")
     if packed.size == 0:  # how a model leaves a projection out
-        return _biased(core.filled(0, a, (*a.shape[:-1], N)), bias)
+        return biased(core.filled(0, a, (*a.shape[:-1], N)), bias)
     blocks = -(-K // block_size)
     check_shape("g_idx", groups, (K,), (blocks * block_size,))
 
@@ -265,7 +207,79 @@ def matmul_n_bits(
         )
         centres = spread((rows if rows.dtype.kind == "f" else _unpacked(rows, bits))[:, :blocks])
     weight = core.cast(levels - centres, scales.dtype) * spread(pw.reshape(scales, (N, blocks)))
-    return _biased(a @ pw.reshape(weight, (N, -1))[:, :K].T, bias)
+    return biased(a @ pw.reshape(weight, (N, -1))[:, :K].T, bias)
+
+
+@contrib(
+    "GatherBlockQuantized",
+    1,
+    "quantized index float quantized",
+    narrow=["scales"],
+    choices={"bits": (2, 4, 8)},
+)
+def gather_block_quantized(
+    codes: Array,
+    indices: Array,
+    scales: Array,
+    zeros: Array | None = None,
+    *,
+    bits: int = 4,
+    block_size: Count = 128,
+    gather_axis: int = 0,
+    quantize_axis: int = 1,
+    element_code: int = 0,
+) -> Array:
+    along, axis = (as_axis("GatherBlockQuantized", at, codes.ndim) for at in (gather_axis, quantize_axis))
+    if not element_code:  # bytes, with several codes in each
+        if codes.dtype != pw.uint8 or scales.ndim != codes.ndim:
+            raise TypeError("the data must be of 4 bits or uint8, and of the scales' rank")
+        codes = _unpacked(codes, bits)
+        middle = core.filled(2 ** (bits - 1), codes, scales.shape)
+        zeros = middle if zeros is None else _unpacked(zeros, bits)[..., : scales.shape[-1]]
+    return dequantized_slices(codes, indices, scales, zeros, along, axis, block_size)
+
+
+# Each with the number of its parameters.
+_FUSED_ACTIVATIONS: dict[str, tuple[int, Callable[..., Array]]] = {
+    "Relu": (0, relu),
+    "Tanh": (0, pw.tanh),
+    "Sigmoid": (0, pw.sigmoid),
+    "LeakyRelu": (1, lambda x, alpha: leaky_relu(x, alpha=alpha)),
+    "Clip": (2, pw.clip),
+    "HardSigmoid": (2, lambda x, alpha, beta: hard_sigmoid(x, alpha=alpha, beta=beta)),
+    "": (0, core.snapshot),
+}
+
+
+@contrib(
+    "FusedConv",
+    1,
+    "float[_,_,_,*] float[M,_,_,*] float[M] float",
+    narrow=["weight"],
+    choices=AUTO_PADS | {"activation": _FUSED_ACTIVATIONS},
+)
+def fused_conv(
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    residual: Array | None = None,
+    *,
+    activation: str = "",
+    activation_params: Sequence[float] = (),
+    auto_pad: str = "NOTSET",
+    dilations: Counts = (),
+    group: Count = 1,
+    kernel_shape: Counts = (),
+    pads: Sizes = (),
+    strides: Counts = (),
+) -> Array:
+    path: dict[str, Any] = {"auto_pad": auto_pad, "dilations": dilations, "pads": pads, "strides": strides}
+    y = conv(x, weight, bias, group=group, kernel_shape=kernel_shape, **path)
+    check_shape("the residual", residual, y.shape)
+    count, function = _FUSED_ACTIVATIONS[activation]
+    if count and len(activation_params) != count:
+        raise ValueError(f"{activation} takes {count} activation_params, not {len(activation_params)}")
+    return function(biased(y, residual), *activation_params[:count])
 
 
 def _register_qlinear(name: str, combine: Callable[[Array, Array], Array]) -> None:

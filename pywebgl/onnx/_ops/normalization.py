@@ -1,4 +1,4 @@
-"""Normalisation. Statistics are taken in float32, or in float64 for float64, whatever `stash_type` asks for."""
+"""Normalisation. Statistics are taken in at least float32, whatever `stash_type` asks for."""
 
 from collections.abc import Sequence
 

@@ -5,12 +5,15 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._arrays.indexing import as_index, gather_block
 from ..._arrays.shapes import as_axis, with_size
 from ..._ir.dtypes import FLOAT32, INT32, INTEGER_RANGES, UINT8
 from .attributes import Count, Counts, Size, Sizes
 from .common import along, broadcast_into, check_shape
 from .convolution import AUTO_PADS, conv, with_bias
-from .element_types import element_type, type_attributes
+from .element_types import NARROW_BITS, element_type, type_attributes
+from .index import OWN_DOMAIN
+from .matrices import Matrix
 from .registry import operator
 
 
@@ -42,7 +45,7 @@ def _saturated(x: Array, zero: Array | None, dtype: np.dtype) -> Array:
     10,
     "number number' quantized",
     check=type_attributes("f", "precision"),
-    choices={"output_dtype": (0, 2, 3, 4, 5)},
+    choices={"output_dtype": (0, 2, 3, 4, 5, *NARROW_BITS)},
 )
 def quantize_linear(
     x: Array,
@@ -60,7 +63,11 @@ def quantize_linear(
         raise TypeError(f"output_dtype is {element_type(output_dtype)}, but the zero point {dtype}")
     working = element_type(precision) if precision else FLOAT32
     scaled = core.cast(x, working) / core.cast(_spread(scale, x, axis, block_size), working)
-    return _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
+    y = _saturated(scaled, None if zero is None else _spread(zero, x, axis, block_size), dtype)
+    if bits := NARROW_BITS.get(output_dtype):
+        lowest = -(2 ** (bits - 1)) if dtype.kind == "i" else 0
+        return pw.clip(y, lowest, lowest + 2**bits - 1)
+    return y
 
 
 @operator(
@@ -80,6 +87,32 @@ def dequantize_linear(
     return core.cast(result, element_type(output_dtype) if output_dtype else scale.dtype)
 
 
+def dequantized_slices(
+    x: Array, indices: Array, scale: Array, zero: Array | None, along: int, axis: int, block_size: int
+) -> Array:
+    """`take` along one axis, of what is quantised along `axis`. Only the slices taken are widened."""
+    index = as_index("Gather", indices, x.shape[along], x)
+    line = pw.reshape(index, (index.size,))
+
+    def chosen(parameter: Array) -> Array:
+        spread = _spread(parameter, x, axis, block_size)  # which checks its shape
+        if not block_size or parameter.size == 1:
+            return gather_block(pw.broadcast_to(spread, x.shape), along, along + 1, line)
+        part = gather_block(parameter, along, along + 1, line // block_size if along == axis else line)
+        return part if along == axis else _spread(part, codes, axis, block_size)
+
+    codes = gather_block(x, along, along + 1, line)
+    y = core.cast(_centred(codes, None if zero is None else chosen(zero)), FLOAT32) * chosen(scale)
+    return pw.reshape(y, (*x.shape[:along], *index.shape, *x.shape[along + 1 :]))
+
+
+@operator("DequantizeRows", 1, "int index float int", domain=OWN_DOMAIN, narrow=["scale"])
+def dequantize_rows(
+    x: Array, indices: Array, scale: Array, zero: Array | None = None, *, axis: int, block_size: int
+) -> Array:
+    return dequantized_slices(x, indices, scale, zero, 0, axis, block_size)
+
+
 @operator("DynamicQuantizeLinear", 11)
 def dynamic_quantize_linear(x: Array) -> tuple[Array, Array, Array]:
     lowest, highest = (pw.minimum(pw.min(x), 0.0), pw.maximum(pw.max(x), 0.0)) if x.size else (pw.sum(x),) * 2
@@ -95,9 +128,13 @@ def _for_rows(parameter: Array) -> Array:
 
 
 @operator("MatMulInteger", 10, "quantized[_,*] quantized'[_,*] quantized quantized'")
-def matmul_integer(a: Array, b: Array, a_zero: Array | None = None, b_zero: Array | None = None) -> Array:
+def matmul_integer(
+    a: Array, b: Array | Matrix, a_zero: Array | None = None, b_zero: Array | None = None
+) -> Array:
     a_zero = None if a_zero is None else _for_rows(a_zero)
     broadcast_into(a, a_zero)
+    if isinstance(b, Matrix):
+        return b.exact_product(_centred(a, a_zero), 8 * a.itemsize)
     broadcast_into(b, b_zero)
     return _centred(a, a_zero) @ _centred(b, b_zero)
 

@@ -12,7 +12,7 @@ from ..._arrays import Array
 from ...nn.functional._recurrent import Activation, gru_cell, lstm_cell
 from . import activations as functions
 from .attributes import Flag, Size
-from .common import check_shape, in_range, zeros
+from .common import broadcast_into, check_shape, in_range, zeros
 from .limits import unrolled
 from .registry import Unsupported, operator
 
@@ -240,6 +240,77 @@ def lstm(
     input_forget: Flag = 0,
     layout: Flag = 0,
 ) -> States:
+    settings = activations, activation_alpha, activation_beta, clip, direction, hidden_size, input_forget
+    return _lstm((x, weight, recurrence, bias, lengths), [initial_h, initial_c], peepholes, layout, *settings)
+
+
+@operator(
+    "DynamicQuantizeLSTM",
+    1,
+    "float[_,_,I] quantized[D,I,G] quantized'[D,_,G] float[D,_] index[_] float float float float[D,*] "
+    "quantized[D,*] float[D,*] quantized'[D,*]",
+    domain="com.microsoft",
+    choices={"direction": _BACKWARDS},
+    check=_check,
+)
+def quantized_lstm(
+    x: Array,
+    weight: Array,
+    recurrence: Array,
+    bias: Array | None,
+    lengths: Array | None,
+    initial_h: Array | None,
+    initial_c: Array | None,
+    peepholes: Array | None,
+    weight_scale: Array,
+    weight_zero: Array,
+    recurrence_scale: Array,
+    recurrence_zero: Array,
+    *,
+    activation_alpha: Sequence[float] = (),
+    activation_beta: Sequence[float] = (),
+    activations: Sequence[str] = (),
+    clip: float = math.inf,
+    direction: str = "forward",
+    hidden_size: Size = 0,
+    input_forget: Flag = 0,
+) -> States:
+    """As in onnxruntime, the input and each step's state are rounded to 8 bits before a product."""
+    from .quantized import dequantize_linear, dynamic_quantize_linear
+
+    def matrices(codes: Array, *scaling: Array) -> Array:
+        scale, zero = (pw.reshape(part, (len(codes), 1, -1)) for part in scaling)
+        broadcast_into(codes, scale, zero)
+        return ((pw.astype(codes, pw.float32) - pw.astype(zero, pw.float32)) * scale).mT
+
+    def rounded(values: Array) -> Array:
+        return dequantize_linear(*dynamic_quantize_linear(values))
+
+    weights = (
+        matrices(weight, weight_scale, weight_zero),
+        matrices(recurrence, recurrence_scale, recurrence_zero),
+    )
+    settings = activations, activation_alpha, activation_beta, clip, direction, hidden_size, input_forget
+    return _lstm(
+        (rounded(x), *weights, bias, lengths), [initial_h, initial_c], peepholes, 0, *settings, rounded
+    )
+
+
+def _lstm(
+    inputs: tuple[Array, Array, Array, Array | None, Array | None],
+    initial: Sequence[Array | None],
+    peepholes: Array | None,
+    layout: int,
+    activations: Sequence[str],
+    activation_alpha: Sequence[float],
+    activation_beta: Sequence[float],
+    clip: float,
+    direction: str,
+    hidden_size: int,
+    input_forget: int,
+    recalled: Activation = lambda h: h,
+) -> States:
+    recurrence = inputs[2]
     check_shape("the peepholes", peepholes, (len(recurrence), 3 * recurrence.shape[2]))
     names = ["Sigmoid", "Tanh", "Tanh"]
     chosen = _per_direction(direction, names, activations, activation_alpha, activation_beta, clip)
@@ -247,12 +318,11 @@ def lstm(
 
     def cell(layer: _Layer, x: Array, h: Array, c: Array) -> States:
         (f, g, _), squash = layer.activations, unclipped[layer.way][2]  # the cell's state is not clipped
-        admit, emit, keep, candidate = _gates(h @ layer.recurrence + layer.bias + x, 4)
+        admit, emit, keep, candidate = _gates(recalled(h) @ layer.recurrence + layer.bias + x, 4)
         if peepholes is None:
             return lstm_cell(admit, None if input_forget else keep, candidate, emit, c, f, g, squash)
         to_admit, to_emit, to_keep = _gates(peepholes[layer.way], 3)
         admit, keep = admit + to_admit * c, keep + to_keep * c
         return lstm_cell(admit, None if input_forget else keep, candidate, emit, c, f, g, squash, to_emit)
 
-    inputs = x, weight, recurrence, bias, lengths
-    return _unroll(cell, 4, inputs, [initial_h, initial_c], chosen, direction, layout, hidden_size)
+    return _unroll(cell, 4, inputs, initial, chosen, direction, layout, hidden_size)

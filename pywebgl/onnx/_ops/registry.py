@@ -7,8 +7,9 @@ An operator is a short function over `nn.functional` and the array layer:
 
 Inputs are positional, and None when the node omits them. Attributes are keyword-only, with ONNX's names
 and defaults, annotated as `attributes` lists. A node with an attribute that the function does not name, or
-that does not suit its annotation, is refused at load. Two more keywords are given to a function that names
-them: `outputs`, the node's number of outputs, and `opset`, the model's version. The result is one value, or
+that does not suit its annotation, is refused at load. More keywords are given to a function that names
+them: `outputs`, the node's number of outputs, `opset`, the model's version, `element_code`, its first input's
+type if that is one of `_stand_ins`, and `filled`, which `_growing` explains. The result is one value, or
 a tuple with at least `outputs` of them. A list is an ONNX sequence.
 
 A value is a `pw.Array` or, for constants and shape arithmetic, a host `np.ndarray`.
@@ -22,7 +23,7 @@ import inspect
 import pkgutil
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -36,21 +37,31 @@ Value = Array | np.ndarray
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 GPU, HOST, EITHER, KNOWN = "gpu", "host", "either", "known"
-GIVEN = ("outputs", "opset")  # keywords that are not attributes
+GIVEN = ("outputs", "opset", "element_code", "filled")  # keywords that are not attributes
 
 
 class Unsupported(NotImplementedError):
     """Valid ONNX that pywebgl does not run. The message is a phrase, such as "mode 'area'"."""
 
 
+class Lowered(NamedTuple):
+    """An operator of pywebgl's own domain that takes a node's place, with tables as further inputs."""
+
+    name: str
+    tables: list[np.ndarray]
+    attributes: dict[str, Any]
+
+
 @dataclass(frozen=True)
 class Operator:
+    domain: str
     name: str
     since: int
     function: Callable[..., Any]
     on_host: Callable[..., Any] | None
     dynamic: bool
     random: bool
+    lowered: bool
     places: tuple[str, ...]  # of each named input
     rest: str | None  # the place of further inputs, if the function takes any number
     inputs: tuple[Input, ...]
@@ -92,6 +103,7 @@ def operator(
     on_host: Callable[..., Any] | bool = False,
     dynamic: bool = False,
     random: bool = False,
+    lowered: bool = False,
     choices: Mapping[str, Collection[Any]] | None = None,
     check: Callable[..., object] | None = None,
 ) -> Callable[[Function], Function]:
@@ -107,6 +119,7 @@ def operator(
         np.ndarrays. True means that the function itself handles both kinds.
     dynamic: the result's shape depends on data. The function runs outside any trace, and may read.
     random: two calls on the same inputs differ. Any other function may be run once for many nodes.
+    lowered: the function runs once, at load, on the attributes alone, and returns a `Lowered`.
     choices: the supported values of attributes. Any other is refused at load.
     check: called at load with the attributes that the node sets, as keywords. It raises `Unsupported`.
     """
@@ -135,6 +148,8 @@ def operator(
             raise TypeError(f"operator: {name} is registered twice for opset {since}")
         found.append(
             Operator(
+                domain=domain,
+                lowered=lowered,
                 name=name,
                 since=since,
                 function=_checking(taken, function),

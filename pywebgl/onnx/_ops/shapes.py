@@ -16,6 +16,7 @@ from .._values import to_gpu
 from .attributes import Flag, Size, SparseTensor
 from .common import entries, sized, zeros
 from .limits import MOST_ON_HOST
+from .matrices import Matrix
 from .registry import Value, operator
 
 
@@ -229,8 +230,10 @@ def _gather_on_host(x: np.ndarray, indices: np.ndarray, *, axis: int = 0) -> np.
 
 
 @operator("Gather", 1, "any index", either=["indices"], on_host=_gather_on_host)
-def gather(x: Array, indices: Value, *, axis: int = 0) -> Value:
+def gather(x: Array | Matrix, indices: Value, *, axis: int = 0) -> Value:
     axis = as_axis("axis", axis, x.ndim)
+    if isinstance(x, Matrix):
+        return x.rows(indices)
     if isinstance(indices, np.ndarray) and indices.size == 1:  # a view, which needs no arithmetic
         row = x[(*[slice(None)] * axis, int(indices.item()))]
         return _reshaped(row, (*x.shape[:axis], *indices.shape, *x.shape[axis + 1 :]))
