@@ -72,6 +72,7 @@ def test_exports_on_numpy(names, target):
     check(*exported(names, target))
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.one_driver
 @pytest.mark.parametrize(

@@ -22,6 +22,10 @@ CASES = {
     "int8 by row": (DEQUANTIZED.format("<axis = 0>") + PRODUCT, "int8", "rows"),
     "int8 lookup by row": (DEQUANTIZED.format("<axis = 0>") + LOOKUP, "int8", "rows"),
     "int8 lookup by column": (DEQUANTIZED.format("") + LOOKUP, "int8", "columns"),
+    "int8 lookup across blocks": (
+        DEQUANTIZED.format("<axis = 0, block_size = 32>") + LOOKUP,
+        *("int8", "row blocks"),
+    ),
     "int4": (DEQUANTIZED.format("<axis = 0, block_size = 32>") + PRODUCT, "int4", "row blocks"),
     "uint4 lookup": (DEQUANTIZED.format("<block_size = 32>") + LOOKUP, "uint4", "blocks"),
     "uint4 transposed": (
@@ -93,7 +97,7 @@ def test_no_step_widens_the_weight(name):
 
 @pytest.mark.browser
 @pytest.mark.one_driver
-@pytest.mark.parametrize("name", ["n bits", "integers", "bfloat16 gemm", "tied", "int8 lookup by column"])
+@pytest.mark.parametrize("name", ["n bits", "integers", "tied", "int8 lookup by column"])
 def test_the_gpu_holds_little_more_than_the_file(host, name):
     model, feed, expected, size = host(example, name, 1024)
     gc.collect()

@@ -96,8 +96,10 @@ def dequantized_slices(
 
     def chosen(parameter: Array) -> Array:
         spread = _spread(parameter, x, axis, block_size)  # which checks its shape
-        if not block_size or parameter.size == 1:
-            return gather_block(pw.broadcast_to(spread, x.shape), along, along + 1, line)
+        if parameter.size == 1 or not (block_size or along == axis):
+            return spread
+        if not block_size:
+            return gather_block(spread, 0, 1, line)
         part = gather_block(parameter, along, along + 1, line // block_size if along == axis else line)
         return part if along == axis else _spread(part, codes, axis, block_size)
 

@@ -107,13 +107,13 @@ def place_of(error):
 
 
 def difference(got, wanted, values=True):
-    """How two results differ, if they do. 64-bit types count as the 32-bit ones."""
+    """How two results differ, if they do."""
     if not (isinstance(got, np.ndarray) and isinstance(wanted, np.ndarray)):
         if type(got) is not type(wanted) or len(got or ()) != len(wanted or ()):
             return "another kind or number of values"
         pairs = zip(got or (), wanted or (), strict=True)
         return next(filter(None, (difference(*pair, values) for pair in pairs)), None)
-    forms = [(x.shape, x.dtype.kind, min(x.itemsize, 4)) for x in (got, wanted)]
+    forms = [(x.shape, x.dtype) for x in (got, wanted)]
     if forms[0] != forms[1]:
         return f"form: {got.dtype}{got.shape}, not {wanted.dtype}{wanted.shape}"
     with np.errstate(all="ignore"):
@@ -122,8 +122,7 @@ def difference(got, wanted, values=True):
             scale = float(abs(wanted[np.isfinite(wanted)]).max(initial=0.1))
             wrong = ~np.isclose(got, wanted.astype(got.dtype), tolerance, tolerance * scale, equal_nan=True)
         else:
-            narrow = f"{wanted.dtype.kind}{min(wanted.itemsize, 4)}"  # 64-bit arithmetic wraps at 32
-            wrong = (got != wanted) & (wanted.astype(narrow) == wanted)
+            wrong = got != wanted
     if values and wrong.any():
         return f"values: {wrong.sum()} of {wrong.size}, {got[wrong][:3]}, not {wanted[wrong][:3]}"
     return None
