@@ -161,6 +161,11 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
         Work(lambda g: g("add", g.input(g.normal(16)), g.weight(1)), program="one_op"),
         1,
     ),
+    "train-eager": Loop(
+        "CNN training step with `pywebgl.torch`, batch 64",
+        Work(networks.small_cnn_loss, "train", tolerance=5e-3, program="torch_train"),
+        1,
+    ),
     "rows-256": _row_writes(256),
     "rows-4096": _row_writes(4096),
     "heat": Loop(

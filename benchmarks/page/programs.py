@@ -88,6 +88,33 @@ def train(task: Task) -> Program:
     return step
 
 
+def torch_train(task: Task) -> Program:
+    """The same step as it is written for PyTorch, without `compile`."""
+    from pywebgl import torch
+
+    functional = torch.nn.functional
+    ops: Ops = {
+        "conv2d": lambda x, w, b, activation, **options: getattr(functional, activation)(
+            functional.conv2d(x, w, b, **options)
+        ),
+        "max_pool2d": lambda x, size, **options: functional.max_pool2d(x, size, **options),
+        "linear": lambda x, w, b, activation: functional.linear(x.flatten(1), w.flatten(1), b),
+        "cross_entropy": lambda logits, labels: functional.cross_entropy(logits, labels.long()),
+    }
+    weights = {name: torch.tensor(weight, requires_grad=True) for name, weight in task.weights.items()}
+    adam = torch.optim.Adam(weights.values(), lr=1e-3)
+
+    def step(*inputs: pw.Array) -> pw.Array:
+        adam.zero_grad()
+        given = dict(zip(task.inputs, map(torch.as_tensor, inputs), strict=True))
+        loss = evaluate(task.steps, ops, given | weights)
+        loss.backward()
+        adam.step()
+        return pw.asarray(loss)
+
+    return step
+
+
 def resnet18(task: Task) -> Program:
     """The example's model on the original checkpoint, so folding batch norm is left to pywebgl."""
     import resnet
