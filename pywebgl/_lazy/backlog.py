@@ -11,9 +11,10 @@ from .._references import outside_references
 from . import state
 from .capture import pending_order
 from .evaluate import evaluate
-from .node import TRACED, Node, bytes_of
+from .node import SAFE_NESTING, TRACED, Joint, Node, bytes_of
 
 _LONGEST_CHAIN = 96  # bounds the cost of planning it
+_LONGEST_PASS = 2048  # of work that is deferred
 _FIRST_LOOK = 4
 _MOST_SLACK = 16 * 2**20
 _SLACKS_IN_A_LIMIT = 32
@@ -78,7 +79,13 @@ def _worth_computing(nodes: list[Node]) -> list[weakref.ref[Node]]:
 def relieve(node: Node) -> None:
     """Compute some or all of a node that is deeper than `look_depth`, if that is due."""
     global look_depth
-    if node.depth > _LONGEST_CHAIN:
+    if state.defers or node.depth > 2 * _LONGEST_CHAIN:  # only deferred work gets so deep
+        if node.depth <= _LONGEST_PASS:
+            if any([source.depth // SAFE_NESTING != node.depth // SAFE_NESTING for source in node.inputs]):  # noqa: C419
+                node.__class__ = Joint
+            return
+        due: Node | None = node
+    elif node.depth > _LONGEST_CHAIN:
         due = _end_of_a_round(node)
     elif type(node.op) in MOVEMENTS:  # a view of a large array is small, but frees nothing
         return

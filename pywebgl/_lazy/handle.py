@@ -13,7 +13,7 @@ from .._ir import Shape
 from .._ir.primitives import Movement
 from . import state
 from .checks import merge
-from .node import SAFE_NESTING, Node, Part
+from .node import SAFE_NESTING, Node, Part, let_go
 from .record import record
 from .withholding import withheld
 
@@ -31,16 +31,10 @@ class _JointStep(ViewStep):
     """Frees the steps before it in a loop, since freeing them by recursion can crash Pyodide."""
 
     __slots__ = ()
-    _loose: ClassVar[list[ViewStep | None]] = []
 
     def __del__(self) -> None:
-        loose = self._loose
-        loose.append(self.previous)
-        self.previous = None
-        if len(loose) == 1:
-            while loose:
-                loose[0] = None  # which may bring the next joint here
-                del loose[0]
+        previous, self.previous = [self.previous], None
+        let_go(previous)
 
 
 class Handle:

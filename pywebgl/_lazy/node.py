@@ -79,6 +79,25 @@ class Node:
         self.zeros = ""
 
 
+class Joint(Node):
+    """A node in a long chain. It frees its inputs in a loop, and so ends the recursion."""
+
+    __slots__ = ()
+
+    def __del__(self) -> None:
+        inputs, self.inputs = [self.inputs], ()
+        let_go(inputs)
+
+
+def let_go(holder: list[Any], loose: list[Any] = []) -> None:  # noqa: B006
+    """Drop the one item of `holder`, but if an outer call is dropping another, only after that."""
+    loose.append(holder.pop())
+    if len(loose) == 1:
+        while loose:
+            loose[0] = None  # which may bring the next one here
+            del loose[0]
+
+
 def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     """A node for a value that the backend already holds."""
     node = Node(INPUT, (), shape, dtype, backend)

@@ -51,7 +51,7 @@ def record(op: Primitive, inputs: tuple[Node, ...]) -> Node:
         return node
     if type(op) not in _NEVER_SHRINK:
         backlog.watch(node)
-    if state.new_bytes > backlog.slack and not state.tapes:  # a tape would keep what that frees
+    if state.new_bytes > backlog.slack and not (state.tapes or state.defers):  # a tape keeps what that frees
         backlog.review()
     if depth >= backlog.look_depth:
         backlog.relieve(node)

@@ -18,6 +18,8 @@ backends: dict[str, Backend] = {}  # by name; filled when the package is importe
 backend: Backend  # of new arrays; chosen when the package is imported
 complex_rules: Callable[[], Any]  # imports `_arrays.complex_numbers`, which is written with array functions
 trace: Trace | None = None
+# Whether the work belongs to a pass that will be computed as a whole, such as a tensor's way to its gradient.
+defers = False
 reads = 0  # how often values have been read back
 new_bytes = 0  # of the values made since the backlog was last reviewed
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.

@@ -64,5 +64,7 @@ def test_a_long_history_is_freed_without_recursion():
         y = y + 1
     y.backward()
     assert (y.item(), x.grad.item()) == (6000, 1)
+    for _ in range(2000):
+        y = y.sin()  # never computed
     del y
     gc.collect()

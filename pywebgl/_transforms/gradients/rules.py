@@ -98,7 +98,16 @@ def _matmul(grad: Array, forward: Application) -> Gradients:
         return by_a, None
     if b.ndim > 2 and math.prod(b.shape[:-2]) == 1:  # one long sum, and no product for each of the batch
         a, grad = (core.reshape(x, (x.size // x.shape[-1], x.shape[-1])) for x in (a, grad))
+    if _is_transposed(b):  # as in a linear layer, whose weights so keep their layout
+        return by_a, _swapped(_product(_swapped(grad), a))
     return by_a, _product(_swapped(a), grad)
+
+
+def _is_transposed(x: Array) -> bool:
+    node = x._node
+    if type(node.op) is ir.Reshape and node.inputs:
+        (node,) = node.inputs
+    return type(node.op) is ir.Transpose and len(node.shape) == 2
 
 
 def _swapped(x: Array) -> Array:

@@ -100,6 +100,7 @@ class Call:
             if self.tape is None:
                 self.tape = Tape()
                 state.tapes.append(self.tape)
+                state.defers = True
             self.sources.append(node)
             self.edges.append(edge)
         return array
@@ -147,7 +148,7 @@ def run(
     double precision that no argument had or named is taken for pywebgl's own widening, and undone.
     """
     inputs, outer = Call(differentiable and mode.grad_enabled, view), mode.call
-    mode.call = inputs
+    mode.call, defers = inputs, state.defers
     try:
         if view:
             arrays = [inputs.unwrapped(args[0])]
@@ -163,7 +164,7 @@ def run(
         narrows = not (exact or inputs.has_double or mode.default_float is FLOAT64)
         result = _wrapped(result, made, args[0] if view else None, narrows)
     finally:
-        mode.call = outer
+        mode.call, state.defers = outer, defers
         if inputs.tape is not None:
             state.tapes.pop()
     if inputs.tape is not None and (made := [x for x in made if x._array._value.dtype.kind in "fc"]):

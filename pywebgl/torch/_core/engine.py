@@ -223,6 +223,7 @@ def differentiate(
     starts, ends = [edge for edge in roots if edge], [edge for edge in goals if edge]
     walk = _Pass(None if inputs is None else ends, create_graph if retain_graph is None else retain_graph)
     enabled, mode.grad_enabled = mode.grad_enabled, bool(create_graph)
+    defers, state.defers = state.defers, True
     try:
         for at, (output, root, grad) in enumerate(zip(outputs, starts, grads, strict=True)):
             walk.total(root, output._array._value).add_tensor(_seed(at, output, grad))
@@ -241,7 +242,7 @@ def differentiate(
             _accumulate([*walk.retained, *inner, *leaves], outputs)
         return found
     finally:
-        mode.grad_enabled = enabled
+        mode.grad_enabled, state.defers = enabled, defers
 
 
 def _accumulate(pairs: list[tuple[Tensor, Tensor]], outputs: Sequence[Tensor]) -> None:

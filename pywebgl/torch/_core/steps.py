@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any
 
 from ..._arrays.core import Tape
 from ..._ir import primitives as ir
-from ..._lazy.node import CONSTANT, JOIN, SAFE_NESTING, Node, joined
+from ..._lazy.node import CONSTANT, JOIN, SAFE_NESTING, Node, joined, let_go
 from .tensor import Edge, Tensor
 
 SECOND_TIME = (
@@ -25,19 +25,13 @@ class _Joint:
     """Holds a step's edges and frees them in a loop, since freeing by recursion can crash Pyodide."""
 
     __slots__ = ("edges",)
-    _loose: ClassVar[list[Any]] = []
 
     def __init__(self, edges: Any) -> None:
         self.edges = edges
 
     def __del__(self) -> None:
-        loose = self._loose
-        loose.append(self.edges)
-        self.edges = None
-        if len(loose) == 1:
-            while loose:
-                loose[0] = None  # which may bring the next joint here
-                del loose[0]
+        edges, self.edges = [self.edges], None
+        let_go(edges)
 
 
 class Step:
