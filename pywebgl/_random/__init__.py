@@ -5,7 +5,11 @@ from .._arrays.random_bits import Stream
 from .._ir import Shape
 from .._lazy import state
 
+# The first import may come while a function is traced, and the stream must outlive that.
+_trace, state.trace = state.trace, None
 shared_stream = Stream("seed", None, state.backends.values())
+state.trace = _trace
+del _trace
 
 
 def random_like(x: Array, shape: Shape | None = None) -> Array:
