@@ -100,6 +100,13 @@ class Reach:
         self.guards.follow(moves)
         return self.unreadable
 
+    def what_was_only_changed(self) -> str | None:
+        """The name of a counter or a log that the function added to, which a replay would not do again."""
+        counters = [
+            x for getter, owner, key, before, x in self._tallies if _read(getter, owner, key) is not before
+        ]
+        return next(iter([*counters, *(x for log, size, x in self._logs.values() if len(log) != size)]), None)
+
     def _follow_variables(self, function: FunctionType, reads: Reads | None) -> None:
         """Its closure and defaults. Of library code, which is not read, the whole closure."""
         code = function.__code__

@@ -86,6 +86,7 @@ class Replay:
             from .watching import watched  # which an ONNX session does without
 
             result, reach = watched(lambda: function(*args, **kwargs), function, self._objects)
+            reach.draws.refuse()
             self.spoiled_by, self.guards = reach.what_differs_next_time(), reach.guards
         else:
             result = function(*args, **kwargs)

@@ -79,10 +79,13 @@ class Draws:
                 return True
         return False
 
-    def refuse(self) -> None:
+    def source_used(self) -> str | None:
         used = [f"`{label}`" for label, state, before in self._sources.values() if state() != before]
-        if used or self.has_fresh_seed:
+        return used[0] if used else "a fresh seed" if self.has_fresh_seed else None
+
+    def refuse(self) -> None:
+        if source := self.source_used():
             raise RuntimeError(
-                f"compile: the function drew random numbers from {used[0] if used else 'a fresh seed'}, and "
+                f"compile: the function drew random numbers from {source}, and "
                 "every later call would repeat them. Use pw.random, or draw them outside and pass them in"
             )

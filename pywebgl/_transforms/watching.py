@@ -35,7 +35,6 @@ def watched(call: Callable[[], Any], function: Any, arguments: list[Any]) -> tup
         result = call()
     watcher.follow_imports()
     reach.explore()
-    reach.draws.refuse()
     return result, reach
 
 

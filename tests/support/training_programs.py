@@ -73,7 +73,7 @@ def gpt(torch):
     yield from map(_gpt(torch), range(4))
 
 
-def _regression(torch, make_optimizer, calls):
+def _regression(torch, make_optimizer):
     nn = torch.nn
     model = _seeded(
         torch, nn.Sequential(nn.Linear(3, 4, bias=False), nn.BatchNorm1d(4), nn.Tanh(), nn.Linear(4, 1))
@@ -81,7 +81,6 @@ def _regression(torch, make_optimizer, calls):
     optimizer = make_optimizer(model.parameters())
 
     def step(x):
-        calls.append(None)
         optimizer.zero_grad()
         loss = (model(x) - x[:, :1]).square().mean()
         loss.backward()
@@ -97,13 +96,11 @@ def _batches(torch, count):
 
 def compiled_steps(torch):
     for kind in (torch.optim.Adam, functools.partial(torch.optim.SGD, lr=0.1, momentum=0.9)):
-        calls = []
-        model, optimizer, step = _regression(torch, kind, calls)
+        model, optimizer, step = _regression(torch, kind)
         step = _compile(torch, step, fullgraph=True)
         for number, x in enumerate(_batches(torch, 14)):
             optimizer.param_groups[0]["lr"] = 0.05 / (1 + number)
             if number == 8:
-                assert len(calls) <= 4 or "pywebgl" not in torch.__version__
                 model[0].weight.data = model[0].weight.data * 2
             model.train(number < 10)
             model[3].bias.requires_grad_(number < 12)
@@ -124,7 +121,7 @@ def compiled_accumulation(torch):
 
 
 def compiled_modules(torch):
-    model = _regression(torch, torch.optim.Adam, [])[0]
+    model = _regression(torch, torch.optim.Adam)[0]
     fast = _compile(torch, model)
     for number, x in enumerate(_batches(torch, 9)):
         with torch.set_grad_enabled(number % 3 == 0):
@@ -137,18 +134,20 @@ def compiled_modules(torch):
 
 
 def what_cannot_be_replayed(torch):
-    _, optimizer, step = _regression(torch, torch.optim.Adam, [])
+    _, optimizer, step = _regression(torch, torch.optim.Adam)
     scheduler, kept, rng = (
         torch.optim.lr_scheduler.ExponentialLR(optimizer, 0.5),
         [],
         np.random.default_rng(0),
     )
+    calls = []
     functions = [
         lambda x: (step(x).detach(), scheduler.step()),
         lambda x: x * 2 if x.sum() > 0 else x * 3,
         lambda x: kept.append(x + 1),
         lambda x: x + rng.random(),
+        lambda x: (calls.append(1), x + 1)[1],
     ]
     for function in functions:
         yield list(map(_compile(torch, function), _batches(torch, 6)))
-    yield kept, scheduler.get_last_lr()
+    yield calls, kept, scheduler.get_last_lr()

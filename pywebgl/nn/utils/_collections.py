@@ -1,5 +1,6 @@
 """Treating many arrays as one vector. They come as an iterable, or nested in tuples, lists and dicts."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,7 +44,9 @@ def get_total_norm(tensors: Any, norm_type: float = 2.0, error_if_nonfinite: boo
         return pw.zeros(())
     sizes = [widened(pw.abs(x)) for x in arrays]
     if p == 2:
-        total = pw.sqrt(pw.sum(pw.stack([pw.sum(x * x) for x in sizes])))
+        # In this order each sum's kernel adds the total so far, so that they share a program.
+        sizes.sort(key=lambda x: x.size)
+        total = pw.sqrt(functools.reduce(pw.add, [pw.sum(x * x) for x in sizes]))
     else:
         total = pw.linalg.vector_norm(pw.stack([pw.linalg.vector_norm(x, ord=p) for x in sizes]), ord=p)
     if error_if_nonfinite and not pw.isfinite(total):

@@ -13,8 +13,9 @@ from ..._arrays.core import Tape
 from ..._arrays.placement import assign
 from ..._arrays.views import _view, broadcast_value
 from ..._ir.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64
+from ..._ir.primitives import Reshape
 from ..._lazy import state
-from ..._lazy.node import JOIN, Node, joined
+from ..._lazy.node import CONSTANT, TRACED, JOIN, Node, joined
 from . import dtypes, mode, sharing
 from .sharing import MIRRORS
 from .steps import Recorded
@@ -58,6 +59,15 @@ def _same_view(x: Tensor, whole: Array) -> Array:
     return whole
 
 
+def _settle(leaf: Array) -> None:
+    """Compute a leaf by itself, so that a loop's first step has the shaders of the later ones."""
+    node = leaf._value
+    if leaf._root is None and state.trace is None and node.depth < TRACED and not state.examples:
+        if node.op is CONSTANT:
+            leaf._value = Node(Reshape(node.shape), (node,), node.shape, node.dtype, node.backend, 1)
+        core.compute([leaf])
+
+
 class Call:
     """The inputs that an operator has taken so far."""
 
@@ -80,6 +90,8 @@ class Call:
             self.has_double = True
         if not self.tracks:
             return array
+        if x._requires_grad and (array._value.data is None or array._value.op is CONSTANT):
+            _settle(array)
         edge, node = edge_of(x), array._node
         if node.op is JOIN and not self.is_view:
             # Its parts must be its own: z.conj() shares one with z, and a constant one would be folded away.

@@ -1,7 +1,8 @@
 """`torch.compile`: `pw.compile`, wherever that gives what the plain function gives.
 
-A function runs plainly until one call has shown that it can be replayed: it read no value, kept no new
-tensor, and left no history for a later `backward`. So an optimiser can make its state first.
+A function runs plainly until one call has shown that it can be replayed: it read no tensor's value, changed
+no Python value, kept no new tensor, and left no history for a later `backward`. So an optimiser can make its
+state first.
 """
 
 import functools
@@ -19,12 +20,14 @@ from ..._lazy.trace import guarded
 from ..._transforms.compile import Call, Compiled
 from ..._transforms.guards import is_atom, signature
 from ..._transforms.trees import flatten, mapped, unflatten
+from ..._transforms.watching import watched
 from . import mode, sharing
 from .calls import array_of, edge_of
 from .tensor import Tensor, wrap
 
 _MOST_TRIALS = 3
 _MOST_SIGNATURES = 64
+_FOR_LATER = "takes or returns a tensor that a later backward may need"
 _KEPT = "kept"  # in place of a gradient that is still the tensor that it was
 
 
@@ -77,8 +80,56 @@ class _Watch:
             if id(x) not in self.born or x._base is not None and id(x._base) not in self.born:
                 self.refuse("returns a tensor that it did not make")
             elif (edge := edge_of(x)) and (x._requires_grad or not edge[0]._is_used):
-                self.refuse("returns a tensor that a later backward may need")
+                self.refuse(_FOR_LATER)
         return result, tensors
+
+
+class _Untraceable(Exception):
+    pass
+
+
+class _Replayer:
+    """The function in `pw.compile`, with arrays for its tensors and the leaves' gradients going in and out."""
+
+    def __init__(self, function: Callable[..., Any], leaves: list[Tensor]) -> None:
+        self._leaves = leaves
+        self._roots: set[int] = set()  # the ids of the arrays that its traces took from outside
+
+        def traced(args: Any, kwargs: Any, grads: list[Array | None]) -> Any:
+            return self._trace(function, args, kwargs, grads)
+
+        self._compiled = Compiled(traced, watch=True)
+
+    def _trace(self, function: Callable[..., Any], args: Any, kwargs: Any, grads: list[Array | None]) -> Any:
+        assert state.trace is not None
+        for x in self._leaves:
+            guarded(x, "_identity")
+        before = list(map(_as_tensor, grads))
+        after = dict(zip(map(id, self._leaves), before, strict=True))
+        result, _ = _Watch(after).call(function, *mapped(_as_tensor, (args, kwargs)))
+        pairs = zip(before, after.values(), strict=True)
+        changed = [_KEPT if new is old is not None else new for old, new in pairs]
+        self._roots.update(state.trace.captured)
+        return mapped(lambda x: x._array if isinstance(x, Tensor) else x, (result, changed))
+
+    def __call__(self, args: Any, kwargs: Any) -> Any:
+        given: list[Any] = []
+        structure = flatten((args, kwargs, [x._grad for x in self._leaves]), given)
+        arrays = [array_of(x) if isinstance(x, Tensor) else x for x in given]
+        try:
+            call = Call(self._compiled, unflatten(structure, iter(arrays)), {})
+        except (RuntimeError, TypeError) as error:  # no array has changed yet
+            raise _Untraceable(error) from error
+        shared = list(map(sharing.root_by_id, self._roots.intersection(sharing.MIRRORS)))
+        for x in shared:
+            sharing.pull(x)
+        result, grads = call.run()
+        for x, grad in zip(self._leaves, grads, strict=True):
+            if grad is not _KEPT:
+                x._grad = _as_tensor(grad)
+        for x in (*shared, *call.arguments.arrays) if sharing.MIRRORS else ():
+            sharing.push(x)
+        return mapped(_as_tensor, result)
 
 
 class _Plan:
@@ -86,48 +137,37 @@ class _Plan:
 
     def __init__(self) -> None:
         self.trials, self.obstacle = 0, ""
-        self.compiled: Any = None
-        self.leaves: list[Tensor] | None = None  # known once it can be replayed
-        self.roots: set[int] = set()  # the ids of the arrays that its traces took from outside
+        self.replayer: _Replayer | None = None
 
-
-class _Untraceable(Exception):
-    pass
-
-
-class _Tracer(Compiled[..., Any]):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        try:
-            call = Call(self, args, kwargs)
-        except (RuntimeError, TypeError) as error:  # no array has changed yet
-            raise _Untraceable(error) from error
-        return call.run()
-
-
-class _Leaves:
-    """Keeps a plan's own lists out of what `pw.compile` watches."""
-
-    def __init__(self, tensors: list[Tensor], roots: set[int]) -> None:
-        self._watched_leaves, self._outside_roots = tensors, roots
-
-
-def _of_arrays(function: Callable[..., Any], outside: _Leaves) -> Callable[..., Any]:
-    """The function with arrays for its tensors, and with the leaves' gradients going in and out."""
-
-    def traced(args: Any, kwargs: Any, grads: list[Array | None]) -> Any:
-        assert state.trace is not None
-        leaves, before = outside._watched_leaves, list(map(_as_tensor, grads))
-        for x in leaves:
-            guarded(x, "_identity")
-        after = dict(zip(map(id, leaves), before, strict=True))
-        result, _ = _Watch(after).call(function, *mapped(_as_tensor, (args, kwargs)))
-        changed = [
-            _KEPT if new is old is not None else new for old, new in zip(before, after.values(), strict=True)
-        ]
-        outside._outside_roots.update(state.trace.captured)
-        return mapped(lambda x: x._array if isinstance(x, Tensor) else x, (result, changed))
-
-    return traced
+    def try_out(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        """Call the function plainly, and find out whether a replay would do all that it does."""
+        given: list[Any] = []
+        flatten((args, kwargs), given)
+        watch, reads = _Watch(), state.reads
+        objects = [x for x in given if not isinstance(x, Tensor) and not is_atom(x)]
+        (result, tensors), reach = watched(lambda: watch.call(function, args, kwargs), function, objects)
+        if state.reads != reads:
+            watch.refuse("reads a tensor's value")
+        if source := reach.draws.source_used():
+            watch.refuse(f"draws random numbers from {source}")
+        if name := reach.what_was_only_changed() or reach.what_differs_next_time():
+            watch.refuse(f"changes `{name}`")
+        if any(isinstance(x, (Array, np.ndarray)) or not isinstance(x, Hashable) for x in objects):
+            watch.refuse("takes an array that is no tensor, or an object that has no hash")
+        for x in given:
+            if isinstance(x, Tensor) and (type(x) is not Tensor or edge_of(x)):
+                watch.refuse(_FOR_LATER if type(x) is Tensor else "takes a subclass of Tensor")
+        expected = [x for x in (*tensors, *(x._grad for x in watch.leaves.values())) if x is not None]
+        known = {id(y) for x in expected for y in (x, x._base)}
+        if not watch.obstacle and not known.issuperset(watch.born):
+            gc.collect()
+            if not known.issuperset(watch.born):
+                watch.refuse("keeps a new tensor")
+        self.trials = _MOST_TRIALS if watch.obstacle == _FOR_LATER else self.trials + 1
+        self.obstacle = watch.obstacle or self.obstacle
+        if not watch.obstacle:
+            self.replayer = _Replayer(function, list(watch.leaves.values()))
+        return result
 
 
 class CompiledFunction:
@@ -148,14 +188,14 @@ class CompiledFunction:
         if mode.compiling is not None or state.trace is not None or state.tapes:
             return self._function(*args, **kwargs)
         plan = self._plan_for((args, kwargs))
-        if plan.leaves is not None:
+        if plan.replayer is not None:
             try:
-                return self._replay(plan, plan.leaves, args, kwargs)
+                return plan.replayer(args, kwargs)
             except _Untraceable as error:
-                plan.leaves, plan.obstacle = None, f"cannot be traced: {error}"
+                plan.replayer, plan.obstacle = None, f"cannot be traced: {error}"
         if plan.trials < _MOST_TRIALS:
-            return self._trial(plan, args, kwargs)
-        if self._fullgraph and "later backward" not in plan.obstacle:
+            return plan.try_out(self._function, args, kwargs)
+        if self._fullgraph and plan.obstacle != _FOR_LATER:
             raise RuntimeError(f"compile: fullgraph=True, but the function {plan.obstacle}")
         return self._function(*args, **kwargs)
 
@@ -165,48 +205,6 @@ class CompiledFunction:
         if key not in self._plans and len(self._plans) >= _MOST_SIGNATURES:
             del self._plans[next(iter(self._plans))]
         return self._plans.get(key) or self._plans.setdefault(key, _Plan())
-
-    def _trial(self, plan: _Plan, args: Any, kwargs: Any) -> Any:
-        watch, reads, given = _Watch(), state.reads, []  # type: _Watch, int, list[Any]
-        flatten((args, kwargs), given)
-        result, tensors = watch.call(self._function, args, kwargs)
-        if state.reads != reads:
-            watch.refuse("reads a tensor's value")
-        if not all(
-            type(x) is Tensor and not edge_of(x) for x in given if isinstance(x, (Tensor, Array, np.ndarray))
-        ):
-            watch.refuse("takes an array, a subclass, or a tensor that a later backward may need")
-        expected = [x for x in (*tensors, *(x._grad for x in watch.leaves.values())) if x is not None]
-        known = {id(y) for x in expected for y in (x, x._base)}
-        if not watch.obstacle and not known.issuperset(watch.born):
-            gc.collect()
-            if not known.issuperset(watch.born):
-                watch.refuse("keeps a new tensor")
-        plan.trials, plan.obstacle = plan.trials + 1, watch.obstacle or plan.obstacle
-        if not watch.obstacle:
-            plan.leaves = list(watch.leaves.values())
-            plan.compiled = _Tracer(_of_arrays(self._function, _Leaves(plan.leaves, plan.roots)), watch=True)
-        return result
-
-    def _replay(self, plan: _Plan, leaves: list[Tensor], args: Any, kwargs: Any) -> Any:
-        shared = [
-            x
-            for key in plan.roots.intersection(sharing.MIRRORS)
-            if (x := sharing.root_by_id(key)) is not None
-        ]
-        for x in shared:
-            sharing.pull(x)
-        given: list[Any] = []
-        structure = flatten((args, kwargs, [x._grad for x in leaves]), given)
-        arrays = [array_of(x) if isinstance(x, Tensor) else x for x in given]
-        result, grads = plan.compiled(*unflatten(structure, iter(arrays)))
-        for x, grad in zip(leaves, grads, strict=True):
-            if grad is not _KEPT:
-                x._grad = _as_tensor(grad)
-        if sharing.MIRRORS:
-            for x in (*shared, *(x for x in arrays if isinstance(x, Array))):
-                sharing.push(x)
-        return mapped(_as_tensor, result)
 
 
 def _signature(x: Any) -> Hashable:
