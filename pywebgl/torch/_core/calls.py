@@ -15,7 +15,7 @@ from ..._arrays.views import _view, broadcast_value
 from ..._ir.dtypes import COMPLEX64, COMPLEX128, FLOAT32, FLOAT64
 from ..._ir.primitives import Reshape
 from ..._lazy import state
-from ..._lazy.node import CONSTANT, TRACED, JOIN, Node, joined
+from ..._lazy.node import CONSTANT, JOIN, TRACED, Node, joined
 from . import dtypes, mode, sharing
 from .sharing import MIRRORS
 from .steps import Recorded

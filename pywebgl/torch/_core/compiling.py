@@ -89,7 +89,7 @@ class _Untraceable(Exception):
 
 
 class _Replayer:
-    """The function in `pw.compile`, with arrays for its tensors and the leaves' gradients going in and out."""
+    """The function in `pw.compile`, on arrays, with the gradients of its leaves going in and out."""
 
     def __init__(self, function: Callable[..., Any], leaves: list[Tensor]) -> None:
         self._leaves = leaves
