@@ -162,7 +162,9 @@ class Reach:
                 return
             if use.extent is Extent.CALL and not callable(value):
                 return
-            if use.extent is Extent.STORE and type(value) in (dict, list, np.ndarray):
+            # A PyTorch parameter group is read by its optimiser, whose code is not watched.
+            is_group = type(value) is dict and "params" in value
+            if use.extent is Extent.STORE and type(value) in (dict, list, np.ndarray) and not is_group:
                 return
         if (id(owner), key) not in self._places:
             self._places.add((id(owner), key))

@@ -187,3 +187,20 @@ def test_a_compiled_step_follows_its_schedule(real, schedule):
         run.scheduler.step()
     assert_close(run.train(1), Run(real, *RULES["adamw"], schedule).train(10))
     assert len(calls) <= 3
+
+
+def test_a_rate_set_inside_a_compiled_step_is_used(real):
+    def train(torch, wrap):
+        run = Run(torch, "SGD")
+        group = run.opt.param_groups[0]
+
+        @wrap
+        def step(rate):
+            group["lr"] = rate
+            run.opt.step(run.closure)
+
+        for rate in [0.1, 0.1, 0.1, 0.01, 0.01, 0.01, 0.1, 0.01]:
+            step(rate)
+        return run.train(0)
+
+    assert_close(train(ours, ours.compile), train(real, lambda step: step))
