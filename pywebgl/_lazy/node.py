@@ -105,6 +105,26 @@ def held(data: Any, shape: Shape, dtype: np.dtype, backend: Backend) -> Node:
     return node
 
 
+class Postponed(Node):
+    """A host array that is uploaded only once its data is asked for. Then `host` becomes None."""
+
+    __slots__ = ("_data", "host")
+
+    def __init__(self, stored: np.ndarray, dtype: np.dtype, backend: Backend) -> None:
+        super().__init__(INPUT, (), stored.shape, dtype, backend)
+        self.host: np.ndarray | None = stored
+
+    @property
+    def data(self) -> Any:
+        if self.host is not None:
+            self.data = self.backend.upload(self.host)
+        return self._data
+
+    @data.setter
+    def data(self, value: Any) -> None:
+        self._data, self.host = value, None
+
+
 def joined(real: Node, imaginary: Node) -> Node:
     dtype = COMPLEX128 if real.dtype.itemsize == 8 else COMPLEX64
     depth, checks = max(real.depth, imaginary.depth), tuple(dict.fromkeys(real.checks + imaginary.checks))

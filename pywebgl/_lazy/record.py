@@ -12,7 +12,7 @@ from .checks import Check, Fault, condensed, merge
 from .evaluate import evaluate
 from .magnitude import MAY_BE_LARGE, MOST_EXACT, has_large_offset
 from .narrowing import NARROW, stored_type
-from .node import CONSTANT, JOIN, SAFE_NESTING, TRACED, ZERO, Node, held, joined
+from .node import CONSTANT, JOIN, SAFE_NESTING, TRACED, ZERO, Node, Postponed, held, joined
 from .unused import zeros_of
 
 _DEEP_IN_A_TRACE = TRACED + SAFE_NESTING
@@ -90,14 +90,20 @@ def upload(host: np.ndarray, backend: Backend) -> Node:
         return joined(upload(host.real.copy(), backend), upload(host.imag.copy(), backend))
     state.new_bytes += host.nbytes
     if host.dtype not in NARROW:
-        node = held(backend.upload(host), host.shape, host.dtype, backend)
+        node = _sent(host, host.dtype, backend)
         node.large = host.dtype in MAY_BE_LARGE and has_large_offset(host)
         return node
     bounds = (int(host.min()), int(host.max())) if host.size else (0, 0)
     stored = host.astype(stored_type(host.dtype, bounds), copy=False)
-    node = held(backend.upload(stored), host.shape, INT64 if host.dtype.kind == "i" else UINT64, backend)
+    node = _sent(stored, INT64 if host.dtype.kind == "i" else UINT64, backend)
     node.bounds, node.large = bounds, max(-bounds[0], bounds[1]) > MOST_EXACT
     return node
+
+
+def _sent(stored: np.ndarray, dtype: np.dtype, backend: Backend) -> Node:
+    if state.postpones_uploads:
+        return Postponed(stored.copy(), dtype, backend)
+    return held(backend.upload(stored), stored.shape, dtype, backend)
 
 
 def checked(node: Node, flag: Node, fault: Fault) -> Node:

@@ -22,6 +22,7 @@ trace: Trace | None = None
 defers = False
 reads = 0  # how often values have been read back
 new_bytes = 0  # of the values made since the backlog was last reviewed
+postpones_uploads = False  # while the items of a batch are made, which are then uploaded together
 # Each open gradient's list of (node, inputs). A node forgets its inputs once it is evaluated.
 tapes: list[list[tuple[Node, tuple[Node, ...]]]] = []
 # For each open `vmap`: what stands for the example's uint32 number, and how many examples there are.
