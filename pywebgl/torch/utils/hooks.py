@@ -1,0 +1,5 @@
+"""What registering a hook returns."""
+
+from .._core.history import RemovableHandle
+
+__all__ = ["RemovableHandle"]
