@@ -48,6 +48,8 @@ def __getattr__(name: str) -> _Any:
         return [name for name in __dir__() if not name.startswith("_")]
     if name in _LATER:
         found = getattr(_import_module(_LATER[name], __name__), name)
+    elif name.startswith("_foreach_"):
+        found = _import_module("._core.foreach", __name__).over_lists(name)
     elif name in _tensor.FUNCTIONS:
         found = _tensor.FUNCTIONS[name]
     elif name.isidentifier() and not name.startswith("__") and _find_spec(f"{__name__}.{name}"):

@@ -3,12 +3,14 @@
 from typing import Any
 from typing import Final as Final
 
+from .nn import Module
+
 
 def script(obj: Any) -> Any:
     return obj
 
 
-export = unused = script_if_tracing = script
+export = unused = script_method = script_if_tracing = script
 
 
 def ignore(drop: Any = False) -> Any:
@@ -24,3 +26,7 @@ def is_scripting() -> bool:
 
 
 is_tracing = is_scripting
+
+
+class ScriptModule(Module):
+    """A plain module. Libraries ask whether a module is one, and older ones derive from it."""

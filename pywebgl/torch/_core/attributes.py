@@ -59,6 +59,26 @@ def _layout(x: Tensor) -> tuple[tuple[int, ...], int]:
     return part.strides, part.ctypes.data - whole.ctypes.data if np.may_share_memory(part, whole) else 0
 
 
+class _Storage:
+    """The size and place of a tensor's memory. Its bytes are out of reach."""
+
+    device = devices.CPU
+
+    def __init__(self, x: Tensor) -> None:
+        self._root = sharing.root_of(x._array)
+
+    def nbytes(self) -> int:
+        return self._root.nbytes  # type: ignore[no-any-return]
+
+    def data_ptr(self) -> int:
+        return id(self._root) << 32
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes()
+
+    size = __len__ = nbytes
+
+
 @members
 class _Members:
     @property
@@ -91,7 +111,10 @@ class _Members:
 
     def data_ptr(self: Any) -> int:
         """A number that is equal for tensors which start at the same element of the same memory."""
-        return (id(sharing.root_of(self._array)) << 32) + _layout(self)[1] * self.element_size()  # type: ignore[no-any-return]
+        return _Storage(self).data_ptr() + _layout(self)[1] * self.element_size()  # type: ignore[no-any-return]
+
+    def untyped_storage(self: Any) -> _Storage:
+        return _Storage(self)
 
     def is_contiguous(self: Any, memory_format: Any = devices.contiguous_format) -> bool:
         return memory_format is devices.contiguous_format and _is_contiguous(self._array)

@@ -19,6 +19,13 @@ SECOND_TIME = (
 _numbers = itertools.count()
 _LONGEST_RUN = SAFE_NESTING // 4  # a step nests several objects
 _NEED_NO_VALUES = ir.MOVEMENTS | {ir.Cast}
+# The results of these are often printed, and PyTorch names their steps after its own last operator.
+_NAMED_BY_PYTORCH = {
+    "cross_entropy": "nll_loss",
+    "batch_norm": "native_batch_norm",
+    "layer_norm": "native_layer_norm",
+    **dict.fromkeys([f"conv{kind}{rank}d" for kind in ("", "_transpose") for rank in "123"], "convolution"),
+}
 
 
 class _Joint:
@@ -64,7 +71,7 @@ class Step:
         """Let go of the values that were kept for the gradient."""
 
     def name(self) -> str:
-        name = self._name
+        name = _NAMED_BY_PYTORCH.get(self._name.strip("_"), self._name)
         return name if name[0].isupper() else f"{name.title().replace('_', '')}Backward0"
 
     @property

@@ -97,7 +97,7 @@ for _name in list(_F.__all__):
         _offer(_on_tensors(functools.wraps(_formula)(functools.partial(_formula, inplace=True))), f"{_name}_")
 
 
-def _linear_map(input: Array, weight: Array, bias: Array | None) -> Array:
+def _linear_map(bias: Array | None, input: Array, weight: Array) -> Array:
     """PyTorch also takes a vector for the weight, and a bias that broadcasts."""
     y = _F.linear(input, weight) if weight.ndim != 1 else _F.linear(input, weight[None])[..., 0]
     return y if bias is None else y + (bias if bias.shape == y.shape[-1:] else pw.broadcast_to(bias, y.shape))
@@ -107,7 +107,7 @@ def _linear_map(input: Array, weight: Array, bias: Array | None) -> Array:
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Any:
     if not isinstance(input, Tensor):
         raise TypeError(f"linear(): argument 'input' must be Tensor, not {type(input).__name__}")
-    return run("addmm" if bias is not None else "mm", _linear_map, (input, weight, bias))
+    return run("addmm" if bias is not None else "mm", _linear_map, (bias, input, weight))  # addmm's order
 
 
 def _shorten(input: Tensor, weight: Tensor, max_norm: float | None, norm_type: float) -> None:

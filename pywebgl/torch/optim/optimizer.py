@@ -115,7 +115,9 @@ class Optimizer:
         result = {
             "state": {numbers[id(x)] if isinstance(x, Tensor) else x: kept for x, kept in self.state.items()},
             "param_groups": [
-                {**group, "params": [numbers[id(x)] for x in group["params"]]} for group in self.param_groups
+                {key: x for key, x in group.items() if key != "params"}
+                | {"params": [numbers[id(x)] for x in group["params"]]}
+                for group in self.param_groups
             ],
         }
         for hook in self._registered("after saving"):
