@@ -14,6 +14,7 @@ from ._core import indexing as _indexing  # noqa: F401
 from ._core import tensor as _tensor
 from ._core.tensor import Tensor as Tensor
 from ._core.version import Version as _Version
+from ._ops import FILES as _FILES
 
 __version__ = _Version("2.13.0+pywebgl")
 
@@ -30,7 +31,7 @@ _NAMES_BY_MODULE = {
     "set_grad_enabled",
     "._core.printing": "set_printoptions",
     "._core.size": "Size",
-    "._core.compiling": "compile",
+    ".compiler": "compile",
     "._core.installing": "install",
     "._core.settings": "get_default_device get_float32_matmul_precision get_num_threads set_default_device "
     "set_float32_matmul_precision set_num_interop_threads set_num_threads use_deterministic_algorithms",
@@ -40,6 +41,7 @@ _NAMES_BY_MODULE = {
 }
 _LATER = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
 
+_tensor.UNLOADED += _FILES
 globals().update(_dtypes.BY_NAME, **_conversion.LEGACY_TYPES)
 
 

@@ -133,6 +133,14 @@ def shared_with_numpy(torch):
     host[0] = 8
     tail.mul_(2)
     yield host, np.asarray(y).sum().item(), np.sin(y)
+    table = np.zeros((2048, 1024), np.float32)
+    large = torch.from_numpy(table)
+    table[3] = 1
+    yield large[[1, 2]][:, 0], large[torch.tensor([3, -1])][:, 0]
+    square = np.eye(2)
+    turned = torch.from_numpy(square).t()
+    square[0, 1] = 5
+    yield turned.reshape(4)
     z = torch.from_numpy(host[::2])
     host[2] = 0
     del host

@@ -8,10 +8,9 @@ import numpy as np
 
 def _seeded(torch, model):
     rng = np.random.default_rng(0)
-    for parameter in model.parameters():
-        parameter.data += torch.tensor(0.1 * rng.standard_normal(parameter.shape)).float() - (
-            parameter.data if not (parameter.ndim == 1 and bool((parameter == 1).all())) else 0
-        )
+    for name, parameter in model.named_parameters():
+        is_gain = parameter.ndim == 1 and name.endswith("weight")
+        parameter.data.copy_(torch.tensor(is_gain + 0.1 * rng.standard_normal(parameter.shape, np.float32)))
     return model
 
 

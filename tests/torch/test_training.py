@@ -54,8 +54,6 @@ def test_fullgraph_names_the_obstacle():
 @pytest.mark.slow
 def test_a_plain_loop_settles(host):
     """A GPT's step has few programs. From the third on nothing is planned or compiled, and nothing grows."""
-    if pw.info()["backend"] != "webgl":
-        pytest.skip("it counts WebGL's work")
     step = training_programs._gpt(torch)
     gc.collect()
     gc.disable()  # memory must not wait for the collector

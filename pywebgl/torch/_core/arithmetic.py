@@ -10,7 +10,7 @@ from ..._arrays.array import Array
 from ..._arrays.convert import from_host
 from ..._ir.dtypes import FLOAT16, FLOAT32
 from .calls import run, store
-from .operator import promoted
+from .operator import composite, promoted
 from .overriding import overridable
 from .tensor import Tensor, wrap
 
@@ -105,4 +105,4 @@ _define("ge", "ge", _promoting(elementwise.greater_equal), compares=True)
 _define_unary("neg", "neg", elementwise.negative)
 _define_unary("abs", "abs", elementwise.abs)
 _define_unary("invert", "bitwise_not", elementwise.bitwise_invert)
-Tensor.__pos__ = lambda self: self
+composite("__pos__", function=False)(lambda self: self)

@@ -71,10 +71,10 @@ def _settle(leaf: Array) -> None:
 class Call:
     """The inputs that an operator has taken so far."""
 
-    __slots__ = ("edges", "has_double", "inputs", "is_view", "shared", "sources", "tape", "tracks")
+    __slots__ = ("edges", "has_double", "inputs", "reads", "shared", "sources", "tape", "tracks")
 
-    def __init__(self, tracks: bool, is_view: bool) -> None:
-        self.tracks, self.is_view, self.has_double = tracks, is_view, False
+    def __init__(self, tracks: bool, reads: bool) -> None:
+        self.tracks, self.reads, self.has_double = tracks, reads, False
         self.inputs: dict[Node, tuple[Tensor, Edge | None]] = {}
         self.sources: list[Node] = []
         self.edges: list[Edge] = []
@@ -83,7 +83,7 @@ class Call:
 
     def take(self, x: Tensor) -> Array:
         array = x._array
-        if MIRRORS and not self.is_view:
+        if MIRRORS and self.reads:
             sharing.pull(array)
             self.shared.append(array)
         if array._value.dtype in _SINGLE:
@@ -93,7 +93,7 @@ class Call:
         if x._requires_grad and (array._value.data is None or array._value.op is CONSTANT):
             _settle(array)
         edge, node = edge_of(x), array._node
-        if node.op is JOIN and not self.is_view:
+        if node.op is JOIN and self.reads:
             # Its parts must be its own: z.conj() shares one with z, and a constant one would be folded away.
             node = joined(
                 *[
@@ -142,7 +142,7 @@ def array_of(x: Any) -> Any:
 
     Inside an operator, this makes the tensor one of its inputs, so that it gets a gradient.
     """
-    return (mode.call or Call(False, False)).unwrapped(x)
+    return (mode.call or Call(False, True)).unwrapped(x)
 
 
 def run(
@@ -153,13 +153,15 @@ def run(
     differentiable: bool = True,
     view: bool = False,
     exact: bool = False,
+    pulls: bool = True,
 ) -> Any:
     """Call a function of arrays with tensors. The arrays that it returns become tensors.
 
     With `view`, only the first argument has a gradient, and results may share its memory. Unless `exact`,
-    double precision that no argument had or named is taken for pywebgl's own widening, and undone.
+    double precision that no argument had or named is taken for pywebgl's own widening, and undone. Without
+    `pulls`, no NumPy array that shares the arguments' memory is looked at.
     """
-    inputs, outer = Call(differentiable and mode.grad_enabled, view), mode.call
+    inputs, outer = Call(differentiable and mode.grad_enabled, pulls), mode.call
     mode.call, defers = inputs, state.defers
     try:
         if view:

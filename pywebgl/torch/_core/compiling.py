@@ -215,25 +215,3 @@ def _signature(x: Any) -> Hashable:
 
 def _as_tensor(x: Any) -> Any:
     return wrap(x) if isinstance(x, Array) else x
-
-
-def compile(
-    model: Any = None,
-    *,
-    fullgraph: bool = False,
-    dynamic: bool | None = None,
-    backend: Any = None,
-    mode: str | None = None,
-    options: Any = None,
-    disable: bool = False,
-) -> Any:
-    """Make a function or a module fast. It may hold a whole step, with `backward` and `optimizer.step`."""
-    if model is None:
-        return functools.partial(compile, fullgraph=fullgraph, disable=disable)
-    if disable:
-        return model
-    if hasattr(type(model), "named_parameters"):
-        from .compiled_module import OptimizedModule
-
-        return OptimizedModule(model, CompiledFunction(type(model).__call__, fullgraph))
-    return CompiledFunction(model, fullgraph)

@@ -133,10 +133,11 @@ def _caster(dtype: dtypes.dtype) -> Any:
     return lambda self, memory_format=None: self.to(dtype)
 
 
-Tensor.to = overridable(_to, "to")
+composite("to", function=False)(overridable(_to, "to"))
 for _name in ["half", "float", "double", "short", "int", "long", "bool", "cfloat", "cdouble", "bfloat16"]:
     setattr(Tensor, _name, _caster(dtypes.BY_NAME[_name]))
-Tensor.byte, Tensor.char = _caster(dtypes.BY_NAME["uint8"]), _caster(dtypes.BY_NAME["int8"])
+for _name, _type in {"byte": "uint8", "char": "int8"}.items():
+    setattr(Tensor, _name, _caster(dtypes.BY_NAME[_type]))
 
 
 def construct(dtype: np.dtype | None, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Array:

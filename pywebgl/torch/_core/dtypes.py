@@ -166,7 +166,7 @@ class finfo:
     """The limits of a float type."""
 
     def __init__(self, type: Any = None) -> None:
-        found = np.finfo(mode.default_float if type is None else as_numpy(type))
+        found = np.finfo((mode.default_float if type is None else as_numpy(type)).name)
         self.bits, self.dtype, self.eps = found.bits, found.dtype.name, float(found.eps)
         self.min, self.max, self.resolution = float(found.min), float(found.max), 10.0**-found.precision
         self.tiny = self.smallest_normal = float(found.tiny)

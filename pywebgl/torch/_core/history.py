@@ -10,7 +10,7 @@ from .calls import edge_of
 from .engine import differentiate, grad_of, set_grad
 from .operator import composite
 from .overriding import overridable
-from .tensor import FUNCTIONS, Tensor, members, wrap
+from .tensor import Tensor, members, wrap
 
 _ids = itertools.count()
 
@@ -50,7 +50,7 @@ def as_tensors(given: Any) -> tuple[Any, ...]:
     return tuple(given.values() if isinstance(given, dict) else given)
 
 
-FUNCTIONS["detach"] = Tensor.detach = overridable(lambda input: wrap(input._array), "detach")
+composite("detach")(overridable(lambda input: wrap(input._array), "detach"))
 
 
 @composite()
@@ -165,7 +165,7 @@ class _Members:
                 "post accumulate grad hooks can only be registered on leaves that require grad"
             )
         if self._hooks_after is None:
-            self._hooks_after = {}
+            self._hooks_after = dict[int, Any]()
         return _registered(self._hooks_after, hook)
 
     def retain_grad(self: Any) -> None:

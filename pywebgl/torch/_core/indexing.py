@@ -13,7 +13,7 @@ from ..._ir.dtypes import BOOL, UINT8
 from ..._lazy import state
 from ..._lazy.node import TRACED
 from . import mode, sharing
-from .calls import edge_of, run, write
+from .calls import array_of, edge_of, run, write
 from .operator import converted
 from .overriding import overridable
 from .tensor import Tensor
@@ -46,7 +46,8 @@ def _item(item: Any) -> Any:
 
 def _selected(x: Array, key: tuple[Any, ...]) -> tuple[Array, tuple[Any, ...]]:
     """The view after the integers and slices, and the key that is left for it."""
-    basic, rest = [], []
+    basic: list[Any] = []
+    rest: list[Any] = []
     for item in key:
         if isinstance(item, Array) and item.dtype == UINT8:
             item = core.cast(item, BOOL)
@@ -77,7 +78,13 @@ def _get(self: Tensor, key: Any) -> Any:
     items = _items(key)
     if _BASIC.issuperset(map(type, items)):
         name = "slice" if items and type(items[-1]) is slice else "select"
-        return run(name, lambda x: basic_index(x, items), (self,), view=True)
+        return run(name, lambda x: basic_index(x, items), (self,), view=True, pulls=False)
+    if sharing.MIRRORS and len(items) == 1 and sharing.is_costly(self._array):  # as in a batch of a data set
+        rows = indexing.index_array("index", array_of(items[0]), None)
+        if rows.dtype.kind == "i":
+            rows = np.asarray(rows)
+            sharing.pull(self._array, rows)
+            return run("index", index, (self, (rows,)), pulls=False)
     return run("index", index, (self, items))
 
 
@@ -99,5 +106,6 @@ def _iterate(self: Tensor) -> Iterator[Tensor]:
     return map(self.__getitem__, range(len(self)))
 
 
-for _name, _member in {"__getitem__": _get, "__setitem__": _set, "__iter__": _iterate}.items():
+_MEMBERS: dict[str, Any] = {"__getitem__": _get, "__setitem__": _set, "__iter__": _iterate}
+for _name, _member in _MEMBERS.items():
     setattr(Tensor, _name, overridable(_member, _name))

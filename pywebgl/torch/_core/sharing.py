@@ -45,7 +45,7 @@ def root_by_id(key: int) -> Any:
     return MIRRORS[key].root()
 
 
-def _part(host: np.ndarray, x: Array) -> np.ndarray:
+def _part(host: Any, x: Array) -> np.ndarray:
     """The view of `host` that `x` is of its root."""
     for step in x._steps():
         match step.op:
@@ -69,17 +69,22 @@ def _differ(a: np.ndarray, b: np.ndarray) -> bool:
     return not np.array_equal(a.view(f"u{a.itemsize}"), b.view(f"u{a.itemsize}"))
 
 
-def pull(x: Array) -> None:
-    """Bring changes that were made on the host to `x`."""
+def is_costly(x: Array) -> bool:
+    """Whether looking for changes in all of `x` takes longer than reading a few indices back."""
+    return x.nbytes > 2**22 and id(root_of(x)) in MIRRORS and state.trace is None and not state.examples
+
+
+def pull(x: Array, rows: Any = ...) -> None:
+    """Bring changes that were made on the host to `x`, or at least to these rows of it."""
     root = root_of(x)
     mirror = MIRRORS.get(id(root))
     if mirror is None or state.trace is not None:
         return
-    if _differ(_part(mirror.host, x), _part(mirror.seen, x)):
+    if _differ(_part(mirror.host, x)[rows], _part(mirror.seen, x)[rows]):
         mirror.seen = mirror.host.copy()
         root._value = from_host("from_numpy", mirror.seen.copy(), root.dtype, root)._node
         mirror.node = weakref.ref(root._value)
-    if x is root and mirror.is_abandoned():
+    if x is root and rows is ... and mirror.is_abandoned():
         del MIRRORS[id(root)]
 
 

@@ -7,7 +7,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..._arrays.array import Array
-from .._ops import FILES
 from . import mode
 
 # Where a gradient goes: to an output of a step, or to a leaf tensor, with the index 0.
@@ -15,17 +14,17 @@ Edge = tuple[Any, int]
 C = TypeVar("C", bound=type)
 
 FUNCTIONS: dict[str, Any] = {}  # the operators of `torch` that have been loaded
-_unloaded = list(FILES)
+UNLOADED: list[str] = []  # the files in `_ops` that have not
 
 
 def load_until(is_found: Callable[[], bool]) -> bool:
     """Import files of operators until one has defined what is wanted."""
-    for name in list(_unloaded):
+    for name in list(UNLOADED):
         if is_found():
             return True
         import_module(f"pywebgl.torch._ops.{name}")
-        if name in _unloaded:
-            _unloaded.remove(name)
+        if name in UNLOADED:
+            UNLOADED.remove(name)
     return is_found()
 
 

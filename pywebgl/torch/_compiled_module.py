@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..nn import Module
+from .nn import Module
 
 
 class OptimizedModule(Module):
