@@ -18,11 +18,13 @@ from .._arrays import Array, core
 from .._ir import Shape
 from .._ir import primitives as ir
 from .._ir.dtypes import INT32
+from .._lazy import state
 from .._transforms.compile import Compiled
 from ._model import Port
 from ._program import Call, Program
-from ._runner import placed, trace
-from ._values import Varying, freeze, thaw, to_gpu
+from ._runner import placed, run, trace
+from ._spans import PASTS, Crossing, NoRule, Varying
+from ._values import freeze, thaw, to_gpu
 from ._waiting import Link, Waiting
 
 Values = dict[int, Any]
@@ -30,22 +32,7 @@ Values = dict[int, Any]
 _SHORTEST = 2  # sizes of 0 and 1 follow rules of their own
 _FIRST_CAPACITY = 64
 _MOST_FAILURES = 32  # traces that come to nothing, before each length is left to its own plan
-# The operators that take a past, and its positions among their inputs.
-PASTS = {
-    ("", "Attention"): (4, 5),
-    ("com.microsoft", "Attention"): (4,),
-    ("com.microsoft", "MultiHeadAttention"): (6, 7),
-    ("com.microsoft", "GroupQueryAttention"): (3, 4),
-}
 _TOTAL = 6  # GroupQueryAttention's total length
-
-
-class NoRule(Exception):
-    """The model does something with its past that is not followed."""
-
-
-class Crossing(Exception):
-    """Something is not linear over the span, but may be over a shorter one."""
 
 
 def _all_calls(program: Program) -> list[Call]:
@@ -93,21 +80,38 @@ class Growth:
                 port for port in program.inputs if port.value not in self.axes and _follows_the_past(port)
             ]
             self.axes |= {port.value: len(port.declared.shape or ()) - 1 for port in others}
-        self._program = weakref.proxy(program)
-        self._compiled = Compiled(functools.partial(_trace, self._program), program.tune)
+        self._compiled = Compiled(functools.partial(_trace, weakref.proxy(program)), program.tune)
         self._spans: list[range] = []  # those that had to be cut short
         self._failures = 0
         self._linked = False
 
-    def run(self, values: Values) -> Waiting[list[tuple[Any, Shape | None]] | None]:
-        """Each output with its true shape if it is padded. None if this run must be traced as it is."""
+    def run(self, program: Program, values: Values) -> Waiting[list[tuple[Any, Shape | None]]]:
+        """Each output, with its true shape if it is padded."""
+        spans, failures = self._spans.copy(), self._failures
+        if (
+            self.axes
+            and state.trace is None
+            and not state.tapes
+            and (found := (yield from self._run_padded(program, values)))
+        ):
+            return found
+        try:
+            results = yield from run(
+                program, {value: placed(program, value, x) for value, x in values.items()}
+            )
+        except (IndexError, TypeError, ValueError):  # the feed was at fault, and not the span
+            self._spans, self._failures = spans, failures
+            raise
+        return [(x, None) for x in results]
+
+    def _run_padded(self, program: Program, values: Values) -> Waiting[list[tuple[Any, Shape | None]] | None]:
         first, axis = next(iter(self.axes.items()))
         if any(values[value] is None for value in self.axes):
             return None
         length = values[first].shape[axis]
         span = self._span_of(length)
         while length in span and len(span) > 1 and self._failures < _MOST_FAILURES:
-            arguments = self._arguments(values, length, span)
+            arguments = self._arguments(program, values, length, span)
             if not self._linked:
                 yield Link(functools.partial(self._warm_up, arguments))
             try:
@@ -120,7 +124,7 @@ class Growth:
                 self._spans.insert(0, span)
                 self._failures += 1
             else:
-                return [_at_length(*result, length - span[0], len(span) - 1) for result in results]
+                return [_at_length(x, low, length - span[0], len(span) - 1) for x, low in results]
         return None
 
     async def _warm_up(self, arguments: tuple[Any, ...]) -> None:
@@ -132,9 +136,10 @@ class Growth:
         whole = range(_SHORTEST if end == _FIRST_CAPACITY else end // 2, end)
         return next((span for span in self._spans if length in span), whole)
 
-    def _arguments(self, values: Values, length: int, span: range) -> tuple[Any, ...]:
+    def _arguments(self, program: Program, values: Values, length: int, span: range) -> tuple[Any, ...]:
         below, above = length - span[0], span[-1] - length
-        live, ends = {}, {}
+        live: Values = {}
+        ends: Values = {}
         for value, x in values.items():
             if (axis := self.axes.get(value)) is not None and x.shape[axis] - below >= _SHORTEST:
                 size = x.shape[axis]
@@ -146,7 +151,7 @@ class Growth:
             elif value in self._totals and isinstance(x, np.ndarray):
                 live[value], ends[value] = np.asarray(x - below), None
             else:
-                live[value] = placed(self._program, value, x)
+                live[value] = placed(program, value, x)
         frozen = dict(zip(live, freeze(list(live.values())), strict=True))
         return frozen, ends, len(span) - 1, core.constant(below, (), INT32)
 

@@ -81,7 +81,7 @@ class Program:
         self.shapes = self._plan_shape_arithmetic()
         _sort_into_kinds(calls)
         self.segments: dict[int, Any] = {}  # the runner's compiled functions, by their first call
-        self.growth: Any = None  # of a main graph that has a past
+        self.growth: Any = None  # what runs it, if it is a main graph
 
     def _plan_shape_arithmetic(self) -> set[int]:
         """Decide which calls may run on the host, and return the values that something needs there."""

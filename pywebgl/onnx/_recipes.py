@@ -15,7 +15,8 @@ from .._lazy.capture import pending_order
 from .._lazy.node import Node, placeholder
 from .._lazy.record import record
 from ._program import Call
-from ._values import Constant, Varying
+from ._spans import Varying
+from ._values import Constant
 
 Apply = Callable[[Call, list[Any]], Sequence[Any]]
 

@@ -19,7 +19,8 @@ from .._transforms.compile import Compiled
 from ._ops.registry import EITHER, GPU
 from ._program import Call, Program
 from ._recipes import Recipes
-from ._values import SMALL, Constant, Varying, arrays_in, freeze, thaw, to_gpu
+from ._spans import Varying
+from ._values import SMALL, Constant, arrays_in, freeze, thaw, to_gpu
 from ._waiting import Drain, Link, Read, Waiting
 
 Values = dict[int, Any]

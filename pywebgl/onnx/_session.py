@@ -14,7 +14,7 @@ from .._errors import ContextLostError, retried, retried_async
 from .._lazy import state
 from .._lazy.damage import is_lost
 from .._transforms.compile import tuning_seconds
-from . import _files, _runner
+from . import _files
 from ._download import Progress, download_model
 from ._growing import Growth
 from ._halves import insert_roundings
@@ -231,10 +231,7 @@ class InferenceSession:
         values = {port.value: self._fed(port, feed.get(port.name), vocabulary) for port in program.inputs}
         if program.growth is None:
             program.growth = Growth(program)
-        can_grow = program.growth.axes and state.trace is None and not state.tapes
-        if not can_grow or (found := (yield from program.growth.run(values))) is None:
-            values = {value: _runner.placed(program, value, x) for value, x in values.items()}
-            found = [(x, None) for x in (yield from _runner.run(program, values))]
+        found = yield from program.growth.run(program, values)
         types = [port.declared for port in program.outputs]
         stays = [stay and not kind.keys and kind.code != STRING for kind in types]
         wanted = arrays_in([x for (x, _), on_gpu in zip(found, stays, strict=True) if not on_gpu])

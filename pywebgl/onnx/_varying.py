@@ -14,11 +14,11 @@ import pywebgl as pw
 
 from .._arrays import Array, core
 from .._arrays.indexing import gather_block
-from ._growing import PASTS, Crossing, NoRule
 from ._ops.common import appended
 from ._ops.registry import HOST
 from ._program import Call
-from ._values import Constant, Varying, to_gpu
+from ._spans import PASTS, Crossing, NoRule, Varying
+from ._values import Constant, to_gpu
 
 Apply = Callable[[Call, list[Any]], list[Any]]
 

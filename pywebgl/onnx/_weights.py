@@ -154,6 +154,8 @@ class _Packer:
 
     def _real(self, step: Step, at: int, weight: _Weight, along: int) -> Step | None:
         """The step reads the weight along that axis, which is best stored as the packed rows run."""
+        if not self._is_real(weight):
+            return None
         source = self._known[weight.root]
         along ^= weight.transposed
         if weight.axis is not None:

@@ -128,6 +128,17 @@ def test_a_table_of_positions_that_ends_only_shortens_the_span(plans):
     assert len(decode(model, counts, expected_steps(model, counts), plans, True)) <= 7
 
 
+def test_a_bad_feed_is_named_and_costs_no_later_plan(plans):
+    session, (_, feed) = InferenceSession(decoder("by hand")), feeds([5, 1])
+    feed |= dict.fromkeys(("past_k", "past_v"), normal(2, 2, 5, 8))
+    session.run(None, feed)
+    with pytest.raises(ValueError, match="the Add node 'placed'"):
+        session.run(None, feed | {"x": normal(2, 3, 16), "mask": np.ones((2, 7), np.int64)})
+    plans.clear()
+    session.run(None, feed)
+    assert not plans
+
+
 def test_padding_that_holds_nan_does_not_show():
     model, (_, feed) = decoder("by hand"), feeds([5, 1])
     past, room = normal(2, 2, 5, 8), pw.full((2, 2, 64, 8), np.nan)

@@ -45,6 +45,12 @@ CASES = {
         "q, k, o = DynamicQuantizeLinear(x)\n n = MatMulInteger(q, w, o, z)\n y = Cast<to = 1>(n)",
         *("uint8", ""),
     ),
+    "qlinear": (
+        """q, k, o = DynamicQuantizeLinear(x)
+        n = QLinearMatMul(q, k, o, w, s, z, unit, o)
+        y = Cast<to = 1>(n)""",
+        *("uint8", ""),
+    ),
     "dynamic": ("y = com.microsoft.DynamicQuantizeMatMul(x, w, s, z)", "uint8", "columns"),
     "n bits": (
         "y = com.microsoft.MatMulNBits<K = {0}, N = {0}, bits = 4, block_size = 32>(x, w, s)",
@@ -69,7 +75,12 @@ def example(name, size):
         return np.asarray(rng.integers(limits.min, limits.max + 1, shape)).astype(dtype)
 
     w = values((size, blocks, 16) if kind == "pairs" else (size, size))
-    weights = {"w": w, "s": np.asarray(rng.random(shape) / 100, np.float32), "z": values(shape)}
+    weights = {
+        "w": w,
+        "s": np.asarray(rng.random(shape) / 100, np.float32),
+        "z": values(shape),
+        "unit": np.ones((), np.float32),
+    }
     text = f"g (float[2,{size}] x, int64[2] i) => (float[2,{size}] y) {{ {nodes.replace('{0}', str(size))} }}"
     model, feed = build(text, 21, **weights), {"x": normal(2, size), "i": np.int64([5, -1])}
     return model, feed, reference(model, feed), w.nbytes // (2 if "int4" in kind else 1)
@@ -126,3 +137,14 @@ def test_a_weight_that_may_be_fed_is_not_packed():
     text = "g (float[1,16] x, float16[16,16] w) => (float[1,16] y) { v = Cast<to = 1>(w)\n y = MatMul(x, v) }"
     session, x = InferenceSession(build(text, w=w)), np.ones((1, 16), np.float32)
     assert [session.run(None, {"x": x} | more)[0][0, 0] for more in ({}, {"w": 2 * w})] == [16, 32]
+
+
+def test_codes_that_are_also_read_as_they_are_keep_their_type():
+    w = np.arange(-128, 128, dtype=np.int8).reshape(16, 16)
+    text = """g (float[1,16] x, int64[1] i) => (float[1,16] y, int8[1,16] row) {
+        v = Cast<to = 1>(w)
+        y = MatMul(x, v)
+        row = Gather(w, i)
+    }"""
+    model, feed = build(text, w=w), {"x": normal(1, 16), "i": np.int64([3])}
+    check(InferenceSession(model).run(None, feed), reference(model, feed))

@@ -46,10 +46,14 @@ LIMITS = [
     refused("dequantizepacked_.*", "`DequantizePacked` is not supported.", _UNSUPPORTED + "DequantizePacked"),
     rounded(
         "logsoftmax_small_log_probability_float(32|64)_.*_expanded(_ver18)?",
-        "The expanded graph takes the log of a sum that rounds to 1.",
+        "The expanded graph takes the log of a sum that rounds to 1, in onnxruntime too.",
         1e-7,
     ),
-    rounded("dft_inverse(_opset19)?", "The case expects its own rounding error, 2e-7, in place of 0.", 1e-6),
+    rounded(
+        "dft_inverse(_opset19)?",
+        "The case expects its own rounding error, 2e-7, in place of 0, and onnxruntime misses it too.",
+        1e-6,
+    ),
     Limit("bernoulli.*", "random", _GENERATOR, _is_zeros_and_ones),
     Limit("training_dropout(_default)?(_mask)?", "random", _GENERATOR, _is_dropped_or_scaled),
 ]

@@ -2,6 +2,8 @@
 
 python run_tests.py --full tests/onnx_operators/test_node_cases.py
 PYTHONPATH=. .venv/bin/python tests/support/operator_table.py swiftshader mesa
+
+The driver `numpy` needs no earlier run.
 """
 
 import json
@@ -13,6 +15,7 @@ import node_cases
 import onnx
 from node_case_limits import limit_of
 
+import pywebgl as pw
 from pywebgl.onnx._ops.registry import all_operators
 
 OPERATORS = all_operators()
@@ -27,6 +30,11 @@ KINDS = {
 
 def load_results(driver):
     """For each case's name, whether it passed and whether it drew."""
+    if driver == "numpy":
+        pw.set_backend(driver)
+        return {
+            case.name: (node_cases.run(case).verdict == "passes", False) for case in node_cases.all_cases()
+        }
     results = {}
     for path in node_cases.results_folder(driver).glob("*.json"):
         results |= json.loads(path.read_text())
@@ -43,13 +51,18 @@ def table(header, rows):
 
 def totals(runs):
     def row(title, cases):
-        counts = [[run[case.name] for case in cases] for run in runs.values()]
-        return title, len(cases), *(f"{sum(p for p, _ in c)} ({sum(map(all, c))})" for c in counts)
+        cells = []
+        for driver, run in runs.items():
+            found = [run[case.name] for case in cases]
+            drawn = "" if driver == "numpy" else f" ({sum(map(all, found))})"
+            cells.append(f"{sum(passed for passed, _ in found)}{drawn}")
+        return title, len(cases), *cells
 
     cases = node_cases.all_cases()
     rows = [row(title, [case for case in cases if case.kind == kind]) for kind, title in KINDS.items()]
     return table(
-        ["", "Cases", *(f"Pass on `{driver}` (with a draw)" for driver in runs)], [*rows, row("All", cases)]
+        ["", "Cases", *(f"Pass on `{driver}`" + " (with a draw)" * (driver != "numpy") for driver in runs)],
+        [*rows, row("All", cases)],
     )
 
 

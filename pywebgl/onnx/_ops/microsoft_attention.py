@@ -104,7 +104,7 @@ def multi_head_attention(
 ) -> tuple[Array, ...]:
     if past_length is not None or beams is not None:
         raise Unsupported("a shared cache buffer is not supported")
-    parts = []
+    parts: list[Array] = []
     for x in (query, key, value):
         if x is not None and x.ndim == 5:  # several of them, packed after the heads
             parts += pw.unstack(pw.permute_dims(x, (3, 0, 2, 1, 4)))

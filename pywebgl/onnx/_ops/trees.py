@@ -83,7 +83,7 @@ def _lowered(
     modes: np.ndarray,
     children: np.ndarray,
     thresholds: np.ndarray,
-    leaves: tuple[Any, Any, np.ndarray],
+    leaves: tuple[Any, ...],
     base: np.ndarray,
     *labels: np.ndarray,
     **attributes: Any,
@@ -272,7 +272,9 @@ def ensemble(
     ).tolist()
     ends = zip(nodes_falsenodeids, nodes_falseleafs, nodes_truenodeids, nodes_trueleafs, strict=True)
     pairs = [[false + count * f_leaf, true + count * t_leaf] for false, f_leaf, true, t_leaf in ends]
-    rows = [list(row) for row in zip(nodes_featureids, modes, pairs, splits.tolist(), strict=True)]
+    rows: list[list[Any]] = [
+        list(row) for row in zip(nodes_featureids, modes, pairs, splits.tolist(), strict=True)
+    ]
     places = range(count, count + len(leaf_targetids))
     rows += [[0, 0, [at, at], 0] for at in places]
     members = iter(_reals((), membership_values).tolist())
