@@ -17,13 +17,12 @@ import numpy as np
 from .._arrays import Array, core
 from .._ir import Shape
 from .._ir import primitives as ir
-from .._ir.dtypes import INT32
 from .._lazy import state
 from .._transforms.compile import Compiled
 from ._model import Port
 from ._program import Call, Program
 from ._runner import placed, run, trace
-from ._spans import PASTS, Crossing, NoRule, Varying
+from ._spans import PASTS, Crossing, NoRule, Span, Varying
 from ._values import freeze, thaw, to_gpu
 from ._waiting import Link, Waiting
 
@@ -153,7 +152,8 @@ class Growth:
             else:
                 live[value] = placed(program, value, x)
         frozen = dict(zip(live, freeze(list(live.values())), strict=True))
-        return frozen, ends, len(span) - 1, core.constant(below, (), INT32)
+        # Two, because a single number would be a constant, and cost a draw to fill in.
+        return frozen, ends, span[0], span[-1], to_gpu(np.array([length, length], np.int64))
 
 
 def _padded(x: Array | np.ndarray, axis: int, size: int) -> Any:
@@ -170,15 +170,16 @@ def _padded(x: Array | np.ndarray, axis: int, size: int) -> Any:
     return x if x.shape == shape else core.window(x, (0,) * x.ndim, shape)
 
 
-def _trace(program: Program, live: Values, ends: Values, width: int, step: Array) -> list[Any]:
+def _trace(program: Program, live: Values, ends: Values, first: int, last: int, length: Array) -> list[Any]:
+    span = Span(range(first, last + 1), length[0])
     values = dict(zip(live, thaw(list(live.values())), strict=True))
     for value, end in ends.items():
         x = values[value]
         if end is None:
-            values[value] = Varying(x, np.asarray(x + width, x.dtype), width, step)
+            values[value] = Varying(x, np.asarray(x + span.width, x.dtype), span)
         else:
             low, high = ((*x.shape[: end[0]], size, *x.shape[end[0] + 1 :]) for size in end[1:])
-            values[value] = Varying(core.filled(0, x, low), core.window(x, (0,) * x.ndim, high), width, step)
+            values[value] = Varying(core.filled(0, x, low), core.window(x, (0,) * x.ndim, high), span)
     try:
         stop, made = trace(program, 0, values)
     except (IndexError, TypeError, ValueError) as error:  # if it is the true length's too, it is raised again

@@ -36,6 +36,7 @@ _LINEAR = {
     ),
     "Where": slice(1, 3),
 }
+_REARRANGING = _names("Identity Reshape Squeeze Transpose Unsqueeze")
 # Real elements of their results come only from real elements, wherever the padding is.
 _UNMIXED = _COMPARING | _names(
     "Abs Add And Cast CastLike Clip ConstantOfShape Cos Div Erf Exp Expand Identity IsInf IsNaN Mul Neg "
@@ -45,13 +46,13 @@ _UNMIXED = _COMPARING | _names(
 
 
 def apply_varying(call: Call, inputs: list[Any], apply: Apply) -> list[Any]:
-    some = next(x for x in inputs if isinstance(x, Varying))
+    span = next(x.span for x in inputs if isinstance(x, Varying))
     inputs = [x.host if isinstance(x, Constant) and x.is_small else x for x in inputs]
     name, on_host = call.operator.name, all(x is None or isinstance(_high(x), np.ndarray) for x in inputs)
     if on_host and call.may_run_on_host and _is_linear(call, inputs):
         lows, highs = (apply(call, [*map(end, inputs)]) for end in (_low, _high))
         if all(isinstance(x, np.ndarray) for x in highs):
-            return [some.between(low, high) for low, high in zip(lows, highs, strict=True)]
+            return [span.between(low, high) for low, high in zip(lows, highs, strict=True)]
     rule = _attention if (call.operator.domain, name) in PASTS else _RULES.get(name)
     shapes = [_high(x) for x, place in zip(inputs, call.places, strict=True) if place == HOST]
     if (rule is None and name not in _UNMIXED) or any(isinstance(x, Array) for x in shapes):
@@ -68,11 +69,15 @@ def apply_varying(call: Call, inputs: list[Any], apply: Apply) -> list[Any]:
         if isinstance(high, Array) and low.shape != high.shape:
             pairs = list(zip(low.shape, high.shape, strict=False))
             if low.ndim != high.ndim or any(
-                a != b and (not 1 < a < b or (b - a) % some.width) for a, b in pairs
+                a != b and (not 1 < a < b or (b - a) % span.width) for a, b in pairs
             ):
                 raise Crossing
             low = core.filled(0, high, low.shape)
-        results.append(some.between(low, high))
+        results.append(span.between(low, high))
+    if isinstance(results[0], Varying) and isinstance(first := inputs[0], Varying):
+        extended = name == "Concat" and _growing_axes(first) == [call.attributes["axis"] % first.high.ndim]
+        extended = extended and sum(isinstance(x, Varying) for x in inputs) == 1 < len(inputs)
+        results[0].padded_with_zeros = extended or (name in _REARRANGING and first.padded_with_zeros)
     return results
 
 
@@ -109,12 +114,12 @@ def _growing_axes(x: Any) -> list[int]:
 
 def _cleared(x: Any, value: Any, axes: Any = None) -> Any:
     """`x` with `value` in its padding, along those axes or all."""
-    if not isinstance(x, Varying) or _is_number(x):
+    if not isinstance(x, Varying) or _is_number(x) or (value == 0 and x.padded_with_zeros):
         return _high(x)
     y = x.high
     for axis in _growing_axes(x):
         if axes is None or axis in axes:
-            y = pw.where(core.coordinate(y, axis) < x.size_on_gpu(axis), y, core.filled(value, y, ()))
+            y = pw.where(x.span.before(y, axis, x.low.shape[axis]), y, core.filled(value, y, ()))
     return y
 
 
@@ -188,7 +193,7 @@ def _slice(call: Call, inputs: list[Any], lows: list[Any], apply: Apply) -> list
         or (strides is not None and (strides != 1).any())
     ):
         raise NoRule(call.label)
-    some, y = next(given for given in inputs if isinstance(given, Varying)), _as_array(x)
+    span, y = next(given.span for given in inputs if isinstance(given, Varying)), _as_array(x)
     for at, axis in enumerate(range(_high(starts).size) if axes is None or not axes.size else axes.tolist()):
         axis %= y.ndim
         sizes = [end(x).shape[axis] for end in (_low, _high)]
@@ -200,7 +205,7 @@ def _slice(call: Call, inputs: list[Any], lows: list[Any], apply: Apply) -> list
         if low.start == high.start or not high:
             y = y[(*[slice(None)] * axis, slice(high.start, high.stop))]
         else:
-            places = core.iota((len(high),), 0, y) + some.interpolated(low.start, high.start)
+            places = core.iota((len(high),), 0, y) + span.number(low.start, high.start)
             y = gather_block(y, axis, axis + 1, places)
     return [y]
 

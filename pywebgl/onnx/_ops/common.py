@@ -102,7 +102,7 @@ def written(past: Array, new: Array, axis: int, start: Array, size: int) -> Arra
     shape, count = with_size(past.shape, axis, size), new.shape[axis]
     if shape != with_size(new.shape, axis, size):
         raise ValueError(f"the shapes {past.shape} and {new.shape} do not join along axis {axis}")
-    y, at = zeros(shape, new), core.coordinate(past, axis, size) - start
+    y, at = zeros(shape, new), core.iota(shape, axis, new) - core.as_int32(start)
     if count > 1 and new.size:
         coordinates = [at if other == axis else core.coordinate(new, other) for other in range(new.ndim)]
         new = core.gather(new, ravel(coordinates, new.shape))
