@@ -69,11 +69,16 @@ def test_every_class_has_pytorchs_signature(real):
                 assert parameters_of(getattr(own, name)) == parameters_of(getattr(theirs, name)), name
 
 
+QUICK = [("sgd", None), ("nadam", None), ("wolfe", None), ("adamw", "sequential"), ("adamw", "one-cycle")]
 DENSE = [name for name in RULES if not name.startswith(("muon", "sparse"))]
 
 
 @pytest.mark.parametrize(
-    ("rule", "schedule"), [*((x, None) for x in DENSE), *(("adamw", x) for x in SCHEDULES)]
+    ("rule", "schedule"),
+    [
+        pytest.param(*case, marks=() if case in QUICK else pytest.mark.slow)
+        for case in [*((x, None) for x in DENSE), *(("adamw", x) for x in SCHEDULES)]
+    ],
 )
 def test_a_run_can_move_between_the_two(real, rule, schedule):
     steps = 1 if RULES[rule][0] == "LBFGS" else 4
