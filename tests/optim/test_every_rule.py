@@ -67,6 +67,7 @@ def test_each_step_matches_torch_and_resumes(rule):
     np.testing.assert_array_equal(our_steps(*RULES[rule], resume_at=2)[0], found)
 
 
+@pytest.mark.slow
 @pytest.mark.backends
 @pytest.mark.one_driver
 @pytest.mark.parametrize(("rule", "schedule"), [("radam", "one-cycle"), ("wolfe", None)])

@@ -180,3 +180,16 @@ def test_a_failed_save_leaves_the_older_file(tmp_path):
     with pytest.raises(TypeError, match=r"Linear.*state_dict"):
         ours.save({"model": ours.nn.Linear(1, 1)}, path)
     assert (ours.load(path).tolist(), list(tmp_path.iterdir())) == ([1, 2], [path])
+
+
+def passed_through_torch(data):
+    import torch
+
+    return saved(torch, torch.load(io.BytesIO(data), weights_only=True))
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_a_page_exchanges_files_with_pytorch(host):
+    found = ours.load(io.BytesIO(host(passed_through_torch, saved(ours, contents(ours)))))
+    assert described(found) == described(contents(ours))

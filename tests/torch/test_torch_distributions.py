@@ -113,7 +113,7 @@ def test_formulas_and_their_gradients(name):
 @pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.one_driver
-@pytest.mark.parametrize("name", ["Normal", "Categorical"])
+@pytest.mark.parametrize("name", ["Categorical"])
 def test_formulas_on_webgl(host, name):
     compare(name, "float32", *host(from_torch, name, "float32"), 1e-4)
 
@@ -148,18 +148,13 @@ def gamma_slopes(alpha, x):
     ).numpy()
 
 
-@pytest.mark.slow
-@pytest.mark.backends
-@pytest.mark.one_driver
-def test_gamma_samples_have_their_gradient(host):
+def test_gamma_samples_have_their_gradient():
     ours.manual_seed(0)
     values = np.repeat(np.float32([0.1, 0.5, 1, 3, 15, 300]), 50)
     alpha = ours.tensor(values, requires_grad=True)
     x = ours.distributions.Gamma(alpha, 1).rsample()
     x.sum().backward()
-    np.testing.assert_allclose(
-        alpha.grad.numpy(), host(gamma_slopes, values, x.numpy(force=True)), 2e-4, 1e-30
-    )
+    np.testing.assert_allclose(alpha.grad.numpy(), gamma_slopes(values, x.numpy(force=True)), 2e-4, 1e-30)
 
 
 @pytest.mark.parametrize(

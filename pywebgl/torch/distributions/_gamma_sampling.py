@@ -19,7 +19,7 @@ def _slope(alpha: Array, log_x: Array) -> Array:
     With t = x exp(s), that is the integral of (log t - digamma(alpha)) exp(alpha s - x expm1(s)) from s = 0
     outwards, to either side. The side is taken on which the density falls away.
     """
-    alpha, log_x = alpha[..., None], log_x[..., None]
+    excess, alpha, log_x = log_x - pw.digamma(alpha), alpha[..., None], log_x[..., None]
     x = pw.exp(log_x)
     upwards = x > pw.maximum(alpha, 0.05)
     fall = pw.where(
@@ -27,8 +27,8 @@ def _slope(alpha: Array, log_x: Array) -> Array:
     )
     s = pw.exp(core.cast(core.iota((_POINTS,), 0, x), x.dtype) * _SPACING + _FIRST) / fall
     s = pw.where(upwards, pw.minimum(s, 60), -s)
-    terms = (log_x - pw.digamma(alpha) + s) * pw.exp(alpha * s - x * pw.expm1(s)) * s
-    return terms.sum(-1) * _SPACING  # type: ignore[no-any-return]
+    weights = pw.exp(alpha * s - x * pw.expm1(s)) * s * _SPACING
+    return excess * weights.sum(-1) + (s * weights).sum(-1)  # type: ignore[no-any-return]
 
 
 def _sampled(alpha: Array) -> Array:
