@@ -60,7 +60,7 @@ class Module:
 
     @staticmethod
     def _on_arrays(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-        """Call a function of arrays. A layer gives it its inputs and members, and never computes with them."""
+        """Call a function of arrays. A layer computes with its inputs and members in no other way."""
         return function(*args, **kwargs)
 
     @staticmethod
@@ -92,9 +92,10 @@ class Module:
         return next((kind for kind in _KINDS if name in vars(self)[kind]), None)
 
     def __getattr__(self, name: str) -> Any:
+        own = self.__dict__
         for kind in _KINDS:
-            if name in vars(self)[kind]:
-                return self._members(kind)[name]
+            if name in own[kind]:
+                return own[kind][name]
         return object.__getattribute__(self, name)  # raises, with the real cause if a property failed
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -121,7 +122,7 @@ class Module:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(name for kind in _KINDS for name in vars(self)[kind])]
 
-    def _register(self, kind: str, name: str, value: Any, expected: type) -> None:
+    def _register_member(self, kind: str, name: str, value: Any, expected: type) -> None:
         owner = type(self).__name__
         if value is not None and not isinstance(value, expected):
             raise TypeError(
@@ -143,19 +144,19 @@ class Module:
 
     def register_parameter(self, name: str, param: Parameter | None) -> None:
         """Add a parameter, as assigning one to an attribute does."""
-        self._register("_parameters", name, param, self._parameter_type)
+        self._register_member("_parameters", name, param, self._parameter_type)
 
     def register_buffer(self, name: str, tensor: ArrayLike, persistent: bool = True) -> None:
         """Add an array that is state but is not trained. A persistent one is in `state_dict`."""
         buffer = None if tensor is None else asarray(as_array("register_buffer", tensor))  # never a scalar
-        self._register("_buffers", name, buffer, Array)
+        self._register_member("_buffers", name, buffer, Array)
         self._unsaved.discard(name)
         if not persistent:
             self._unsaved.add(name)
 
     def add_module(self, name: str, module: Module | None) -> None:
         """Add a child, as assigning one to an attribute does."""
-        self._register("_modules", name, module, Module)
+        self._register_member("_modules", name, module, Module)
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The modules directly inside this one, each once."""
@@ -165,17 +166,17 @@ class Module:
         """The values of `named_children`."""
         return (child for _, child in self.named_children())
 
-    def _walk(self, prefix: str) -> Iterator[tuple[str, Module]]:
+    def _walk_modules(self, prefix: str) -> Iterator[tuple[str, Module]]:
         yield prefix, self
         for name, child in list(self._members("_modules").items()):
             if child is not None:
-                yield from child._walk(_joined(prefix, name))
+                yield from child._walk_modules(_joined(prefix, name))
 
     def named_modules(
         self, *, prefix: str = "", remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Module]]:
         """This module and all those inside it, with their dotted names."""
-        return _distinct(self._walk(prefix), remove_duplicate)
+        return _distinct(self._walk_modules(prefix), remove_duplicate)
 
     def modules(self) -> Iterator[Module]:
         """The values of `named_modules`."""
@@ -183,13 +184,13 @@ class Module:
 
     def get_submodule(self, target: str) -> Module:
         """The module with this dotted name."""
-        found = dict(self._walk("")).get(target)
+        found = dict(self._walk_modules("")).get(target)
         if found is None:
             raise AttributeError(f"get_submodule: {type(self).__name__} has no module {target!r}")
         return found
 
-    def _named(self, kind: str, prefix: str, recurse: bool) -> Iterator[tuple[str, Any]]:
-        for path, module in self._walk(prefix) if recurse else [(prefix, self)]:
+    def _named_of_kind(self, kind: str, prefix: str, recurse: bool) -> Iterator[tuple[str, Any]]:
+        for path, module in self._walk_modules(prefix) if recurse else [(prefix, self)]:
             for name, member in list(module._members(kind).items()):
                 yield _joined(path, name), member
 
@@ -197,7 +198,9 @@ class Module:
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Parameter]]:
         """The parameters with their dotted names. A tied one comes once, under its first name."""
-        return listed_by(self, _distinct(self._named("_parameters", prefix, recurse), remove_duplicate))
+        return listed_by(
+            self, _distinct(self._named_of_kind("_parameters", prefix, recurse), remove_duplicate)
+        )
 
     def parameters(self, recurse: bool = True) -> Iterator[Parameter]:
         """The values of `named_parameters`."""
@@ -207,7 +210,7 @@ class Module:
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[tuple[str, Array]]:
         """The buffers with their dotted names."""
-        return _distinct(self._named("_buffers", prefix, recurse), remove_duplicate)
+        return _distinct(self._named_of_kind("_buffers", prefix, recurse), remove_duplicate)
 
     def buffers(self, recurse: bool = True) -> Iterator[Array]:
         """The values of `named_buffers`."""
@@ -217,7 +220,7 @@ class Module:
         """Parameters and persistent buffers by name. They are live: `copy.deepcopy` takes a snapshot."""
         return {
             prefix + _joined(path, name): array
-            for path, module in self._walk("")
+            for path, module in self._walk_modules("")
             for name, array in [*module._members("_parameters").items(), *module._members("_buffers").items()]
             if array is not None and name not in module._unsaved
         }
@@ -229,7 +232,7 @@ class Module:
         """
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"load_state_dict: expected a dict of arrays, not {type(state_dict).__name__}")
-        for path, module in self._walk(""):
+        for path, module in self._walk_modules(""):
             module._prepare_to_load(state_dict, f"{path}." if path else "")
         targets = self.state_dict()
         values = {

@@ -9,9 +9,9 @@ from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._ir import Shape
 from .. import functional as F
+from .._packed_sequence import PackedSequence, padded_steps, repacked
 from ..functional._arguments import as_floats, require_choice, require_probability, unbatched, with_shape
 from ..functional._recurrent import each_step, gru_cell, lstm_cell
-from ..utils.rnn import PackedSequence, padded_steps, repacked
 from .base import Layer
 
 __all__ = ["GRU", "GRUCell", "LSTM", "LSTMCell", "RNN", "RNNCell"]

@@ -49,7 +49,7 @@ def embedding_bag(
     rows = pw.where(counted > 0, rows, nothing)
     if offsets is None:
         counts = pw.sum(counted, axis=1)
-        bags = pw.max(rows, axis=1, initial=nothing) if mode == "max" else pw.sum(rows, axis=1)
+        bags = pw.max(rows, axis=1) if mode == "max" and rows.shape[1] else pw.sum(rows, axis=1)
     else:
         starts = checked_indices(_OP, "offsets", offsets, len(rows) + 1, rows)
         if starts.ndim != 1 or starts.size < include_last_offset:

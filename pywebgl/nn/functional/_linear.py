@@ -62,7 +62,7 @@ def embedding(
 ) -> Array:
     """The rows of `weight` that `input` names. The row `padding_idx` gets no gradient.
 
-    Those above `max_norm` are first scaled down in `weight` itself. Gradients are dense, whatever `sparse` is.
+    Those above `max_norm` are first scaled down in `weight` itself. `sparse` has no effect.
     The weight may be a `PackedWeight`, whose rows come out as float32.
     """
     if isinstance(weight, PackedWeight):

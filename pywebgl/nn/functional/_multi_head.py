@@ -37,10 +37,12 @@ def attended(
     extra: Sequence[ArrayLike],
     attn_mask: ArrayLike,
     key_padding_mask: ArrayLike,
+    static: Sequence[ArrayLike] = (None, None),
 ) -> tuple[Array, Array | None]:
     """The heads' joined outputs before their projection, and the attention weights.
 
     `matrices` project the query, key and value, and may be one. `extra` is the learned key and value.
+    `static` has keys and values that are projected already, to use in place of the others.
     """
     inputs = [as_array(_OP, x) for x in sequences]
     single, heads = inputs[0].ndim == 2, options.heads
@@ -50,6 +52,10 @@ def attended(
     biases = [None] * 3 if bias is None else pw.split(bias, 3)
     q, k, v = (_heads(linear(*parts), heads) for parts in zip(inputs, weights_in, biases, strict=True))
     batch, _, length, width = q.shape
+    k, v = (
+        own if x is None else pw.reshape(x, (batch, heads, -1, width))
+        for own, x in zip((k, v), static, strict=True)
+    )
     scores = attention_scores(q, k, None, options.is_causal and attn_mask is None)
     if attn_mask is not None:
         mask = as_array(_OP, attn_mask, q)
@@ -61,7 +67,7 @@ def attended(
         mask = with_shape(_OP, "key_padding_mask", key_padding_mask, (keys,) if single else (batch, keys), q)
         scores = _masked(scores, core.reshape(mask, (batch, 1, 1, keys)))
     if extra[0] is not None:  # no mask covers the learned key or the zero key
-        key, value = (_heads(as_array(_OP, x, q), heads) for x in extra)
+        key, value = (_heads(pw.reshape(x, (1, 1, heads * width)), heads) for x in extra)
         scores = pw.concat([scores, attention_scores(q, key, None, False)], axis=3)
         v = pw.concat([v, core.broadcast(value, (batch, heads, 1, width))], axis=2)
     if options.add_zero_attn:
@@ -120,14 +126,12 @@ def multi_head_attention_forward(
     q_proj_weight: ArrayLike = None,
     k_proj_weight: ArrayLike = None,
     v_proj_weight: ArrayLike = None,
-    static_k: None = None,
-    static_v: None = None,
+    static_k: ArrayLike = None,
+    static_v: ArrayLike = None,
     average_attn_weights: bool = True,
     is_causal: bool = False,
 ) -> tuple[Array, Array | None]:
     """`nn.MultiheadAttention` as a function, of (L, N, E) or (L, E)."""
-    if static_k is not None or static_v is not None:
-        raise NotImplementedError("multi_head_attention_forward: static_k and static_v are not offered")
     q = as_array(_OP, query)
     if q.shape[-1:] != (embed_dim_to_check,):
         raise ValueError(f"{_OP}: the query {q.shape} is not {embed_dim_to_check} wide")
@@ -135,6 +139,13 @@ def multi_head_attention_forward(
     options = Options(num_heads, False, add_zero_attn, rate, is_causal, need_weights, average_attn_weights)
     matrices = [q_proj_weight, k_proj_weight, v_proj_weight] if use_separate_proj_weight else [in_proj_weight]
     merged, weights = attended(
-        options, (q, key, value), matrices, in_proj_bias, (bias_k, bias_v), attn_mask, key_padding_mask
+        options,
+        (q, key, value),
+        matrices,
+        in_proj_bias,
+        (bias_k, bias_v),
+        attn_mask,
+        key_padding_mask,
+        (static_k, static_v),
     )
     return linear(merged, out_proj_weight, out_proj_bias), weights

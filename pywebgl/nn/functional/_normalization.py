@@ -2,16 +2,18 @@
 
 import math
 
+import numpy as np
+
 import pywebgl as pw
 
-from ..._arrays import Array, core, windows
+from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
 from ..._arrays.dtypes import working_type
 from ..._arrays.placement import assign
 from ..._arrays.shapes import Sizes, as_ints
 from ..._lazy.transaction import atomically
 from ._arguments import as_floats, per_channel, widened, with_shape
-from ._statistics import any_norm, by_statistics, inverse_rms, standardized
+from ._statistics import any_norm, by_neighbours, by_statistics, inverse_rms, standardized
 
 __all__ = [
     "batch_norm",
@@ -92,6 +94,8 @@ def batch_norm(
 ) -> Array:
     """Normalise each channel: by the running statistics, or in training by the batch's, which update them."""
     op = "batch_norm"
+    if np.shape(input) == (0,):
+        return core.snapshot(as_floats(op, input))
     x = _with_channels(op, input)
     if not training:
         return _by_running_statistics(op, x, running_mean, running_var, weight, bias, eps)
@@ -181,17 +185,7 @@ def normalize(input: ArrayLike, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-
 def cosine_similarity(x1: ArrayLike, x2: ArrayLike, dim: int = 1, eps: float = 1e-8) -> Array:
     """The cosine of the angle between vectors along `dim`."""
     a, b = pw.broadcast_arrays(x1, x2)
-    return pw.sum(normalize(a, 2, dim, eps) * normalize(b, 2, dim, eps), axis=dim)
-
-
-def by_neighbours(x: Array, size: int, before: int, alpha: float, beta: float, k: float) -> Array:
-    """Local response normalisation, by a window of channels that starts `before` each one."""
-    if x.size == 0:
-        return core.snapshot(x)
-    pair = min(before, x.shape[1]), min(size - 1 - before, x.shape[1])
-    squares = core.reshape(pw.square(widened(x)), (x.shape[0], 1, x.shape[1], math.prod(x.shape[2:])))
-    power = windows.sum_pool("local_response_norm", squares, (sum(pair) + 1, 1), 1, (pair, 0))
-    return core.cast(x / pw.pow(k + alpha / size * core.reshape(power, x.shape), beta), x.dtype)
+    return pw.sum(normalize(a, 2, dim, eps) * normalize(b, 2, dim, eps), axis=dim if a.ndim else None)
 
 
 def local_response_norm(

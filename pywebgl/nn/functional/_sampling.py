@@ -109,6 +109,8 @@ def grid_sample(
     require_choice(op, "padding_mode", padding_mode, BORDERS)
     x = as_floats(op, input)
     positions = widened(as_floats(op, grid, x))
+    if (mode, padding_mode) == ("nearest", "reflection"):  # PyTorch reflects before it rounds a tie
+        positions = pw.where(abs(positions) > 1, 1 - abs((positions + 1) % 4 - 2), positions)
     y = sampled(widened(x), positions, mode.removeprefix("bi"), padding_mode, bool(align_corners))
     return core.cast(y, x.dtype)
 

@@ -1,10 +1,11 @@
 """The formulas that normalisations share. They widen float16, and take variances from centred values."""
 
+import math
 from typing import NamedTuple
 
 import pywebgl as pw
 
-from ..._arrays import Array
+from ..._arrays import Array, core, windows
 from ..._arrays.core import with_gradient
 from ._arguments import widened
 
@@ -68,3 +69,13 @@ def any_norm(x: Array, p: float, axes: Axes) -> Array:
     if 0 < p < pw.inf:
         return p_norm(x, p, axes)
     return pw.linalg.vector_norm(widened(x), ord=p, axis=axes, keepdims=True)
+
+
+def by_neighbours(x: Array, size: int, before: int, alpha: float, beta: float, k: float) -> Array:
+    """Local response normalisation, by a window of channels that starts `before` each one."""
+    if x.size == 0:
+        return core.snapshot(x)
+    pair = min(before, x.shape[1]), min(size - 1 - before, x.shape[1])
+    squares = core.reshape(pw.square(widened(x)), (x.shape[0], 1, x.shape[1], math.prod(x.shape[2:])))
+    power = windows.sum_pool("local_response_norm", squares, (sum(pair) + 1, 1), 1, (pair, 0))
+    return core.cast(x / pw.pow(k + alpha / size * core.reshape(power, x.shape), beta), x.dtype)

@@ -23,6 +23,10 @@ M = TypeVar("M", bound=Module)
 _caches: list[dict[int, Any]] = []
 
 
+def _form(x: Any) -> str:
+    return f"{x.dtype} {tuple(x.shape)}"
+
+
 class ParametrizationList(ModuleList):
     """The modules that compute one parameter, and what they start from: `original`, or `original0`..."""
 
@@ -54,10 +58,8 @@ class ParametrizationList(ModuleList):
             self._originals, [values] if self._originals == ["original"] else values, strict=True
         ):
             original = getattr(self, name)
-            if (part.shape, part.dtype) != (original.shape, original.dtype):
-                raise ValueError(
-                    f"right_inverse: {name} is {original.dtype} {original.shape}, not {part.dtype} {part.shape}"
-                )
+            if _form(part) != _form(original):
+                raise ValueError(f"right_inverse: {name} is {_form(original)}, not {_form(part)}")
             self._on_values(assign, original, part)
 
     def forward(self) -> Any:
@@ -136,9 +138,9 @@ def register_parametrization(
 
 
 def _check(new: Any, old: Any) -> None:
-    if new is not True and (new.shape, new.dtype) != (old.shape, old.dtype):
+    if new is not True and _form(new) != _form(old):
         raise ValueError(
-            f"register_parametrization: it turns {old.dtype} {old.shape} into {new.dtype} {new.shape}; "
+            f"register_parametrization: it turns {_form(old)} into {_form(new)}; "
             "pass unsafe=True if that is meant"
         )
 

@@ -1,15 +1,14 @@
 """Batches of sequences that differ in length."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
-from ..._arrays.convert import ArrayLike, as_array, from_host
-from ..._arrays.indexing import gather_block
+from ..._arrays.convert import ArrayLike, as_array
+from .._packed_sequence import PackedSequence, layout, padded_steps, repacked
 from ..functional._arguments import require_choice
 
 __all__ = [
@@ -21,39 +20,6 @@ __all__ = [
     "unpack_sequence",
     "unpad_sequence",
 ]
-
-
-class PackedSequence(NamedTuple):
-    """The sequences' first steps, then their second steps and so on, the longest sequence first.
-
-    All but `data` are NumPy arrays, because they decide shapes.
-    """
-
-    data: Any
-    batch_sizes: Any
-    sorted_indices: Any = None
-    unsorted_indices: Any = None
-
-
-def _layout(packed: PackedSequence) -> np.ndarray:
-    """The row of `data` for each step of each sequence, in their given order, or -1 after its end."""
-    sizes = np.asarray(packed.batch_sizes)[:, None]
-    ranks = np.arange(sizes[0, 0]) if packed.unsorted_indices is None else np.asarray(packed.unsorted_indices)
-    return np.where(ranks < sizes, sizes.cumsum(0) - sizes + ranks, -1).astype(np.int32)
-
-
-def padded_steps(packed: PackedSequence) -> tuple[Array, Array]:
-    """The steps as (T, N, ...), and which of them belong to a sequence."""
-    data = as_array("PackedSequence", packed.data)
-    rows = from_host("PackedSequence", _layout(packed), None, data)
-    return gather_block(data, 0, 1, pw.maximum(rows, 0)), rows >= 0
-
-
-def repacked(x: Array, like: PackedSequence) -> Array:
-    """The inverse of `padded_steps`."""
-    rows = _layout(like).ravel()
-    places = rows.argsort()[np.count_nonzero(rows < 0) :].astype(np.int32)
-    return gather_block(x, 0, 2, from_host("PackedSequence", places, None, x))
 
 
 def pack_padded_sequence(
@@ -92,7 +58,7 @@ def pad_packed_sequence(
                 f"pad_packed_sequence: total_length {total_length} is below the longest, {len(x)}"
             )
         x = pw.concat([x, core.filled(padding_value, x, (total_length - len(x), *x.shape[1:]))])
-    return pw.swapaxes(x, 0, 1) if batch_first else x, (_layout(sequence) >= 0).sum(0, dtype=np.int64)
+    return pw.swapaxes(x, 0, 1) if batch_first else x, (layout(sequence) >= 0).sum(0, dtype=np.int64)
 
 
 def pad_sequence(

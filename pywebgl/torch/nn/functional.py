@@ -19,6 +19,7 @@ Function = Callable[..., Any]
 
 COUNTERPARTS: dict[Function, Function] = {}  # of each function of arrays
 __all__: list[str] = []
+_NAMES = [name for name in dir(_F) if not name.startswith("_")]
 _NOT_PYTORCHS = ("_decoding", "_packed")
 
 
@@ -28,7 +29,7 @@ def _offer(function: Function, name: str = "") -> Function:
     public.__module__ = __name__
     if name not in __all__:
         __all__.append(name)
-    if name in _F.__all__:
+    if name in _NAMES:
         COUNTERPARTS[getattr(_F, name)] = public
     return public
 
@@ -68,6 +69,35 @@ def _with_dtype(formula: Function) -> Function:
     return function
 
 
+def _floats_only(formula: Function) -> Function:
+    """PyTorch rounds these for integers, where `pywebgl.nn` gives floats."""
+
+    @functools.wraps(formula)
+    def function(input: Array, *args: Any, **kwargs: Any) -> Any:
+        if input.dtype.kind in "iub":
+            raise NotImplementedError(f"{formula.__name__}: {input.dtype} is not supported; pass floats")
+        return formula(input, *args, **kwargs)
+
+    return function
+
+
+def _dropping(formula: Function) -> Function:
+    """When nothing is dropped, the result is the input itself."""
+    usual = formula.__defaults__[1]  # type: ignore[index]
+
+    def function(input: Tensor, p: float = 0.5, training: bool = usual, inplace: bool = False) -> Any:
+        return (
+            input if p == 0 or (not training and 0 < p <= 1) else call(formula, input, p, training, inplace)
+        )
+
+    return function
+
+
+def _hardtanh(input: Array, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Array:
+    low, high = (int(min_val), int(max_val)) if input.dtype.kind in "iu" else (min_val, max_val)
+    return _F.hardtanh(input, low, high, inplace)
+
+
 def _with_indices(formula: Function) -> Function:
     at = formula.__code__.co_varnames.index("return_indices")
 
@@ -79,16 +109,22 @@ def _with_indices(formula: Function) -> Function:
     return function
 
 
-for _name in list(_F.__all__):
+for _name in _NAMES:
     _formula = getattr(_F, _name)
     if _formula.__module__.endswith(_NOT_PYTORCHS):
         continue
     if _name in ("mse_loss", "l1_loss", "smooth_l1_loss", "huber_loss", "kl_div"):
         _formula = _broadcasting(_formula, _name != "kl_div")
+    elif "avg_pool" in _name or _name == "local_response_norm":
+        _formula = _floats_only(_formula)
+    elif _name == "hardtanh":
+        _formula = functools.wraps(_formula)(_hardtanh)
     if _name in LOSSES:
         _offer(_with_older_arguments(_formula, *LOSSES[_name][1:]), _name)
     elif _name in ("softmax", "softmin", "log_softmax"):
         _offer(_with_dtype(_formula), _name)
+    elif "dropout" in _name:
+        _offer(_dropping(_formula), _name)
     else:
         _offer(_on_tensors(_formula), _name)
     if "max_pool" in _name:

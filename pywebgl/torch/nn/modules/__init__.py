@@ -58,7 +58,7 @@ _BASES = {
 }
 _LAYERS = _BASES | {
     name: layer
-    for name in _nn.__all__
+    for name in dir(_nn)
     if isinstance(layer := getattr(_nn, name), type) and layer.__module__.startswith("pywebgl.nn._layers.")
 }
 globals().update({name: _counterpart(layer) for name, layer in _LAYERS.items()})

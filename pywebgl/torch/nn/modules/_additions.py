@@ -4,11 +4,12 @@ import itertools
 from collections import OrderedDict
 from typing import Any, ClassVar
 
-from ....nn._layers import transformer
+from ....nn._layers import pairs, transformer
 from ..._core.tensor import Tensor
 from .. import functional as F
 from ..parameter import Parameter, UninitializedBuffer, UninitializedParameter
 from .module import Module
+from .utils import _single
 
 
 class Sequential(Module):
@@ -30,19 +31,19 @@ class ModuleList(Module):
         return lines
 
 
-def _listed(module: Any) -> list[str]:
-    return [
-        f"  ({name}): Parameter containing: [{x.dtype} of size {'x'.join(map(str, x.shape))}]"
-        for name, x in module._parameters.items()
-    ]
+def _listed(module: Any) -> str:
+    sizes = {name: (x.dtype, "x".join(map(str, x.shape))) for name, x in module._parameters.items()}
+    return "\n".join(
+        f"  ({name}): Parameter containing: [{x[0]} of size {x[1]}]" for name, x in sizes.items()
+    )
 
 
 class ParameterList(Module):
-    _child_lines = _listed
+    extra_repr = _listed
 
 
 class ParameterDict(Module):
-    _child_lines = _listed
+    extra_repr = _listed
 
     def update(self: Any, parameters: Any) -> None:
         is_unordered = isinstance(parameters, dict) and not isinstance(parameters, OrderedDict)
@@ -66,6 +67,19 @@ class _Table(Module):
         if embeddings.ndim != 2:
             raise ValueError(f"{cls.__name__}: the embeddings must be a matrix, not {embeddings.shape}")
         return Parameter(embeddings, not freeze)
+
+
+class AvgPool1d(Module):
+    def __post_init__(self) -> None:
+        super().__post_init__()  # type: ignore[misc]
+        for name in ("kernel_size", "stride", "padding"):
+            setattr(self, name, _single(getattr(self, name)))
+
+
+class TripletMarginWithDistanceLoss(Module):
+    def __init__(self, *, distance_function: Any = None, **options: Any) -> None:
+        distance = self._own(pairs.PairwiseDistance)() if distance_function is None else distance_function
+        super().__init__(distance_function=distance, **options)  # type: ignore[call-arg]
 
 
 class _BatchNorm(Module):

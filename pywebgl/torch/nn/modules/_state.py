@@ -45,12 +45,12 @@ class Stateful(Module):
     def _register_load_state_dict_pre_hook(self, hook: Any, with_module: bool = False) -> RemovableHandle:
         return self._add_state_hook("loading", hook if with_module else lambda _, *args: hook(*args))
 
-    def _saved(self) -> dict[str, Any]:
+    def _saved_members(self) -> dict[str, Any]:
         members = self._parameters | self._buffers
         return {name: x for name, x in members.items() if x is not None and name not in self._unsaved}
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
-        for name, x in self._saved().items():
+        for name, x in self._saved_members().items():
             destination[prefix + name] = x if keep_vars else x.detach()
         if hasattr(type(self), "get_extra_state"):
             destination[prefix + _EXTRA] = self.get_extra_state()
@@ -82,7 +82,9 @@ class Stateful(Module):
         for hook in self._state_hooks_of("loading"):
             hook(self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)
         self._prepare_to_load(state_dict, prefix)
-        own = self._saved() | ({_EXTRA: None} if hasattr(type(self), "set_extra_state") else {})
+        own: dict[str, Any] = self._saved_members() | (
+            {_EXTRA: None} if hasattr(type(self), "set_extra_state") else {}
+        )
         for name, x in own.items():
             key = prefix + name
             value = state_dict.get(key)

@@ -72,7 +72,7 @@ class Module(Stateful):
 
     def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
         """Add a tensor that is state but is not trained. A persistent one is in `state_dict`."""
-        self._register("_buffers", name, wrap(tensor) if isinstance(tensor, Array) else tensor, Tensor)
+        self._register_member("_buffers", name, wrap(tensor) if isinstance(tensor, Array) else tensor, Tensor)
         (self._unsaved.discard if persistent else self._unsaved.add)(name)
 
     @property
@@ -80,14 +80,14 @@ class Module(Stateful):
         return self._unsaved
 
     def add_module(self, name: str, module: Any) -> None:
-        self._register("_modules", name, module, Module)
+        self._register_member("_modules", name, module, Module)
 
     register_module = add_module
 
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
     ) -> Iterator[Any]:
-        return _module._distinct(self._named("_parameters", prefix, recurse), remove_duplicate)
+        return _module._distinct(self._named_of_kind("_parameters", prefix, recurse), remove_duplicate)
 
     def named_modules(
         self, memo: Any = None, prefix: str = "", remove_duplicate: bool = True
@@ -188,7 +188,7 @@ class Module(Stateful):
 
         self.forward = compile(self.forward, *args, **kwargs)
 
-    def _add_hook(
+    def _add_call_hook(
         self, hooks: dict[int, Hook], hook: Hook, prepend: bool, **options: bool
     ) -> RemovableHandle:
         marks = [vars(self)[f"_hooks_{name}"] for name, wanted in options.items() if wanted]
@@ -204,20 +204,20 @@ class Module(Stateful):
     def register_forward_pre_hook(
         self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False
     ) -> RemovableHandle:
-        return self._add_hook(self._forward_pre_hooks, hook, prepend, with_kwargs=with_kwargs)
+        return self._add_call_hook(self._forward_pre_hooks, hook, prepend, with_kwargs=with_kwargs)
 
     def register_forward_hook(
         self, hook: Hook, *, prepend: bool = False, with_kwargs: bool = False, always_call: bool = False
     ) -> RemovableHandle:
-        return self._add_hook(
+        return self._add_call_hook(
             self._forward_hooks, hook, prepend, with_kwargs=with_kwargs, always_called=always_call
         )
 
     def register_full_backward_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
-        return self._add_hook(self._backward_pre_hooks, hook, prepend)
+        return self._add_call_hook(self._backward_pre_hooks, hook, prepend)
 
     def register_full_backward_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
-        return self._add_hook(self._backward_hooks, hook, prepend)
+        return self._add_call_hook(self._backward_hooks, hook, prepend)
 
     def register_backward_hook(self, hook: Hook) -> RemovableHandle:
         warnings.warn(
