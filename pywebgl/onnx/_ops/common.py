@@ -12,6 +12,9 @@ from ..._arrays.indexing import as_index
 from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape, with_size
 from ..._ir import Shape
 from ..._ir.dtypes import UINT32
+from ...nn.functional._positions import ravel as ravel
+from ...nn.functional._positions import steps as steps
+from ...nn.functional._positions import unravel as unravel
 from .registry import Value
 
 
@@ -56,24 +59,6 @@ def zeros(shape: Sequence[int], like: Array) -> Array:
 def along(values: Array, axis: int, rank: int) -> Array:
     """A vector, shaped to lie along `axis` of an array of that rank."""
     return pw.reshape(values, (values.size, *[1] * (rank - axis - 1)))
-
-
-def steps(count: int, axis: int, like: Array | None) -> Array:
-    """0, 1, ... count - 1 along a negative axis. It takes no memory."""
-    return core.iota((count, *[1] * (-axis - 1)), 0, like)
-
-
-def unravel(flat: Array, shape: Sequence[int]) -> list[Array]:
-    """The coordinates in `shape` of flat positions."""
-    return [flat // math.prod(shape[axis + 1 :]) % size for axis, size in enumerate(shape)]
-
-
-def ravel(coordinates: Sequence[Any], shape: Sequence[int]) -> Array:
-    """The flat positions in `shape` of coordinates, which broadcast."""
-    flat = coordinates[0]
-    for coordinate, size in zip(coordinates[1:], shape[1:], strict=True):
-        flat = flat * size + coordinate
-    return flat
 
 
 def in_range(op: str, index: Array, size: int) -> Array:

@@ -1,22 +1,17 @@
 """Convolution, over any number of spatial axes."""
 
-import math
-from typing import Any
-
 import numpy as np
 
 import pywebgl as pw
 
-from ..._arrays import Array, core, windows
+from ..._arrays import Array, windows
+from ...nn.functional._patches import Blocks, summed_blocks
 from .attributes import Count, Counts, Sizes
 from .common import (
     along,
     check_shape,
     entries,
-    ravel,
     sized,
-    steps,
-    unravel,
     zeros,
 )
 from .inputs import widened
@@ -142,20 +137,5 @@ def columns_to_image(
     strides: Counts = (),
 ) -> Array:
     extents, size = sized(image_shape.tolist()), sized(block_shape.tolist())
-    rank, taps = len(size), math.prod(size)
-    axes = zip(extents, size, *geometry(extents, size, strides, pads, dilations), strict=True)
-    tap, counts, blocks = steps(taps, -rank - 1, x), [], []
-    inside: Any = True
-    for axis, (extent, side, stride, (before, after), gap) in enumerate(axes):
-        counts.append((extent + before + after - (side - 1) * gap - 1) // stride + 1)
-        start = steps(extent, axis - rank, x) + before - unravel(tap, size)[axis] * gap
-        blocks.append(start // stride)
-        inside = (start >= 0) & (start % stride == 0) & (blocks[-1] < counts[-1]) & inside
-    if min(counts) < 1 or x.shape[1] % taps or x.shape[2] != math.prod(counts):
-        raise ValueError(f"the shape {x.shape} does not hold {counts} blocks of shape {size}")
-    shape = sized((x.shape[0], x.shape[1] // taps, *extents))
-    if x.size == 0:
-        return zeros(shape, x)
-    planes = steps(shape[0] * shape[1], -rank - 2, x)
-    values = widened(core.gather(x, ravel([planes, tap, *blocks], (0, taps, *counts))))
-    return pw.astype(pw.reshape(pw.sum(pw.where(inside, values, 0), axis=1), shape), values.dtype)
+    blocks = Blocks(extents, size, *geometry(extents, size, strides, pads, dilations))
+    return summed_blocks(widened(x), blocks)

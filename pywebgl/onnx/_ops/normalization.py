@@ -6,10 +6,16 @@ import pywebgl as pw
 
 from ..._arrays import Array
 from ..._arrays.shapes import as_axis
-from ...nn.functional._statistics import by_statistics, inverse_rms, moments, p_norm, standardized
+from ...nn.functional._statistics import (
+    by_neighbours,
+    by_statistics,
+    inverse_rms,
+    moments,
+    p_norm,
+    standardized,
+)
 from .attributes import Count, Flag
-from .common import along, broadcast_into, check_shape, fold
-from .limits import unrolled
+from .common import along, broadcast_into, check_shape
 from .registry import Unsupported, operator
 
 _DOUBLE = 11
@@ -135,7 +141,4 @@ def lp_norm(x: Array, *, axis: int = -1, p: int = 2) -> Array:
 def local_response_norm(
     x: Array, *, size: Count, alpha: float = 1e-4, beta: float = 0.75, bias: float = 1.0
 ) -> Array:
-    before, after = min((size - 1) // 2, x.shape[1]), min(size // 2, x.shape[1])
-    padded = pw.pad(x, ((0, 0), (before, after), *[(0, 0)] * (x.ndim - 2)))
-    power = fold(pw.add, [pw.square(padded[:, at : at + x.shape[1]]) for at in unrolled(before + 1 + after)])
-    return x / pw.pow(bias + alpha / size * power, beta)
+    return by_neighbours(x, size, (size - 1) // 2, alpha, beta, bias)
