@@ -2,15 +2,6 @@
 
 FILES: tuple[str, ...] = (
     *("creation", "views", "pointwise", "arithmetic", "reductions", "generators", "sampling", "joining"),
-    *(
-        "comparisons",
-        "products",
-        "indexing",
-        "cumulative",
-        "sorting",
-        "statistics",
-        "signals",
-        "matrices",
-        "gamma",
-    ),
+    *("comparisons", "products", "indexing", "aliases", "cumulative", "sorting", "statistics", "signals"),
+    *("matrices", "gamma"),
 )

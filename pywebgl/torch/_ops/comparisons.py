@@ -75,3 +75,8 @@ define("where", lambda self, condition, other: where(condition, self, other), fu
 @offered(inplace=True)
 def masked_fill(input: Array, mask: Array, value: Operand) -> Array:
     return pw.where(as_mask("masked_fill", mask), like("masked_fill", value, input), input)
+
+
+define("is_same_size", lambda input, other: input.shape == other.shape)
+define("is_signed", lambda input: input.dtype.kind not in "bu")
+define("is_conj is_neg", lambda input: False)  # a conjugate is always worked out

@@ -107,6 +107,12 @@ def arange(start: Operand = None, end: Operand = None, step: Operand = 1, *, dty
     return pw.arange(start, end, step, dtype)
 
 
+@offered(method=False, factory=True)
+def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0) -> Array:
+    """A copy of the buffer."""
+    return pw.asarray(np.frombuffer(buffer, dtype, count, offset), dtype)
+
+
 def _spaced(start: Operand, end: Operand, steps: int, dtype: Any, base: float | None = None) -> Array:
     start, end = _numbers(start, end)
     natural = common_type((0.0, start, end))

@@ -8,7 +8,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from . import factors
-from .arguments import inexact
+from .arguments import inexact, real_only
 from .defining import define, offered
 from .views import adjoint
 
@@ -79,7 +79,12 @@ def svd_lowrank(
     A: Array, q: int | None = 6, niter: int | None = 2, M: Array | None = None
 ) -> tuple[Any, ...]:
     """The leading part of the exact decomposition, which PyTorch's random method approaches."""
-    return tuple([part[..., : 6 if q is None else q] for part in svd(A if M is None else A - M)])
+    return tuple(
+        [
+            part[..., : 6 if q is None else q]
+            for part in svd(real_only("svd_lowrank", A if M is None else A - M))
+        ]
+    )
 
 
 @offered(method=False)

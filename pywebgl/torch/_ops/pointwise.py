@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.complex_numbers.parts import join
+from ..._arrays.views import _view
+from ..._ir import primitives as ir
 from ..._ir.dtypes import INT64
 from .._core.operator import composite
 from .arguments import floating, real_only
-from .defining import define, offered
+from .defining import define, member, offered
 
 # Integers become floats.
 _SAME_NAME = "cos cosh deg2rad digamma erf erfc erfinv exp exp2 expm1 i0 lgamma log log10 log1p log2 rad2deg "
@@ -109,17 +112,30 @@ def frexp(input: Array) -> tuple[Array, Array]:
     return pw.frexp(input)
 
 
-@offered(method=False)
 def view_as_real(input: Array) -> Array:
     if input.dtype.kind != "c":
         raise RuntimeError(f"view_as_real: the tensor is {input.dtype}, and not complex")
     return pw.stack([input.real, input.imag], -1)
 
 
-@offered(method=False)
 def view_as_complex(input: Array) -> Array:
     if input.shape[-1:] != (2,) or input.dtype not in (pw.float32, pw.float64):
         raise RuntimeError(
             f"view_as_complex: needs pairs of floats, not {input.dtype} of shape {input.shape}"
         )
     return join(input[..., 0], input[..., 1])
+
+
+def _read_only(copy: Callable[..., Any]) -> Callable[..., Any]:
+    """The parts of complex numbers lie apart, so this is a copy. A write, which would be lost, raises."""
+
+    def view(input: Any) -> Any:
+        result = copy(input)
+        result._array = _view(ir.Broadcast(result._array.shape), result._array)
+        return result
+
+    return view
+
+
+for _formula in (view_as_real, view_as_complex):
+    composite(_formula.__name__, method=False)(_read_only(member(_formula.__name__, _formula)))

@@ -131,3 +131,8 @@ def einsum(equation: Any, *operands: Any) -> Array:
         result = pw.einsum(f"{left}->...{right}", *factors)
         return result.sum(tuple(range(result.ndim - len(right.replace(" ", "")))), result.dtype)
     return pw.einsum(equation, *factors)
+
+
+@offered(method=False)
+def chain_matmul(*matrices: Array) -> Array:
+    return pw.linalg.multi_dot(matrices) if len(matrices) > 1 else matrices[0]

@@ -301,6 +301,26 @@ for _function in (
 define("alias_copy", lambda input: input, method=False)
 
 
+@composite(function=False)
+def resize_(self: Any, *size: Any, memory_format: Any = None) -> Any:
+    """The elements stay in row-major order. New ones are zeros."""
+    shape, x = sizes(size), self._array
+    if self.requires_grad:
+        raise RuntimeError("resize_: cannot resize variables that require grad")
+    if shape == x.shape:
+        return self
+    if x._root is not None and (not _is_contiguous(x) or math.prod(shape) > x.size):
+        raise NotImplementedError("resize_: a view can only shrink, and must be contiguous; clone it first")
+    line, count = viewed(x, (x.size,)), math.prod(shape)
+    self._array = viewed(line[:count] if count <= x.size else pw.pad(line, (0, count - x.size)), shape)
+    return self
+
+
+@composite(function=False)
+def resize_as_(self: Any, other: Tensor, memory_format: Any = None) -> Any:
+    return resize_(self, other.shape)
+
+
 # Each result of the following is a view of another tensor, so they take the tensors themselves.
 
 
