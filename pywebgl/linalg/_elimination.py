@@ -59,9 +59,14 @@ def solve_upper(triangle: Array, x: Array) -> Array:
     return core.flip(solve_lower(core.flip(triangle, (1, 2)), core.flip(x, (1,))), (1,))
 
 
+def _pivot_size(x: Array) -> Array:
+    """LAPACK's measure, so that the factors are those of other libraries. Halves cannot overflow."""
+    return abs(x.real) / 2 + abs(x.imag) / 2 if x.dtype.kind == "c" else abs(x)
+
+
 def _elimination_step(k: Array, panel: Array, order: Array) -> tuple[Array, Array]:
     places = rows_of(order)
-    best = core.cast(argmax(where(places >= k, size_of(column(panel, k)), -1), 1, keepdims=True), INT32)
+    best = core.cast(argmax(where(places >= k, _pivot_size(column(panel, k)), -1), 1, keepdims=True), INT32)
     sources = where(places == k, best, where(places == best, k, places))
     pivot = entries(panel, order.shape, best, k)
     multipliers = entries(panel, order.shape, sources, k) / where(pivot == 0, 1, pivot)
