@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -140,9 +140,33 @@ def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:
     return np.can_cast(_dtype_of("can_cast", from_), as_dtype("can_cast", to), casting)
 
 
-def finfo(type: Any, /) -> np.finfo:
-    """The limits of a float type, or of an array's."""
-    return np.finfo(_dtype_of("finfo", type))
+class FloatLimits:
+    """The attributes of `np.finfo`, with Python floats for its scalars, as the standard asks."""
+
+    def __init__(self, limits: np.finfo) -> None:
+        self._limits = limits
+        for name in dir(limits):
+            if not name.startswith("_"):
+                value = getattr(limits, name)
+                setattr(self, name, float(value) if isinstance(value, np.floating) else value)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __repr__(self) -> str:
+        return repr(self._limits)
+
+
+_float_limits = functools.cache(FloatLimits)
+
+
+def finfo(type: Any, /) -> FloatLimits:
+    """The limits of a float type, or of an array's.
+
+    Differs: they are Python floats, and not NumPy scalars.
+    """
+    return _float_limits(np.finfo(_dtype_of("finfo", type)))
 
 
 def iinfo(type: Any, /) -> np.iinfo:

@@ -11,7 +11,6 @@ from against_numpy import Operand, agree
 
 import pywebgl as pw
 
-NOT_OFFERED = {"fft", "complex64", "complex128"}
 NOT_STANDARD = {"Device", "ArrayAPIStrictFlags", "__version__"}
 
 
@@ -34,7 +33,7 @@ def test_names_and_signatures():
     import array_api_strict as strict
 
     assert pw.__array_api_version__ == strict.__array_api_version__
-    names = {name for name in strict.__all__ if "strict_flags" not in name} - NOT_OFFERED - NOT_STANDARD
+    names = {name for name in strict.__all__ if "strict_flags" not in name} - NOT_STANDARD
     assert len(names) > 150
     for name in names:
         ours, standard = getattr(pw, name), getattr(strict, name)
@@ -65,6 +64,24 @@ def test_inspection():
     assert info.default_dtypes() == floats | {"integral": np.int64, "indexing": np.int64}
     for kind in (None, "integral", ("bool", "real floating"), "complex floating"):
         assert info.dtypes(kind=kind) == {name: np.dtype(name) for name in standard.dtypes(kind=kind)}
+
+
+@pytest.mark.parametrize("dtype", [pw.float16, pw.float32, pw.float64, pw.complex64])
+def test_limits_are_python_floats(dtype):
+    for name in ("eps", "max", "min", "smallest_normal", "tiny", "resolution"):
+        value = getattr(pw.finfo(dtype), name)
+        assert type(value) is float and value == getattr(np.finfo(dtype), name)
+    assert (pw.finfo(dtype).dtype, pw.finfo(dtype).nmant) == (np.finfo(dtype).dtype, np.finfo(dtype).nmant)
+
+
+@pytest.mark.backends
+@pytest.mark.one_driver
+@pytest.mark.parametrize("dtype", [pw.float32, pw.float64])
+def test_floor_division_keeps_an_infinity(dtype):
+    inf = np.inf
+    a = pw.asarray([inf, inf, -inf, -inf, inf, inf, 1, -1], dtype)
+    b = pw.asarray([2, -3e38, 0.5, -2, inf, np.nan, -inf, inf], dtype)
+    np.testing.assert_array_equal((a // b).numpy(), [inf, -inf, -inf, inf, np.nan, np.nan, -1, -1])
 
 
 EXTRAS = {

@@ -111,6 +111,9 @@ def test_the_standards_special_values_of_tanh_and_expm1():
     z = pw.asarray([complex(0, inf), complex(inf, 1), complex(inf, nan), complex(nan, 0), complex(1, inf)])
     got = pw.tanh(z).numpy()
     np.testing.assert_array_equal([got.real, got.imag], [[0, 1, 1, nan, nan], [nan, 0, 0, 0, nan]])
+    far = pw.asarray([complex(50, inf), complex(-50, nan)])  # whose real part would otherwise round to ±1
+    assert np.isnan(pw.tanh(far).numpy().real).all()
+    assert np.isnan(pw.tan(pw.asarray(complex(inf, 50))).numpy().imag)
     got = pw.expm1(
         pw.asarray([complex(-inf, 1), complex(inf, 0), complex(-inf, nan), complex(nan, 0)])
     ).numpy()

@@ -30,6 +30,7 @@ _BY_DEFINITION = {
     "acosh": lambda x: np.where(x < 1, np.nan, np.arccosh(x)),  # under Pyodide, NumPy's is not always NaN
     "sigmoid": lambda x: 1 / (1 + np.exp(-x)),
     "nextafter": lambda a, b: np.where(a == b, b, np.nextafter(a, b)),  # the standard's rule for two zeros
+    "floor_divide": lambda a, b: np.where(np.isinf(a), a / b, a // b) if a.dtype.kind == "f" else a // b,
 }
 TINY = np.finfo(np.float32).tiny
 

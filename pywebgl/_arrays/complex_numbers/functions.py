@@ -116,7 +116,7 @@ def tanh(z: Array) -> Array:
     slope, odd = real.tan(y), real.sinh(x)
     secant_squared = 1 + slope * slope
     divisor = 1 + secant_squared * odd * odd
-    flat = abs(x) > 1 - math.log(_epsilon(x)) / 2
+    flat = (abs(x) > 1 - math.log(_epsilon(x)) / 2) & (isfinite(y) | isinf(x))
     a = where(flat, real.sign(x), secant_squared * real.sqrt(1 + odd * odd) * odd / divisor)
     b = where(flat, 4 * slope / secant_squared * real.exp(-2 * abs(x)), slope / divisor)
     return join(where(x == 0, x, a), where(y == 0, y, where(isinf(x), copysign(0.0, y), b)))

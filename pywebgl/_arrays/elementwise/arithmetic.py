@@ -64,10 +64,18 @@ reciprocal = unary(
     {"f": "1.0 / a", "d": "f64_divide(F64_ONE, a)"},
     lambda g, y, a: (-g * y * y,),
 )
+
+
+def _floored_quotient(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    quotient = np.floor_divide(a, b)
+    return np.where(np.isinf(a), np.divide(a, b), quotient) if quotient.dtype.kind == "f" else quotient
+
+
 floor_divide = binary(
     "floor_divide",
-    "x1 // x2. An integer divided by zero gives 0.",
-    np.floor_divide,
+    "x1 // x2. An integer divided by zero gives 0.\n\n"
+    "Differs: an infinity over a finite number is infinite, as in the standard, where NumPy gives NaN.",
+    _floored_quotient,
     {"fiu": "floored_quotient(a, b)", "d": "f64_floored_quotient(a, b)"},
     no_slope,
 )

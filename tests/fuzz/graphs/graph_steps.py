@@ -190,7 +190,9 @@ def binary(g, x):
         widen = "i4 u4" if promoted == np.float64 and codes & {"f2", "f4"} else ""
     other = g.scalar(dtype) if g.form.chance(0.25) and dtype == x.dtype else partner(g, x.shape, dtype)
     a, b = (x, other) if g.form.chance(0.7) else (other, x)
-    g.step(f"pw.{op}({a}, {b})" if op.isidentifier() else f"{a} {op} {b}", widen=widen)
+    text = f"pw.{op}({a}, {b})" if op.isidentifier() else f"{a} {op} {b}"
+    keeps_infinity = op == "//" and x.kind == "f"  # as the standard asks, where NumPy gives NaN
+    g.step(text, numpy=f"np.where(np.isinf({a}), {a} / {b}, {text})" if keeps_infinity else True, widen=widen)
 
 
 def outer(g, x):

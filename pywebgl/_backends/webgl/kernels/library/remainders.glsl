@@ -55,5 +55,6 @@ vec4 floored_quotient(vec4 a, vec4 b) {
     // With the remainder taken away, the quotient is a whole number but for rounding.
     vec4 fraction = select(is_finite(b), rest / abs(b), vec4(overshot));
     vec4 size = roundEven(opaque(abs(a / b)) + select(overshot, fraction, -fraction));
-    return with_sign_of(select(equal(b, vec4(0)), a / opaque(b), keep_nan(rest, size)), signed_one);
+    size = select(both(is_infinite(a), is_finite(b)), a, keep_nan(rest, size));
+    return with_sign_of(select(equal(b, vec4(0)), a / opaque(b), size), signed_one);
 }

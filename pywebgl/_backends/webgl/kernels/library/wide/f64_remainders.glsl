@@ -22,7 +22,7 @@ uvec2 f64_floored_remainder(uvec2 a, uvec2 b) {
 
 // With the remainder taken away, the quotient is a whole number but for rounding. As in Python, a half goes down.
 uvec2 f64_floored_quotient(uvec2 a, uvec2 b) {
-    uvec2 rest = pick(f64_is_zero(b), F64_ZERO, f64_truncated_remainder(a, b));
+    uvec2 rest = pick(any(bvec2(f64_is_zero(b), f64_is_infinite(a))), F64_ZERO, f64_truncated_remainder(a, b));
     uvec2 quotient = f64_divide(f64_subtract(a, rest), b);
     quotient = pick(f64_overshot(rest, b), f64_subtract(quotient, F64_ONE), quotient);
     uvec2 mask = f64_fraction_mask(quotient), fraction = quotient & mask;
