@@ -2,7 +2,7 @@
 
     python tests/standard/run_array_api_tests.py ../array-api-tests --driver mesa --max-examples 2
 
-Other arguments go to the suite's pytest. The exit status is pytest's.
+It prints each failure and the counts. The exit status is pytest's.
 """
 
 import argparse
@@ -49,7 +49,9 @@ class Results:
         failed = [row for row in self.by_test.values() if row["outcome"] == "failed"]
         counts = Counter(row["outcome"] for row in self.by_test.values())
         lines = [row["test"] + "\n    " + row["reason"].partition("\n")[0] for row in failed]
-        return "\n".join([*lines, ", ".join(f"{counts[end]} {end}" for end in ("passed", "failed", "skipped"))])
+        return "\n".join(
+            [*lines, ", ".join(f"{counts[end]} {end}" for end in ("passed", "failed", "skipped"))]
+        )
 
 
 def installed_requirements():
@@ -72,7 +74,7 @@ def run_again_in_page(driver):
     os.execve(sys.executable, command, environment)
 
 
-def run_suite(options, arguments):
+def run_suite(options):
     import pywebgl as pw
 
     pw.set_backend("numpy" if options.driver == "numpy" else "webgl")
@@ -85,30 +87,36 @@ def run_suite(options, arguments):
     settings.load_profile("seeded")
     plugins = ["-p", "pytest_jsonreport.plugin", "-p", "no:cacheprovider", "-p", "no:faulthandler"]
     fixed = ["-o", "testpaths=array_api_tests", "--capture=sys", "--disable-deadline", "--derandomize", "-q"]
-    status = pytest.main([*plugins, *fixed, "--tb=no", "-rN", "--disable-warnings", *arguments], plugins=[results])
+    chosen = [f"--max-examples={options.max_examples}", f"--tb={options.tb}", "-k", options.k]
+    status = pytest.main([*plugins, *fixed, *chosen, "-rN", "--disable-warnings"], plugins=[results])
     print(results.summary())
-    print(f"on {pw.info()['renderer']}, with {pw.stats()['draws']} draws of {pw.stats()['programs']} programs")
+    print(
+        f"on {pw.info()['renderer']}, with {pw.stats()['draws']} draws of {pw.stats()['programs']} programs"
+    )
     return status
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0], allow_abbrev=False)
+    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("suite", type=Path, help="a checkout of the suite, with its submodule")
     parser.add_argument("--driver", choices=["numpy", "gpu", "mesa", "swiftshader"], default="numpy")
     parser.add_argument("--log", type=Path, help="add each outcome to this file, and skip what passed in it")
     parser.add_argument("--shrink", action="store_true", help="look for the smallest example that fails")
-    options, arguments = parser.parse_known_args()
+    parser.add_argument("--max-examples", type=int, default=100, help="for each test (default: 100)")
+    parser.add_argument("-k", default="", metavar="EXPRESSION", help="choose tests, as for pytest")
+    parser.add_argument("--tb", default="no", metavar="STYLE", help="print tracebacks, as for pytest")
+    options = parser.parse_args()
     if not (options.suite / "array-api" / "spec").is_dir():
         parser.error(f"{options.suite} is not a checkout of array-api-tests with its submodule array-api")
     if sys.platform == "emscripten":
         sys.path.append(os.environ["SUITE_REQUIREMENTS"])
-        return run_suite(options, arguments)
+        return run_suite(options)
     sys.path.insert(0, str(ROOT))
     os.environ["SUITE_REQUIREMENTS"] = str(installed_requirements())
     if options.driver != "numpy":
         run_again_in_page(options.driver)
     sys.path.append(os.environ["SUITE_REQUIREMENTS"])
-    return run_suite(options, arguments)
+    return run_suite(options)
 
 
 if __name__ == "__main__":
