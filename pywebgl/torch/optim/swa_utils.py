@@ -11,7 +11,7 @@ from .. import nn
 from .._core.conversion import tensor
 from .._core.grad_mode import no_grad
 from .._core.tensor import Tensor
-from ..nn.modules.batchnorm import _BatchNorm
+from ..nn.modules.batchnorm import _BatchNorm  # type: ignore[import-not-found]
 from .lr_scheduler import LRScheduler
 
 __all__ = [

@@ -104,7 +104,8 @@ def _numpy_values(dtype: Any, data: Any) -> np.ndarray:
 def _fill_array(array: np.ndarray, state: Any) -> None:
     _, shape, dtype, by_columns, data = state
     values = _numpy_values(dtype, data).reshape(_only(tuple, shape))
-    array.__setstate__((1, values.shape, values.dtype, by_columns is True, data))
+    checked: Any = 1, values.shape, values.dtype, by_columns is True, data
+    array.__setstate__(checked)
 
 
 STORAGE_TYPES = {

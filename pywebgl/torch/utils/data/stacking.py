@@ -63,7 +63,7 @@ def _collect(nodes: Nodes, sources: dict[Nodes, Any], seen: set[Nodes]) -> bool:
     elif all(x.inputs for x in nodes) and type(first.op) in _STEPS:
         if all(x.op == first.op for x in nodes):
             return all(_collect(inputs, sources, seen) for inputs in _inputs(nodes))
-        if not all(type(x.op) is ir.Slice and x.op.steps == first.op[1] for x in nodes):  # type: ignore[index]
+        if type(first.op) is not ir.Slice or len({getattr(x.op, "steps", None) for x in nodes}) > 1:
             return False
         sources[nodes] = _gathered
         return _is_shared(_inputs(nodes)[0]) and all(map(_lies_inside, nodes))
