@@ -230,7 +230,12 @@ def log_softmax(x: ArrayLike, /, axis: Axes = -1) -> Array:
     x = as_array("log_softmax", x)
     wide = widened(x)
     shifted = wide - _peak("log_softmax", wide, axis)
-    return core.cast(shifted - _log_total("log_softmax", shifted, axis, True), float_type(x))
+    result = shifted - _log_total("log_softmax", shifted, axis, True)
+
+    def gradient(grad: Array, result: Array, _: Array) -> tuple[Array]:
+        return (grad - exp(result) * reduce("log_softmax", "sum", grad, axis, True),)
+
+    return core.cast(core.with_gradient(result, (wide,), gradient), float_type(x))
 
 
 def logsumexp(x: ArrayLike, /, axis: Axes = None, *, keepdims: bool = False) -> Array:
