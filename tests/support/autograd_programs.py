@@ -88,6 +88,11 @@ def writes(torch):
     table[torch.tensor([0]), torch.tensor([2])] = w[0]
     table[2].copy_(x[0])
     yield table, early, torch.autograd.grad((table**2).sum() + early.sum(), (x, w))
+    replaced = torch.zeros(2, 3)
+    first = replaced[0]
+    replaced.data = torch.ones(2, 3)
+    first += w
+    yield first.detach(), replaced.detach()
     for part in (x * 1).split(1):
         yield torch.autograd.grad(part.sum(), x, retain_graph=True)
 

@@ -36,14 +36,23 @@ def edge_of(x: Tensor) -> Edge | None:
 def _follow_base(x: Tensor, base: Tensor) -> None:
     """The base has been written, so the view's history starts again from it."""
     x._base_edge = base._edge
-    if not _is_view_of(x._array, base._array):  # `.data` was replaced
-        x._base = None
+    if _whole_of(x) is x:
         return
     enabled, mode.grad_enabled = mode.grad_enabled, True
     try:
         x._edge = run("AsStridedBackward0", lambda whole: _same_view(x, core.snapshot(whole)), (base,))._edge
     finally:
         mode.grad_enabled = enabled
+
+
+def _whole_of(x: Tensor) -> Tensor:
+    """Its base, unless that has since been given other `.data` or reshaped in place."""
+    if x._base is not None:
+        whole = x._base._array
+        if _is_view_of(x._array, whole) and (whole._root is None or whole._step in x._array._steps()):
+            return x._base
+        x._base = None
+    return x
 
 
 def _is_view_of(view: Array, x: Array) -> bool:
@@ -273,7 +282,7 @@ def _fitted(value: Array, like: Array) -> Array:
 
 
 def _write_with_history(target: Tensor, value: Tensor, name: str) -> None:
-    whole = target if target._base is None else target._base
+    whole = _whole_of(target)
     if whole._requires_grad:
         what = "a leaf Variable" if whole is target else "a view of a leaf Variable"
         raise RuntimeError(f"{what} that requires grad is being used in an in-place operation.")
