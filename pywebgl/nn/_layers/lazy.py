@@ -91,11 +91,22 @@ class _LazyConv(_Lazy):
         return shapes["weight"][0] if self.transposed else shapes["weight"][1] * self.groups
 
 
-class _LazyInstanceNorm(_Lazy):
+class _LazyNorm(_Lazy):
     _size_name = "num_features"
 
+    def __init__(
+        self,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(eps, momentum, affine, track_running_stats, bias=bias)
 
-class _LazyBatchNorm(_LazyInstanceNorm):
+
+class _LazyBatchNorm(_LazyNorm):
     def _size_of_input(self, shape: tuple[int, ...]) -> int:
         return shape[1]
 
@@ -154,19 +165,19 @@ class LazyBatchNorm3d(_LazyBatchNorm, BatchNorm3d):
     _becomes = BatchNorm3d
 
 
-class LazyInstanceNorm1d(_LazyInstanceNorm, InstanceNorm1d):
-    """`InstanceNorm1d` without `num_features`."""
+class LazyInstanceNorm1d(_LazyNorm, InstanceNorm1d):
+    """`InstanceNorm1d` without `num_features`. It is affine and tracks statistics by default."""
 
     _becomes = InstanceNorm1d
 
 
-class LazyInstanceNorm2d(_LazyInstanceNorm, InstanceNorm2d):
-    """`InstanceNorm2d` without `num_features`."""
+class LazyInstanceNorm2d(_LazyNorm, InstanceNorm2d):
+    """`InstanceNorm2d` without `num_features`. It is affine and tracks statistics by default."""
 
     _becomes = InstanceNorm2d
 
 
-class LazyInstanceNorm3d(_LazyInstanceNorm, InstanceNorm3d):
-    """`InstanceNorm3d` without `num_features`."""
+class LazyInstanceNorm3d(_LazyNorm, InstanceNorm3d):
+    """`InstanceNorm3d` without `num_features`. It is affine and tracks statistics by default."""
 
     _becomes = InstanceNorm3d
