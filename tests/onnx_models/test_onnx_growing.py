@@ -128,6 +128,31 @@ def test_a_table_of_positions_that_ends_only_shortens_the_span(plans):
     assert len(decode(model, counts, expected_steps(model, counts), plans, True)) <= 7
 
 
+FED_LENGTHS = {
+    "GroupQueryAttention": """g (float[2,1,48] x, float[2,2,P,8] past, int32[2] last, int32 total)
+        => (float[] y, float[] present) {
+        y, present, v = com.microsoft.GroupQueryAttention<num_heads = 2, kv_num_heads = 2>(
+            x, "", "", past, past, last, total)
+    }""",
+    "Attention": """g (float[2,1,48] x, float[2,2,2,P,8] past, int32[2] last, int32 total)
+        => (float[] y, float[] present) {
+        y, present = com.microsoft.Attention<num_heads = 2, unidirectional = 1>(x, w, b, last, past)
+    }""",
+}
+
+
+@pytest.mark.parametrize("name", FED_LENGTHS)
+def test_lengths_that_are_fed_cost_no_plan(plans, name):
+    model = build(FED_LENGTHS[name], w=normal(48, 48) / 7, b=normal(48))
+    session, past = InferenceSession(model), normal(*[2] * (name == "Attention"), 2, 2, 3, 8)
+    for total in range(4, 10):
+        feed = {"x": normal(2, 1, 48, seed=total), "past": past, "total": np.array(total, np.int32)}
+        feed["last"] = np.full(2, total - 1, np.int32)
+        y, past = session.run(None, feed)
+        assert_same([y, past], reference(model, feed))
+    assert len(plans) == 1
+
+
 def test_a_bad_feed_is_named_and_costs_no_later_plan(plans):
     session, (_, feed) = InferenceSession(decoder("by hand")), feeds([5, 1])
     feed |= dict.fromkeys(("past_k", "past_v"), normal(2, 2, 5, 8))

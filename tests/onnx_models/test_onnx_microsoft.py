@@ -1,8 +1,9 @@
 """onnxruntime's own operators, against onnxruntime."""
 
+import numpy as np
 import pytest
-from microsoft_nodes import CASES, FUSED_CASES, one_node
-from model_text import assert_same, reference
+from microsoft_nodes import CASES, CODES, FUSED_CASES, SKIP, TOKENS, X, one_node
+from model_text import assert_same, normal, reference
 
 from pywebgl.onnx import InferenceSession
 
@@ -28,9 +29,16 @@ def test_one_case_of_each_fused_operator(host):
 
 
 def test_a_quantised_table_with_three_axes():
-    from microsoft_nodes import CODES, TOKENS, normal
-
     inputs = [CODES.reshape(6, 2, 16), TOKENS, normal(6, 2, 2), CODES[:, :2, None]]
     test_fused_operators_on_numpy(
         ("GatherBlockQuantized", inputs, {"block_size": 16, "quantize_axis": 2}, [0])
     )
+
+
+def test_packed_heads_give_what_separate_ones_do():
+    """onnxruntime takes these forms only on CUDA."""
+    q, k, v = (x.reshape(2, 5, 2, 4) for x in (X, SKIP, -SKIP))
+    expected = reference(one_node("MultiHeadAttention", [X, SKIP, -SKIP], {"num_heads": 2}, [0]), {"x0": X})
+    for inputs in ([np.stack([q, k, v], 3)], [X, np.stack([k, v], 3)]):
+        session = InferenceSession(one_node("MultiHeadAttention", inputs, {"num_heads": 2}, [0]))
+        assert_same(session.run(None, {"x0": inputs[0]}), expected)

@@ -101,7 +101,17 @@ def quantised_lstm(ways, scales, **attributes):
     """Of one sequence, because onnxruntime's rounding depends on how its threads share a batch."""
     weights = [rng.integers(-64, 64, size=(ways, rows, 12), dtype=np.int8) for rows in (8, 3)]
     scaling = [np.full(scales, 0.01, np.float32) + abs(normal(*scales)) / 300, np.zeros(scales, np.int8)]
-    inputs = [X[0][:, None], *weights, normal(ways, 24), None, normal(ways, 1, 3), None, None, *scaling, *scaling]
+    inputs = [
+        X[0][:, None],
+        *weights,
+        normal(ways, 24),
+        None,
+        normal(ways, 1, 3),
+        None,
+        None,
+        *scaling,
+        *scaling,
+    ]
     return "DynamicQuantizeLSTM", inputs, {"hidden_size": 3, **attributes}, [0, 1, 2]
 
 
@@ -116,6 +126,8 @@ FUSED_CASES = [
     grouped(1, 6, [7, 7], smooth_softmax=1),
     grouped(1, 6, [7, 7], np.int64([[2], [9]]), normal(2, 1, 1, 7), do_rotary=1),
     grouped(1, 6, [7, 7], None, None, normal(4)),
+    (*grouped(1, 6, [7, 7], qk_output=1)[:3], [0, 1, 2, 3]),
+    (*grouped(1, 6, [7, 7], qk_output=2)[:3], [0, 1, 2, 3]),
     ("MultiHeadAttention", [X, SKIP[:, :4], -SKIP[:, 1:], W[0]], {"num_heads": 2}, [0]),
     ("MultiHeadAttention", [X, SKIP, -SKIP, None, MASK, normal(1, 2, 5, 5)], {"num_heads": 2}, [0]),
     ("MultiHeadAttention", [X, PAST, OTHER_PAST, W[0]], {"num_heads": 2, "scale": 0.2}, [0]),
