@@ -1,0 +1,1 @@
+"""Stands in for Matplotlib, under either package. It draws nothing."""

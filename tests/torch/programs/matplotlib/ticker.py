@@ -1,0 +1,2 @@
+def MultipleLocator(base):
+    return None

@@ -1,0 +1,3 @@
+"""Stands in for the little of torchvision that the tutorials use, under either package."""
+
+from . import datasets, models, transforms, utils  # noqa: F401
