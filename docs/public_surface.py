@@ -21,12 +21,18 @@ MODULES = {
     "nn": "pywebgl.nn",
     "F": "pywebgl.nn.functional",
     "init": "pywebgl.nn.init",
+    "utils": "pywebgl.nn.utils",
+    "rnn": "pywebgl.nn.utils.rnn",
+    "parametrize": "pywebgl.nn.utils.parametrize",
+    "parametrizations": "pywebgl.nn.utils.parametrizations",
     "optim": "pywebgl.optim",
     "lr_scheduler": "pywebgl.optim.lr_scheduler",
     "onnx": "pywebgl.onnx",
     "models": "pywebgl.models",
 }
-_PLUGIN = "pywebgl.pytest_plugin"  # it has no names of its own
+_PLAIN_FILES = ("rnn", "parametrize", "parametrizations")  # whose `dir` also shows what they import
+# The plugin has no names of its own, and those of `torch` are PyTorch's.
+_UNLISTED = ("pywebgl.pytest_plugin", "pywebgl.torch")
 # Classes that users cannot import, but whose objects they are given.
 RETURNED = {
     "pw": (
@@ -110,8 +116,8 @@ def entries() -> list[Entry]:
     found = []
     for short, path in MODULES.items():
         module = importlib.import_module(path)
-        for name in {*dir(module), *getattr(module, "__all__", ())}:
-            if not name.startswith("_") and f"{path}.{name}" not in (*MODULES.values(), _PLUGIN):
+        for name in {*(() if short in _PLAIN_FILES else dir(module)), *getattr(module, "__all__", ())}:
+            if not name.startswith("_") and f"{path}.{name}" not in (*MODULES.values(), *_UNLISTED):
                 item = getattr(module, name)
                 kind = "class" if _is_ours(item) else "function" if inspect.isroutine(item) else "value"
                 if short == "pw" and name in (*borrowed.__all__, "ndarray"):  # NumPy's own, and `Array`

@@ -17,8 +17,9 @@ Generated from the docstrings by `python -m docs.write_reference`. Other names a
 ```python
 import pywebgl as pw
 import pywebgl.nn.functional as F
-from pywebgl import fft, linalg, nn, onnx, optim, random
-from pywebgl.nn import init
+from pywebgl import fft, linalg, models, nn, onnx, optim, random
+from pywebgl.nn import init, utils
+from pywebgl.nn.utils import parametrizations, parametrize, rnn
 from pywebgl.optim import lr_scheduler
 ```
 """
@@ -85,7 +86,9 @@ def sections() -> dict[str, list[tuple[list[str], str]]]:
     for entry in everything:
         if "." not in entry.name:
             rows = found.setdefault(section_of(entry), {})
-        if entry.kind == "value":
+        if entry.kind == "value" and entry.module != "pw":
+            rows[entry.name] = [entry.name], "NumPy's own."
+        elif entry.kind == "value":
             text = "NumPy's types, numbers, settings and index tricks. `ndarray` is `Array`."
             rows.setdefault("values", ([], text))[0].append(entry.name)
         elif entry.kind != "attribute" and not is_the_call(entry):

@@ -27,7 +27,7 @@ def test_no_imported_name_is_public():
     values = {*constants.__all__, *borrowed.__all__, *grids.__all__, "exceptions", "ndarray", "testing"}
     for entry in public_surface.entries():
         if entry.kind == "value":
-            assert entry.module == "pw" and entry.name in values
+            assert entry.name in (values if entry.module == "pw" else {"LinAlgError"})
         elif entry.kind == "function":
             assert entry.item.__module__.startswith("pywebgl"), entry.name
 
