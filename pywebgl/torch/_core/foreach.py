@@ -24,7 +24,8 @@ def over_lists(name: str) -> Callable[..., Any]:
         if not tensors or not isinstance(tensors, (list, tuple)):
             raise RuntimeError(f"{name}: expects a list of at least one tensor")
         if op.startswith("addc") and len(args) == 3:
-            args, kwargs["value"] = args[:2], args[2]
+            kwargs["value"] = args[2]
+            args = args[:2]
         if any(isinstance(x, (list, tuple)) and len(x) != len(tensors) for x in (*args, *kwargs.values())):
             raise RuntimeError(f"{name}: the lists must have the same length")
         results = [
