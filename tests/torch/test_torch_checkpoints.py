@@ -140,10 +140,11 @@ def test_no_code_is_run(real, tmp_path):
         (b"\x80\x02ctorch\nSize\n}b.", "refused"),
         (b"\x80\x02\x82\x01.", "EXT1"),
         (b"\x80\x02)" + b"\x85" * 10**5 + b".", "nests deeper"),
+        (b"\x80\x02]q\x00" + b"h\x00]q\x00a" * 10**5 + b".", "already in use"),
         (b"\x80\x02})" + b"q\x00h\x00\x86" * 60 + b"Ns.", "a key has more"),
         (b"\x80\x04\x8e" + (2**40).to_bytes(8, "little"), "passes the end"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_malformed_pickles_are_refused(text, message):
     with pytest.raises((RuntimeError, pickle.UnpicklingError), match=message):

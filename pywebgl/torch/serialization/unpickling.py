@@ -44,6 +44,7 @@ class Unpickler:
         self._memo: dict[int, Any] = {}
         self._depths: dict[int, tuple[Any, int]] = {}  # by id, with the object, so that no other takes its id
         self._fills: dict[int, Any] = {}
+        self._placed: dict[int, Any] = {}  # what is inside something else, by id
 
     def load(self, file: Any) -> Any:
         for opcode, argument, _ in pickletools.genops(file):
@@ -62,8 +63,19 @@ class Unpickler:
         depth = max([self._depths.get(id(item), (None, 0))[1] for item in items], default=0) + 1
         if depth > _MOST_NESTING:
             raise ValueError(f"it nests deeper than {_MOST_NESTING} levels")
-        if isinstance(container, (tuple, list, dict, set, frozenset)) or id(container) in self._fills:
+        self._placed |= {id(item): item for item in items if self._is_container(item)}
+        if self._is_container(container):
             self._depths[id(container)] = container, max(depth, self._depths.get(id(container), (None, 0))[1])
+        return container
+
+    def _is_container(self, item: Any) -> bool:
+        return isinstance(item, (tuple, list, dict, set, frozenset)) or id(item) in self._fills
+
+    def _growing(self, items: Any) -> Any:
+        """The top of the stack, which takes the items. Its depth must not yet have counted in another's."""
+        container = self._holding(self._stack[-1], items)
+        if id(container) in self._placed:
+            raise UnpicklingError("it fills a container that is already in use, as one that holds itself is")
         return container
 
     def _do(self, name: str, argument: Any) -> None:
@@ -86,7 +98,7 @@ class Unpickler:
                 stack.append(self._holding(tuple(items), items))
             case "APPEND" | "APPENDS" | "SETITEM" | "SETITEMS" | "ADDITEMS":
                 items = self._take(_OPERANDS.get(name))
-                _add(name, self._holding(stack[-1], items), items)
+                _add(name, self._growing(items), items)
             case "GLOBAL" | "STACK_GLOBAL":
                 stack.append(self._named(".".join(argument.split(" ") if argument else self._take(2))))
             case "REDUCE" | "NEWOBJ":
@@ -101,7 +113,7 @@ class Unpickler:
                 state = stack.pop()
                 if id(stack[-1]) not in self._fills:
                     raise UnpicklingError(f"it asks to set up a {type(stack[-1]).__name__}, which is refused")
-                self._fills[id(stack[-1])][1](self._holding(stack[-1], [state]), state)
+                self._fills[id(stack[-1])][1](self._growing([state]), state)
             case "BINPERSID":
                 stack.append(self._persistent(stack.pop()))
             case "SHORT_BINSTRING" | "BINSTRING":  # of Python 2
