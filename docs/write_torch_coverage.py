@@ -64,7 +64,7 @@ def page() -> str:
     verdicts = op_db_report.verdicts(op_db_report.offered_entries())
     counts = {name: (len(x["matched"]), len(x["refused"])) for name, x in verdicts.items()}
     covered, every = op_db_report.covered(verdicts), set(op_db_cases.entries().values())
-    modules = module_db_checks.coverage()
+    modules = module_db_checks.coverage(most=12)
     classes = [name for name, (matched, refused) in modules.items() if matched > refused]
 
     totals, sections = [], []

@@ -23,6 +23,7 @@ torch.where(x > 0), torch.where(x > 0, 1.0, 0), x.nonzero(as_tuple=True), torch.
 torch.einsum(x, [0, 1], x, [2, 1], [2, 0]), torch.einsum("...j,kj->k", x, x), torch.chain_matmul(x, x.T, x)
 torch.cat([x, torch.tensor([])]), torch.cat([ids, x[0]]), torch.stack([ids[0], x[0, 0].double()])
 x.half().mul(1e5).isinf(), x.half().div(1e5), ids.byte() > 300, ids.int().sum(), ids.int().clamp(max=0.5)
+(x / 0) // 2, torch.floor_divide(x / 0, ids[:, None]), (x / 0).div(-3, rounding_mode="floor"), torch.inf // x, x // torch.inf
 torch.hann_window(5), torch.hamming_window(5, False, 0.6, 0.4), torch.blackman_window(4), torch.bartlett_window(1)
 torch.kaiser_window(5, True, 3.0), x[:, :3].add(torch.eye(3)).slogdet(), torch.fft.fftfreq(5, 0.5), torch.fft.rfftfreq(4, dtype=torch.float64)
 torch.vander(ids), torch.vander(x[0], 3, True), torch.frombuffer(bytearray(range(8)), dtype=torch.int16, offset=2)

@@ -45,6 +45,15 @@ def matmul(a: Array, b: Array) -> Array:
     return products.matmul(a, b)
 
 
+def floor_divide(a: Any, b: Any) -> Array:
+    """An infinity over anything but zero is NaN in PyTorch."""
+    result = elementwise.floor_divide(a, b)
+    if result.dtype.kind != "f":
+        return result
+    is_infinite = elementwise.isinf(converted(a, result.dtype, result))
+    return elementwise.where(is_infinite & (b != 0), np.nan, result)
+
+
 def _power(a: Any, b: Any) -> Array:
     if type(b) is int and b < 0 and a.dtype.kind not in "fc":
         raise RuntimeError("Integers to negative integer powers are not allowed.")
@@ -87,7 +96,7 @@ _define("add", "add", _promoting(elementwise.add))
 _define("sub", "sub", _promoting(elementwise.subtract))
 _define("mul", "mul", _promoting(elementwise.multiply))
 _define("truediv", "div", _promoting(elementwise.divide, floating=True))
-_define("floordiv", "floor_divide", _promoting(elementwise.floor_divide))
+_define("floordiv", "floor_divide", _promoting(floor_divide))
 _define("mod", "remainder", _promoting(elementwise.remainder))
 _define("pow", "pow", _power)
 _define("matmul", "mm", matmul)

@@ -80,10 +80,10 @@ def _settle(leaf: Array) -> None:
 class Call:
     """The inputs that an operator has taken so far."""
 
-    __slots__ = ("edges", "has_double", "inputs", "reads", "shared", "sources", "tape", "tracks")
+    __slots__ = ("edges", "has_double", "inputs", "is_view", "reads", "shared", "sources", "tape", "tracks")
 
-    def __init__(self, tracks: bool, reads: bool) -> None:
-        self.tracks, self.reads, self.has_double = tracks, reads, False
+    def __init__(self, tracks: bool, reads: bool, is_view: bool = False) -> None:
+        self.tracks, self.reads, self.is_view, self.has_double = tracks, reads, is_view, False
         self.inputs: dict[Node, tuple[Tensor, Edge | None]] = {}
         self.sources: list[Node] = []
         self.edges: list[Edge] = []
@@ -102,7 +102,7 @@ class Call:
         if x._requires_grad and (array._value.data is None or array._value.op is CONSTANT):
             _settle(array)
         edge, node = edge_of(x), array._node
-        if node.op is JOIN and self.reads:
+        if node.op is JOIN and not self.is_view:
             # Its parts must be its own: z.conj() shares one with z, and a constant one would be folded away.
             node = joined(
                 *[
@@ -170,7 +170,7 @@ def run(
     double precision that no argument had or named is taken for pywebgl's own widening, and undone. Without
     `pulls`, no NumPy array that shares the arguments' memory is looked at.
     """
-    inputs, outer = Call(differentiable and mode.grad_enabled, pulls), mode.call
+    inputs, outer = Call(differentiable and mode.grad_enabled, pulls, view), mode.call
     mode.call, defers = inputs, state.defers
     try:
         if view:

@@ -7,13 +7,14 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.complex_numbers.parts import join
+from .._core.arithmetic import floor_divide
 from .._core.operator import promoted
 from .arguments import Operand, as_floats, operands, real_only
 from .defining import define, offered
 
 # Its names, its function, how its operands are promoted, and whether it has an in-place form.
 _PAIRS: list[tuple[str, Callable[..., Array], Callable[..., list[Any]], bool]] = [
-    ("floor_divide", pw.floor_divide, operands, True),
+    ("floor_divide", floor_divide, operands, True),
     ("remainder", pw.remainder, operands, True),
     ("fmod", pw.fmod, operands, True),
     ("maximum", pw.maximum, operands, False),
@@ -92,7 +93,7 @@ def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> 
         return _scaling(pw.divide, input, other)
     a, b = promoted(input, other)
     if rounding_mode == "floor":
-        return a // b
+        return floor_divide(a, b)
     if rounding_mode != "trunc":
         raise RuntimeError(f"div: rounding_mode is None, 'trunc' or 'floor', not {rounding_mode!r}")
     return pw.trunc(a / b) if a.dtype.kind == "f" else (a - pw.fmod(a, b)) // b

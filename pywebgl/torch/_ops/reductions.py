@@ -49,7 +49,7 @@ def sum_to_size(input: Array, *size: Any) -> Array:
     shape = sizes(size)
     if pw.broadcast_shapes(shape, input.shape) != input.shape:
         raise RuntimeError(f"sum_to_size: the size {shape} does not broadcast to {input.shape}")
-    if shape == input.shape:
+    if shape and shape == input.shape:
         return input
     padded = (1,) * (input.ndim - len(shape)) + shape
     return core.reshape(sum(input, [at for at, size in enumerate(padded) if size == 1], True), shape)
