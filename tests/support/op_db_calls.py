@@ -38,6 +38,11 @@ def _pseudo_inverse(torch, a, *factor, **options):
     return torch.linalg.pinv(a + a.mH if options.get("hermitian") else a, **options)
 
 
+def _hermitian(name):
+    """Only the Hermitian part of the gradient by a Hermitian matrix means anything."""
+    return lambda torch, a, **options: find(torch, name)((a + a.mH) / 2, **options)
+
+
 def _table_first(name):
     return lambda torch, table, ids, **options: getattr(torch.nn.functional, name)(ids, table, **options)
 
@@ -64,6 +69,7 @@ CALLS = {
     # random, and settles on one answer only after many rounds.
     "svd_lowrank": lambda torch, a, b, **options: torch.svd_lowrank(a @ b.mT, niter=60, **options),
     "pca_lowrank": lambda torch, a, b, **options: torch.pca_lowrank(a @ b.mT, niter=60, **options),
+    **{name: _hermitian(name) for name in ("cholesky", "linalg.cholesky", "linalg.cholesky_ex")},
     "linalg.pinv": _pseudo_inverse,
     **{f"nn.functional.{name}": _table_first(name) for name in ("embedding", "embedding_bag")},
     **{f"nn.functional.fractional_max_pool{rank}d": _fixed_fractions(rank) for rank in (2, 3)},
@@ -133,12 +139,6 @@ def _qr(torch, result, *_, **__):
     return (q @ r, (q.mH @ q).detach(), r.detach().abs()) if q.ndim > 1 else (q, r.detach().abs())
 
 
-def _real_diagonal(torch, factor, *_, **__):
-    """The diagonal cannot leave the real line, so the gradient by its imaginary part means nothing."""
-    diagonal = factor.diagonal(0, -2, -1)
-    return factor + torch.diag_embed(diagonal.real - diagonal)
-
-
 def _median(torch, result, x, dim=None, keepdim=False):
     return result if dim is None else _ranked(torch, result, x, 0, dim)
 
@@ -166,9 +166,6 @@ INVARIANTS = {
     "linalg.eigvals": _spectrum,
     "linalg.qr": _qr,
     "qr": _qr,
-    "cholesky": _real_diagonal,
-    "linalg.cholesky": _real_diagonal,
-    "linalg.cholesky_ex": lambda torch, result, *_, **__: (_real_diagonal(torch, result[0]), result[1]),
     **dict.fromkeys(
         ["svd_lowrank", "pca_lowrank"], lambda torch, x, *_, **__: (x[0] * x[1][..., None, :]) @ x[2].mH
     ),

@@ -11,8 +11,7 @@ TYPES = ("float32", "float64", "int64", "bool", "complex64")
 
 # On their samples PyTorch's own float32 loses more digits than the tolerance allows.
 _ILL_CONDITIONED = {
-    *("cholesky", "linalg.cholesky", "linalg.cholesky_ex", "linalg.householder_product", "logcumsumexp"),
-    "cov",
+    *("cov", "linalg.householder_product", "logcumsumexp"),
     *("nn.functional.ctc_loss", "nn.functional.layer_norm"),
 }
 

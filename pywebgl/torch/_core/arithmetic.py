@@ -10,7 +10,7 @@ from ..._arrays.array import Array
 from ..._arrays.convert import from_host
 from ..._ir.dtypes import FLOAT16, FLOAT32
 from .calls import run, store
-from .operator import composite, promoted
+from .operator import composite, converted, promoted
 from .overriding import overridable
 from .tensor import Tensor, wrap
 
