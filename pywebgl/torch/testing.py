@@ -75,9 +75,9 @@ def assert_close(
             raise TypeError(
                 f"assert_close: cannot compare a {type(first).__name__} with a {type(second).__name__}"
             )
-        a, b = (np.asarray(x.detach().clone() if kind is Tensor else x) for x in (first, second))
+        a, b = (np.asarray(x.detach().clone() if isinstance(x, Tensor) else x) for x in (first, second))
         attributes = [("shape", a.shape, b.shape), *[("dtype", a.dtype, b.dtype)] * check_dtype]
-        if check_stride and kind is Tensor:
+        if check_stride and isinstance(first, Tensor) and isinstance(second, Tensor):
             attributes.append(("stride()", first.stride(), second.stride()))
         unequal = [
             f"The values for attribute {x!r} do not match: {y} != {z}." for x, y, z in attributes if y != z

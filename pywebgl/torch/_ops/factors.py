@@ -231,5 +231,6 @@ def relative_cutoff(
     share = pw.asarray(rtol, a.real.dtype, device=a.device)
     if atol is None or not a.size:
         return share
-    largest = pw.linalg.svd(core.detached(a), compute_uv=False, hermitian=hermitian)[..., 0]
+    a = core.detached(a)
+    largest = abs(pw.linalg.eigvalsh(a)).max(-1) if hermitian else pw.linalg.svdvals(a)[..., 0]
     return pw.maximum(share, pw.where(largest > 0, atol / largest, 0))

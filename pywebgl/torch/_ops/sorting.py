@@ -144,7 +144,8 @@ def bucketize(input: Operand, boundaries: Array, *, out_int32: bool = False, rig
 def isin(
     elements: Operand, test_elements: Operand, *, assume_unique: bool = False, invert: bool = False
 ) -> Array:
-    return pw.isin(*promoted(elements, test_elements), invert=invert)
+    values, members = promoted(elements, test_elements)
+    return pw.isin(values, members, invert=invert)
 
 
 def _asked(values: Array, inverse: Array, counts: Array, return_inverse: bool, return_counts: bool) -> Any:
