@@ -39,11 +39,6 @@ def _svdvals_rule(grad: Array, a: Array, u: Array, v: Array) -> Array:
     return (u[:, :, : grad.shape[1]] * grad[:, None]) @ adjoint(v)
 
 
-def _over(part: Array, gap: Array) -> Array:
-    """Equal or zero singular values do no harm while no gradient comes through their vectors."""
-    return part / where((gap == 0) & (part == 0), 1, gap)
-
-
 def _svd_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     values, u, v = results
     size = values.shape[1]
@@ -51,11 +46,11 @@ def _svd_rule(grads: Arrays, results: Arrays, a: Array) -> Arrays:
     across, down = values[:, None], values[:, :, None]
     left, right = adjoint(u) @ by_u, adjoint(v) @ grads[2]
     first, second = left - adjoint(left), right - adjoint(right)
-    middle = with_diagonal(_over(first + second, with_diagonal(across - down, 1)), 2 * grads[0][:, None])
+    middle = with_diagonal((first + second) / with_diagonal(across - down, 1), 2 * grads[0][:, None])
     sums = across + down if is_complex(a) else with_diagonal(across + down, 1)  # real vectors have no phase
-    inside = u @ ((middle + _over(first - second, sums)) * 0.5)
+    inside = u @ ((middle + (first - second) / sums) * 0.5)
     if a.shape[1] > size:
-        inside = inside + _over(by_u - u @ left, across)
+        inside = inside + (by_u - u @ left) / across
     return [inside @ adjoint(v)]
 
 

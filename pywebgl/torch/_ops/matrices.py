@@ -7,6 +7,7 @@ from typing import Any
 import pywebgl as pw
 
 from ..._arrays import Array, core
+from ..._lazy import state
 from . import factors
 from .arguments import inexact, real_only
 from .defining import define, offered
@@ -79,12 +80,12 @@ def svd_lowrank(
     A: Array, q: int | None = 6, niter: int | None = 2, M: Array | None = None
 ) -> tuple[Any, ...]:
     """The leading part of the exact decomposition, which PyTorch's random method approaches."""
-    return tuple(
-        [
-            part[..., : 6 if q is None else q]
-            for part in svd(real_only("svd_lowrank", A if M is None else A - M))
-        ]
-    )
+    x = real_only("svd_lowrank", A if M is None else A - M)
+    if state.tapes and x.size:  # singular values of exactly zero, though dropped, would make the gradient NaN
+        u, values, v = svd(core.detached(x))
+        nudges = values[..., :1] * (1 + core.coordinate(values, values.ndim - 1)) * float(pw.finfo(x).eps)
+        x = x + (u * nudges[..., None, :] * 2) @ adjoint(v)
+    return tuple([part[..., : 6 if q is None else q] for part in svd(x)])
 
 
 @offered(method=False)
