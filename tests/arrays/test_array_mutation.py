@@ -129,7 +129,7 @@ def test_a_failed_write_changes_nothing():
         (ValueError, lambda: operator.setitem(x, slice(2), [1, 2, 3])),
         (ValueError, lambda: operator.setitem(x, x > 0, [1, 2, 3])),
         (ValueError, lambda: operator.setitem(pw.broadcast_to(x, (2, 3)), 0, 9)),
-        (OverflowError, lambda: operator.setitem(x, 0, 2**31)),
+        (OverflowError, lambda: operator.setitem(x, 0, 2**63)),
         (IndexError, lambda: operator.setitem(x, [0, 3], 9)),
     ]:
         with pytest.raises(error):

@@ -45,12 +45,19 @@ class MultiheadAttention(Layer):
             ("bias_v", add_bias_kv, (1, 1, embed_dim)),
         ):
             self.register_parameter(name, self._new_parameter(*shape) if present else None)
+        self._reset_inputs()  # before `out_proj` draws, so that a seed keeps its weights
         self.out_proj = self._own(Linear)(embed_dim, embed_dim, bias)
-        self._reset_parameters()
+        self._reset_output_bias()
 
     def _reset_parameters(self) -> None:
-        if self.in_proj_bias is not None:
+        self._reset_inputs()
+        self._reset_output_bias()
+
+    def _reset_output_bias(self) -> None:
+        if self.out_proj.bias is not None:
             self._on_values(init.zeros_, self.out_proj.bias)
+
+    def _reset_inputs(self) -> None:
         for name, parameter in self.named_parameters(recurse=False):
             fill = init.xavier_uniform_ if name.endswith("weight") else init.xavier_normal_
             self._on_values(init.zeros_ if name == "in_proj_bias" else fill, parameter)

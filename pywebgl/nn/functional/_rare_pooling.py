@@ -1,8 +1,8 @@
 """Power-average and fractional pooling, and the inverse of max pooling."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import pywebgl as pw
 
@@ -30,7 +30,42 @@ __all__ = [
 ]
 
 
-def _lp_pool(rank: int) -> Callable[..., Array]:
+class LpPool(Protocol):
+    def __call__(
+        self,
+        input: ArrayLike,
+        norm_type: float,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        ceil_mode: bool = False,
+    ) -> Array: ...
+
+
+class MaxUnpool(Protocol):
+    def __call__(
+        self,
+        input: ArrayLike,
+        indices: ArrayLike,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        output_size: Sequence[int] | None = None,
+    ) -> Array: ...
+
+
+class FractionalMaxPool(Protocol):
+    def __call__(
+        self,
+        input: ArrayLike,
+        kernel_size: Sizes,
+        output_size: Sizes | None = None,
+        output_ratio: float | Sequence[float] | None = None,
+        return_indices: bool = False,
+        _random_samples: ArrayLike = None,
+    ) -> Any: ...
+
+
+def _lp_pool(rank: int) -> LpPool:
     op = f"lp_pool{rank}d"
 
     def function(
@@ -55,7 +90,7 @@ def _lp_pool(rank: int) -> Callable[..., Array]:
     return named(function, op, function.__doc__)
 
 
-def _max_unpool(rank: int) -> Callable[..., Array]:
+def _max_unpool(rank: int) -> MaxUnpool:
     op = f"max_unpool{rank}d"
 
     def function(
@@ -101,7 +136,7 @@ def _fractional_size(op: str, extents: Shape, output_size: Sizes | None, output_
     return per_axis(op, "output_size", output_size, len(extents))
 
 
-def _fractional_max_pool(rank: int) -> Callable[..., Any]:
+def _fractional_max_pool(rank: int) -> FractionalMaxPool:
     op = f"fractional_max_pool{rank}d"
 
     def function(
