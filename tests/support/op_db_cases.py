@@ -125,7 +125,8 @@ def cases(full_name, most=(None, None)):
             differentiate = entry.supports_autograd and dtype in entry.supported_backward_dtypes("cpu")
             differentiate &= dtype.is_floating_point or dtype.is_complex
             torch.manual_seed(0)
-            samples = list(entry.sample_inputs("cpu", dtype, requires_grad=differentiate, set_seed=False))
+            # Not `sample_inputs`, which inspects the whole stack of calls and is slow under pytest.
+            samples = list(entry.sample_inputs_func(entry, "cpu", dtype, differentiate))
             for number, sample in _spread(samples, cap):
                 try:
                     found.append(_case(entry, f"{full_name} {name} #{number}", sample, differentiate))
@@ -141,7 +142,7 @@ def bad_calls(full_name):
         return found
     with warnings.catch_warnings(), torch.random.fork_rng([]):
         warnings.simplefilter("ignore")
-        for error in entry.error_inputs("cpu"):
+        for error in entry.error_inputs_func(entry, "cpu"):
             sample = error.sample_input
             try:
                 arguments, keywords = mapped(_encoded, ((sample.input, *sample.args), sample.kwargs))
