@@ -118,7 +118,8 @@ else:  # a type checker would take a computed list to be empty, and any name to 
 
     def __getattr__(name: str) -> object:
         if name not in _LATER:
-            if name.startswith("_"):  # Python's own tools probe for these
+            # Python's own tools probe for the first kind, and `from pywebgl import nn` for the second.
+            if name.startswith("_") or name in ("models", "nn", "onnx", "optim", "torch"):
                 raise AttributeError(f"module 'pywebgl' has no attribute {name!r}")
             raise _import_module("._arrays.absent", __name__).missing(__name__, name, __all__)
         module = _import_module(_LATER[name], __name__)

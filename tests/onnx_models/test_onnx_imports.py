@@ -24,5 +24,5 @@ def test_only_what_a_model_uses_is_imported():
     before, after = (set(line.split()) for line in output.stdout.decode().splitlines())
     assert not [name for name in before if ".nn" in name or name.endswith("activations")]
     assert {name.rpartition(".")[2] for name in after - before} == {
-        *("activations", "common", "nn", "_later", "functional", "_activations", "_arguments")
+        *("activations", "common", "nn", "_later", "functional", "_activations", "_arguments", "_positions")
     }

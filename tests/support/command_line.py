@@ -41,6 +41,8 @@ class Running(subprocess.Popen):
 
     def __init__(self, folder, *arguments, command=PYWEBGL, **variables):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:  # as in a shell's background
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         super().__init__(
             [*command, *arguments], start_new_session=True, **pipes, **_options(folder, variables)
         )

@@ -1,6 +1,6 @@
 """Every layer against the samples of PyTorch's `module_db`: printed form, state, results and gradients.
 
-With --full, each class runs up to 12 samples of each type and mode. PYWEBGL_ALL_SAMPLES=1 runs them all.
+With --full, each class runs up to 12 samples of each type and mode. PYWEBGL_SAMPLES=all runs them all.
 """
 
 import os
@@ -37,7 +37,7 @@ def test_a_sample_of_every_class():
 
 @pytest.mark.slow
 def test_the_samples_of_every_class():
-    counts = checks.coverage(None if os.environ.get("PYWEBGL_ALL_SAMPLES") else 12)
+    counts = checks.coverage(None if os.environ.get("PYWEBGL_SAMPLES") == "all" else 12)
     assert [name for name, (matched, refused) in counts.items() if refused or not matched] == []
 
 

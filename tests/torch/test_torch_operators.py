@@ -116,9 +116,21 @@ def test_errors_name_their_cause(text):
     "arguments",
     [
         *("x, x + 1e-6", "x, x + 1e-3", "x, x + 1e-3, rtol=0, atol=1e-2", "x, x + 1, rtol=1", "x, x.T"),
-        *("x, x.double()", "x, x.double(), check_dtype=False", "x.double(), x.double() + 1e-6", "ids, ids + 1"),
+        *(
+            "x, x.double()",
+            "x, x.double(), check_dtype=False",
+            "x.double(), x.double() + 1e-6",
+            "ids, ids + 1",
+        ),
         *("x.log(), x.log()", "x.log(), x.log(), equal_nan=True", "x / 0, x / 0", "z, z + 1e-3j", "x, 1.0"),
-        *("[x, {1: ids}], [x, {1: ids}]", "[x], [x, x]", "{1: x}, {2: x}", "1.0, 1.0 + 1e-9", "1.0, 1.1", "1, 1.0"),
+        *(
+            "[x, {1: ids}], [x, {1: ids}]",
+            "[x], [x, x]",
+            "{1: x}, {2: x}",
+            "1.0, 1.0 + 1e-9",
+            "1.0, 1.1",
+            "1, 1.0",
+        ),
         "x.T, x.T.contiguous(), check_stride=True",
     ],
 )
@@ -137,8 +149,8 @@ def test_assert_close_decides_as_pytorch_does(arguments):
 @pytest.mark.slow
 def test_every_operator_has_a_test():
     """It is in the database, is another name for one that is, or is called by a test in this folder."""
-    from op_db_cases import database
     from op_db_calls import find
+    from op_db_cases import database
 
     known = {name for x in database().values() for name in (x.name, *[alias.name for alias in x.aliases])}
     tested = {id(find(owner, name)) for name in known for owner in (ours, ours.Tensor)}
@@ -148,7 +160,10 @@ def test_every_operator_has_a_test():
         f"{owner.__name__}.{name}"
         for owner in spaces
         for name in getattr(owner, "__all__", None) or dir(owner)
-        if "._ops." in f"{getattr(item := getattr(owner, name), '__module__', '')}." or owner not in spaces[:2]
-        if not name.startswith("_") and id(item) not in tested and not {name, name.rstrip("_")} & (known | words)
+        if "._ops." in f"{getattr(item := getattr(owner, name), '__module__', '')}."
+        or owner not in spaces[:2]
+        if not name.startswith("_")
+        and id(item) not in tested
+        and not {name, name.rstrip("_")} & (known | words)
     ]
     assert not untested

@@ -12,9 +12,7 @@ from ..._arrays.indexing import as_index
 from ..._arrays.shapes import MAX_SIZE, as_shape, broadcast_shape, with_size
 from ..._ir import Shape
 from ..._ir.dtypes import UINT32
-from ...nn.functional._positions import ravel as ravel
-from ...nn.functional._positions import steps as steps
-from ...nn.functional._positions import unravel as unravel
+from ...nn.functional._positions import ravel
 from .registry import Value
 
 

@@ -9,8 +9,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
+from ...nn.functional._positions import steps
 from .attributes import Count, Counts, Flag, Size
-from .common import along, in_range, steps, zeros
+from .common import along, in_range, zeros
 from .limits import check_table
 from .registry import operator
 from .sampling import weighted_taps

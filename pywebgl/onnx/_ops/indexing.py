@@ -11,8 +11,9 @@ from ..._arrays import Array, core
 from ..._arrays.indexing import as_index, gather_block, scatter_rows
 from ..._arrays.shapes import as_axis, with_size
 from ..._ir.dtypes import INT32
+from ...nn.functional._positions import ravel
 from .attributes import Size
-from .common import along, check_shape, in_range, ravel, zeros
+from .common import along, check_shape, in_range, zeros
 from .inputs import widened
 from .integers import floored_mean
 from .registry import operator

@@ -10,8 +10,9 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.placement import place
 from ..._arrays.shapes import MAX_SIZE, as_axes, as_axis
+from ...nn.functional._positions import steps
 from .attributes import Count, Flag
-from .common import along, check_shape, in_range, sized, steps, zeros
+from .common import along, check_shape, in_range, sized, zeros
 from .element_types import element_type, type_attributes
 from .registry import Value, operator
 

@@ -7,9 +7,10 @@ import numpy as np
 import pywebgl as pw
 
 from ..._arrays import Array, windows
+from ...nn.functional._positions import steps, unravel
 from ...nn.functional._sampling import BORDERS, TAPS, mapped_grid, sampled, weighted_taps
 from .attributes import Count, Counts, Flag, Sizes
-from .common import check_shape, sized, steps, unravel
+from .common import check_shape, sized
 from .convolution import filter_size, geometry, with_bias
 from .inputs import widened
 from .registry import operator

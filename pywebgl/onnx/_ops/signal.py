@@ -11,8 +11,9 @@ from ..._arrays.complex_numbers.parts import join
 from ..._arrays.convert import from_host
 from ..._arrays.fourier import resized
 from ..._arrays.shapes import as_axis
+from ...nn.functional._positions import steps
 from .attributes import Flag
-from .common import check_shape, sized, steps
+from .common import check_shape, sized
 from .element_types import element_type
 from .limits import check_table
 from .registry import Value, operator

@@ -12,9 +12,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
+from ...nn.functional._positions import steps
 from .attributes import Count, Flag, Sizes
 from .classical import POST_TRANSFORMS, TRANSFORMS, as_rows, class_labels, ml, transformed
-from .common import steps
 from .index import OWN_DOMAIN
 from .limits import check_table
 from .registry import Lowered, Unsupported, operator
