@@ -10,6 +10,7 @@ from optim_cases import RULES, SCHEDULES, START, loss_of, schedule_of, step_sche
 
 import pywebgl as pw
 import pywebgl.torch as ours
+from pywebgl._transforms.replay import Replay
 
 
 @pytest.fixture
@@ -184,14 +185,16 @@ def test_a_new_rate_in_every_step_plans_nothing(monkeypatch):
 
 
 @pytest.mark.parametrize("schedule", ["linear", "one-cycle"])
-def test_a_compiled_step_follows_its_schedule(real, schedule):
-    run, calls = Run(ours, *RULES["adamw"], schedule), []
-    step = ours.compile(lambda: (calls.append(1), run.opt.step(run.closure))[1], fullgraph=True)
+def test_a_compiled_step_follows_its_schedule(real, schedule, monkeypatch):
+    run, replays, replay = Run(ours, *RULES["adamw"], schedule), [], Replay.run
+    # Counted from outside, since a step that counted its own calls could not be replayed.
+    monkeypatch.setattr(Replay, "run", lambda self, *args: (replays.append(self), replay(self, *args))[1])
+    step = ours.compile(lambda: run.opt.step(run.closure), fullgraph=True)
     for _ in range(9):
         step()
         run.scheduler.step()
+    assert replays[-7:] == [replays[-1]] * 7
     assert_close(run.train(1), Run(real, *RULES["adamw"], schedule).train(10))
-    assert len(calls) <= 3
 
 
 def test_a_rate_set_inside_a_compiled_step_is_used(real):
