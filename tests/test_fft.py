@@ -161,3 +161,10 @@ def test_compile_and_vmap():
     step = pw.compile(pw.vmap(pw.fft.fft))
     for scale in (1, 2):
         np.testing.assert_allclose(step(x * scale), np.fft.fft(x * scale), atol=1e-5)
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_a_real_signals_middle_term_is_exactly_real():
+    spectrum = pw.fft.fft(np.arange(100, dtype=np.float32).reshape(10, 10), axis=0).numpy()
+    np.testing.assert_array_equal(spectrum[5], -50)

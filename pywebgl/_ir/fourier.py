@@ -12,6 +12,9 @@ def radices_of(length: int) -> tuple[int, ...] | None:
         while length % radix == 0:
             found.append(radix)
             length //= radix
+    if even := [radix for radix in found if radix % 2 == 0]:
+        # An even one comes last. Then a real signal's middle term is a plain difference, and exactly real.
+        found.append(found.pop(len(even) - 1))
     return tuple(found) if length == 1 else None
 
 

@@ -9,14 +9,10 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.shapes import as_axis
 from ..._ir.dtypes import FLOAT32, INT32
+from ...nn.functional._positions import steps
 from .activations import gelu, hard_sigmoid, leaky_relu, relu, swish
 from .attributes import Count, Counts, Flag, Sizes
-from .common import (
-    biased,
-    broadcast_into,
-    check_shape,
-    steps,
-)
+from .common import biased, broadcast_into, check_shape
 from .convolution import AUTO_PADS, conv
 from .inputs import widened
 from .matrices import product

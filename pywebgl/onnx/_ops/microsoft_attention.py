@@ -15,6 +15,7 @@ from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
 from ...nn.functional._attention import attention_scores, attention_weights, by_shared_heads
 from ...nn.functional._decoding import attention_at, rotary_embedding
+from ...nn.functional._positions import steps
 from .attention import Window
 from .attributes import Count, Counts, Flag, Size
 from .common import (
@@ -27,7 +28,6 @@ from .common import (
     in_range,
     merge_heads,
     split_heads,
-    steps,
     written,
     zeros,
 )

@@ -9,13 +9,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core, windows
 from ..._arrays.indexing import scatter_rows
+from ...nn.functional._positions import unravel
 from .attributes import Count, Counts, Flag, Sizes
-from .common import (
-    in_range,
-    ravel,
-    unravel,
-    zeros,
-)
+from .common import in_range, ravel, zeros
 from .convolution import AUTO_PADS, geometry
 from .limits import unrolled
 from .registry import operator
