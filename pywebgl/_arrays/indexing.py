@@ -88,7 +88,10 @@ def _flat_index(selection: _Selection) -> Array:
         shape = broadcast_shape("index", *[item.shape for item, _, _ in parts])
     except ValueError as error:
         raise IndexError(str(error)) from None
-    if 0 in shape:  # as in NumPy, indices that select nothing are not checked
+    if 0 in shape:  # as in NumPy, of indices that select nothing only plain integers are checked
+        for item, extent, in_range in parts:
+            if not in_range and not item.ndim:
+                as_index("index", item, extent, view)
         return core.constant(0, shape, INT32, view)
     flat = None
     for item, extent, in_range in parts:

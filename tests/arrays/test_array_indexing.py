@@ -208,3 +208,8 @@ def test_indices_that_select_nothing_are_not_checked():
     x, nothing = Operand(np.ones((2, 3), np.float32)), Operand(np.zeros(0, bool))
     for key in [(nothing,), (nothing, [7]), (False, [7])]:
         agree(lambda xp, x, key: (x[key], assign(x, key)), x, key)
+
+
+def test_an_integer_is_checked_though_nothing_is_selected():
+    with pytest.raises(IndexError):
+        pw.zeros((5, 9, 4))[False, 0, ..., 4] = 1
