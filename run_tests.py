@@ -131,6 +131,8 @@ def run_pytest(arguments: list[str]) -> int:
     if set(arguments) - {"--full", "-q", "-v"}:
         return subprocess.run(command, cwd=ROOT).returncode
     # The whole suite runs in two halves of about equal length. The second's output is shown afterwards.
+    # Threads of BLAS and PyTorch would only spin while the other half has their core.
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
     with tempfile.TemporaryFile() as log:
         with subprocess.Popen([*command, "-k", SECOND_HALF], cwd=ROOT, stdout=log, stderr=log) as second:
             first = subprocess.run([*command, "-k", f"not ({SECOND_HALF})"], cwd=ROOT)

@@ -37,7 +37,9 @@ async def test_a_short_recording(load, options):
         assert text and await listen(samples, generate_kwargs=options) == {"text": text}
 
 
-@pytest.mark.parametrize(("seconds", "seed"), [(0.9, 0), (2.3, 1), (3.1, 2)])
+@pytest.mark.parametrize(
+    ("seconds", "seed"), [(0.9, 0), (2.3, 1), pytest.param(3.1, 2, marks=pytest.mark.slow)]
+)
 async def test_timestamps_and_long_recordings(load, seconds, seed):
     listen, samples = await load("whisper"), sound(seconds, seed)
     text, starts = transcribed(samples, return_timestamps=True)

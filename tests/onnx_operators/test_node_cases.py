@@ -63,6 +63,7 @@ def test_all_cases_on_numpy(share):
 
 
 @pytest.mark.browser
+@pytest.mark.one_driver
 def test_one_case_of_each_operator(host):
     check(host(sampled_cases), on_gpu=True)
 
