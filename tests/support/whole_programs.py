@@ -124,7 +124,7 @@ def run(package, job):
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         torch = stack.enter_context(_imported(package)) if package == "torch" else None
         if torch:  # importing its operator database, as other tests do, freezes the flags that programs set
-            patch.setattr(torch.backends, "__allow_nonbracketed_mutation_flag", True)
+            stack.enter_context(torch.backends.__allow_nonbracketed_mutation())
         stack.enter_context(_own_imports(patch, folder, [] if torch else ["torch"]))
         torch = torch or stack.enter_context(_imported(package))
         use_same_draws(torch, patch)
