@@ -21,7 +21,10 @@ VENV = ROOT / ".venv"
 GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
 PAGE_PYTHON = "3.14"  # precompiled bytecode must be for the page's version
 COMPILER = VENV / "pyodide-build"  # an environment of that version
-SECOND_HALF = "swiftshader or test_command_run or test_plugin or test_nn_ or test_demo_visit"
+SECOND_HALF = (
+    "swiftshader or test_command_run or test_plugin or test_nn_ or test_demo_visit "
+    "or test_training_examples or test_samples_in_a_page or test_op_db"
+)
 
 
 def program(environment: Path, name: str) -> str:

@@ -57,7 +57,7 @@ def relu_model():
 @pytest.fixture(scope="module", autouse=True)
 def fetched_runtime():
     """A first download says so on standard error, which these tests compare."""
-    for name in ("pyodide", "numpy", "protobuf"):
+    for name in ("pyodide", "numpy", "protobuf", "tokenizers-js", "jinja-js"):
         assets.asset(name)
 
 
