@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterable
 
 from .._ir import Shape
+from .._lazy.magnitude import is_large
 from .._lazy.node import INPUT, JOIN, TRACED, Node, joined
 
 _levels = itertools.count(2)
@@ -18,7 +19,9 @@ class StandIns:
     def new(self, like: Node, shape: Shape) -> Node:
         if like.op is JOIN:
             return joined(*[self.new(part, shape) for part in like.inputs])
-        return Node(INPUT, (), shape, like.dtype, like.backend, self._depth)
+        node = Node(INPUT, (), shape, like.dtype, like.backend, self._depth)
+        node.large = is_large(like)
+        return node
 
     def reach(self, node: Node) -> bool:
         return node.depth >= self._depth

@@ -42,6 +42,12 @@ def test_around_a_compiled_function():
     )
 
 
+def test_timestamps_keep_their_digits():
+    times = 1_700_000_000_000 + np.arange(6, dtype=np.int64).reshape(2, 3)
+    found = pw.vmap(lambda row: (row / 1000).std())(times)
+    np.testing.assert_allclose(found, (times / 1000).std(1), rtol=1e-6)
+
+
 def test_no_examples():
     assert pw.vmap(lambda x: x @ x.T)(pw.zeros((0, 2, 3))).numpy().shape == (0, 2, 2)
 
