@@ -5,20 +5,19 @@ from collections import defaultdict
 import pytest
 
 from pywebgl._tools.browser.chromium import DRIVERS, present_drivers
-from pywebgl._tools.browser.firefox import find_firefox
-from pywebgl._tools.testing.browsers import BROWSERS
+from pywebgl._tools.testing.browsers import BROWSERS, STOCK_BROWSERS
 from pywebgl._tools.testing.places import ADDED_PROFILES, PAGE_JOB, Place, copy_for, place_of, wants_a_page
 from pywebgl._tools.testing.plugin import run_if_async
 
-# What Firefox runs unless `--driver firefox` asks for everything.
-FIREFOX_SAMPLE = (
+# What Firefox and WebKit run, unless `--driver` asks for everything.
+STOCK_SAMPLE = (
     "tests/arrays/test_array_pitfalls.py",
     "tests/arrays/elementwise/test_elementwise_rules.py",
     "tests/arrays/elementwise/test_elementwise_values.py::test_results_that_are_exact",
     "tests/backends/test_device.py::test_literals_are_exact_to_the_bit",
     "tests/examples/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
-SAMPLES_FIREFOX = pytest.StashKey()
+SAMPLED = pytest.StashKey()
 # What also runs on the Metal profile, unless a driver is named: each kernel, and a little of each layer.
 METAL_SAMPLE = (
     "test_array_pitfalls.py::",
@@ -80,11 +79,12 @@ def pytest_configure(config):
         ADDED_PROFILES["metal"] = lambda case: f"{case.path.name}::{case.name}".startswith(METAL_SAMPLE)
     if option.quick and config.args_source != pytest.Config.ArgsSource.ARGS:
         config.args = [str(config.rootpath / path) for path in QUICK_SAMPLE]
-    config.stash[SAMPLES_FIREFOX] = not option.driver and not option.quick and bool(find_firefox())
+    samples = not option.driver and not option.quick
+    config.stash[SAMPLED] = [name for name, tab in STOCK_BROWSERS.items() if samples and tab.find()]
     if not option.driver:
         present = present_drivers()
         option.driver = ["numpy", *(present[-1:] if option.quick else present)]
-        option.driver += ["firefox"] * config.stash[SAMPLES_FIREFOX]
+        option.driver += config.stash[SAMPLED]
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -103,15 +103,15 @@ def per_driver(case):
 
 def left_out(item):
     place, option = place_of(item), item.config.option
-    drivers = [name for name in option.driver if name in DRIVERS] or ["firefox"]
+    drivers = [name for name in option.driver if name in DRIVERS] or option.driver[-1:]
     last_driver = drivers[-1]
     if item.get_closest_marker("one_driver") and place.driver not in ("numpy", last_driver):
         return True
     if PAGE_JOB not in item.stash:
         return False
     added_run = place.profile != option.profile
-    if place.driver == "firefox" and item.config.stash[SAMPLES_FIREFOX]:
-        return added_run or not item.nodeid.startswith(FIREFOX_SAMPLE)
+    if place.driver in item.config.stash[SAMPLED]:
+        return added_run or not item.nodeid.startswith(STOCK_SAMPLE)
     only_driver = {"one-target": last_driver, "metal": drivers[0]}.get(place.profile, place.driver)
     return added_run and (option.quick or place.driver != only_driver)
 

@@ -8,8 +8,12 @@ from playwright.sync_api import Browser, Playwright, sync_playwright
 from ..browser.chromium import ChromiumTab, launch
 from ..browser.firefox import FirefoxTab
 from ..browser.page import Tab
+from ..browser.stock import StockTab
+from ..browser.webkit import WebKitTab
 from .places import Place
 from .runner import Runner
+
+STOCK_BROWSERS: dict[str, type[StockTab]] = {tab.driver: tab for tab in (FirefoxTab, WebKitTab)}
 
 
 class Browsers:
@@ -49,9 +53,9 @@ class Browsers:
             self.playwright.stop()
 
     def _open(self, driver: str, url: str) -> Tab:
-        if driver == "firefox":
+        if driver in STOCK_BROWSERS:
             self._close_browser()
-            return FirefoxTab(url)
+            return STOCK_BROWSERS[driver](url)
         return ChromiumTab(self.browser(driver), url)
 
     def _close_runner(self) -> None:

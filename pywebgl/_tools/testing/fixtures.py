@@ -12,7 +12,7 @@ from .places import place_of
 
 @pytest.fixture
 def driver(request: pytest.FixtureRequest) -> str:
-    """Where this test runs: `numpy`, `swiftshader`, `mesa`, `gpu` or `firefox`."""
+    """Where this test runs: `numpy`, `swiftshader`, `mesa`, `gpu`, `firefox` or `webkit`."""
     return place_of(request.node).driver
 
 

@@ -12,11 +12,11 @@ from ..browser.chromium import DRIVERS, DriverError, present_drivers
 from ..browser.page import PageError
 from ..downloads import assets
 from . import fixtures
-from .browsers import BROWSERS, Browsers
+from .browsers import BROWSERS, STOCK_BROWSERS, Browsers
 from .page import common
 from .places import PAGE_JOB, PROFILES, is_placed, place_of, spread, wants_a_page
 
-_PLACES = ("numpy", *DRIVERS, "firefox")
+_PLACES = ("numpy", *DRIVERS, *STOCK_BROWSERS)
 _ADVICE = "Use it through the `host` fixture, or list a wheel for Pyodide in page_paths"
 _MARKERS = (
     "backends: run in the host's Python (id `numpy`) and in the browser on each driver",
@@ -34,7 +34,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--driver",
         action="append",
         choices=_PLACES,
-        help="where to run; repeatable (default: all present but firefox)",
+        help="where to run; repeatable (default: all present but firefox and webkit)",
     )
     add("--profile", choices=PROFILES, default="native", help="the device to imitate in browser tests")
 
