@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from lowered import DEVICES, launches_of, unknown
+from webgl_device import current_device
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -18,7 +19,7 @@ PHONE = DEVICES["phone"]
 def largest_share(launch):
     """Of the launch's fragments, in one draw."""
     extent = Launches(PHONE).extent(launch.output)
-    areas = work.rectangles(extent.width, extent.height, launch.cost)
+    areas = work.rectangles(extent.width, extent.height, PHONE.safe_cost // launch.cost)
     return min(1, max(len(columns) * len(rows) for columns, rows in areas) / launch.output.layout.positions)
 
 
@@ -26,8 +27,8 @@ def largest_share(launch):
 @pytest.mark.parametrize(("width", "height"), [(1, 3), (1, 2047), (8, 37), (256, 5)])
 def test_rectangles_cover_a_layer_once_within_the_budget(width, height, cost):
     drawn = np.zeros((width, height), int)
-    for columns, rows in work.rectangles(width, height, cost):
-        assert len(columns) * len(rows) * cost <= work.MOST_COST_IN_A_DRAW
+    for columns, rows in work.rectangles(width, height, PHONE.safe_cost // cost):
+        assert len(columns) * len(rows) * cost <= PHONE.safe_cost
         drawn[np.ix_(columns, rows)] += 1
     assert (drawn == 1).all()
 
@@ -76,7 +77,8 @@ def test_heavy_work_is_shared_among_draws(name):
 @pytest.mark.browser
 @pytest.mark.small_device
 def test_results_are_whole_when_a_row_takes_several_draws(monkeypatch):
-    monkeypatch.setattr(work, "MOST_COST_IN_A_DRAW", 1)
+    device = current_device()
+    monkeypatch.setattr(device, "traits", device.traits._replace(safe_cost=1))
     a, b = np.random.default_rng(0).integers(-9, 9, (2, 83, 83)).astype(np.float32)
     before = pw.stats()["draws"]
     np.testing.assert_array_equal((pw.asarray(a) @ pw.asarray(b)).numpy(), a @ b)

@@ -13,7 +13,7 @@ from test_glsl_validity import assert_highp, complaints
 
 import pywebgl as pw
 from pywebgl._arrays.elementwise.table import apply_row
-from pywebgl._backends.webgl.kernels import library, work
+from pywebgl._backends.webgl.kernels import library
 from pywebgl._backends.webgl.kernels.library import wide
 from pywebgl._ir import Elementwise
 
@@ -69,7 +69,7 @@ def test_a_long_formula_is_shared_among_shaders_and_draws():
     (product, *_) = launches_of(
         [unknown(4096, 4096, dtype="float64") @ unknown(4096, 4096, dtype="float64")], DEVICES["phone"]
     )
-    assert work.MOST_COST_IN_A_DRAW / product.cost * 4 * 4096 * 100 <= 2**30  # 100 operations a term
+    assert DEVICES["phone"].safe_cost / product.cost * 4 * 4096 * 100 <= 2**30  # 100 operations a term
 
 
 def test_a_sum_takes_a_plain_head_but_none_with_many_branches():

@@ -7,16 +7,19 @@ import numpy as np
 from pywebgl._arrays import Array, core
 from pywebgl._backends.webgl.kernels.launch import Launches
 from pywebgl._backends.webgl.planning.lowering import Request, lower
-from pywebgl._backends.webgl.storage import Layout, Traits
+from pywebgl._backends.webgl.storage import Layout
+from pywebgl._backends.webgl.traits import traits_of
 from pywebgl._ir import Graph
 from pywebgl._lazy.capture import Capture, pending_order
 from pywebgl._lazy.node import placeholder
 
 DEVICES = {
-    "software": Traits(side=8192, layers=2048, targets=8, software=True, slow_uniforms=True),
-    "phone": Traits(side=2048, layers=256, targets=4, software=False),
-    "two-targets": Traits(side=2048, layers=256, targets=2, software=False),
-    "one-target": Traits(side=2048, layers=256, targets=1, software=False),
+    "software": traits_of("SwiftShader", side=8192, layers=2048, targets=8),
+    "gpu": traits_of("a GPU", side=8192, layers=2048, targets=8),
+    "desktop": traits_of("NVIDIA GeForce", side=8192, layers=2048, targets=8),
+    "phone": traits_of("Mali", side=2048, layers=256, targets=4),
+    "two-targets": traits_of("a GPU", side=2048, layers=256, targets=2),
+    "one-target": traits_of("a GPU", side=2048, layers=256, targets=1),
 }
 
 

@@ -134,7 +134,12 @@ class WebGLBackend:
         pictures.show(self.device, rgba, canvas)
 
     def info(self) -> dict[str, Any]:
-        return {"backend": self.name, **copy.deepcopy(self.device.description)}
+        device = self.device
+        return {
+            "backend": self.name,
+            **copy.deepcopy(device.description),
+            "planning": device.traits._asdict(),
+        }
 
     def stats(self) -> dict[str, int]:
         alive = self._device is not None and not self._device.failure

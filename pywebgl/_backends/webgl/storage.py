@@ -15,6 +15,7 @@ import numpy as np
 from ..._ir import Shape
 from ..._ir.shapes import inverse_order
 from .symbols import formula
+from .traits import Traits
 
 _MOST_POSITIONS = 2**29  # so that an element's index, padding included, fits an int
 LONGEST_ODD_TILE = 2**16  # of an axis whose number of targets is not a power of two
@@ -22,16 +23,6 @@ LONGEST_ODD_TILE = 2**16  # of an axis whose number of targets is not a power of
 
 def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
-
-
-class Traits(NamedTuple):
-    """What kernels may count on from a device."""
-
-    side: int
-    layers: int
-    targets: int
-    software: bool
-    slow_uniforms: bool = False
 
 
 class Layout(NamedTuple):
@@ -112,7 +103,7 @@ def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> E
 
 def words_drawn_apart(targets: int, traits: Traits) -> bool:
     """Whether the low and high words of a 64-bit layout take a draw each."""
-    return 2 * targets > traits.targets
+    return 2 * targets > traits.tile
 
 
 def _sides(positions: int, side: int, most_pages: int) -> tuple[int, int, int]:

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...._browser import run_script
 from ...._errors import ContextLostError, ShaderError, WebGLUnavailableError
-from ..storage import Traits
+from ..traits import traits_of
 from . import commands
 from .textures import Pool, Texture
 
@@ -26,7 +26,6 @@ _MOST_QUEUED_BYTES = 2**16
 _CHECKED_HELPERS = "select is_nan greatest add_exactly with_error"
 _TARGET_COUNTS = (8, 4, 2, 1)
 _MOST_SIDE = 8192
-_SOFTWARE = re.compile("swiftshader|llvmpipe|softpipe|software|basic render", re.IGNORECASE)
 _serials = itertools.count()
 
 
@@ -59,13 +58,8 @@ class Device:
         self.description = json.loads(self.player.describe())
         limits = self.description["limits"]
         limits["targets"] = self._proven_targets(limits["targets"] or 1)
-        self.traits = Traits(
-            side=min(_MOST_SIDE, 1 << limits["texture_side"].bit_length() - 1),
-            layers=limits["layers"],
-            targets=limits["targets"],
-            software=bool(_SOFTWARE.search(self.description["renderer"])),
-            slow_uniforms="SwiftShader" in self.description["renderer"],
-        )
+        side = min(_MOST_SIDE, 1 << limits["texture_side"].bit_length() - 1)
+        self.traits = traits_of(self.description["renderer"], side, limits["layers"], limits["targets"])
         self.serial = next(_serials)  # changes with each fault, since what was derived may be gone
         self.counters = counters
         self._last_fault = ""

@@ -132,9 +132,7 @@ def conv_weight_grad(
     x, grad = (a.split((a.shape[0], groups, a.shape[1] // groups, *a.shape[2:])) for a in (x, grad))
     dtype = accumulator(grad.dtype)
     numbers = arithmetic(dtype)
-    targets, dilation = _tiling(
-        shape[1], window, depthwise, 1 if numbers.is_long else launches.traits.targets
-    )
+    targets, dilation = _tiling(shape[1], window, depthwise, 1 if numbers.is_long else launches.traits.tile)
     grad = packed(launches, grad, 2)
     if depthwise or dilation is None:
         x = packed(launches, x, 2)

@@ -42,14 +42,14 @@ def _grouped(
         total = sum_of(launches, [reshaped(launches, Access.whole(part), shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
     key = f"conv {x.dtype.str[1:]} {x.shape} {w.shape} {shape} {tuple(window)}"
-    plain = Method("direct", 1, 1, launches.traits.software)
+    plain = Method("direct", 1, 1, launches.traits.sampled)
     methods = [plain] if numbers.is_long else _methods(launches, window, shape)
     return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 
 
 def _methods(launches: Launches, window: Window, shape: Shape) -> list[Method]:
     columns = launches.tile_width(ceil_div(shape[-1], window.spread[-1]))
-    usual = Method("direct", columns, _WIDEST_UNROLLED, launches.traits.software)
+    usual = Method("direct", columns, _WIDEST_UNROLLED, launches.traits.sampled)
     methods = [usual, usual._replace(targets=ceil_div(columns, 2)), usual._replace(sampled=not usual.sampled)]
     return [*methods, usual._replace(unroll=1)] if window.size[-1] > 1 else methods
 

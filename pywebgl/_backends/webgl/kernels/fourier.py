@@ -170,7 +170,7 @@ def _stage(launches: Launches, parts: list[Access], roots: Value) -> Access:
         template, targets, inputs = FourierSum(loads), 1, {"roots": roots}
         uniforms |= {"radix": radix, "upper": upper, "points": radix * groups * upper * lower}
     else:
-        targets = ceil_div(2 * radix, ceil_div(2 * radix, launches.traits.targets))
+        targets = ceil_div(2 * radix, ceil_div(2 * radix, launches.traits.tile))
         template, inputs = (
             Butterfly(radix, targets, upper == 1, loads),
             {} if upper == 1 else {"roots": roots},

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..storage import LONGEST_ODD_TILE, Extent, Layout, Traits, extent_for, words_drawn_apart
+from ..storage import LONGEST_ODD_TILE, Extent, Layout, extent_for, words_drawn_apart
 from ..symbols import formula
+from ..traits import Traits
 from .access import Value
 from .expression import Bound, Scalar
 from .shader import InputForm, OutputForm, PointsForm, Shader, Template
@@ -73,7 +74,7 @@ class Launches:
 
     def tile_width(self, extent: int) -> int:
         """The number of targets for an axis of this size: many, with few of them past its end."""
-        most = self.traits.targets
+        most = self.traits.tile
         if extent <= most // 2:
             return 1 << (extent - 1).bit_length()
         return 7 if most == 8 and extent % 7 == 0 and extent <= LONGEST_ODD_TILE else most
@@ -164,9 +165,9 @@ class Launches:
             inputs |= bound.inputs
             every |= bound.uniforms
             cost += bound.cost * output.layout.targets
-        sampled = self.traits.software if sampled is None else sampled
+        sampled = self.traits.sampled if sampled is None else sampled and self.traits.may_sample
         forms = tuple([self._input(name, value, sampled, every) for name, value in inputs.items()])
-        relayed = self.traits.slow_uniforms and type(form) is OutputForm
+        relayed = self.traits.relayed and type(form) is OutputForm
         numbers, scalars = list(every.values()), []
         for at, number in enumerate(numbers):
             if type(number) is Scalar:

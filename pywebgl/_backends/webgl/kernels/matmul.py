@@ -89,11 +89,11 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     a = packed(launches, a, -1).broadcast((*batch, m, depth))
     # Two tile heights only, so that a new batch size needs no new program.
     is_long = arithmetic(a.dtype).is_long
-    rows = 1 if m == 1 or is_long else launches.traits.targets
+    rows = 1 if m == 1 or is_long else launches.traits.tile
     few = (
         math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART
     )
-    usual = Method("split" if few else "direct", rows, 1, launches.traits.software)
+    usual = Method("split" if few else "direct", rows, 1, launches.traits.sampled)
     methods = [
         usual,
         usual._replace(algorithm="reordered"),

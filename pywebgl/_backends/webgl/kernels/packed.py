@@ -93,10 +93,10 @@ def packed_matmul(
     matrix, transposed = packed_matrix(launches, op.packing, parts), op.transposed
     (m, n), depth, traits = shape, x.shape[-1], launches.traits
     x = packed(launches, x, -1)
-    rows = 1 if m == 1 else traits.targets
-    idle = not traits.software and depth > _LONG_FOR_A_GPU
+    rows = 1 if m == 1 else traits.tile
+    idle = not traits.has_few_lanes and depth > _LONG_FOR_A_GPU
     idle = idle and ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FOR_A_GPU
-    usual = Method("split" if idle else "direct", rows, 1, traits.software)
+    usual = Method("split" if idle else "direct", rows, 1, traits.sampled)
     methods = [
         usual,
         usual._replace(algorithm="direct" if idle or depth <= _SHORTEST_PART else "split"),
@@ -105,7 +105,7 @@ def packed_matmul(
     ]
     is_vector = m == 1 and transposed and suits(matrix)
     if is_vector and traits.targets >= SPREAD and n >= _LONG_ENOUGH_TO_SPREAD:
-        methods.insert(0 if traits.software else 1, usual._replace(algorithm="spread"))
+        methods.insert(0 if traits.has_few_lanes else 1, usual._replace(algorithm="spread"))
 
     def lower(launches: Launches, method: Method) -> Value:
         part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM

@@ -108,7 +108,7 @@ class Merge(NamedTuple):
 def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int) -> Access:
     """For (rows, length) values, (rows, wanted, 2): keys and indices, in order."""
     rows, length = x.shape
-    width = launches.traits.targets
+    width = launches.traits.tile
 
     def layout(total: int) -> Layout:
         return Layout.packed((rows, total, 2), 2, 1, width)

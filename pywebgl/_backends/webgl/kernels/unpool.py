@@ -123,7 +123,7 @@ def unpool(launches: Launches, inputs: list[Access], window: Window, shape: Shap
         parts = [Access.whole(unpool(launches, inputs, half, shape, core)) for _, half in halves]
         total = sum_of(launches, [reshaped(launches, part, shape) for part in parts])
         return map_elements(launches, tail.with_core(total), shape)
-    columns, meetings = _tiling(window, shape[-1], 0 if numbers.is_long else launches.traits.targets)
+    columns, meetings = _tiling(window, shape[-1], 0 if numbers.is_long else launches.traits.tile)
     layout = Layout.packed(shape, 1, len(shape) - 1, columns)
     after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind(
         "tail", len(shape), 1, layout.tile

@@ -1,19 +1,18 @@
 """The limits on a draw's work and on a fragment's loops, and how both are counted."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...._ir import Elementwise
+from ..storage import ceil_div
 from . import library
 
 # Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
 MOST_ROUNDS = 30_000
 
-# In a launch's units of cost. Systems reset a GPU whose draw takes about two seconds, and this much is a
-# small part of that on a phone.
-MOST_COST_IN_A_DRAW = 2**29
 _CHARACTERS_IN_A_COST = 8
 _SCALAR_CHARACTERS_IN_A_UNIT_OF_CODE = 16  # 32-bit text is for four lanes, and so takes longer to compile
 # So the most code that fusion allows, copied for eight targets, fits in the rounds that a kernel leaves.
@@ -51,18 +50,20 @@ def nested_rounds(counts: Sequence[int], innermost: int = 0) -> int:
     return total
 
 
-def rectangles(width: int, height: int, cost: int) -> list[tuple[range, range]]:
-    """The columns and rows of each draw that covers a layer, for a fragment's cost.
+def rectangles(width: int, height: int, most: int) -> list[tuple[range, range]]:
+    """The columns and rows of the draws that cover a layer, with at most so many fragments in each.
 
-    Sides are even, because fragments run in squares of four.
+    They are about equal, so that none is left with few. Sides are even: fragments run in squares of four.
     """
-    fragments = max(4, MOST_COST_IN_A_DRAW // cost)
-    if width * height <= fragments:
+    most = max(4, most)
+    if width * height <= most:
         return [(range(width), range(height))]
-    across = min(width, fragments // 2 & ~1)
-    down = max(2, fragments // across & ~1)
-    return [
-        (range(x, min(x + across, width)), range(y, min(y + down, height)))
-        for y in range(0, height, down)
-        for x in range(0, width, across)
-    ]
+    across = min(width, most // 2 & ~1)
+    down = max(2, most // across & ~1)
+    return [(columns, rows) for rows in _stretches(height, down) for columns in _stretches(width, across)]
+
+
+def _stretches(length: int, longest: int) -> list[range]:
+    pairs, count = ceil_div(length, 2), ceil_div(length, longest)
+    edges = [min(length, 2 * (pairs * at // count)) for at in range(count + 1)]
+    return [range(*ends) for ends in itertools.pairwise(edges)]

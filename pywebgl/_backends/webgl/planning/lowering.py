@@ -9,7 +9,8 @@ from ..kernels.access import Access, Value
 from ..kernels.expression import Expression, Term
 from ..kernels.launch import Choice, Launch, Launches, Tuned
 from ..kernels.map import copied, flattened, map_elements, reshaped
-from ..storage import Layout, Traits
+from ..storage import Layout
+from ..traits import Traits
 from .fusion import Chain, fuse, through
 from .kernel_table import KERNELS
 from .repeating import with_sums_repeated

@@ -15,8 +15,9 @@ from ...._ir import primitives as ir
 from ..device import Device
 from ..kernels.access import Value
 from ..kernels.launch import Launch, Method
-from ..storage import Layout, Traits
+from ..storage import Layout
 from ..symbols import Formulas, picker, settled
+from ..traits import Traits
 from .lowering import Lowered, Request, lower
 from .plan import Plan
 

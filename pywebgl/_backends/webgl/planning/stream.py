@@ -12,8 +12,9 @@ from ..device import Device, Texture, commands
 from ..kernels.access import Value
 from ..kernels.launch import Launch
 from ..kernels.shader import LANE_UNIFORM, WHOLE_TEXELS
-from ..kernels.work import MOST_COST_IN_A_DRAW, rectangles
-from ..storage import Extent, Traits, ceil_div, extent_for
+from ..kernels.work import rectangles
+from ..storage import Extent, ceil_div, extent_for
+from ..traits import Traits
 
 _ONE_WORD = {"f": "f", "i": "i", "u": "I", "b": "I"}
 _TWO_WORDS = {"f": "d", "i": "q", "u": "Q"}
@@ -132,7 +133,7 @@ def _passes(launch: Launch, traits: Traits) -> tuple[Extent, list[commands.Pass]
             uniforms[launch.shader.uniforms.index("output_high")] = page & 1
         if launch.points:
             most, whole = (
-                max(1, MOST_COST_IN_A_DRAW // launch.cost),
+                max(1, traits.safe_cost // launch.cost),
                 (range(extent.width), range(extent.height)),
             )
             lanes = [-1] if launch.lanes == WHOLE_TEXELS else [n for n in range(4) if launch.lanes >> n & 1]
@@ -142,7 +143,7 @@ def _passes(launch: Launch, traits: Traits) -> tuple[Extent, list[commands.Pass]
                 passes.append(commands.draw_pass(page, *whole, launch.points > most, uniforms, points))
         else:
             rows = min(extent.height, ceil_div(positions, extent.width) - rows_before)
-            areas = rectangles(extent.width, rows, launch.cost)
+            areas = rectangles(extent.width, rows, traits.safe_cost // launch.cost)
             submit = len(areas) > 1 or extent.pages > 1 + apart
             passes += [commands.draw_pass(page, *area, submit, uniforms) for area in areas]
     return extent, passes
