@@ -1,7 +1,6 @@
 """Race pywebgl against other runtimes in one browser, and print the results as Markdown."""
 
 import argparse
-import fnmatch
 import sys
 from functools import partial
 
@@ -17,7 +16,7 @@ from .job import Job
 from .results import Result, burdened
 from .stage import open_stage, other_checkout
 from .timing import time_cold, time_warm
-from .workloads import IDENTITY, WORKLOADS, Race, Scaling
+from .workloads import IDENTITY, WORKLOADS, Race, Scaling, matching
 
 
 def _parse() -> argparse.Namespace:
@@ -42,11 +41,10 @@ def _parse() -> argparse.Namespace:
     options = parser.parse_args()
     if options.rounds < 0:
         parser.error("--rounds cannot be negative")
-    options.workloads = {} if options.patterns else WORKLOADS
-    for pattern in options.patterns:
-        if not (matches := fnmatch.filter(WORKLOADS, pattern)):
-            parser.error(f"no workload matches {pattern!r}; there are {', '.join(WORKLOADS)}")
-        options.workloads |= {name: WORKLOADS[name] for name in matches}
+    try:
+        options.workloads = matching(options.patterns, WORKLOADS)
+    except ValueError as error:
+        parser.error(str(error))
     options.contenders = [
         contender
         for contender in CONTENDERS

@@ -1,10 +1,9 @@
 """Layers and whole networks, as graphs. Batch norm is folded beforehand, as an exporter would do."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
-from PIL import Image
-from safetensors.numpy import load_file
 
 from pywebgl._tools.downloads.assets import asset
 
@@ -42,14 +41,22 @@ def linear(g: Graph, x: str, inputs: int, outputs: int, activation: str | None =
 
 
 def _cat_photo() -> np.ndarray:
+    from PIL import Image
+
     pixels = np.asarray(Image.open(asset("chelsea.png")).convert("RGB").resize((224, 224))) / 255
     normalised = (pixels - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225)
     return normalised.transpose(2, 0, 1)[None].astype(np.float32)
 
 
-def resnet18(g: Graph) -> None:
-    """timm's pretrained ResNet-18 on a photo of a cat."""
-    state = load_file(asset("resnet18"))
+def pretrained_resnet18(g: Graph) -> None:
+    """timm's ResNet-18 on a photo of a cat."""
+    from safetensors.numpy import load_file
+
+    resnet18(g, load_file(asset("resnet18")), _cat_photo())
+
+
+def resnet18(g: Graph, state: Mapping[str, np.ndarray], photo: np.ndarray) -> None:
+    """ResNet-18, from a `state` with timm's names."""
 
     def conv_norm(x: str, conv: str, norm: str, stride: int, activation: str | None = None) -> str:
         scale = state[f"{norm}.weight"] / np.sqrt(state[f"{norm}.running_var"] + 1e-5)
@@ -58,7 +65,7 @@ def resnet18(g: Graph) -> None:
         options = {"stride": stride, "padding": weight.shape[-1] // 2, "groups": 1, "activation": activation}
         return g("conv2d", x, g.weight(weight), g.weight(bias), **options)
 
-    x = conv_norm(g.input(_cat_photo()), "conv1", "bn1", 2, "relu")
+    x = conv_norm(g.input(photo), "conv1", "bn1", 2, "relu")
     x = g("max_pool2d", x, size=3, stride=2, padding=1)
     for block in (f"layer{layer}.{index}" for layer in (1, 2, 3, 4) for index in (0, 1)):
         shrinks = f"{block}.downsample.0.weight" in state

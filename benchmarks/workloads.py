@@ -1,14 +1,17 @@
 """What is measured. To add a workload, add a row to `WORKLOADS`."""
 
-from collections.abc import Callable
+import fnmatch
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from . import networks
 from .graph import Graph
+
+_Row = TypeVar("_Row")
 
 
 @dataclass(frozen=True)
@@ -60,12 +63,14 @@ def _conv(g: Graph, shape: tuple[int, ...], outputs: int, size: int, **options: 
     networks.conv(g, g.input(g.normal(*shape)), shape[1], outputs, size, dims=len(shape) - 2, **options)
 
 
-def _conv_work(shape: tuple[int, ...], outputs: int, size: int, **options: Any) -> Work:
+def conv_work(shape: tuple[int, ...], outputs: int, size: int, **options: Any) -> Work:
+    """One padded convolution, with a bias and ReLU."""
     return Work(partial(_conv, shape=shape, outputs=outputs, size=size, **options))
 
 
-def _matmul(side: int) -> Work:
-    return Work(lambda g: g("matmul", g.input(g.normal(side, side)), g.weight(g.normal(side, side))))
+def matmul_work(rows: int, depth: int, columns: int) -> Work:
+    """A product whose right-hand side stays on the device."""
+    return Work(lambda g: g("matmul", g.input(g.normal(rows, depth)), g.weight(g.normal(depth, columns))))
 
 
 def _matmul_float64(g: Graph) -> None:
@@ -113,7 +118,7 @@ def _life(g: Graph) -> None:
 
 
 _STEPS = 50  # to a read
-_RESNET = Work(networks.resnet18, program="resnet18", checkpoint="resnet18")
+_RESNET = Work(networks.pretrained_resnet18, program="resnet18", checkpoint="resnet18")
 _MAP = (1, 64, 56, 56)
 
 IDENTITY = "identity"
@@ -124,20 +129,20 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     ),
     "resnet18": Race("ResNet-18, 224×224", _RESNET, tuned=True, profiled=True),
     "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2)),
-    "conv3x3": Race("conv 3×3, 56×56×64→64", _conv_work(_MAP, 64, 3), tuned=True, profiled=True),
-    "conv1x1": Race("conv 1×1, 28×28×256→256", _conv_work((1, 256, 28, 28), 256, 1), profiled=True),
-    "conv5x5": Race("conv 5×5, 56×56×32→32", _conv_work((1, 32, 56, 56), 32, 5), profiled=True),
+    "conv3x3": Race("conv 3×3, 56×56×64→64", conv_work(_MAP, 64, 3), tuned=True, profiled=True),
+    "conv1x1": Race("conv 1×1, 28×28×256→256", conv_work((1, 256, 28, 28), 256, 1), profiled=True),
+    "conv5x5": Race("conv 5×5, 56×56×32→32", conv_work((1, 32, 56, 56), 32, 5), profiled=True),
     "depthwise": Race(
         "depthwise 3×3, 56×56×144",
-        _conv_work((1, 144, 56, 56), 144, 3, depthwise=True),
+        conv_work((1, 144, 56, 56), 144, 3, depthwise=True),
         profiled=True,
     ),
-    "matmul512": Race("matmul 512³", _matmul(512), tuned=True, profiled=True),
-    "matmul1024": Race("matmul 1024³", _matmul(1024), profiled=True),
+    "matmul512": Race("matmul 512³", matmul_work(512, 512, 512), tuned=True, profiled=True),
+    "matmul1024": Race("matmul 1024³", matmul_work(1024, 1024, 1024), profiled=True),
     "matmul-float64": Race("float64 matmul 256³", Work(_matmul_float64, tolerance=1e-14)),
     "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer)),
     "train": Race("CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3)),
-    "conv3d": Race("conv 3×3×3, 24³×16→16", _conv_work((1, 16, 24, 24, 24), 16, 3), profiled=True),
+    "conv3d": Race("conv 3×3×3, 24³×16→16", conv_work((1, 16, 24, 24, 24), 16, 3), profiled=True),
     "maxpool3d": Race("3-D max pool and gradient, 2×32³×16", Work(_pooled_energy, "gradient")),
     "chain": Race("five elementwise ops and a sum, 1024²", Work(_chain_and_sum)),
     "softmax": Race("softmax, 1024²", Work(lambda g: g("softmax", g.input(g.normal(1024, 1024))))),
@@ -175,3 +180,11 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     ),
     "life": Loop("a step of Life by `roll`, 256²", Work(_life, tolerance=0, program="life"), _STEPS),
 }
+
+
+def matching(patterns: Sequence[str], rows: Mapping[str, _Row]) -> dict[str, _Row]:
+    """The rows that names or patterns such as "conv*" pick, or all if there are none."""
+    for pattern in patterns:
+        if not fnmatch.filter(rows, pattern):
+            raise ValueError(f"no workload matches {pattern!r}; there are {', '.join(rows)}")
+    return {name: rows[name] for pattern in patterns or ["*"] for name in fnmatch.filter(rows, pattern)}

@@ -1,1 +1,4 @@
-"""A development tool: pywebgl's command streams, replayed on native GL where there is no browser."""
+"""A development tool: pywebgl's WebGL backend on native GL, for a machine that has no browser.
+
+It leaves out the browser and ANGLE, so it is no evidence about WebGL, and replaces no browser test.
+"""

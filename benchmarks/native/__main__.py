@@ -1,46 +1,76 @@
-"""Rank pywebgl's methods for convolutions and matmuls on native GL, and print the results as Markdown."""
+"""Check results and rank plans on native GL, with no browser. This is not WebGL.
+
+With no argument it ranks the plans and the methods of every workload.
+"""
 
 import argparse
 import sys
+import time
 
-from pywebgl._backends.webgl.kernels.launch import Method
-
-from ..report import table
-from .cases import CASES
-from .player import Context
-from .ranking import Standing, rank
-
-
-def _row(standing: Standing) -> list[str]:
-    outcome = f"wrong: {standing.fault}" if standing.fault else f"{1000 * standing.seconds:.3g}"
-    return ["default" * standing.default, *map(str, standing.method), outcome]
+from ..workloads import matching
+from . import plans, tables
+from .gl import Context, NoContext
+from .models import WORKS, Model
+from .ranking import rank_methods, rank_plans
 
 
-def main() -> int:
-    """The exit status is 1 if any method gave a wrong answer."""
+def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.native", description=__doc__)
     add = parser.add_argument
-    add("names", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)} (default: all)")
-    add("--combinations", action="store_true", help="every mix of the choices, not one change at a time")
+    add("patterns", nargs="*", metavar="WORKLOAD", help=f"names or patterns, of {', '.join(WORKS)}")
+    add(
+        "--plan",
+        action="append",
+        help=f"repeatable: 'default', or changes such as 'targets=4,renderer=Mali' to {', '.join(plans.FIELDS)} "
+        "(default: the device's own plan and its neighbours)",
+    )
+    add("--methods", action="store_true", help="also rank what tuning chooses among, under the first plan")
+    add("--profile", action="store_true", help="also print each kernel's time")
+    add("--cpu", action="store_true", help="measure the process's CPU time, for a software driver under load")
     add("--device", type=int, default=0, help="which of EGL's devices (default: 0)")
-    add("--rounds", type=int, default=5, help="interleaved rounds, of which the best counts (default: 5)")
-    options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in CASES]:
-        parser.error(f"there is no case {unknown[0]!r}; there are {', '.join(CASES)}")
+    add("--rounds", type=int, default=3, help="interleaved rounds, of which the best counts (default: 3)")
+    options = parser.parse_args(arguments)
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
-        context = Context(options.device)
-    except Exception as error:  # moderngl raises nothing narrower
-        sys.exit(f"EGL gave no context on device {options.device}: {error}")
-    print(f"## Native GL, not WebGL, on `{context.describe()['renderer']}`")
-    right = True
-    for name in options.names or CASES:
-        standings = rank(context, CASES[name](), options.rounds, options.combinations)
-        print("\n" + table([name, *Method._fields, "Native GL, ms"], map(_row, standings)), flush=True)
-        right &= not any(standing.fault for standing in standings)
-    return 0 if right else 1
+        options.works = matching(options.patterns, WORKS)
+        options.context = Context(options.device)
+        options.traits = [
+            plans.open_backend(options.context, plan).device.traits
+            for plan in options.plan or [plans.DEFAULT]
+        ][0]
+    except (ValueError, NoContext) as error:
+        parser.error(str(error))
+    return options
+
+
+def _say(text: str) -> None:
+    print(text, end="\n\n", flush=True)
+
+
+def main(arguments: list[str]) -> int:
+    """The exit status is 1 if any result was wrong."""
+    options = _parse(arguments)
+    context, wrong = options.context, []
+    if options.cpu:
+        time.perf_counter, context.has_timers = time.process_time, False
+    chosen = options.plan or plans.neighbours(options.traits)
+    _say(f"## Native GL, not WebGL, on `{context.renderer}`, {context.version}")
+    _say(f"{'CPU time of all threads' if options.cpu else 'Elapsed time'}. First plan: `{options.traits}`")
+    for name, work in options.works.items():
+        model = Model(work)
+        standings = rank_plans(context, model, chosen, options.rounds)
+        _say(tables.of_plans(name, standings))
+        for standing in standings if options.profile else ():
+            _say(tables.of_kernels(name, standing))
+        if options.methods or not options.patterns:
+            for key, methods in rank_methods(context, model, chosen[0], options.rounds).items():
+                _say(tables.of_methods(f"{name}: {key}", methods))
+                standings += methods
+        wrong += [name] * any(standing.fault for standing in standings)
+    _say(f"WRONG: {', '.join(wrong)}" if wrong else "Every result was right.")
+    return int(bool(wrong))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -1,120 +1,185 @@
-"""player.js over again on desktop GL, through moderngl and EGL."""
+"""The entry points of player.js on native GL, so that the WebGL backend runs outside a browser.
 
-import ctypes
-from collections.abc import Callable, Iterator, Sequence
+It has no pictures and no self-check, and does not recover from a fault.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from ctypes import byref, c_char_p, c_int, c_uint
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import moderngl
 import numpy as np
 
 from pywebgl._backends.webgl.device import commands
 from pywebgl._backends.webgl.storage import Extent
 
-_EGL = "libEGL.so.1"
-_FRAMEBUFFER, _COLOR_ATTACHMENT0 = 0x8D40, 0x8CE0
-_COVERING_TRIANGLE = """#version 300 es
-void main() { gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1); }"""
+from . import gl as GL
+from .gl import Context, address, ints
+from .stages import vertex_source
 
-
-def _gl_function(name: str, *parameters: Any) -> Callable[..., None]:
-    find = ctypes.CDLL(_EGL).eglGetProcAddress
-    find.restype = ctypes.c_void_p
-    return ctypes.CFUNCTYPE(None, *parameters)(find(name.encode()))
-
-
-class Context:
-    """A windowless context. moderngl cannot draw to array layers, so framebuffers are made by hand."""
-
-    def __init__(self, device: int = 0) -> None:
-        # EGL hands out GL's functions too, so libGL need not be installed.
-        self.gl = moderngl.create_context(
-            standalone=True, backend="egl", libgl=_EGL, libegl=_EGL, device_index=device
-        )
-        number, pointer = ctypes.c_int, ctypes.c_void_p
-        self.viewport = _gl_function("glViewport", *[number] * 4)
-        self._generate = _gl_function("glGenFramebuffers", number, pointer)
-        self._delete = _gl_function("glDeleteFramebuffers", number, pointer)
-        self._bind = _gl_function("glBindFramebuffer", number, number)
-        self._attach = _gl_function("glFramebufferTextureLayer", *[number] * 5)
-        self._draw_buffers = _gl_function("glDrawBuffers", number, pointer)
-
-    def describe(self) -> dict[str, Any]:
-        """The part of player.js's description that planning uses."""
-        info = self.gl.info
-        limits = {
-            "texture_side": info["GL_MAX_TEXTURE_SIZE"],
-            "layers": info["GL_MAX_ARRAY_TEXTURE_LAYERS"],
-            "targets": min(info["GL_MAX_DRAW_BUFFERS"], info["GL_MAX_COLOR_ATTACHMENTS"]),
-        }
-        return {"renderer": info["GL_RENDERER"], "limits": limits}
-
-    def framebuffer(self, texture: moderngl.TextureArray, layers: range) -> int:
-        """A new framebuffer whose targets are `layers`."""
-        name = ctypes.c_int()
-        self._generate(1, ctypes.byref(name))
-        self.bind(name.value)
-        attachments = range(_COLOR_ATTACHMENT0, _COLOR_ATTACHMENT0 + len(layers))
-        for attachment, layer in zip(attachments, layers, strict=True):
-            self._attach(_FRAMEBUFFER, attachment, texture.glo, 0, layer)
-        self._draw_buffers(len(layers), (ctypes.c_int * len(layers))(*attachments))
-        return name.value
-
-    def bind(self, framebuffer: int) -> None:
-        """Send later draws to `framebuffer`."""
-        self._bind(_FRAMEBUFFER, framebuffer)
-
-    def delete(self, framebuffers: Sequence[int]) -> None:
-        """Free framebuffers."""
-        self._delete(len(framebuffers), (ctypes.c_int * len(framebuffers))(*framebuffers))
-
-    def finish(self) -> None:
-        """Wait for every draw, and raise if GL refused anything."""
-        self.gl.finish()
-        if (error := self.gl.error) != "GL_NO_ERROR":
-            raise RuntimeError(f"native GL reports {error}")
+_FORMATS = {
+    1: (GL.RGBA8UI, GL.UNSIGNED_BYTE),
+    2: (GL.RGBA16UI, GL.UNSIGNED_SHORT),
+    4: (GL.RGBA32UI, GL.UNSIGNED_INT),
+}
 
 
 class _Texture(NamedTuple):
-    array: moderngl.TextureArray
+    handle: int
     extent: Extent
-    framebuffers: list[int]  # one for each page
+    framebuffers: dict[int, int]  # by page
+
+    def pages(self, rows: int) -> Iterator[tuple[int, int]]:
+        """The pages that the first `rows` rows lie in, and how many of them are in each."""
+        height = self.extent.height
+        return ((row // height, min(height, rows - row)) for row in range(0, rows, height))
+
+
+class _Program(NamedTuple):
+    handle: int
+    uniforms: int
 
 
 class Player:
-    """The textures and programs of one recording."""
+    """One device's textures and programs. Several players can share a context."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, context: Context, renderer: str) -> None:
+        """`renderer` is the name that the backend plans by."""
+        self._gl, self._renderer = context, renderer
         self._textures: dict[int, _Texture] = {}
-        self._triangles: dict[int, moderngl.VertexArray] = {}  # by program
+        self._programs: dict[int, _Program] = {}
+        self._queries: list[int] = []
+        self._streams = 0
 
-    def link(self, name: int, source: str, samplers: Sequence[str]) -> None:
-        """Compile a fragment shader as it stands: desktop GL takes GLSL ES 3.00."""
-        program = self._context.gl.program(_COVERING_TRIANGLE, source)
+    def describe(self) -> str:
+        gl = self._gl
+        return json.dumps({"renderer": self._renderer, "timer_queries": gl.has_timers, "limits": gl.limits})
+
+    def check(self, targets: int) -> str:
+        return ""
+
+    def failure(self) -> str:
+        return ""
+
+    def streams(self) -> int:
+        return self._streams
+
+    def close(self) -> None:
+        for name in list(self._textures):
+            self._delete(name)
+        for name in list(self._programs):
+            self._delete_program(name)
+
+    def allocate(self, creations: bytes) -> str:
+        self._perform(creations)
+        return self._status()
+
+    def flush(self, stream: bytes) -> str:
+        self._play(stream)
+        self._gl.Flush()
+        return ""
+
+    def wait(self, stream: bytes) -> str:
+        self._play(stream)
+        self._gl.Finish()
+        return self._status()
+
+    def upload(self, stream: bytes, name: int, elements: np.ndarray) -> str:
+        self._play(stream)
+        texture = self._textures[name]
+        width, height, *_, itemsize = texture.extent
+        if short := -elements.size % (4 * width):
+            elements = np.concatenate([elements.ravel(), ~np.zeros(short, elements.dtype)])
+        rows, form = elements.reshape(-1, 4 * width), (GL.RGBA_INTEGER, _FORMATS[itemsize][1])
+        self._gl.BindTexture(GL.TEXTURE_2D_ARRAY, texture.handle)
+        for page, count in texture.pages(len(rows)):
+            source = address(rows[page * height :])
+            self._gl.TexSubImage3D(GL.TEXTURE_2D_ARRAY, 0, 0, 0, page, width, count, 1, *form, source)
+        return ""
+
+    def read(self, stream: bytes, requests: str, words: np.ndarray) -> str:
+        self.wait(stream)  # llvmpipe may read a texture before the draws to it are done
+        numbers = json.loads(requests)
+        for name, rows in zip(numbers[::2], numbers[1::2], strict=True):
+            texture = self._textures[name]
+            width = texture.extent.width
+            for target in range(texture.extent.targets):
+                for page, count in texture.pages(rows):
+                    self._bind(texture, page)
+                    self._gl.ReadBuffer(GL.COLOR_ATTACHMENT0 + target)
+                    self._gl.ReadPixels(0, 0, width, count, GL.RGBA_INTEGER, GL.UNSIGNED_INT, address(words))
+                    words = words[4 * width * count :]
+        return self._status()
+
+    def link(self, requests: str, names: str) -> str:
+        for name, source, samplers in json.loads(requests):
+            if log := self._link(name, source, samplers):
+                return f"shader {name} {log}"
+        return ""
+
+    async def finish(self, stream: bytes) -> str:
+        return self.wait(stream)
+
+    async def readLater(self, stream: bytes, requests: str, words: np.ndarray) -> str:
+        return self.read(stream, requests, words)
+
+    async def startLinking(self, requests: str, names: str) -> str:
+        return self.link(requests, names)
+
+    async def timings(self) -> str:
+        queries, self._queries = self._queries, []
+        nanoseconds = [c_uint() for _ in queries]
+        for query, result in zip(queries, nanoseconds, strict=True):
+            self._gl.GetQueryObjectuiv(query, GL.QUERY_RESULT, byref(result))
+        self._gl.DeleteQueries(len(queries), ints(queries))
+        return json.dumps([result.value for result in nanoseconds])
+
+    def _status(self) -> str:
+        if error := self._gl.GetError():
+            kind = MemoryError if error == GL.OUT_OF_MEMORY else RuntimeError
+            raise kind(f"native GL reports error {error:#x}")
+        return ""
+
+    def _link(self, name: int, source: str, samplers: Sequence[str]) -> str:
+        gl, linked = self._gl, c_int()
+        program, log = gl.CreateProgram(), ""
+        for stage, text in ((GL.VERTEX_SHADER, vertex_source(source)), (GL.FRAGMENT_SHADER, source)):
+            shader = gl.CreateShader(stage)
+            gl.ShaderSource(shader, 1, byref(c_char_p(text.encode())), None)
+            gl.CompileShader(shader)
+            log += gl.log("Shader", shader)
+            gl.AttachShader(program, shader)
+            gl.DeleteShader(shader)  # it lasts as long as its program
+        gl.LinkProgram(program)
+        gl.GetProgramiv(program, GL.LINK_STATUS, byref(linked))
+        if not linked.value:
+            log += gl.log("Program", program)
+            gl.DeleteProgram(program)
+            return log or "no log"
+        gl.UseProgram(program)
         for unit, sampler in enumerate(samplers):
-            if (uniform := program.get(sampler, None)) is not None:
-                uniform.value = unit
-        self._triangles[name] = self._context.gl.vertex_array(program, [])
+            gl.Uniform1i(gl.GetUniformLocation(program, sampler.encode()), unit)
+        self._programs[name] = _Program(program, gl.GetUniformLocation(program, b"u"))
+        return ""
 
-    def upload(self, name: int, elements: np.ndarray) -> None:
-        """Fill a texture from its start. The rest gets all ones, which is NaN."""
-        array = self._textures[name].array
-        array.write(elements.tobytes().ljust(self._textures[name].extent.bytes, b"\xff"))
+    def _play(self, stream: bytes) -> None:
+        self._streams += 1
+        self._perform(stream)
 
-    def read(self, name: int, rows: int) -> np.ndarray:
-        """As `Device.read`: words, by target, position and lane."""
-        array, extent, _ = self._textures[name]
-        texels = np.frombuffer(array.read(), array.dtype).reshape(extent.pages, extent.targets, -1, 4)
-        return np.concatenate(list(texels), 1)[:, : rows * extent.width].astype(np.uint32)
-
-    def play(self, stream: bytes) -> None:
-        """Carry out the words of commands.py."""
+    def _perform(self, stream: bytes) -> None:
         words, table = iter(np.frombuffer(stream, "<i4").tolist()), []
         for command in words:
             match command:
                 case commands._DRAW:
-                    self._draw(words, table)
+                    self._prepare_draw(words, table)
+                    self._gl.DrawArrays(GL.TRIANGLES, 0, 3)
+                case commands._POINTS:
+                    count, lane, _ = islice(words, 3)
+                    self._prepare_draw(words, table)
+                    self._gl.ColorMask(*[lane < 0 or lane == each for each in range(4)])
+                    self._gl.DrawArrays(GL.POINTS, 0, count)
+                    self._gl.ColorMask(True, True, True, True)
                 case commands._TABLE:
                     table = list(islice(words, next(words)))
                 case commands._CREATE:
@@ -123,43 +188,62 @@ class Player:
                     self._delete(next(words))
                 case commands._DELETE_PROGRAM:
                     self._delete_program(next(words))
+                case commands._POISON:
+                    self._poison(self._textures[next(words)])
+                case commands._START_TIMER:
+                    self._queries.append(self._gl.new("Queries"))
+                    self._gl.BeginQuery(GL.TIME_ELAPSED, self._queries[-1])
+                case commands._STOP_TIMER:
+                    self._gl.EndQuery(GL.TIME_ELAPSED)
                 case _:
                     raise ValueError(f"the native player has no command {command}")
 
-    def close(self) -> None:
-        """Free everything."""
-        for name in list(self._textures):
-            self._delete(name)
-        for name in list(self._triangles):
-            self._delete_program(name)
-
     def _create(self, name: int, extent: Extent) -> None:
-        width, height, pages, targets, itemsize = extent
-        array = self._context.gl.texture_array((width, height, pages * targets), 4, dtype=f"u{itemsize}")
-        array.filter = (moderngl.NEAREST, moderngl.NEAREST)
-        layers = [range(page * targets, (page + 1) * targets) for page in range(pages)]
-        self._textures[name] = _Texture(array, extent, [self._context.framebuffer(array, x) for x in layers])
+        gl, (width, height, pages, targets, itemsize) = self._gl, extent
+        texture = self._textures[name] = _Texture(gl.new("Textures"), extent, {})
+        gl.BindTexture(GL.TEXTURE_2D_ARRAY, texture.handle)
+        gl.TexStorage3D(GL.TEXTURE_2D_ARRAY, 1, _FORMATS[itemsize][0], width, height, pages * targets)
+        gl.TexParameteri(GL.TEXTURE_2D_ARRAY, GL.MIN_FILTER, GL.NEAREST)
+        gl.TexParameteri(GL.TEXTURE_2D_ARRAY, GL.MAG_FILTER, GL.NEAREST)
 
     def _delete(self, name: int) -> None:
-        texture = self._textures.pop(name)
-        self._context.delete(texture.framebuffers)
-        texture.array.release()
+        if texture := self._textures.pop(name, None):
+            self._gl.DeleteFramebuffers(len(texture.framebuffers), ints([*texture.framebuffers.values()]))
+            self._gl.DeleteTextures(1, ints([texture.handle]))
 
     def _delete_program(self, name: int) -> None:
-        if triangle := self._triangles.pop(name, None):  # a program that never drew was never linked
-            triangle.program.release()
-            triangle.release()
+        if program := self._programs.pop(name, None):
+            self._gl.DeleteProgram(program.handle)
 
-    def _draw(self, words: Iterator[int], table: Sequence[int]) -> None:
-        program, slot, page, x, y, width, height, _, *counts = islice(words, 11)
+    def _bind(self, texture: _Texture, page: int) -> None:
+        gl, targets = self._gl, texture.extent.targets
+        if page in texture.framebuffers:
+            gl.BindFramebuffer(GL.FRAMEBUFFER, texture.framebuffers[page])
+            return
+        texture.framebuffers[page] = gl.new("Framebuffers")
+        gl.BindFramebuffer(GL.FRAMEBUFFER, texture.framebuffers[page])
+        attachments = range(GL.COLOR_ATTACHMENT0, GL.COLOR_ATTACHMENT0 + targets)
+        for layer, attachment in enumerate(attachments, page * targets):
+            gl.FramebufferTextureLayer(GL.FRAMEBUFFER, attachment, texture.handle, 0, layer)
+        gl.DrawBuffers(targets, ints(attachments))
+
+    def _poison(self, texture: _Texture) -> None:
+        ones = ints([256**texture.extent.itemsize - 1] * 4)
+        for page in range(texture.extent.pages):
+            self._bind(texture, page)
+            for target in range(texture.extent.targets):
+                self._gl.ClearBufferuiv(GL.COLOR, target, ones)
+
+    def _prepare_draw(self, words: Iterator[int], table: Sequence[int]) -> None:
+        name, slot, page, x, y, width, height, _, *counts = islice(words, 11)
         samplers, scalars, values = (list(islice(words, count)) for count in counts)
-        target, triangle = self._textures[table[slot]], self._triangles[program]
-        self._context.bind(target.framebuffers[page])
-        self._context.viewport(x, y, width, height)
+        gl, program = self._gl, self._programs[name]
+        self._bind(self._textures[table[slot]], page)
+        gl.Viewport(x, y, width, height)
+        gl.UseProgram(program.handle)
         for unit, sampler in enumerate(samplers):
-            self._textures[table[sampler]].array.use(unit)
+            gl.ActiveTexture(GL.TEXTURE0 + unit)
+            gl.BindTexture(GL.TEXTURE_2D_ARRAY, self._textures[table[sampler]].handle)
         for place, scalar in zip(scalars[::2], scalars[1::2], strict=True):
             values[place] = table[scalar]
-        uniform = triangle.program["u"]
-        uniform.write(commands.words(values[: 4 * uniform.array_length]))  # a driver may drop an unused end
-        triangle.render(vertices=3)
+        gl.Uniform4iv(program.uniforms, len(values) // 4, commands.words(values))

@@ -1,6 +1,7 @@
 """The graph's ops in plain NumPy, as someone without a GPU library would write them."""
 
 import functools
+import sys
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from ..graph import Ops, as_tuple, evaluate, unsigned_svd
 from .runner import BaseRunner
+
+_HAS_BLAS = sys.platform != "emscripten"
 
 
 def _activate(x: np.ndarray, activation: str | None) -> np.ndarray:
@@ -26,14 +29,14 @@ def _taps(x: np.ndarray, size: int, stride: int, padding: int, fill: float = 0) 
 def _conv(x: Any, w: Any, b: Any, stride: int, padding: int, groups: int, activation: str | None) -> Any:
     columns = np.stack(list(_taps(x, w.shape[-1], stride, padding)), 2)
     w = w.reshape(groups, len(w) // groups, -1)
-    y = np.einsum("gok,ngkp->ngop", w, columns.reshape(len(x), groups, w.shape[-1], -1))
+    y = np.einsum("gok,ngkp->ngop", w, columns.reshape(len(x), groups, w.shape[-1], -1), optimize=_HAS_BLAS)
     y = y.reshape(len(x), len(b), -1) + b[:, None]
     return _activate(y, activation).reshape(*y.shape[:2], *columns.shape[3:])
 
 
 def _matmul(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    # This build has no BLAS, and einsum's loops beat those of `@`.
-    return np.einsum("...ik,...kj->...ij", a, b)
+    # Without BLAS, einsum's loops beat those of `@`.
+    return a @ b if _HAS_BLAS or b.ndim == 1 else np.einsum("...ik,...kj->...ij", a, b)
 
 
 def _softmax(x: np.ndarray) -> np.ndarray:
@@ -51,10 +54,12 @@ def _topk(x: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return x[indices], indices
 
 
-_OPS: Ops = {
+OPS: Ops = {
     "add": np.add,
+    "bincount": lambda x, bins: np.bincount(x, minlength=bins),
     "conv2d": _conv,
     "conv3d": _conv,
+    "cumsum": np.cumsum,
     "fft2": lambda x: attrgetter("real", "imag")(np.fft.fft2(x)),
     "global_mean": lambda x: x.mean((2, 3)),
     "layer_norm": _layer_norm,
@@ -65,8 +70,10 @@ _OPS: Ops = {
     "multiply": np.multiply,
     "relu": lambda x: np.maximum(x, 0),
     "reshape": lambda x, shape: x.reshape(shape),
+    "scatter_add": lambda x, indices, updates: x + np.bincount(indices, updates, len(x)),
     "softmax": _softmax,
     "solve": np.linalg.solve,
+    "sort": np.sort,
     "sum": np.sum,
     "svd": lambda a: unsigned_svd(np.linalg, a),
     "tanh": np.tanh,
@@ -79,6 +86,6 @@ class Runner(BaseRunner):
     def prepare(self) -> None:
         """NumPy has no gradients, so it runs forward work only."""
         task = self.task
-        if task.mode != "forward" or any(step.op not in _OPS for step in task.steps):
+        if task.mode != "forward" or any(step.op not in OPS for step in task.steps):
             raise NotImplementedError("Unsupported: this work")
-        self.call = lambda: list(as_tuple(evaluate(task.steps, _OPS, task.inputs | task.weights)))
+        self.call = lambda: list(as_tuple(evaluate(task.steps, OPS, task.inputs | task.weights)))

@@ -26,6 +26,7 @@ _OPS: Ops = {
     "add": lambda a, b: a + b,
     "conv2d": lambda x, w, b, activation, **options: _activate(F.conv2d(x, w, b, **options), activation),
     "conv3d": lambda x, w, b, activation, **options: _activate(F.conv3d(x, w, b, **options), activation),
+    "bincount": lambda x, bins: pw.bincount(x, minlength=bins),
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels),
     "cumsum": lambda x: pw.cumulative_sum(x),
     "fft2": lambda x: attrgetter("real", "imag")(pw.fft.fft2(x)),
@@ -71,7 +72,7 @@ def forward(task: Task) -> Program:
 def gradient(task: Task) -> Program:
     """The graph's gradient for its first input, compiled."""
     network = _Network(task)
-    return pw.compile(pw.grad(lambda *inputs: network(*inputs)))
+    return pw.compile(pw.grad(lambda *inputs: network(*inputs)), tune=task.tune)
 
 
 def train(task: Task) -> Program:
@@ -79,13 +80,12 @@ def train(task: Task) -> Program:
     network = _Network(task)
     adam = optim.Adam(network.parameters(), lr=1e-3)
 
-    @pw.compile
     def step(*inputs: pw.Array) -> pw.Array:
         loss, grads = pw.value_and_grad(lambda model: model(*inputs))(network)
         adam.step(grads)
         return loss
 
-    return step
+    return pw.compile(step, tune=task.tune)
 
 
 def torch_train(task: Task) -> Program:

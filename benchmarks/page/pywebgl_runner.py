@@ -65,7 +65,7 @@ class Runner(BaseRunner):
             rates.append(ceiling.multiply_adds_per_second())
             with pw.profile() as profile:
                 outputs = self.call()
-            if not all(map(np.array_equal, outputs, self._outputs)):
+            if not all(map(np.array_equal, outputs, self.results)):
                 raise RuntimeError("a profiled call differs from the one that was checked")
             for k in profile.kernels:
                 key = (k.glsl, k.shape, k.multiply_adds)

@@ -1,14 +1,17 @@
 """What python.js calls, whichever library does the work."""
 
 import json
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from pyodide.ffi import jsnull, to_js
 
 from ..graph import Step
+
+if sys.platform == "emscripten":  # `benchmarks.native` uses the runners with no page
+    from pyodide.ffi import jsnull, to_js
 
 
 @dataclass
@@ -48,11 +51,11 @@ class BaseRunner:
 
     def run(self) -> None:
         """One timed call."""
-        self._outputs = self.call()
+        self.results = self.call()
 
     def outputs(self) -> Any:
         """The latest call's results, as typed arrays."""
-        return to_js([np.array(output, np.float64).ravel() for output in self._outputs])
+        return to_js([np.array(output, np.float64).ravel() for output in self.results])
 
     def counters(self) -> str:
         """Figures about the warm calls, as JSON."""

@@ -1,36 +1,50 @@
-"""Recorded command streams give NumPy's answers on native GL."""
+"""`python -m benchmarks.native` runs the WebGL backend on native GL, with NumPy and nothing else."""
+
+import subprocess
+import sys
 
 import pytest
 
 from pywebgl._tools.browser.chromium import has_mesa
 
-if not has_mesa():
-    pytest.skip("needs Mesa's EGL", allow_module_level=True)
+pytestmark = pytest.mark.skipif(not has_mesa(), reason="needs Mesa's EGL")
 
-from benchmarks.native import cases
-from benchmarks.native.player import Context
-from benchmarks.native.ranking import rank
+# The command as on a bare machine, with a small workload and one whose weights differ from the reference's.
+BARE_COMMAND = """
+import sys
+sys.modules.update(dict.fromkeys("torch PIL safetensors playwright onnx hypothesis moderngl".split()))
+from dataclasses import replace
+from benchmarks.native import __main__, models
+from benchmarks.page import programs
 
-
-@pytest.fixture(scope="module")
-def native():
-    context = Context()
-    yield context
-    context.gl.release()
-
-
-@pytest.mark.parametrize(
-    ("case", "algorithms"),
-    [(cases.conv(9, 16, 18, 3), {"direct"}), (cases.matmul(9, 21, 6), {"direct", "reordered"})],
-)
-def test_every_method_is_right_and_ranked(native, case, algorithms):
-    standings = rank(native, case, rounds=1)
-    assert [standing.fault for standing in standings] == [None] * len(standings)
-    assert {standing.method.algorithm for standing in standings} >= algorithms
-    assert sum(standing.default for standing in standings) == 1
-    assert standings == sorted(standings, key=lambda standing: standing.seconds)
+programs.negated = lambda task: programs.forward(replace(task, weights={"w0": -task.weights["w0"]}))
+small = models.matmul_work(9, 21, 6)
+models.WORKS.update(small=small, spoilt=replace(small, program="negated"))
+sys.exit(__main__.main(sys.argv[1:]))
+"""
 
 
-def test_a_wrong_answer_is_reported(native):
-    case = cases.matmul(9, 21, 6)
-    assert all(standing.fault for standing in rank(native, case._replace(x=-case.x), rounds=1))
+@pytest.fixture
+def native(pytestconfig):
+    def run(*arguments):
+        command = [sys.executable, "-c", BARE_COMMAND, "--rounds", "1", *arguments]
+        done = subprocess.run(command, cwd=pytestconfig.rootpath, capture_output=True, text=True, timeout=300)
+        return done.returncode, done.stdout + done.stderr
+
+    return run
+
+
+def test_plans_and_methods_are_checked_and_ranked(native):
+    status, output = native("small", "--methods", "--profile")
+    assert status == 0, output
+    assert "Native GL, not WebGL, on `" in output and "WRONG" not in output
+    _, _, plans, *profiles, methods, _, _ = output.split("\n\n")
+    for ranking, column in ((plans, 2), (methods, -3)):
+        times = [float(row.split("|")[column]) for row in ranking.splitlines()[2:]]
+        assert len(times) > 2 and times == sorted(times) and ranking.count("| default |") == 1
+    assert len(profiles) == plans.count("| right |") and "| targets=4 |" in plans
+
+
+def test_a_wrong_answer_fails_the_command(native):
+    status, output = native("spoilt", "--plan", "default", "--methods", "--cpu")
+    assert status == 1 and "WRONG: is off by" in output and "| right |" not in output, output

@@ -1,0 +1,67 @@
+"""WebGL backends on native GL, each planning by its own description of the device."""
+
+import ast
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from unittest.mock import patch
+
+from pywebgl import _runtime
+from pywebgl._arrays.random_bits import Stream
+from pywebgl._backends.webgl import WebGLBackend
+from pywebgl._backends.webgl.device import context as device_module
+from pywebgl._backends.webgl.storage import Traits
+from pywebgl._lazy import state
+from pywebgl._random import shared_stream
+
+from .gl import Context
+from .player import Player
+
+DEFAULT = "default"
+FIELDS = ("renderer", *Traits._fields)
+_LIMITS = {"side": "texture_side", "layers": "layers", "targets": "targets"}
+
+
+def changes_of(plan: str) -> dict[str, Any]:
+    """What a plan such as "targets=4,software=False" changes in the device's description."""
+    changes = {}
+    for change in plan.split(",") if plan != DEFAULT else ():
+        field, _, text = change.partition("=")
+        if field not in FIELDS or not text:
+            raise ValueError(f"{change!r} is not FIELD=VALUE, with a field of {', '.join(FIELDS)}")
+        try:
+            changes[field] = text if field == "renderer" else ast.literal_eval(text)
+        except (ValueError, SyntaxError):
+            raise ValueError(f"{field} takes a number, True or False, not {text!r}") from None
+    return changes
+
+
+def neighbours(traits: Traits) -> list[str]:
+    """The default plan, and those that differ from it in one way."""
+    targets = [f"targets={count}" for count in (8, 4, 2) if count != traits.targets]
+    return [DEFAULT, *targets, f"software={not traits.software}"]
+
+
+def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
+    """A new backend, with no textures or programs of any other's."""
+    changes, backend = changes_of(plan), WebGLBackend()
+    for field, limit in _LIMITS.items():
+        if changes.get(field, 0) > context.limits[limit]:
+            raise ValueError(f"{field} can be at most {context.limits[limit]} on {context.renderer}")
+    player = Player(context, changes.pop("renderer", context.renderer))
+    with patch.object(device_module, "_script", lambda name: lambda *parts: player):
+        device = backend.device
+    device.traits = device.traits._replace(**changes)
+    shared_stream._states |= Stream("seed", 0, [backend])._states  # layers draw their first weights from it
+    return backend
+
+
+@contextmanager
+def using(backend: WebGLBackend) -> Iterator[None]:
+    """Make `backend` the one that "webgl" names, and put new arrays on it."""
+    with (
+        patch.object(_runtime, "_webgl", backend),
+        patch.object(state, "backend", backend),
+        patch.dict(state.backends, webgl=backend),
+    ):
+        yield
