@@ -21,8 +21,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add(
         "--plan",
         action="append",
-        help=f"repeatable: 'default', or changes such as 'targets=4,renderer=Mali' to {', '.join(plans.FIELDS)} "
-        "(default: the device's own plan and its neighbours)",
+        help="repeatable: 'default', or changes such as 'tile=4,lanes=32768' (default: the device's own plan "
+        f"and its neighbours). The fields are {', '.join(plans.FIELDS)}",
     )
     add("--methods", action="store_true", help="also rank what tuning chooses among, under the first plan")
     add("--profile", action="store_true", help="also print each kernel's time")

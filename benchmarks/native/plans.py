@@ -10,7 +10,7 @@ from pywebgl import _runtime
 from pywebgl._arrays.random_bits import Stream
 from pywebgl._backends.webgl import WebGLBackend
 from pywebgl._backends.webgl.device import context as device_module
-from pywebgl._backends.webgl.storage import Traits
+from pywebgl._backends.webgl.traits import Traits
 from pywebgl._lazy import state
 from pywebgl._random import shared_stream
 
@@ -19,11 +19,11 @@ from .player import Player
 
 DEFAULT = "default"
 FIELDS = ("renderer", *Traits._fields)
-_LIMITS = {"side": "texture_side", "layers": "layers", "targets": "targets"}
+_LIMITS = {"side": "texture_side", "layers": "layers", "targets": "targets", "tile": "targets"}
 
 
 def changes_of(plan: str) -> dict[str, Any]:
-    """What a plan such as "targets=4,software=False" changes in the device's description."""
+    """What a plan such as "tile=4,lanes=32768" changes in the device's description."""
     changes = {}
     for change in plan.split(",") if plan != DEFAULT else ():
         field, _, text = change.partition("=")
@@ -38,8 +38,14 @@ def changes_of(plan: str) -> dict[str, Any]:
 
 def neighbours(traits: Traits) -> list[str]:
     """The default plan, and those that differ from it in one way."""
-    targets = [f"targets={count}" for count in (8, 4, 2) if count != traits.targets]
-    return [DEFAULT, *targets, f"software={not traits.software}"]
+    lanes = (8192,) if traits.has_few_lanes else (traits.lanes // 8, traits.lanes * 4, traits.lanes * 16)
+    return [
+        DEFAULT,
+        *(f"lanes={count}" for count in lanes),
+        *(f"tile={count}" for count in (8, 4, 2) if traits.tile != count <= traits.targets),
+        f"sampled={not traits.sampled}",
+        f"safe_cost={traits.safe_cost * 8}",
+    ]
 
 
 def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
@@ -51,7 +57,8 @@ def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
     player = Player(context, changes.pop("renderer", context.renderer))
     with patch.object(device_module, "_script", lambda name: lambda *parts: player):
         device = backend.device
-    device.traits = device.traits._replace(**changes)
+    traits = device.traits._replace(**changes)
+    device.traits = traits._replace(tile=min(traits.tile, traits.targets))
     shared_stream._states |= Stream("seed", 0, [backend])._states  # layers draw their first weights from it
     return backend
 

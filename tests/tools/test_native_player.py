@@ -42,7 +42,7 @@ def test_plans_and_methods_are_checked_and_ranked(native):
     for ranking, column in ((plans, 2), (methods, -3)):
         times = [float(row.split("|")[column]) for row in ranking.splitlines()[2:]]
         assert len(times) > 2 and times == sorted(times) and ranking.count("| default |") == 1
-    assert len(profiles) == plans.count("| right |") and "| targets=4 |" in plans
+    assert len(profiles) == plans.count("| right |") and "| tile=4 |" in plans
 
 
 def test_a_wrong_answer_fails_the_command(native):
