@@ -1,27 +1,31 @@
 // Boots Python, then carries out the page's requests one at a time.
 // It lies beside index.html, so that a relative URL means the same in Python as in the page.
-import { loadPyodide } from "./pyodide/pyodide.mjs";
-import { Tokenizer } from "./vendor/tokenizers.js";
+import { boot, install } from "./js/boot.js";
+import { watchedFetch } from "./js/transfer.js";
 
 let pyodide, bridge, current;
 let queue = Promise.resolve();
 
 const bitmapsIn = (...values) => values.filter((value) => value instanceof ImageBitmap);
 
+// The page shows the silent downloads, and says when to try one again.
+const stalls = [];
+function onStall(url, again) {
+  const stall = stalls.push(again) - 1;
+  postMessage({ stall, url });
+  return () => postMessage({ stall });
+}
+
 const actions = {
-  async boot() {
-    pyodide = await loadPyodide();
-    pyodide.registerJsModule("tokenizers_js", { Tokenizer });
+  async boot({ patience }) {
+    const onBytes = (event) => postMessage({ id: current, event });
+    pyodide = await boot(watchedFetch(patience, onStall), onBytes);
     pyodide.registerJsModule("page", {
       tell: (kind, content) => postMessage({ id: current, event: { kind, content } }, bitmapsIn(content)),
     });
   },
 
-  async install({ wheels }) {
-    const failures = [];
-    await pyodide.loadPackage(wheels, { errorCallback: (message) => failures.push(message) });
-    if (failures.length) return { error: { name: "DownloadError", message: failures.join("\n") } };
-  },
+  install: ({ wheels }) => install(pyodide, wheels).catch(({ name, message }) => ({ error: { name, message } })),
 
   write({ files }) {
     for (const [name, text] of files) pyodide.FS.writeFile(`/home/pyodide/${name}`, text);
@@ -47,4 +51,5 @@ async function serve(request) {
   }
 }
 
-onmessage = ({ data }) => (queue = queue.then(() => serve(data)));
+onmessage = ({ data }) => ("stall" in data ? stalls[data.stall]() : (queue = queue.then(() => serve(data))));
+postMessage({ awake: true });

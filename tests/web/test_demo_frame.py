@@ -77,7 +77,7 @@ def test_looks_and_keys_after_a_failed_start(browser):
 def test_a_missing_script_is_explained(browser):
     with visiting(browser) as visitor, visitor.serving("vendor/codemirror-view.js", None):
         visitor.page.goto(visitor.url)
-        visitor.is_told("The page's scripts did not load")
+        visitor.is_told("vendor/codemirror-view.js did not load")
 
 
 @one_driver

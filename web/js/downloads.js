@@ -1,31 +1,24 @@
 // Files from this site. Models are kept in the browser's Cache Storage, whatever headers the host sends.
-import { failure } from "./problems.js";
+import { PATIENCE, reportStall } from "./stalls.js";
+import { fetchWhole, watchedFetch } from "./transfer.js";
 
-async function get(path, read, signal) {
-  try {
-    const response = await fetch(path, { signal });
-    if (response.ok) return await read(response);
-    const plain = response.headers.get("Content-Type")?.startsWith("text/plain");
-    throw new Error(`HTTP ${response.status} ${plain ? (await response.text()).slice(0, 300) : ""}`.trim());
-  } catch (error) {
-    signal?.throwIfAborted();
-    throw failure("DownloadError", `${path}: ${error.message}`);
+const fetch = watchedFetch(PATIENCE, reportStall);
+const files = new Map();
+export const arrivals = new EventTarget(); // an event for each small file that has come, named by its path
+
+// A small file. All who ask share one download, which is made again only if it failed.
+export function fetchBlob(path) {
+  if (!files.has(path)) {
+    files.set(path, fetchWhole(fetch, path));
+    files.get(path).then(() => arrivals.dispatchEvent(new Event(path)), () => files.delete(path));
   }
+  return files.get(path);
 }
 
-export const fetchText = (path) => get(path, (response) => response.text());
-export const fetchBlob = (path) => get(path, (response) => response.blob());
-
-const sources = new Map();
+export const fetchText = async (path) => (await fetchBlob(path)).text();
 
 // A Python file's text. It is the same for everyone who asks, so what is shown is what runs.
-export async function source(name) {
-  if (!sources.has(name)) {
-    const text = await fetchText(`python/${name}`);
-    if (!sources.has(name)) sources.set(name, text);
-  }
-  return sources.get(name);
-}
+export const source = (name) => fetchText(`python/${name}`);
 
 // There is no storage on plain HTTP, and it may be full or forbidden. A model then downloads each time.
 async function stored(method, ...args) {
@@ -43,13 +36,7 @@ export const forget = (paths) => Promise.all(paths.map((path) => stored("delete"
 export async function download(path, onBytes, signal) {
   const kept = await stored("match", path);
   if (kept) return new Uint8Array(await kept.arrayBuffer());
-  const counter = new TransformStream({
-    transform(piece, stream) {
-      onBytes(piece.length);
-      stream.enqueue(piece);
-    },
-  });
-  const buffer = await get(path, (response) => new Response(response.body.pipeThrough(counter)).arrayBuffer(), signal);
-  await stored("put", path, new Response(buffer));
-  return new Uint8Array(buffer);
+  const file = await fetchWhole(fetch, path, { onBytes, signal });
+  await stored("put", path, new Response(file));
+  return new Uint8Array(await file.arrayBuffer());
 }

@@ -1,5 +1,6 @@
 // Shows the part that the address names.
 import { $ } from "./dom.js";
+import "./focus.js";
 import { Digits } from "./parts/digits.js";
 import { Fluid } from "./parts/fluid.js";
 import { Photos } from "./parts/photos.js";

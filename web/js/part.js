@@ -1,11 +1,16 @@
-// What the six parts share: a status line, a progress bar, a place for problems, and loading a model.
+// What the parts share: a status line, a progress bar, a place for problems, and loading a model.
 import { $ } from "./dom.js";
 import { download, forget } from "./downloads.js";
 import { megabytes } from "./format.js";
 import { failure, Problem } from "./problems.js";
 import { livePython } from "./runtime.js";
 
+const titles = new Map(); // of the parts, by the names of their modules
+
 export class Part {
+  #said = ["", null];
+  #holder = null; // the title of the part that this one waits for
+  #postponed = null; // what to do when Python has started after all
   #running = new Set();
   #waiting = new Map();
 
@@ -15,6 +20,9 @@ export class Part {
     this.section = $(`[data-part=${name}]`);
     this.problem = new Problem(this.$(".problem"));
     this.section.ariaBusy = "false";
+    this.module = files[0].replace(".py", "");
+    titles.set(this.module, this.$("h2").textContent);
+    addEventListener("pythonready", () => this.#catchUp());
   }
 
   $ = (selector) => $(selector, this.section);
@@ -36,11 +44,22 @@ export class Part {
 
   // `share` is from 0 to 1, or true if unknown. Without it the progress bar goes away.
   say(text, share = null) {
+    this.#said = [text, share];
+    if (this.#holder) [text, share] = [`Waiting for “${this.#holder}”`, true];
     const [status, bar] = [this.$(".status"), this.$("progress")];
     if (status.textContent !== text) status.textContent = text;
     bar.hidden = share === null;
     if (typeof share === "number") bar.value = share;
     else bar.removeAttribute("value");
+  }
+
+  // Python serves one call at a time. While another part's is in the way, the status says so.
+  #showHolder(module) {
+    const holder = titles.get(module) ?? null;
+    if (holder === this.#holder) return;
+    this.#holder = holder;
+    this.section.classList.toggle("held", Boolean(holder));
+    this.say(...this.#said);
   }
 
   // Runs `work(python)` and reports its failure. Of the requests that come meanwhile on a lane, the last runs next.
@@ -50,16 +69,21 @@ export class Part {
     this.#running.add(lane);
     this.section.ariaBusy = "true";
     this.problem.clear();
+    this.#postponed = null;
+    let python;
+    const watch = setInterval(() => this.#showHolder(python?.holdingUp(this.module)), 200);
     try {
       while ((work = this.#waiting.get(lane))) {
         this.#waiting.delete(lane);
-        await work(livePython());
+        await work((python = livePython()));
       }
     } catch (error) {
       const last = this.#waiting.get(lane) ?? work;
       this.#waiting.delete(lane);
       this.#report(error, () => this.retry(last, lane));
     }
+    clearInterval(watch);
+    this.#showHolder();
     this.#running.delete(lane);
     this.section.ariaBusy = String(this.busy);
     if (!this.busy) this.settled();
@@ -67,9 +91,20 @@ export class Part {
 
   #report(error, retry) {
     if (error.name === "Stopped") return this.say("Stopped");
-    if (error.name === "Unavailable") return this.say("Python is not running");
+    if (error.name === "Unavailable") {
+      this.#postponed = retry;
+      return this.say("Python is not running");
+    }
     this.say("Failed");
     this.problem.show(error, error.name === "BadInput" ? null : retry);
+  }
+
+  #catchUp() {
+    const retry = this.#postponed;
+    if (!retry) return;
+    this.#postponed = null;
+    this.say("");
+    if (this.visible) retry();
   }
 
   // Waits for Python, and gives it this part's files.
@@ -98,7 +133,7 @@ export class Part {
       if (wheels) await python.install(wheels);
       this.say(`Loading ${name}`, true);
       try {
-        await python.call(this.files[0].replace(".py", ".load"), files);
+        await python.call(`${this.module}.load`, files);
       } catch (error) {
         if (python.signal.aborted || error.name === "MemoryError") throw error;
         await forget(paths);

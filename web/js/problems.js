@@ -12,6 +12,8 @@ const EXPLANATIONS = {
   BootError: (detail) => `Python could not start. Check your connection.\n${detail}`,
   Crash: (detail) => `Python crashed, and has restarted.\n${detail}`,
   DownloadError: (detail) => `A download failed. Check your connection.\n${detail}`,
+  Stall: (names) => `Nothing has come for a while from ${names}. The page is still waiting: check your connection.`,
+  NotKept: () => "This browser's storage is full or turned off, so your work will be gone when you leave. Copy what you need.",
   MemoryError: (detail) => `There is not enough memory. Stop frees what the other parts hold.\n${detail}`,
   BadInput: (detail) => detail,
 };
@@ -23,7 +25,7 @@ export class Problem {
 
   show({ name, message }, retry = null) {
     const text = EXPLANATIONS[name]?.(message) ?? `${name}: ${message}`;
-    const button = retry ? [element("button", { onclick: () => retry() }, "Try again")] : [];
+    const button = retry ? [element("button", { onclick: () => (this.clear(), retry()) }, "Try again")] : [];
     this.box.replaceChildren(element("p", {}, text), ...button);
     this.box.hidden = false;
     this.box.scrollIntoView({ block: "nearest" });

@@ -1,5 +1,6 @@
 // Keeps one Python alive, and shows its state in the header.
 import { $ } from "./dom.js";
+import { megabytes } from "./format.js";
 import { failure, Problem } from "./problems.js";
 import { Python } from "./python.js";
 
@@ -11,6 +12,7 @@ export const isSoftware = (renderer) => /swiftshader|llvmpipe|softpipe|software|
 function showState(state, text) {
   $("#runtime").dataset.state = state;
   $("#runtime").textContent = text;
+  delete $("#runtime").dataset.received;
 }
 
 function hasWebGL2() {
@@ -26,7 +28,8 @@ async function boot() {
     $("#stop").disabled = true;
     return problem.show(failure("WebGLUnavailableError"), () => location.reload());
   }
-  const python = (current = new Python());
+  let received = 0;
+  const python = (current = new Python((bytes) => ($("#runtime").dataset.received = megabytes((received += bytes)))));
   showState("starting", "Starting Python");
   try {
     const { renderer, version } = await python.ready;
@@ -35,13 +38,14 @@ async function boot() {
     $("#renderer").textContent = renderer;
     $("#software").hidden = !isSoftware(renderer);
     python.signal.addEventListener("abort", boot);
+    dispatchEvent(new Event("pythonready"));
   } catch (error) {
     if (error.name === "Stopped") return boot();
-    python.stop(failure("Stopped"));
+    python.stop(failure("Unavailable"));
     current = null;
     showState("failed", "Python did not start");
     const known = error.name === "WebGLUnavailableError";
-    problem.show(known ? error : failure("BootError", error.message), () => location.reload());
+    problem.show(known ? error : failure("BootError", error.message), boot);
   }
 }
 

@@ -1,7 +1,8 @@
 // The panel beside a part: the Python that it runs, and the GLSL that this turns into.
 import { $ } from "./dom.js";
-import { source } from "./downloads.js";
+import { arrivals, source } from "./downloads.js";
 import { viewer } from "./editor.js";
+import { Problem } from "./problems.js";
 import { livePython } from "./runtime.js";
 import { Shaders } from "./shaders.js";
 import { tabs } from "./tabs.js";
@@ -9,6 +10,7 @@ import { tabs } from "./tabs.js";
 const panel = $("#sources");
 const showPython = viewer($("#python"), "python", "Python source");
 const shaders = new Shaders($(".shaders", panel));
+const problem = new Problem($(".problem", panel));
 let lastChoice = 0;
 
 async function show(part, name) {
@@ -16,10 +18,17 @@ async function show(part, name) {
   const isPython = name !== "GLSL";
   $("#python").hidden = !isPython;
   shaders.panel.hidden = isPython;
+  problem.clear();
   let outcome;
   if (isPython) {
-    const text = await source(name).catch((error) => `# This file did not download: ${error.message}`);
-    outcome = () => showPython(text);
+    showPython("");
+    outcome = await source(name).then(
+      (text) => () => showPython(text),
+      (error) => () => {
+        problem.show(error, () => show(part, name));
+        arrivals.addEventListener(`python/${name}`, () => choice === lastChoice && show(part, name), { once: true });
+      },
+    );
   } else {
     shaders.say("Recording one call with pw.profile()…");
     const kernels = await record(part).catch(() => null);

@@ -42,10 +42,11 @@ def begin(name, *arguments):
 
 
 async def advance(key):
-    item = await anext(generators[key], None)
-    if item is None:
-        del generators[key]
-    return item
+    return await anext(generators[key], None)
+
+
+async def end(key):
+    await generators.pop(key).aclose()
 
 
 async def profile(name, *arguments):
