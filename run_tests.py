@@ -48,6 +48,7 @@ if sys.platform == "linux":
     SYSTEM_TOOLS |= {
         "Mesa": (chromium.has_mesa, "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri"),
         "Firefox": (on_path("firefox-esr", "firefox"), "firefox-esr"),
+        "WebKit": (host_module("browser.webkit").WebKitTab.find, "webkit2gtk-driver"),
         "Xvfb": (on_path("Xvfb"), "xvfb"),
     }
 
