@@ -32,6 +32,14 @@ PINS: dict[str, Pin] = {
     # What pywebgl.models renders chat templates with. It also uses "tokenizers-js".
     "jinja-js": npm("@huggingface/jinja", "0.5.13", "f191fb8332ae4d5cdf73682ced93ccc58c25021cf338ae0795f7652985c2c0e1"),
 
+    # What `build`, `serve` and `run` start on the host: pip resolves an app's requirements, and Deno runs Pyodide to compile bytecode.
+    "pip": pypi("81/58/267b69da183283de67d6f1567dca30b7725f556a5a96451a096e426097e4/pip-26.3.1-py3-none-any.whl#sha256=5a08f47025d7d2502ca1434017098ba9ad26ab253cbfde8065aa4accc0d22afb"),
+    "deno-darwin-arm64": pypi("c1/37/82b69b6a0c50883defeaa7c568ed42f3e28f19591ccbf739abddda34ddd5/deno-2.9.9-py3-none-macosx_11_0_arm64.whl#sha256=587a79f0ea985e6515b4955c6cb03afd634ee7c4e4ac9eca068dc5b37bd0e69b"),
+    "deno-darwin-x64": pypi("c3/7e/6a1932bff9fffc87550e270c111a78c3bccddda6525eb1974bd0b338a137/deno-2.9.9-py3-none-macosx_10_12_x86_64.whl#sha256=11b9e12f11afccf78349357ac350db09f48e0c2573a81cc917e8557b513a3c71"),
+    "deno-linux-arm64": pypi("b5/a6/cee71059df68963eb391fbf6af7f572d09d1c4fecdbe948d8ce8346b1270/deno-2.9.9-py3-none-manylinux_2_27_aarch64.whl#sha256=f693a51b9181a30ec4d5c93dbe56783663a0557ba2c7cba45115cbf35d1d48bc"),
+    "deno-linux-x64": pypi("d1/d1/e97843a769023a315459335844cc5d7115def922495986886d8b8d7a8e5a/deno-2.9.9-py3-none-manylinux_2_27_x86_64.whl#sha256=f7ecb463b29d75a766566ef8cb70b1c0ca22985c99e6039fcf1155157eaf3cd1"),
+    "deno-win32-x64": pypi("5a/aa/f8f76843188ee0d77fc1e22b1aa0951f03cf736f16438a63456b71311fd9/deno-2.9.9-py3-none-win_amd64.whl#sha256=76e2b0446b16010c93a6e21c7f690d6111056e9f072bcb2dc21731fe1654d22b"),
+
     # Wheels for the page.
     "array-api-compat": pypi("d0/09/cab56a48b7e83609831c96f36658f9e30421877875071f2413eb591cf756/array_api_compat-1.16.0-py3-none-any.whl#sha256=0464934d7d5f1e9b728b2e248da52400630b1fcb46b70073eab3c7ae084290aa", "array_api_compat"),
     "array-api-extra": pypi("0c/09/9e5abe76448ceb2cbb4c9608ac152b7fa1f4eadc6e29410358d5a4f3af66/array_api_extra-0.12.0-py3-none-any.whl#sha256=b78b902a19c69e8b067912bbea3b2b450d98430b8475070c98fe6e6e5b6fe073", "array_api_extra"),
