@@ -4,6 +4,7 @@ A record is a texel: an int32 key whose order is the values', and the value's in
 A 64-bit key has its low word in the third lane.
 A fragment finds its place in a pair of runs by binary search, then merges one record for each target.
 When only the first few of a row are wanted, runs are cut to that length, and the work shrinks as it goes.
+Far fewer are found without a record for every value: they lie in the blocks whose own first comes earliest.
 """
 
 import math
@@ -14,6 +15,7 @@ import numpy as np
 from ...._ir import Shape
 from ...._ir.dtypes import INT32
 from ..storage import Layout, ceil_div
+from ..symbols import formula
 from .access import Access, Value, address
 from .expression import Expression
 from .glsl import lines
@@ -30,6 +32,8 @@ class _Records(NamedTuple):
 
 _NARROW = _Records("ivec2", "LAST_RECORD", "xy", "xyxy")
 _WIDE = _Records("wide_record", "LAST_WIDE_RECORD", "xyz", "xyzz")
+_MOST_BLOCK_SHIFT = 6
+_LEAST_TO_SIFT = 2**15  # values: with fewer, the further draws cost more than they save
 
 
 def _records_for(dtype: np.dtype) -> _Records:
@@ -41,6 +45,7 @@ class SortTiles(NamedTuple):
     descending: bool
     x_tiled: bool
     width: int
+    items: str  # "values", the first of each of the "blocks", or the values in the "chosen" blocks
 
     def glsl(self) -> str:
         value = f"x_value({address('x', ['row', 'at'], self.x_tiled)})"
@@ -52,12 +57,30 @@ class SortTiles(NamedTuple):
         if records is _WIDE:
             record = f"wide_record_of({flip}{self.dtype.kind}64_key({value}), at)"
         pairs = [t for turn in range(self.width) for t in range(turn % 2, self.width - 1, 2)]
+        chosen = address("chosen", ["row", "(item >> block_shift)", "0"], self.width > 1)
+        item = {
+            "values": "return record_at(row, item);",
+            "blocks": f"""{records.type} best = {records.last};
+                for (int step = 0; step < 1 << block_shift; step++) {{
+                  {records.type} next = record_at(row, (item << block_shift) + step);
+                  order_records(best, next);
+                }}
+                return best;""",
+            "chosen": f"""int mask = (1 << block_shift) - 1;
+                int at = (chosen_texel({chosen}).y & ~mask) | (item & mask);
+                return record_at(row, item < items ? at : row_length);""",
+        }[self.items]
         return f"""{records.type} record_at(int row, int at) {{
-              return at < row_length ? {record} : {records.last};
+              {records.type} record = {record};
+              return uint(at) < uint(row_length) ? record : {records.last};
+            }}
+
+            {records.type} item_at(int row, int item) {{
+              {item}
             }}
 
             void compute(int row, int first, int lane) {{
-              {lines(f"{records.type} r{t} = record_at(row, first + {t});" for t in range(self.width))}
+              {lines(f"{records.type} r{t} = item_at(row, first + {t});" for t in range(self.width))}
               {lines(f"order_records(r{t}, r{t + 1});" for t in pairs)}
               {lines(f"store{t}(r{t}.{records.as_texel});" for t in range(self.width))}
             }}"""
@@ -108,15 +131,43 @@ class Merge(NamedTuple):
 def sorted_records(launches: Launches, x: Access, descending: bool, wanted: int) -> Access:
     """For (rows, length) values, (rows, wanted, 2): keys and indices, in order."""
     rows, length = x.shape
-    width = launches.traits.tile
+    shift = _block_shift(length, wanted)
+    if shift < 2 or rows * length < _LEAST_TO_SIFT:
+        return _sorted(launches, x, descending, wanted, "values", length)
+    blocks = _sorted(launches, x, descending, wanted, "blocks", ceil_div(length, 1 << shift), shift)
+    return _sorted(launches, x, descending, wanted, "chosen", wanted << shift, shift, blocks)
+
+
+@formula
+def _block_shift(length: int, wanted: int) -> int:
+    """For about as many blocks as there are values in the chosen ones."""
+    return min(_MOST_BLOCK_SHIFT, math.isqrt(length // wanted).bit_length() - 1)
+
+
+def _sorted(
+    launches: Launches,
+    x: Access,
+    descending: bool,
+    wanted: int,
+    items: str,
+    length: int,
+    block_shift: int = 0,
+    chosen: Access | None = None,
+) -> Access:
+    """The first of `length` items in each row, which are as in `SortTiles`."""
+    rows, width = x.shape[0], launches.traits.tile
 
     def layout(total: int) -> Layout:
         return Layout.packed((rows, total, 2), 2, 1, width)
 
     run, total, longest = width, ceil_div(length, width) * width, ceil_div(wanted, width) * width
-    uniforms = x.uniforms("x") | {"row_length": length}
-    template = SortTiles(x.dtype, descending, x.tiled, width)
-    records = launches.emit(template, layout(total), INT32, {"x": x.stored}, uniforms, cost=64 * width)
+    inputs = {"x": x.stored}
+    uniforms = x.uniforms("x") | {"row_length": x.shape[1], "items": length, "block_shift": block_shift}
+    if chosen is not None:
+        inputs, uniforms = inputs | {"chosen": chosen.stored}, uniforms | chosen.uniforms("chosen")
+    template = SortTiles(x.dtype, descending, x.tiled, width, items)
+    cost = 64 * width << (block_shift if items == "blocks" else 0)
+    records = launches.emit(template, layout(total), INT32, inputs, uniforms, cost=cost)
     while run < total:
         merged = min(2 * run, longest)
         uniforms = Access.whole(records).uniforms("runs")

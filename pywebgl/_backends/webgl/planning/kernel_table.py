@@ -58,6 +58,11 @@ def _matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
     from ..kernels.matmul import matmul
 
     a, b = _views(sources, step)
+    if step.shape[-1] == 1:
+        from ..kernels.tall import is_tall, tall_product
+
+        if is_tall(a):
+            return tall_product(sources.launches, a, b, step.shape, tail)
     return matmul(sources.launches, a, b, step.shape, tail)
 
 
