@@ -71,11 +71,12 @@ def _argsort(step: Instruction, x: np.ndarray) -> np.ndarray:
 def _scatter(step: Instruction, x: np.ndarray, index: np.ndarray, updates: np.ndarray) -> np.ndarray:
     kind = step.op.kind
     inside = (index >= 0) & (index < len(x))
-    result = widened(x).copy()
+    # `at` adds one by one, which in float32 would lose digits with the count.
+    result = x.astype(np.float64 if kind == "sum" and x.dtype.kind == "f" else widened(x).dtype)
     if kind == "set":
         result[index[inside]] = updates[inside]
     else:
-        _COMBINE[kind].at(result, index[inside], updates[inside])
+        _COMBINE[kind].at(result, index[inside], updates[inside].astype(result.dtype, copy=False))
     return result
 
 
