@@ -174,7 +174,7 @@ class Launches:
                 first = self._constant_places[number.slot] if self._constant_places else number.slot
                 scalars += [at, first + number.word]
                 numbers[at] = 0
-        shader = Shader(template, forms, form, tuple(every), relayed)
+        shader = Shader(type(template), template, forms, form, tuple(every), relayed)
         read = tuple([value.drawn for value in inputs.values()])
         return Launch(shader, output, read, tuple(numbers), tuple(scalars), cost + 32, 0)
 

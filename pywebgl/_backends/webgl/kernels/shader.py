@@ -189,6 +189,7 @@ class PointsForm(NamedTuple):
 class Shader(NamedTuple):
     """All that a program's text depends on, and so its key."""
 
+    kind: type  # of the template, since tuples of two types can be equal
     template: Template
     inputs: tuple[InputForm, ...]
     output: OutputForm | PointsForm
