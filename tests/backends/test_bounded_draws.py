@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from lowered import DEVICES, launches_of, unknown
-from webgl_device import current_device
+from lowered import DEVICES, launches_of, request_for, unknown
+from webgl_device import plan_as
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
 from pywebgl._arrays import core
 from pywebgl._backends.webgl.kernels import work
 from pywebgl._backends.webgl.kernels.launch import Launches
+from pywebgl._backends.webgl.planning.lowering import lower
 from pywebgl._ir import CustomKernel
 from pywebgl._ir import primitives as ir
 
@@ -70,17 +71,20 @@ def test_heavy_work_is_shared_among_draws(name):
     make, operations = HEAVY[name]
     launches = launches_of([make()], PHONE)
     heaviest = max(launches, key=lambda launch: launch.cost * launch.output.layout.positions)
-    assert operations * largest_share(heaviest) <= 2**30
+    if heaviest.multiply_adds:  # a chain shares them among its links
+        usual = lower(request_for([make()]), PHONE).launches
+        assert sum(launch.multiply_adds for launch in usual) >= 0.99 * operations
+    else:
+        assert operations * largest_share(heaviest) <= 2**30
     assert all(launch.multiply_adds * largest_share(launch) <= 2**30 for launch in launches)
 
 
 @pytest.mark.browser
 @pytest.mark.small_device
 def test_results_are_whole_when_a_row_takes_several_draws(monkeypatch):
-    device = current_device()
-    monkeypatch.setattr(device, "traits", device.traits._replace(safe_cost=1))
+    plan_as(monkeypatch, safe_cost=1, lanes=1)
     a, b = np.random.default_rng(0).integers(-9, 9, (2, 83, 83)).astype(np.float32)
     before = pw.stats()["draws"]
     np.testing.assert_array_equal((pw.asarray(a) @ pw.asarray(b)).numpy(), a @ b)
-    fragments = -(-83 // pw.info()["limits"]["targets"]) * 21
+    fragments = -(-83 // pw.info()["planning"]["tile"]) * 21
     assert pw.stats()["draws"] - before >= fragments / 4

@@ -64,6 +64,16 @@ def test_other_sizes_get_the_launches_of_their_own_lowering(work, device):
     assert planner.lowerings < 50
 
 
+def test_sums_that_are_cut_to_fill_a_gpu_need_few_patterns():
+    planner = planner_for("gpu", {})
+    for n in range(2, 400):
+        request = request_for([F.layer_norm(unknown(n, 768) @ unknown(768, 384), (384,))])
+        lowered = planner._lowered(request)
+        if n % 9 == 0:
+            assert described(lowered) == described(lower(request, DEVICES["gpu"])), n
+    assert planner.lowerings < 30, planner.lowerings
+
+
 def test_a_tuned_size_gets_its_own_method():
     def request(n):
         return request_for([unknown(n, 32) @ unknown(32, 8)])

@@ -67,7 +67,7 @@ def test_every_method_gives_the_result(name, host):
         assert pw.load_tuning(json.dumps(stored))
         assert_close(compiled(*arrays), expected)
         shaders.add(tuple(compiled.glsl(*arrays)))
-    assert len(shaders) == len(choice.methods) + 1
+    assert len(shaders) >= len({method._replace(split=method.split > 1) for method in choice.methods})
 
 
 async def test_choices_are_found_stored_and_not_searched_for_again(host):

@@ -69,7 +69,8 @@ def test_a_long_formula_is_shared_among_shaders_and_draws():
     (product, *_) = launches_of(
         [unknown(4096, 4096, dtype="float64") @ unknown(4096, 4096, dtype="float64")], DEVICES["phone"]
     )
-    assert DEVICES["phone"].safe_cost / product.cost * 4 * 4096 * 100 <= 2**30  # 100 operations a term
+    terms = product.multiply_adds / product.output.layout.positions
+    assert DEVICES["phone"].safe_cost / product.cost * terms * 100 <= 2**30  # 100 operations a term
 
 
 def test_a_sum_takes_a_plain_head_but_none_with_many_branches():

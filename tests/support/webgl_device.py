@@ -23,3 +23,10 @@ def poison_pools():
 
     Device.__init__ = open_poisoned
     current_device().pool.poisoned = True
+
+
+def plan_as(monkeypatch, **traits):
+    """For one test, change the description of the device."""
+    device = current_device()
+    monkeypatch.setattr(device, "traits", device.traits._replace(**traits))
+    monkeypatch.setattr(state.backend, "_planner", None)

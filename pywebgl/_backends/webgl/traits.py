@@ -16,7 +16,7 @@ class Traits(NamedTuple):
     targets: int  # the most with which a real draw was right
     tile: int = 8  # the targets that a kernel starts with; tuning may go up to `targets`
     lanes: int = 8192  # a draw of fewer fragments leaves part of the device idle
-    draw_cost: int = 2**10  # one more draw takes as long as a fragment of this cost
+    draw_cost: int = 2**13  # one more draw takes as long as a fragment of this cost
     # Systems reset a GPU whose draw takes about two seconds. This much is a small part of that on a phone.
     safe_cost: int = 2**29
     sampled: bool = False  # heavy kernels start by reading through texture() and float addresses

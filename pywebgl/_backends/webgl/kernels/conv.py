@@ -21,6 +21,8 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
 from .launch import Launches, Method
 from .map import copied, packed
+from .parts import Cut, Sum, cut_of, summed
+from .work import MOST_ROUNDS, most_steps
 
 
 class Conv(NamedTuple):
@@ -37,11 +39,12 @@ class Conv(NamedTuple):
     odd_channels: int
     x_tiled: bool
     w_tiled: bool
+    in_parts: bool  # the output has a first axis more, for parts of the sum over channels and looped taps
     tail: ExpressionForm
 
     @property
     def _last(self) -> int:
-        return self.tail.rank - 4 - self.transposed
+        return self.tail.rank - 4 - self.transposed - self.in_parts
 
     @property
     def _offsets(self) -> list[int]:
@@ -50,6 +53,7 @@ class Conv(NamedTuple):
     def glsl(self) -> str:
         numbers, last, tile = arithmetic(self.dtype), self._last, range(self.columns)
         coordinates = ["n", "group", "channel", *names("o", last + 1), *["phase"] * self.transposed]
+        coordinates = ["part"] * self.in_parts + coordinates
         starts = [f"o{axis}" for axis in range(last)]
         starts.append(f"(o{last} * spread{last} + phase)" if self.transposed else f"o{last}")
         looped = range(last + self.loop_columns)
@@ -61,6 +65,7 @@ class Conv(NamedTuple):
               ivec2 weights = w_locate({address("w", ["group", "(channel >> 2)"], self.w_tiled)});
               ivec2 corner = {self._input_at(["0"] * (last + 1))};
               {lines(f"int start{d} = {at} * stride{d} - padding{d};" for d, at in enumerate(starts))}
+              {self._enter_part(looped) if self.in_parts else ""}
               {"" if self.loop_columns else self._find_columns(f"start{last}")}
               {lines(map(self._open_loop, looped))}
                 ivec2 row = {self._input_at([*names("at", last), "0"])} - corner;
@@ -71,14 +76,30 @@ class Conv(NamedTuple):
               {lines(f"store{t}(tail({numbers.sum(f'sum{t}')}, {t}));" for t in tile)}
             }}"""
 
+    def _enter_part(self, looped: range) -> str:
+        """A part has a smaller filter, which starts further on, and a run of the channels."""
+        filters = [
+            f"""int from{d} = take_coordinate(index, part_count{d + 1}) * part_length{d + 1};
+                int taps{d} = min(part_length{d + 1}, size{d} - from{d});
+                start{d} += from{d} * dilation{d};
+                weights.x += from{d} * w_step{d};"""
+            for d in reversed(looped)
+        ]
+        return f"""int index = first_part + part;
+            {lines(filters)}
+            int first_block = index * part_length0;
+            int end_block = min(input_blocks, first_block + part_length0);
+            bool has_rest = within(input_blocks - first_block, part_length0);"""
+
     def _open_loop(self, axis: int) -> str:
+        size = f"taps{axis}" if self.in_parts else f"size{axis}"
         k, spot = f"k{axis}", f"start{axis} + k{axis} * dilation{axis}"
         if self.transposed:
-            first = f"first_tap(start{axis}, dilation{axis}, spread{axis}, tap_step{axis}, size{axis})"
-            loop = f"for (int {k} = {first}; {k} < size{axis}; {k} += tap_step{axis}) {{"
+            first = f"first_tap(start{axis}, dilation{axis}, spread{axis}, tap_step{axis}, {size})"
+            loop = f"for (int {k} = {first}; {k} < {size}; {k} += tap_step{axis}) {{"
             spot = f"exact_quotient({spot}, spread{axis})"
         else:
-            loop = f"for (int {k} = 0; {k} < size{axis}; {k}++) {{"
+            loop = f"for (int {k} = 0; {k} < {size}; {k}++) {{"
         skip = f"if (!within(at{axis}, extent{axis})) continue;"
         return lines(
             [loop, f"int at{axis} = {spot};", skip if axis < self._last else self._find_columns(f"at{axis}")]
@@ -103,10 +124,10 @@ class Conv(NamedTuple):
         return lines(statements)
 
     def _channels(self) -> str:
-        if self.depthwise:
-            return self._block("0", 1)
-        loop = f"for (int block = 0; block < input_blocks; block++) {{\n{self._block('block', 4)}\n}}"
-        rest = f"{{\n{self._block('input_blocks', self.odd_channels)}\n}}"
+        first, end = ("first_block", "end_block") if self.in_parts else ("0", "input_blocks")
+        loop = f"for (int block = {first}; block < {end}; block++) {{\n{self._block('block', 4)}\n}}"
+        rest = self._block("0" if self.depthwise else "input_blocks", self.odd_channels)
+        rest = f"{'if (has_rest) ' * self.in_parts}{{\n{rest}\n}}"
         return lines([loop] * self.whole_blocks + [rest] * bool(self.odd_channels))
 
     def _block(self, block: str, channels: int) -> str:
@@ -172,23 +193,66 @@ def weights_in_order(w: Access) -> Access:
     return w.transpose([0, 1, *range(4, len(w.shape)), 3, 2])
 
 
+def _loops_over_columns(window: Window, method: Method) -> bool:
+    size, dilation = window.size[-1], window.dilation[-1]
+    shares_columns = size <= method.unroll and (dilation == 1 or dilation < method.targets // 2)
+    return max(window.spread) > 1 or (size > 1 and not shares_columns)
+
+
+def direct_work(dtype: np.dtype, inputs: int, window: Window, method: Method, shape: Shape) -> Sum:
+    """For `inputs` channels in each group. `shape` is as in `direct`."""
+    numbers, transposed, rank = arithmetic(dtype), max(window.spread) > 1, len(window.size)
+    looped = window.size if _loops_over_columns(window, method) else window.size[:-1]
+    terms = math.prod(window.size) * inputs // math.prod(window.spread)
+    passes = 1 + transposed  # a transposed one searches for each loop's first tap
+    return Sum(
+        fragments=Layout.packed(shape, 2, 2 + rank, method.targets).positions,
+        loops=(ceil_div(inputs, 4), *looped),
+        cost=terms * (6 * method.targets + 16 + numbers.product_cost)
+        + 16 * transposed * math.prod(window.size),
+        multiply_adds=math.prod(shape) * terms,
+        longest=most_steps(
+            MOST_ROUNDS // passes, numbers.rounds_of_four_products, *looped, ceil_div(inputs, 4)
+        ),
+    )
+
+
 def direct(
     launches: Launches, x: Access, w: Value, window: Window, method: Method, shape: Shape, tail: Expression
 ) -> Value:
-    """One launch. `x` is `separable`, and `w` is laid out by `weights_in_order`."""
+    """`x` is `separable`, and `w` is laid out by `weights_in_order`. `shape` may end in phases."""
+    cut = cut_of(
+        launches.traits, direct_work(x.dtype, w.layout.shape[-2], window, method, shape), method.split
+    )
+
+    def launch(first_part: int | None, after: Expression) -> Value:
+        return _launch(launches, x, w, window, method, shape, cut, first_part, after)
+
+    return launch(None, tail) if cut.is_whole else summed(launches, cut, launch, 0, x.dtype, tail)
+
+
+def _launch(
+    launches: Launches,
+    x: Access,
+    w: Value,
+    window: Window,
+    method: Method,
+    shape: Shape,
+    cut: Cut,
+    first_part: int | None,
+    tail: Expression,
+) -> Value:
     last, inputs, weights = len(window.size) - 1, w.layout.shape[-2], Access.whole(w)
     transposed, columns = len(shape) > len(x.shape), method.targets
     size, stride, dilation = window.size[last], window.stride[last], window.dilation[last]
-    taps = tuple(range(0, size * dilation, dilation))
-    shares_columns = size <= method.unroll and (dilation == 1 or dilation < columns // 2)
-    loop_columns = transposed or (size > 1 and not shares_columns)
-    taps = (0,) if loop_columns else taps
+    loop_columns, in_parts = _loops_over_columns(window, method), first_part is not None
+    taps = (0,) if loop_columns else tuple(range(0, size * dilation, dilation))
     offsets = _input_columns(columns, stride, taps)
     same_tiles = (
         stride == 1 and not loop_columns and 0 <= window.padding[last] < size and x.is_tiled(-1, columns)
     )
-    layout = Layout.packed(shape, 2, 3 + last, columns)
-    after = tail.bind("tail", len(shape), 2, layout.tile)
+    layout = Layout.packed((cut.abreast,) * in_parts + shape, 2 + in_parts, 3 + last + in_parts, columns)
+    after = tail.bind("tail", len(layout.shape), layout.order[-1], layout.tile)
     template = Conv(
         dtype=x.dtype,
         columns=columns,
@@ -203,6 +267,7 @@ def direct(
         odd_channels=inputs % 4,
         x_tiled=x.tiled,
         w_tiled=weights.tiled,
+        in_parts=in_parts,
         tail=after.form,
     )
     uniforms = x.uniforms("x") | weights.uniforms("w") | window_uniforms(window, x.shape[3:])
@@ -211,7 +276,8 @@ def direct(
         uniforms[f"w_step{axis}"] = weights.strides[2 + axis][0] // 4
         uniforms[f"spread{axis}"] = spread
         uniforms[f"tap_step{axis}"] = spread // math.gcd(spread, window.dilation[axis])
-    terms = math.prod(window.size) * inputs // math.prod(window.spread)
+    if first_part is not None:
+        uniforms |= cut.uniforms(first_part)
     return launches.emit(
         template,
         layout,
@@ -219,9 +285,8 @@ def direct(
         {"x": x.stored, "w": w},
         uniforms,
         after,
-        cost=terms * (6 * columns + 16 + arithmetic(x.dtype).product_cost)
-        + 16 * transposed * math.prod(window.size),
-        multiply_adds=math.prod(shape) * terms,
+        cost=cut.cost,
+        multiply_adds=cut.multiply_adds,
         sampled=method.sampled,
     )
 

@@ -1,7 +1,7 @@
 """The gradient of a convolution by its weight, in any number of dimensions.
 
-The sum runs over the batch and every output position. It is cut into runs along the last axis; a fragment
-adds up a few runs, and a reduction adds up the fragments. Lanes are four output channels, so one texel of
+The sum runs over the batch and every output position. A fragment adds up a few rows, or a stretch of
+one row, and a reduction adds up the fragments. Lanes are four output channels, so one texel of
 the gradient serves every target. The targets are either input channels or, where there are few of those,
 the filter's columns, which share the inputs of neighbouring positions.
 
@@ -15,16 +15,17 @@ import numpy as np
 
 from ...._ir import Shape, Window
 from ..storage import LONGEST_ODD_TILE, Layout, ceil_div
+from ..symbols import formula
 from .access import Access, Value, address
 from .arithmetic import arithmetic
 from .conv import window_uniforms
-from .expression import Expression
+from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, scalar_type
 from .launch import Launches
 from .map import packed
-from .reduce import accumulator, reduce
+from .parts import Sum, cut_of, summed
+from .reduce import accumulator
 
-_LONGEST_RUN = 252  # whole rounds of 4 or 7 columns
 _FEWEST_TERMS, _MOST_TERMS = 128, 4096  # in one fragment's sum
 _WANTED_FRAGMENTS = 8192
 
@@ -39,6 +40,7 @@ class ConvWeightGrad(NamedTuple):
     depthwise: bool
     x_tiled: bool
     grad_tiled: bool
+    tail: ExpressionForm
 
     def glsl(self) -> str:
         numbers, last, tile = arithmetic(self.dtype), self.rank - 1, range(self.targets)
@@ -51,20 +53,24 @@ class ConvWeightGrad(NamedTuple):
         x_at = ["index", "group", "kernel" if self.depthwise else "channel", *names("at", last), "0"]
         grad_at = ["index", "group", "kernel", *names("o", last), "0"]
         coordinates = ["part", "group", "kernel", "channel", *names("k", self.rank)]
-        return f"""void compute({parameters(coordinates)}) {{
+        return f"""{self.tail.glsl()}
+
+            void compute({parameters(coordinates)}) {{
               {lines(numbers.begin_sum(f"sum{t}", "0.0") for t in tile)}
               int offset = k{last} * dilation{last} - padding{last};
-              int last_run = min(runs, (part + 1) * runs_in_part);
-              for (int run = part * runs_in_part; run < last_run; run++) {{
-                int index = run;
-                int o = take_coordinate(index, runs_in_row) * {_LONGEST_RUN};
-                int end = min(o + {_LONGEST_RUN}, outputs{last});
+              int band = first_part + part;
+              int first = take_coordinate(band, part_count1) * part_length1 * {self.columns[0]};
+              int end = min(first + part_length1 * {self.columns[0]}, outputs{last});
+              int last_row = min(rows, (band + 1) * part_length0);
+              for (int row = band * part_length0; row < last_row; row++) {{
+                int index = row, o = first;
                 {lines(rows)}
                 ivec2 x_row = ivec2({address("x", x_at, self.x_tiled)});
                 ivec2 grad_row = ivec2({address("grad", grad_at, self.grad_tiled)});
                 {lines(map(self._loop, self.columns))}
               }}
-              {lines(f"store{t}({numbers.sum(f'sum{t}')});" for t in tile)}
+              tail_begin({", ".join(coordinates)});
+              {lines(f"store{t}(tail({numbers.sum(f'sum{t}')}, {t}));" for t in tile)}
             }}"""
 
     def _loop(self, count: int) -> str:
@@ -141,24 +147,47 @@ def conv_weight_grad(
         whole = (parts, groups, grad.shape[2], *shape[1:])
         return Layout.packed(whole, 2, 3 if dilation is None else 3 + rank, targets)
 
-    width = grad.shape[-1]
-    rows, runs_in_row = math.prod([grad.shape[0], *grad.shape[3:-1]]), ceil_div(width, _LONGEST_RUN)
-    terms = min(max(rows * width * layout_of(1).positions // _WANTED_FRAGMENTS, _FEWEST_TERMS), _MOST_TERMS)
-    runs_in_part = ceil_div(terms, min(width, _LONGEST_RUN))
-    uniforms = x.uniforms("x") | grad.uniforms("grad") | window_uniforms(window, x.shape[3:])
-    uniforms |= {f"outputs{axis}": extent for axis, extent in enumerate(grad.shape[3:])}
-    uniforms |= {"runs": rows * runs_in_row, "runs_in_row": runs_in_row, "runs_in_part": runs_in_part}
-    columns = (1,) if numbers.is_long else (7,) if width % 7 == 0 else (4,) if width % 4 == 0 else (4, 1)
-    sums = launches.emit(
-        ConvWeightGrad(
-            dtype, rank, targets, window.stride[-1], dilation, columns, depthwise, x.tiled, grad.tiled
-        ),
-        layout_of(ceil_div(rows * runs_in_row, runs_in_part)),
-        dtype,
-        {"x": x.stored, "grad": grad.stored},
-        uniforms,
-        cost=terms * (4 * targets + 48 + numbers.product_cost),
-        multiply_adds=math.prod(grad.shape) * math.prod(shape[1:]),
-        sampled=None,
+    width, rows, fragments = (
+        grad.shape[-1],
+        math.prod([grad.shape[0], *grad.shape[3:-1]]),
+        layout_of(1).positions,
     )
-    return reduce(launches, "sum", Expression.load(Access.whole(sums)), sums.layout.shape, [0], tail)
+    sevens = width % 7 == 0 and (launches.traits.has_few_lanes or fragments * rows >= launches.traits.lanes)
+    columns = (1,) if numbers.is_long else (7,) if sevens else (4,) if width % 4 == 0 else (4, 1)
+    work = Sum(
+        fragments,
+        loops=(rows, ceil_div(width, columns[0])),
+        cost=rows * width * (4 * targets + 48 + numbers.product_cost),
+        multiply_adds=math.prod(grad.shape) * math.prod(shape[1:]),
+        longest=_most_steps(fragments, rows, width, columns[0]),
+    )
+    cut = cut_of(launches.traits, work)
+    layout = layout_of(cut.abreast)
+    uniforms = x.uniforms("x") | grad.uniforms("grad") | window_uniforms(window, x.shape[3:]) | {"rows": rows}
+    uniforms |= {f"outputs{axis}": extent for axis, extent in enumerate(grad.shape[3:])}
+
+    def launch(first_part: int, adding: Expression) -> Value:
+        after = adding.bind("tail", len(layout.shape), 2, layout.tile)
+        form = (dtype, rank, targets, window.stride[-1], dilation, columns, depthwise, x.tiled, grad.tiled)
+        return launches.emit(
+            ConvWeightGrad(*form, after.form),
+            layout,
+            dtype,
+            {"x": x.stored, "grad": grad.stored},
+            uniforms | cut.uniforms(first_part),
+            after,
+            cost=cut.cost,
+            multiply_adds=cut.multiply_adds,
+            sampled=None,
+        )
+
+    return summed(launches, cut, launch, 0, dtype, tail)
+
+
+@formula
+def _most_steps(fragments: int, rows: int, width: int, columns: int) -> int:
+    """Short sums are accurate, and keep what they read in the cache on any device."""
+    terms = min(max(rows * width * fragments // _WANTED_FRAGMENTS, _FEWEST_TERMS), _MOST_TERMS)
+    if width > 2 * terms or width > _MOST_TERMS:
+        return ceil_div(min(2 * terms, _MOST_TERMS), columns)
+    return ceil_div(terms, width) * ceil_div(width, columns)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..storage import LONGEST_ODD_TILE, Extent, Layout, extent_for, words_drawn_apart
+from ..storage import LONGEST_ODD_TILE, Extent, Layout, ceil_div, extent_for, words_drawn_apart
 from ..symbols import formula
 from ..traits import Traits
 from .access import Value
@@ -41,6 +41,7 @@ class Method(NamedTuple):
     targets: int
     unroll: int
     sampled: bool
+    split: int = 1  # times as many parts of the sum as the device seems to want; 0 for as few as are safe
 
 
 Tuned = Callable[[str], Method | None]
@@ -72,12 +73,20 @@ class Launches:
     def extent(self, value: Value) -> Extent:
         return extent_for(value.layout.positions, value.layout.targets, value.dtype.itemsize, self.traits)
 
-    def tile_width(self, extent: int) -> int:
+    def tile_width(self, extent: int, most: int = 0) -> int:
         """The number of targets for an axis of this size: many, with few of them past its end."""
-        most = self.traits.tile
+        most = most or self.traits.tile
         if extent <= most // 2:
             return 1 << (extent - 1).bit_length()
         return 7 if most == 8 and extent % 7 == 0 and extent <= LONGEST_ODD_TILE else most
+
+    def variations(self, usual: Method, widest: int) -> list[Method]:
+        """The changes that suit any tiled sum: its parts, tiles of up to `widest` targets, its addressing."""
+        half = ceil_div(widest, 2)
+        changes: list[dict[str, Any]] = [{"targets": widest}, {"split": 0}, {"split": 4}, {"targets": half}]
+        changes += [{"sampled": not usual.sampled}] * self.traits.may_sample
+        changes += [{"split": 16}, {"targets": ceil_div(half, 2)}]
+        return [usual._replace(**change) for change in changes]
 
     def choose(
         self, key: str, methods: Sequence[Method], lower: Callable[[Launches, Method], Value]

@@ -13,11 +13,9 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
 from .launch import Launches, Method
 from .map import copied, packed, reshaped
-from .reduce import accumulator, reduce
+from .parts import Cut, Sum, best_tile, cut_of, summed
 
 _LONGEST_SUM = 8192
-_SHORTEST_PART = 256
-_FEW_FRAGMENTS = 64
 
 
 class Matmul(NamedTuple):
@@ -36,6 +34,7 @@ class Matmul(NamedTuple):
         a_rows = [address("a", [*batch, f"(row + {t})"], self.a_tiled) for t in rows]
         columns = range(4 if self.b_along_sum else 1)
         b_starts = [address("b", [*batch, "0", f"(column + {j})"], self.b_tiled) for j in columns]
+        terms = f"clamp(depth_left - {batch[-1]} * depth, 0, depth)" if self.in_parts else "depth"
         step = self._step(masked=False)
         body = step if self.unroll == 1 else "\nk++;\n".join([f"{{\n{step}\n}}"] * self.unroll)
         return f"""{self.tail.glsl()}
@@ -44,7 +43,7 @@ class Matmul(NamedTuple):
               {lines(f"ivec2 a_row{t} = a_locate({a_rows[t]});" for t in rows)}
               {lines(f"ivec2 b_start{j} = b_locate({b_starts[j]});" for j in columns)}
               {lines(numbers.begin_sum(f"sum{t}") for t in rows)}
-              int terms = {f"min(depth, whole_depth - {batch[-1]} * depth)" if self.in_parts else "depth"};
+              int terms = {terms};
               int steps = terms >> 2;
               for (int k = 0; k < steps; k++) {{
                 {body}
@@ -87,23 +86,30 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     *batch, m, n = shape
     depth = a.shape[-1]
     a = packed(launches, a, -1).broadcast((*batch, m, depth))
-    # Two tile heights only, so that a new batch size needs no new program.
-    is_long = arithmetic(a.dtype).is_long
-    rows = 1 if m == 1 or is_long else launches.traits.tile
-    few = (
-        math.prod(batch) * ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FRAGMENTS and depth > 8 * _SHORTEST_PART
-    )
-    usual = Method("split" if few else "direct", rows, 1, launches.traits.sampled)
+    traits, is_long = launches.traits, arithmetic(a.dtype).is_long
+    # The tile does not follow the number of rows, so that a new batch size needs no new program.
+    is_tiled = m > 1 and not is_long
+    rows = best_tile(traits, traits.tile if is_tiled else 1, lambda rows: _work(a, n, rows, 1))
+    usual = Method("direct", rows, 1, traits.sampled)
     methods = [
         usual,
         usual._replace(algorithm="reordered"),
+        *launches.variations(usual, traits.targets if is_tiled else 1),
         usual._replace(unroll=1 if is_long else 4),
-        usual._replace(algorithm="direct" if few or depth <= _SHORTEST_PART else "split"),
-        usual._replace(targets=ceil_div(rows, 2)),
-        usual._replace(sampled=not usual.sampled),
     ]
     key = f"matmul {a.dtype.str[1:]} {a.shape} {b.shape}{' transposed' * b.is_packed(-2)}"
     return launches.choose(key, methods, lambda into, method: _lower(into, method, a, b, tail))
+
+
+def _work(a: Access, columns: int, rows: int, unroll: int) -> Sum:
+    *batch, m, depth = a.shape
+    return Sum(
+        fragments=math.prod(batch) * ceil_div(m, rows) * ceil_div(columns, 4),
+        loops=(ceil_div(depth, 4 * unroll),),
+        cost=depth * (8 * rows + 16 + arithmetic(a.dtype).product_cost),
+        multiply_adds=math.prod(a.shape) * columns,
+        longest=_LONGEST_SUM // (4 * unroll),
+    )
 
 
 def _lower(launches: Launches, method: Method, a: Access, b: Access, tail: Expression) -> Value:
@@ -116,19 +122,22 @@ def _lower(launches: Launches, method: Method, a: Access, b: Access, tail: Expre
             b = copied(launches, b, Layout.packed(b.shape, -2 if b.strides[-2] == (1, 0) or n == 1 else -1))
         along_sum = b.is_packed(-2)
     b = b.broadcast((*batch, depth, n))
-    part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM
-    if depth <= part:
+    if method.unroll > 1 and depth % (4 * method.unroll):
+        method = method._replace(unroll=1)
+    cut = cut_of(launches.traits, _work(a, n, method.targets, method.unroll), method.split)
+    if cut.is_whole:
         tail = tail.viewed(lambda access: reshaped(launches, access, (*batch, m, n)))
-        return _launch(launches, method, a, b, along_sum, None, tail)
+        return _launch(launches, method, a, b, along_sum, cut, None, tail)
+    parts, terms, last = cut.abreast, cut.lengths[0] * 4 * method.unroll, len(batch)
 
-    parts, last = ceil_div(depth, part), len(batch)
-    a = a.narrow(-1, 0, parts * part).split((*batch, m, parts, part))
-    a = a.transpose([*range(last), last + 1, last, last + 2])
-    b = b.narrow(-2, 0, parts * part).split((*batch, parts, part, n))
-    sums = Access.whole(
-        _launch(launches, method, a, b, along_sum, depth, Expression.core(accumulator(a.dtype)))
-    )
-    return reduce(launches, "sum", Expression.load(sums), sums.shape, [last], tail)
+    def launch(first_part: int, after: Expression) -> Value:
+        first = first_part * terms
+        left = a.narrow(-1, first, parts * terms).split((*batch, m, parts, terms))
+        left = left.transpose([*range(last), last + 1, last, last + 2])
+        right = b.narrow(-2, first, parts * terms).split((*batch, parts, terms, n))
+        return _launch(launches, method, left, right, along_sum, cut, depth - first, after)
+
+    return summed(launches, cut, launch, last, a.dtype, tail)
 
 
 def _in_order_of_use(launches: Launches, b: Access) -> Access:
@@ -147,7 +156,8 @@ def _launch(
     a: Access,
     b: Access,
     along_sum: bool,
-    whole_depth: int | None,
+    cut: Cut,
+    depth_left: int | None,  # for a launch of parts: the terms from its first to the end of the sum
     tail: Expression,
 ) -> Value:
     shape, depth = (*a.shape[:-1], b.shape[-1]), a.shape[-1]
@@ -159,17 +169,21 @@ def _launch(
     template = Matmul(
         dtype=a.dtype,
         rows=rows,
-        unroll=method.unroll if (whole_depth or depth) % (4 * method.unroll) == 0 else 1,
+        unroll=method.unroll,
         a_tiled=a.tiled,
         b_tiled=b.tiled,
         b_along_sum=along_sum,
         # Attention sums over a length that keeps changing, and one program should serve them all.
-        ragged=(whole_depth or depth) % 4 > 0 or any(stride != STILL for stride in b.strides[:-2]),
-        in_parts=whole_depth is not None,
+        ragged=depth_left is not None or depth % 4 > 0 or any(stride != STILL for stride in b.strides[:-2]),
+        in_parts=depth_left is not None,
         tail=after.form,
     )
     uniforms = a.uniforms("a") | b.uniforms("b")
-    uniforms |= {"depth": depth, "whole_depth": whole_depth or depth, "b_step": b.strides[-2][0] // 4}
+    uniforms |= {
+        "depth": depth,
+        "depth_left": depth if depth_left is None else depth_left,
+        "b_step": b.strides[-2][0] // 4,
+    }
     return launches.emit(
         template,
         layout,
@@ -177,7 +191,7 @@ def _launch(
         {"a": a.stored, "b": b.stored},
         uniforms,
         after,
-        cost=depth * (8 * rows + 16 + arithmetic(a.dtype).product_cost),
-        multiply_adds=math.prod(shape) * depth,
+        cost=cut.cost,
+        multiply_adds=cut.multiply_adds,
         sampled=method.sampled,
     )

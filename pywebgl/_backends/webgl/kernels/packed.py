@@ -17,13 +17,11 @@ from .glsl import lines
 from .launch import Launches, Method
 from .map import packed, reshaped
 from .packed_vector import packed_vector, suits
-from .reduce import reduce
+from .parts import Cut, Sum, best_tile, cut_of, summed
 from .shader import SPREAD
 from .unpacking import PackedMatrix, Unpacking, packed_matrix
 
 _LONGEST_SUM = 8192
-_SHORTEST_PART = 256
-_LONG_FOR_A_GPU, _FEW_FOR_A_GPU = 2048, 4096  # terms and fragments: most of its lanes would wait on a few
 _LONG_ENOUGH_TO_SPREAD = 256
 _MOST_TERMS_IN_A_TILE = 16  # in one round of the loop, to keep the text short
 
@@ -50,8 +48,9 @@ class PackedProduct(NamedTuple):
             void compute(int part, int row, int column) {{
               {lines(f"ivec2 x_row{t} = x_locate({starts[t]});" for t in rows)}
               {lines(f"vec4 sum{t} = vec4(0);" for t in rows)}
-              int end = min(depth, (part + 1) * part_depth);
-              for (int k = part * part_depth; k < end; k += {self.terms}) {{
+              int first = (first_part + part) * part_depth;
+              int end = min(depth, first + part_depth);
+              for (int k = first; k < end; k += {self.terms}) {{
                 {self._along_rows() if self.transposed else self._down_columns()}
               }}
               tail_begin(part, row, column);
@@ -93,33 +92,44 @@ def packed_matmul(
     matrix, transposed = packed_matrix(launches, op.packing, parts), op.transposed
     (m, n), depth, traits = shape, x.shape[-1], launches.traits
     x = packed(launches, x, -1)
-    rows = 1 if m == 1 else traits.tile
-    idle = not traits.has_few_lanes and depth > _LONG_FOR_A_GPU
-    idle = idle and ceil_div(m, rows) * ceil_div(n, 4) < _FEW_FOR_A_GPU
-    usual = Method("split" if idle else "direct", rows, 1, traits.sampled)
-    methods = [
-        usual,
-        usual._replace(algorithm="direct" if idle or depth <= _SHORTEST_PART else "split"),
-        usual._replace(targets=ceil_div(rows, 2)),
-        usual._replace(sampled=not usual.sampled),
-    ]
+
+    def work_with(rows: int) -> Sum:
+        terms = _terms_in_a_step(matrix, transposed, rows)
+        return Sum(
+            fragments=ceil_div(m, rows) * ceil_div(n, 4),
+            loops=(ceil_div(depth, terms),),
+            cost=depth * (8 * rows + (24 if transposed else 64)),
+            multiply_adds=m * n * depth,
+            longest=_LONGEST_SUM // terms,
+        )
+
+    usual = Method("direct", best_tile(traits, 1 if m == 1 else traits.tile, work_with), 1, traits.sampled)
+    methods = [usual, *launches.variations(usual, 1 if m == 1 else traits.targets)]
     is_vector = m == 1 and transposed and suits(matrix)
     if is_vector and traits.targets >= SPREAD and n >= _LONG_ENOUGH_TO_SPREAD:
         methods.insert(0 if traits.has_few_lanes else 1, usual._replace(algorithm="spread"))
 
     def lower(launches: Launches, method: Method) -> Value:
-        part = _SHORTEST_PART if method.algorithm == "split" else _LONGEST_SUM
-        if depth <= part and is_vector:
+        cut = cut_of(traits, work_with(method.targets), method.split)
+
+        def launch(first_part: int, after: Expression) -> Value:
+            return _launch(
+                launches, method, x, matrix, transposed, (cut.abreast, m, n), cut, first_part, after
+            )
+
+        if not cut.is_whole:
+            return summed(launches, cut, launch, 0, FLOAT32, tail)
+        if is_vector:
             return packed_vector(launches, method, x, matrix, tail)
-        if depth <= part:
-            after = tail.viewed(lambda access: reshaped(launches, access, (1, m, n)))
-            return _launch(launches, method, x, matrix, transposed, (1, m, n), part, after)
-        stacked, bare = (ceil_div(depth, part), m, n), Expression.core(FLOAT32)
-        sums = Access.whole(_launch(launches, method, x, matrix, transposed, stacked, part, bare))
-        return reduce(launches, "sum", Expression.load(sums), stacked, [0], tail)
+        return launch(0, tail.viewed(lambda access: reshaped(launches, access, (1, m, n))))
 
     key = f"packed {matrix.packing.encoding} {x.shape} {shape}{' transposed' * transposed}"
     return launches.choose(key, methods, lower)
+
+
+def _terms_in_a_step(matrix: PackedMatrix, transposed: bool, rows: int) -> int:
+    terms = 4 * matrix.form.per_word if transposed else 4
+    return min(terms, _MOST_TERMS_IN_A_TILE) if rows > 1 else terms
 
 
 def _launch(
@@ -129,15 +139,14 @@ def _launch(
     matrix: PackedMatrix,
     transposed: bool,
     shape: Shape,
-    part: int,
+    cut: Cut,
+    first_part: int,
     tail: Expression,
 ) -> Value:
     rows, depth = method.targets, x.shape[-1]
     layout = Layout.packed(shape, -1, 1, rows)
     after = tail.bind("tail", 3, 2, layout.tile)
-    terms = 4 * matrix.form.per_word if transposed else 4
-    if rows > 1:
-        terms = min(terms, _MOST_TERMS_IN_A_TILE)
+    terms = _terms_in_a_step(matrix, transposed, rows)
     run = terms if matrix.packing.blocks_in_row <= 1 else math.gcd(terms, matrix.packing.block)
     template = PackedProduct(
         matrix.form, transposed, rows, terms, run, x.tiled, depth % terms > 0, after.form
@@ -147,10 +156,12 @@ def _launch(
         layout,
         tail.dtype,
         {"x": x.stored, **matrix.inputs},
-        x.uniforms("x") | matrix.uniforms | {"depth": depth, "part_depth": part},
+        x.uniforms("x")
+        | matrix.uniforms
+        | {"depth": depth, "part_depth": cut.lengths[0] * terms, "first_part": first_part},
         after,
-        cost=min(depth, part) * (8 * rows + (24 if transposed else 64)),
-        multiply_adds=shape[1] * shape[2] * depth,
+        cost=cut.cost,
+        multiply_adds=cut.multiply_adds,
         sampled=method.sampled,
     )
 

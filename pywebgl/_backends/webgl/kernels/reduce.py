@@ -1,8 +1,8 @@
 """Reductions, with an expression before and another after.
 
 A fragment folds blocks of `BLOCK` steps along the last reduced axis. Long reductions are cut into parts,
-which a further launch reduces in turn. Float sums carry their rounding error from block to block, so
-that accuracy does not fall with length.
+which a further launch reduces in turn, and so are those that would leave most of a GPU's lanes idle.
+Float sums carry their rounding error from block to block, so that accuracy does not fall with length.
 """
 
 import math
@@ -14,13 +14,15 @@ import numpy as np
 from ...._ir import Shape
 from ...._ir.dtypes import FLOAT16, FLOAT32
 from ..storage import Layout, ceil_div
+from ..symbols import formula
+from ..traits import Traits
 from .access import STILL, Access, Value, best_lane, merge_axes
 from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
 from .launch import Launches
 from .map import map_elements, reshaped
-from .work import MOST_ROUNDS, nested_rounds
+from .work import FETCH_WAIT, MOST_ROUNDS, nested_rounds
 
 BLOCK = 16
 _BLOCKS_IN_A_PART = 16
@@ -116,11 +118,22 @@ def reduce(
         reduced, lane = tuple([(kept + reduced)[axis] for axis in order[len(kept) :]]), len(order) - 1
 
     blocks = _block_count(kept, reduced, lane)
-    if blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= _MOST_BLOCKS and math.prod(kept) >= 4096):
+    fragments = Layout.packed((*kept, 1), min(lane, len(kept))).positions
+    blocks_in_part = _blocks_in_part(launches.traits, math.prod(kept), fragments, blocks)
+    if blocks_in_part == blocks or (blocks <= 2 * _BLOCKS_IN_A_PART and _is_repeated(head, kept)):
         tail = tail.viewed(lambda access: access.split((*kept, 1, 1)))
         return _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
-    parts = partial_results(launches, kind, head, kept, reduced, lane, _BLOCKS_IN_A_PART)
+    parts = partial_results(launches, kind, head, kept, reduced, lane, blocks_in_part)
     return reduce(launches, kind, Expression.load(parts), parts.shape, [len(kept)], tail)
+
+
+@formula
+def _blocks_in_part(traits: Traits, results: int, fragments: int, blocks: int) -> int:
+    is_long = blocks > 1 and blocks * BLOCK * FETCH_WAIT > 2 * traits.draw_cost
+    if is_long and fragments < traits.lanes and not traits.has_few_lanes:
+        return max(1, min(_BLOCKS_IN_A_PART, blocks * fragments // traits.lanes))
+    is_short = blocks <= 2 * _BLOCKS_IN_A_PART or (blocks <= _MOST_BLOCKS and results >= 4096)
+    return blocks if is_short else _BLOCKS_IN_A_PART
 
 
 def partial_results(
@@ -130,6 +143,11 @@ def partial_results(
     tail = Expression.core(accumulator(head.dtype))
     value = _launch(launches, kind, head, kept, reduced, lane, blocks, tail)
     return Access.whole(value).split(value.layout.shape[:-1])
+
+
+def _is_repeated(head: Expression, kept: Shape) -> bool:
+    """Whether neighbours have the same result, which they work out again to save a draw (see `repeating`)."""
+    return kept[-1] > 1 and all(x.strides[len(kept) - 1] == STILL for x in head.loads)
 
 
 def _block_count(kept: Shape, reduced: Shape, lane: int) -> int:
@@ -149,7 +167,7 @@ def _launch(
     rank, blocks = len(kept + reduced), _block_count(kept, reduced, lane)
     # When the lanes are folded too, each result gets a texel to itself: the trailing axis of size 1.
     across = lane if lane < len(kept) else -1
-    if across < 0 and kept[-1] > 1 and all(x.strides[len(kept) - 1] == STILL for x in head.loads):
+    if across < 0 and _is_repeated(head, kept):
         across = len(kept) - 1  # unless four neighbours have the same result
     layout = Layout.packed((*kept, ceil_div(blocks, blocks_in_part), 1), across)
     before = head.bind("head", rank, lane, rank - 1)

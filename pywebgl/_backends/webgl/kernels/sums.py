@@ -9,7 +9,7 @@ from .expression import Expression, Term
 from .launch import Launches
 from .map import map_elements, reshaped
 
-_ADD = Elementwise("add_parts", operator.add, {"fiu": "a + b"})
+_ADD = Elementwise("add_parts", operator.add, {"fiu": "a + b", "d": "f64_add(a, b)"})
 
 
 def sum_of(launches: Launches, parts: Sequence[Access]) -> Access:
@@ -20,3 +20,10 @@ def sum_of(launches: Launches, parts: Sequence[Access]) -> Access:
         steps += [Term("load", index, dtype), Term("map", _ADD, dtype, (len(steps) - 1, len(steps)))]
     value = map_elements(launches, Expression(tuple(steps), tuple(parts)), shape)
     return reshaped(launches, Access.whole(value), shape)
+
+
+def core_plus(earlier: Access) -> Expression:
+    """A tail that adds its kernel's result to a stored one."""
+    dtype = earlier.dtype
+    steps = Term("core", None, dtype), Term("load", 0, dtype), Term("map", _ADD, dtype, (0, 1))
+    return Expression(steps, (earlier,))

@@ -2,16 +2,21 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ...._ir import Elementwise
 from ..storage import ceil_div
+from ..symbols import formula
 from . import library
 
 # Mesa ends a fragment's loops, silently, after 65,535 rounds in all.
 MOST_ROUNDS = 30_000
+
+# In a launch's units of cost: how long a step of a loop takes that can only wait for its one fetch.
+FETCH_WAIT = 256
 
 _CHARACTERS_IN_A_COST = 8
 _SCALAR_CHARACTERS_IN_A_UNIT_OF_CODE = 16  # 32-bit text is for four lanes, and so takes longer to compile
@@ -48,6 +53,14 @@ def nested_rounds(counts: Sequence[int], innermost: int = 0) -> int:
     for depth, count in enumerate(reversed(counts)):
         total = count * (1 + total) + 1 + depth + innermost
     return total
+
+
+@formula
+def most_steps(rounds: int, innermost: int, *counts: int) -> int:
+    """How many steps of those nested loops, however they are cut, are sure to take at most so many rounds."""
+    if nested_rounds(counts, innermost) <= rounds:
+        return math.prod(counts)
+    return rounds // nested_rounds([1] * len(counts), innermost)
 
 
 def rectangles(width: int, height: int, most: int) -> list[tuple[range, range]]:
