@@ -69,7 +69,8 @@ def shaders():
             *transforms("float64"),
         ],
     )
-    for device, dtypes in zip(DEVICES, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
+    devices = ["software", "phone", "two-targets", "one-target"]
+    for device, dtypes in zip(devices, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
         for dtype in dtypes:
             numeric = [] if dtype == "bool" else [*products(dtype), *windows(dtype)]
             found += on(device, [*views_and_folds(dtype), *writes(dtype), *numeric])

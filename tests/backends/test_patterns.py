@@ -11,6 +11,7 @@ import pywebgl.nn.functional as F
 from pywebgl._backends.webgl.kernels.launch import Method
 from pywebgl._backends.webgl.planning.lowering import lower
 from pywebgl._backends.webgl.planning.planner import Pattern, Planner, _taken_apart
+from pywebgl._backends.webgl.symbols import Formulas
 
 
 def described(lowered):
@@ -29,6 +30,13 @@ def test_every_kernel_can_be_lowered_with_every_number_a_symbol(sample, device):
     groups = [sorted(set(numbers)).index(number) for number in numbers]
     filled = Pattern(request, numbers, groups, traits, {}).filled(numbers)
     assert described(filled) == described(lower(request, traits))
+
+
+def test_a_question_about_a_place_is_not_taken_for_the_constant_of_that_number():
+    formulas = Formulas([7, 9])
+    first, second = formulas.given
+    assert len(range(second)) == 9  # asks `int` of place 1
+    assert formulas.picker([first - 1, 1])(formulas.table_for([4, 9])) == (3, 1)
 
 
 def planner_for(device, tuned):
@@ -71,7 +79,7 @@ def test_sums_that_are_cut_to_fill_a_gpu_need_few_patterns():
         lowered = planner._lowered(request)
         if n % 9 == 0:
             assert described(lowered) == described(lower(request, DEVICES["gpu"])), n
-    assert planner.lowerings < 30, planner.lowerings
+    assert planner.lowerings < 15
 
 
 def test_a_tuned_size_gets_its_own_method():

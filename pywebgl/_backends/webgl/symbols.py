@@ -35,7 +35,9 @@ class Formulas:
 
     def __init__(self, given: Sequence[int]) -> None:
         self._table: list[Any] = list(given)
-        self._places: dict[Any, int] = {}  # of each constant and each step, so that none is there twice
+        # Of each step and each constant, so that none is there twice. `(int, 5)` can be a key of both.
+        self._places: dict[Any, int] = {}
+        self._constant_places: dict[Any, int] = {}
         self._steps: dict[int, tuple[int, Callable[..., Any], Picker, Any]] = {}
         self._pickers: dict[tuple[int, ...], Picker] = {}
         self.given: list[Any] = [Symbol(self, place, value) for place, value in enumerate(given)]
@@ -84,7 +86,7 @@ class Formulas:
         if type(item) is Symbol:
             assert item.formulas is self, "a symbol has outlived its plan"
             return item.place
-        place = self._places.setdefault((type(item), item), len(self._table))
+        place = self._constant_places.setdefault((type(item), item), len(self._table))
         if place == len(self._table):
             self._table.append(item)
         return place
