@@ -1,11 +1,12 @@
 """Check results and rank plans on native GL, with no browser. This is not WebGL.
 
-With no argument it ranks the plans and the methods of every workload.
+With no argument it ranks the plans and the methods of every workload, and runs the numerical tests.
 """
 
 import argparse
 import sys
 import time
+from pathlib import Path
 
 from ..workloads import matching
 from . import plans, tables
@@ -29,11 +30,20 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     add("--cpu", action="store_true", help="measure the process's CPU time, for a software driver under load")
     add("--device", type=int, default=0, help="which of EGL's devices (default: 0)")
     add("--rounds", type=int, default=3, help="interleaved rounds, of which the best counts (default: 3)")
+    add(
+        "--answers",
+        type=Path,
+        metavar="FOLDER",
+        help="the tests keep PyTorch's answers there, and read them back (as pickles) where it is missing",
+    )
+    add("--tests", nargs=argparse.REMAINDER, help="run the numerical tests; what follows goes to pytest")
     options = parser.parse_args(arguments)
+    if not options.patterns and options.tests is None:
+        options.patterns, options.methods, options.tests = ["*"], True, []
     if options.rounds < 1:
         parser.error("--rounds must be at least 1")
     try:
-        options.works = matching(options.patterns, WORKS)
+        options.works = matching(options.patterns, WORKS) if options.patterns else {}
         options.context = Context(options.device)
         options.traits = [
             plans.open_backend(options.context, plan).device.traits
@@ -63,11 +73,18 @@ def main(arguments: list[str]) -> int:
         _say(tables.of_plans(name, standings))
         for standing in standings if options.profile else ():
             _say(tables.of_kernels(name, standing))
-        if options.methods or not options.patterns:
+        if options.methods:
             for key, methods in rank_methods(context, model, chosen[0], options.rounds).items():
                 _say(tables.of_methods(f"{name}: {key}", methods))
                 standings += methods
         wrong += [name] * any(standing.fault for standing in standings)
+    if options.tests is not None:
+        from . import numerical_tests  # the rest does without pytest
+
+        for plan in options.plan or [plans.DEFAULT]:
+            _say(f"### The numerical tests, under the plan `{plan}`")
+            if not numerical_tests.run(options.device, plan, options.answers, options.tests):
+                wrong.append(f"the tests under {plan}")
     _say(f"WRONG: {', '.join(wrong)}" if wrong else "Every result was right.")
     return int(bool(wrong))
 

@@ -5,12 +5,10 @@ import sys
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 
 import pywebgl as pw
-from pywebgl._lazy import state
 
 from .. import networks
 from ..graph import Graph, as_tuple, evaluate
@@ -18,6 +16,7 @@ from ..page import numpy_runner, programs
 from ..page.runner import Task
 from ..results import mismatch
 from ..workloads import WORKLOADS, Race, Work, conv_work, matmul_work
+from .plans import on_numpy
 
 sys.path.append(str(Path(__file__).parents[2] / "web/python"))  # for the demo's resnet.py
 
@@ -34,7 +33,7 @@ def _random_resnet18() -> dict[str, np.ndarray]:
         middle = name.endswith(("weight", "running_var"))
         return np.asarray(middle + rng.uniform(-0.3, 0.3, like.shape), like.dtype)
 
-    with patch.object(state, "backend", state.backends["numpy"]):
+    with on_numpy():
         return {name: values(name, like) for name, like in resnet.resnet18().state_dict().items()}
 
 
@@ -66,7 +65,7 @@ class Model:
         self.task = Task(graph.steps, work.mode, graph.inputs, graph.weights, work.program, checkpoint, False)
         self._tolerance = work.tolerance
         self._answers: list[list[np.ndarray]] = []
-        self._on_numpy: programs.Program | None = None
+        self._reference: programs.Program | None = None
 
     def expected(self, calls: int) -> list[np.ndarray]:
         """The outputs of call number `calls`, counted from 1. Only training gives something new each time."""
@@ -85,6 +84,6 @@ class Model:
             given = task.inputs | task.weights
             wide = {name: x.astype(np.float64) if x.dtype.kind == "f" else x for name, x in given.items()}
             return list(map(np.asarray, as_tuple(evaluate(task.steps, numpy_runner.OPS, wide))))
-        with patch.object(state, "backend", state.backends["numpy"]):
-            self._on_numpy = self._on_numpy or getattr(programs, task.mode)(task)
-            return [y.numpy() for y in as_tuple(self._on_numpy(*map(pw.asarray, task.inputs.values())))]
+        with on_numpy():
+            self._reference = self._reference or getattr(programs, task.mode)(task)
+            return [y.numpy() for y in as_tuple(self._reference(*map(pw.asarray, task.inputs.values())))]

@@ -1,8 +1,7 @@
 """WebGL backends on native GL, each planning by its own description of the device."""
 
 import ast
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from typing import Any
 from unittest.mock import patch
 
@@ -50,11 +49,16 @@ def neighbours(traits: Traits) -> list[str]:
 
 def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
     """A new backend, with no textures or programs of any other's."""
-    changes, backend = changes_of(plan), WebGLBackend()
+    changes = changes_of(plan)
     for field, limit in _LIMITS.items():
         if changes.get(field, 0) > context.limits[limit]:
             raise ValueError(f"{field} can be at most {context.limits[limit]} on {context.renderer}")
-    player = Player(context, changes.pop("renderer", context.renderer))
+    return backend_on(Player(context, changes.pop("renderer", context.renderer)), **changes)
+
+
+def backend_on(player: object, **changes: Any) -> WebGLBackend:
+    """A new backend that takes `player` for player.js, with `changes` to its description of the device."""
+    backend = WebGLBackend()
     with patch.object(device_module, "_script", lambda name: lambda *parts: player):
         device = backend.device
     traits = device.traits._replace(**changes)
@@ -63,12 +67,15 @@ def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
     return backend
 
 
-@contextmanager
-def using(backend: WebGLBackend) -> Iterator[None]:
-    """Make `backend` the one that "webgl" names, and put new arrays on it."""
-    with (
-        patch.object(_runtime, "_webgl", backend),
-        patch.object(state, "backend", backend),
-        patch.dict(state.backends, webgl=backend),
-    ):
-        yield
+def using(backend: WebGLBackend) -> ExitStack:
+    """Make `backend` the one that "webgl" names, and put new arrays on it, until the result is closed."""
+    stack = ExitStack()
+    stack.enter_context(patch.object(_runtime, "_webgl", backend))
+    stack.enter_context(patch.object(state, "backend", backend))
+    stack.enter_context(patch.dict(state.backends, webgl=backend))
+    return stack
+
+
+def on_numpy() -> AbstractContextManager[object]:
+    """Put new arrays on the NumPy backend, within a block."""
+    return patch.object(state, "backend", state.backends["numpy"])
