@@ -20,7 +20,7 @@ from .workloads import IDENTITY, WORKLOADS, Race, Scaling, matching
 
 
 def _parse() -> argparse.Namespace:
-    listing = "\n".join(f"  {name:15}{workload.title}" for name, workload in WORKLOADS.items())
+    listing = "\n".join(f"  {name:17}{workload.title}" for name, workload in WORKLOADS.items())
     parser = argparse.ArgumentParser(
         "python -m benchmarks",
         description=__doc__,
@@ -57,8 +57,8 @@ def _parse() -> argparse.Namespace:
     return options
 
 
-def _run(playwright: Playwright, driver: str, options: argparse.Namespace) -> bool:
-    """Print one driver's tables, and say whether pywebgl was right and the harness fair throughout."""
+def _run(playwright: Playwright, driver: str, options: argparse.Namespace) -> report.Results:
+    """Measure on one driver, and print its tables."""
     contenders, rounds = options.contenders, options.rounds
     new_stage = partial(open_stage, playwright, driver, options.checkout)
     results: dict[str, list[Result]] = {}
@@ -73,13 +73,23 @@ def _run(playwright: Playwright, driver: str, options: argparse.Namespace) -> bo
                 if workload.cold:
                     results[name] = [time_cold(new_stage, job, contender) for contender in field]
                 else:
-                    results[name] = time_warm(stage, job, field, rounds, workload.profiled)
+                    heats = [[c for c in field if c.threaded == threaded] for threaded in (False, True)]
+                    results[name] = [
+                        result
+                        for heat in heats
+                        for result in time_warm(stage, job, heat, rounds, workload.profiled)
+                    ]
             elif PYWEBGL in contenders:
                 works = map(workload.work, (1, 10)) if isinstance(workload, Scaling) else [workload.work]
                 results[name] = [time_warm(stage, Job(work), [PYWEBGL], rounds)[0] for work in works]
             for result in results.get(name, []):
                 print(report.progress(name, result), file=sys.stderr)
     print(report.render(driver, description, results, stage.import_times), flush=True)
+    return results
+
+
+def _is_sound(results: report.Results) -> bool:
+    """Whether pywebgl was right, and the harness fair, throughout."""
     checked = [r for group in results.values() for r in group if r.contender in (*OURS, BARE)]
     return all(r.status == "ok" for r in checked) and not burdened(results.get(IDENTITY, []))
 
@@ -90,8 +100,9 @@ def main() -> int:
     torch.set_num_threads(1)  # its idle workers spin, on the cores that a software driver needs
     drivers = options.driver or chromium.present_drivers()
     with sync_playwright() as playwright:
-        right = [_run(playwright, driver, options) for driver in drivers]
-    return 0 if all(right) else 1
+        by_driver = {driver: _run(playwright, driver, options) for driver in drivers}
+    print(report.summary(by_driver))
+    return 0 if all(map(_is_sound, by_driver.values())) else 1
 
 
 if __name__ == "__main__":

@@ -2,13 +2,9 @@
 
 import argparse
 import json
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import torch
 from huggingface_hub import snapshot_download
@@ -16,18 +12,16 @@ from playwright.sync_api import Browser, sync_playwright
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from pywebgl._tools.browser import chromium
-from pywebgl._tools.downloads.assets import asset
-from pywebgl._tools.sites import server
 
+from .contenders import THREADS
 from .decoder_export import KINDS, exported
 from .real_models import PASSAGE
 from .report import table
-from .stage import PAGE_FILES, library_files, open_page
+from .stage import PAGE_FILES, isolated_pages, library_files, open_page
 
 _MODEL, _COMMIT = "HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 _DTYPES = ("float32", "float16", "q8", "q4")
 _PEERS = tuple(f"ort-{kind}" for kind in KINDS)
-_ORT_FILES = ("ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
 _SHORT_PROMPT, _LONG_PROMPT = 12, 256
 _COLUMNS = [
     *("Runtime", "Tokens a second", "Tokens that agree", "First token, s", "Again, s"),
@@ -63,20 +57,6 @@ class _Task:
         return f"{same} of {len(tokens)}"
 
 
-@contextmanager
-def _isolated_pages() -> Iterator[None]:
-    """WebAssembly gets threads only from a server that sends these headers."""
-    end_headers = server._Handler.end_headers
-
-    def with_isolation(handler: Any) -> None:
-        handler.send_header("Cross-Origin-Opener-Policy", "same-origin")
-        handler.send_header("Cross-Origin-Embedder-Policy", "require-corp")
-        end_headers(handler)
-
-    with patch.object(server._Handler, "end_headers", with_isolation):
-        yield
-
-
 def _ours(browser: Browser, task: _Task, dtype: str) -> dict[str, Any]:
     files = {**PAGE_FILES, **library_files("python"), **{f"model/{x.name}": x for x in task.folder.iterdir()}}
     short, *long = map(task.tokenizer.decode, [task.short, *task.long])
@@ -89,10 +69,12 @@ def _ours(browser: Browser, task: _Task, dtype: str) -> dict[str, Any]:
 
 
 def _theirs(browser: Browser, task: _Task, kind: str, threads: int) -> dict[str, Any]:
-    runtime = {name: asset(name) for name in (f"onnxruntime-web/dist/{name}" for name in _ORT_FILES)}
-    files, config = {**PAGE_FILES, **runtime, "model.onnx": exported(task.folder, kind)}, task.model.config
+    files, config = (
+        {**PAGE_FILES, **library_files("ort-wasm"), "model.onnx": exported(task.folder, kind)},
+        task.model.config,
+    )
     cache = [1, config.num_key_value_heads, 0, config.head_dim]
-    with _isolated_pages(), open_page(browser, files, "ort_decoding.js") as page:
+    with isolated_pages(), open_page(browser, files, "ort_decoding.js") as page:
         return dict(page.call("measure", threads, cache, task.short, task.long, task.count))
 
 
@@ -124,7 +106,7 @@ def main() -> None:
                 with chromium.launch(playwright, driver) as browser:
                     ours[f"pywebgl {dtype}"] = _ours(browser, task, dtype)
             for kind in [] if peers else [name.removeprefix("ort-") for name in names if name in _PEERS]:
-                for threads in sorted({1, min(4, os.cpu_count() or 1)}):
+                for threads in sorted({1, THREADS}):
                     with chromium.launch(playwright, driver) as browser:
                         peers[f"ORT {kind}, threads: {threads}"] = _theirs(browser, task, kind, threads)
             print(f"\n### SmolLM2-135M on {driver}; first tokens follow a prompt of {_LONG_PROMPT}\n")

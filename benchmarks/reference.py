@@ -32,6 +32,8 @@ def _life(cells: torch.Tensor, steps: int) -> torch.Tensor:
 
 _OPS: Ops = {
     "add": torch.add,
+    "attention": F.scaled_dot_product_attention,
+    "bincount": lambda x, bins: torch.bincount(x, minlength=bins),
     "conv2d": _conv(F.conv2d),
     "conv3d": _conv(F.conv3d),
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels.long()),

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from .contenders import BARE, CONTENDERS, TUNED
+from .contenders import BARE, CONTENDERS, OURS, PYWEBGL, TUNED
 from .results import Result, burdened, fastest, fastest_rival, ours, ratio
-from .workloads import IDENTITY, WORKLOADS, Loop, Race, Scaling
+from .workloads import IDENTITY, TARGET_DRIVERS, WORKLOADS, Loop, Race, Scaling
 
 Results = Mapping[str, Sequence[Result]]  # by workload
 
@@ -41,11 +41,19 @@ def _time(results: Sequence[Result]) -> str:
     return next((s for s in ("wrong", "fails", "n/a") if any(r.status == s for r in results)), "–")
 
 
+def _races_among(results: Results) -> dict[str, Race]:
+    return {name: race for name in results if isinstance(race := WORKLOADS[name], Race) and name != IDENTITY}
+
+
+def _runtimes(results: Iterable[Result]) -> list[str]:
+    present = {result.contender.runtime for result in results}
+    return [runtime for runtime in dict.fromkeys(c.runtime for c in CONTENDERS) if runtime in present]
+
+
 def _races(results: Results) -> str:
-    races = {name: race for name in results if isinstance(race := WORKLOADS[name], Race) and name != IDENTITY}
-    present = {result.contender.runtime for name in races for result in results[name]}
-    runtimes = [runtime for runtime in dict.fromkeys(c.runtime for c in CONTENDERS) if runtime in present]
-    tuned = TUNED.runtime in present
+    races = _races_among(results)
+    runtimes = _runtimes(result for name in races for result in results[name])
+    tuned = TUNED.runtime in runtimes
     rows = []
     for name, race in races.items():
         times = [_time([r for r in results[name] if r.contender.runtime == runtime]) for runtime in runtimes]
@@ -91,10 +99,18 @@ def _scaling(results: Results) -> str:
         if isinstance(scaling := WORKLOADS[name], Scaling):
             small, large = results[name]
             time = ratio(large, small)
-            memory = large.counters["gpu_mb"] / small.counters["gpu_mb"] if time else None
-            cells = [_time([small]), _time([large]), _times(time), _times(memory)]
-            rows.append([scaling.title, *cells])
-    return table(["Scaling from", "ms", "ms at ten times", "Time", "GPU memory"], rows)
+            cells = [_time([small]), _time([large]), _times(time)]
+            if time:
+                less, more = small.counters["peak_mb"], large.counters["peak_mb"]
+                cells += [
+                    _number(less),
+                    _number(more),
+                    _times(more / less),
+                    _times(more / large.counters["data_mb"]),
+                ]
+            rows.append([scaling.title, *cells, *["–"] * (7 - len(cells))])
+    header = ["ms", "ms at ten times", "Time", "Peak GPU MB", "MB at ten times", "Memory", "Over the data's"]
+    return table(["Scaling from", *header], rows)
 
 
 def _loops(results: Results) -> str:
@@ -152,9 +168,55 @@ def render(
     return "\n\n".join(filter(None, [f"## {driver}", description, *tables, _problems(results)])) + "\n"
 
 
+def _standing(driver: str, race: Race, results: Sequence[Result]) -> list[str]:
+    rival = fastest_rival(results)
+    speed_up = ratio(rival, ours(results))
+    target = dict(zip(TARGET_DRIVERS, race.targets, strict=True)).get(driver)
+    return [
+        _time([result for result in results if result.contender is PYWEBGL]),
+        _time([result for result in results if result.contender.rival])
+        + (f" ({rival.contender.runtime})" if rival else ""),
+        _times(speed_up),
+        f"{target:g}×{', short' * (speed_up < target)}" if target and speed_up else "–",
+    ]
+
+
+def summary(by_driver: Mapping[str, Results]) -> str:
+    """One table of every race on every driver. A runtime that uses no driver has its best time on any."""
+    races = _races_among(next(iter(by_driver.values())))
+    driverless = {
+        name: [
+            result
+            for results in by_driver.values()
+            for result in results[name]
+            if not result.contender.rival and result.contender not in OURS
+        ]
+        for name in races
+    }
+    runtimes = _runtimes(result for name in races for result in driverless[name])
+    columns = [
+        x
+        for driver in by_driver
+        for x in (f"pywebgl on {driver}", "Fastest WebGL peer", "Speed-up", "Target")
+    ]
+    rows = [
+        [
+            race.title,
+            *(
+                cell
+                for driver, results in by_driver.items()
+                for cell in _standing(driver, race, results[name])
+            ),
+            *(_time([r for r in driverless[name] if r.contender.runtime == runtime]) for runtime in runtimes),
+        ]
+        for name, race in races.items()
+    ]
+    return f"## In one table\n\n{table(['Time, ms', *columns, *runtimes], rows)}" if rows else ""
+
+
 def progress(name: str, result: Result) -> str:
     """One contender's figures in full, for the log."""
-    label = f"{name:14} {result.contender.name:17}"
+    label = f"{name:15} {result.contender.name:25}"
     if result.status != "ok":
         return f"{label} {result.status} {result.reason if result.status != 'n/a' else ''}"
     alone, interleaved = (_number(min(times, default=None)) for times in (result.alone, result.interleaved))

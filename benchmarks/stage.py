@@ -4,10 +4,11 @@ import argparse
 import io
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from playwright.sync_api import Browser, Playwright
@@ -15,7 +16,7 @@ from playwright.sync_api import Browser, Playwright
 from pywebgl._tools.browser import chromium
 from pywebgl._tools.browser.page import Page, PageError
 from pywebgl._tools.downloads.assets import asset
-from pywebgl._tools.sites import site
+from pywebgl._tools.sites import server, site
 from pywebgl._tools.sites.folders import folder_files
 
 from .contenders import PYWEBGL, Contender
@@ -26,11 +27,12 @@ ROOT = Path(__file__).parent.parent
 PAGE_FILES = folder_files(ROOT / "benchmarks/page")
 
 _JAX_FILES = ("index.js", "rolldown-runtime-D7D4PA-g.js", "backend-CnjgxpXq.js", "webgl-d1MbwhuX.js")
-_ORT_FILES = ("ort.all.min.js", "ort-wasm-simd-threaded.jsep.mjs", "ort-wasm-simd-threaded.jsep.wasm")
+_ORT_WASM_FILES = ("ort.wasm.min.js", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm")
 _LIBRARIES = {
     "bare": [],
     "tfjs": ["tfjs/dist/tf.min.js"],
-    "ort": [f"onnxruntime-web/dist/{name}" for name in _ORT_FILES],
+    "ort": ["onnxruntime-web/dist/ort.all.min.js"],
+    "ort-wasm": [f"onnxruntime-web/dist/{name}" for name in _ORT_WASM_FILES],
     "jax": [f"jax-js/dist/{name}" for name in _JAX_FILES],
 }
 
@@ -62,6 +64,20 @@ def library_files(module: str, checkout: Path | None = None) -> site.Site:
     return site.python_files() | {"sources.zip": sources.getvalue()}
 
 
+@contextmanager
+def isolated_pages() -> Iterator[None]:
+    """WebAssembly gets threads only from a server that sends these headers."""
+    end_headers = server._Handler.end_headers
+
+    def with_isolation(handler: Any) -> None:
+        handler.send_header("Cross-Origin-Opener-Policy", "same-origin")
+        handler.send_header("Cross-Origin-Embedder-Policy", "require-corp")
+        end_headers(handler)
+
+    with patch.object(server._Handler, "end_headers", with_isolation):
+        yield
+
+
 def open_page(browser: Browser, files: site.Site, program: str, **services: Callable[..., Any]) -> Page:
     """On the main thread, which every peer supports."""
     return Page(partial(chromium.ChromiumTab, browser), files, program, services, thread="main")
@@ -84,11 +100,12 @@ class Stage:
         if files is None:
             yield Entrant(Result(contender, "n/a"), job, None, self._posted)
             return
-        self._files.update(library_files(contender.module, self._checkout) | files)
-        tab = self._python_tabs.pop(contender.name, None) or self._open(contender)
-        entrant = Entrant(Result(contender), job, tab, self._posted)
-        entrant.ask("load")
-        yield entrant
+        self._files.update(library_files(contender.library or contender.module, self._checkout) | files)
+        with isolated_pages() if contender.threaded else nullcontext():
+            tab = self._python_tabs.pop(contender.name, None) or self._open(contender)
+            entrant = Entrant(Result(contender), job, tab, self._posted)
+            entrant.ask("load")
+            yield entrant
         if contender.module == "python" and entrant.result.status != "fails":
             tab.call("release")
             self._python_tabs[contender.name] = tab

@@ -11,6 +11,7 @@ import numpy as np
 from . import networks
 from .graph import Graph
 
+TARGET_DRIVERS = ("swiftshader", "mesa")
 _Row = TypeVar("_Row")
 
 
@@ -32,6 +33,7 @@ class Race:
 
     title: str
     work: Work
+    targets: tuple[float, float] = (1.5, 1.3)  # the speed-ups aimed for, on `TARGET_DRIVERS`
     cold: bool = False  # time the first answer in a new browser, not warm calls
     tuned: bool = False  # pywebgl also runs with `tune=True`
     profiled: bool = False  # its heavy kernels are set against the driver's ceiling
@@ -95,6 +97,18 @@ def _scatter_add(g: Graph, count: int) -> None:
     g("scatter_add", g.weight(np.zeros(bins)), indices, g.input(g.normal(count)))
 
 
+def _bincount(g: Graph, count: int) -> None:
+    g("bincount", g.input(g.rng.integers(1000, size=count, dtype=np.int32)), bins=1000)
+
+
+def _tall_product(g: Graph, rows: int) -> None:
+    g("matmul", g.input(g.normal(rows, 3)), g.weight(g.normal(3)))
+
+
+def _attention(g: Graph, tokens: int) -> None:
+    g("attention", *[g.input(g.normal(2, tokens, 64)) for _ in range(3)])
+
+
 def _solve(g: Graph) -> None:
     g("solve", g.input(g.normal(512, 512)), g.input(g.normal(512)))
 
@@ -127,9 +141,9 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
     IDENTITY: Race(
         "times one, 1024²", Work(lambda g: g("multiply", g.input(g.normal(1024, 1024)), g.weight(1)))
     ),
-    "resnet18": Race("ResNet-18, 224×224", _RESNET, tuned=True, profiled=True),
-    "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2)),
-    "conv3x3": Race("conv 3×3, 56×56×64→64", conv_work(_MAP, 64, 3), tuned=True, profiled=True),
+    "resnet18": Race("ResNet-18, 224×224", _RESNET, (8, 4), tuned=True, profiled=True),
+    "mobilenet": Race("MobileNetV2, 224×224", Work(networks.mobilenet_v2), (4, 2)),
+    "conv3x3": Race("conv 3×3, 56×56×64→64", conv_work(_MAP, 64, 3), (7, 3.5), tuned=True, profiled=True),
     "conv1x1": Race("conv 1×1, 28×28×256→256", conv_work((1, 256, 28, 28), 256, 1), profiled=True),
     "conv5x5": Race("conv 5×5, 56×56×32→32", conv_work((1, 32, 56, 56), 32, 5), profiled=True),
     "depthwise": Race(
@@ -137,11 +151,13 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
         conv_work((1, 144, 56, 56), 144, 3, depthwise=True),
         profiled=True,
     ),
-    "matmul512": Race("matmul 512³", matmul_work(512, 512, 512), tuned=True, profiled=True),
-    "matmul1024": Race("matmul 1024³", matmul_work(1024, 1024, 1024), profiled=True),
+    "matmul512": Race("matmul 512³", matmul_work(512, 512, 512), (2.5, 1.8), tuned=True, profiled=True),
+    "matmul1024": Race("matmul 1024³", matmul_work(1024, 1024, 1024), (2.5, 1.8), profiled=True),
     "matmul-float64": Race("float64 matmul 256³", Work(_matmul_float64, tolerance=1e-14)),
-    "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer)),
-    "train": Race("CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3)),
+    "encoder": Race("encoder layer, 128×384", Work(networks.encoder_layer), (3, 2)),
+    "train": Race(
+        "CNN training step, batch 64", Work(networks.small_cnn_loss, "train", tolerance=5e-3), (8, 6)
+    ),
     "conv3d": Race("conv 3×3×3, 24³×16→16", conv_work((1, 16, 24, 24, 24), 16, 3), profiled=True),
     "maxpool3d": Race("3-D max pool and gradient, 2×32³×16", Work(_pooled_energy, "gradient")),
     "chain": Race("five elementwise ops and a sum, 1024²", Work(_chain_and_sum)),
@@ -152,10 +168,14 @@ WORKLOADS: dict[str, Race | Scaling | Loop] = {
         "`svd`, 256²", Work(lambda g: g("svd", g.input(g.normal(256, 256))), tolerance=2e-3, program="svd")
     ),
     "fft2": Race("fft2, 1024²", Work(lambda g: g("fft2", g.input(g.normal(1024, 1024))), tolerance=1e-5)),
-    "cold": Race("ResNet-18, first answer", _RESNET, cold=True),
+    "cold": Race("ResNet-18, first answer", _RESNET, (3, 2), cold=True),
     "scale-sort": Scaling("sort, 10⁵", lambda g, n: g("sort", g.input(g.normal(n))), 10**5),
     "scale-cumsum": Scaling("cumulative sum, 10⁵", lambda g, n: g("cumsum", g.input(g.normal(n))), 10**5),
-    "scale-scatter": Scaling("scatter-add, 10⁵", _scatter_add, 10**5),
+    "scale-scatter": Scaling("scatter-add into a tenth as many, 10⁶", _scatter_add, 10**6),
+    "scale-bincount": Scaling("`bincount` into 1,000 bins, 10⁶", _bincount, 10**6),
+    "scale-topk": Scaling("top 10, 10⁶", lambda g, n: g("topk", g.input(g.normal(n)), k=10), 10**6),
+    "scale-tall": Scaling("(n, 3) @ (3,), 10⁶", _tall_product, 10**6),
+    "scale-attention": Scaling("attention, 2 heads of 64, 400 tokens", _attention, 400),
     "scale-chain": Scaling("elementwise ops and a sum, 512×1024", _chain_and_sum, 512),
     "scale-batch": Scaling("conv 3×3, batch 1", lambda g, n: _conv(g, (n, *_MAP[1:]), 64, 3), 1),
     "small-ops": Loop(

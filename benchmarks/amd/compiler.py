@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 import vulkan as vk
 
-from ..native.stages import vertex_source
+from ..native.stages import draws_points, vertex_source
 from .spirv import to_spirv
 
 _FAMILY = "navi21"
@@ -18,10 +18,9 @@ _STAGES = {"vert": vk.VK_SHADER_STAGE_VERTEX_BIT, "frag": vk.VK_SHADER_STAGE_FRA
 
 
 class Usage(NamedTuple):
-    """The most of each over a program's stages."""
+    """Of the fragment shader, or the most of both stages where it draws points."""
 
     vector_registers: int
-    scalar_registers: int
     spilled_vectors: int
     spilled_scalars: int
     scratch_bytes: int
@@ -32,7 +31,7 @@ class Usage(NamedTuple):
         return bool(self.spilled_vectors or self.spilled_scalars or self.scratch_bytes)
 
 
-_STATISTICS = ("VGPRs", "SGPRs", "Spilled VGPRs", "Spilled SGPRs", "Scratch size", "Instructions")
+_STATISTICS = ("VGPRs", "Spilled VGPRs", "Spilled SGPRs", "Scratch size", "Instructions")
 
 
 class Compiler:
@@ -78,7 +77,11 @@ class Compiler:
         }
         pipeline = self._pipeline(source, modules)
         found = defaultdict(list)
-        for index, _ in enumerate(self._executables(self._device, vk.VkPipelineInfoKHR(pipeline=pipeline))):
+        for index, stage in enumerate(
+            self._executables(self._device, vk.VkPipelineInfoKHR(pipeline=pipeline))
+        ):
+            if stage.stages != _STAGES["frag"] and not draws_points(source):
+                continue
             executable = vk.VkPipelineExecutableInfoKHR(pipeline=pipeline, executableIndex=index)
             for statistic in self._statistics(self._device, executable):
                 found[statistic.name].append(statistic.value.u64)
@@ -95,7 +98,6 @@ class Compiler:
     def _pipeline(self, source: str, modules: dict[str, Any]) -> Any:
         """Every target is attached and written, or the compiler would drop the work behind it."""
         targets = len(re.findall(r"\bout uvec4 target\d", source))
-        points = "VERTEX_STAGE" in source
         rendering = vk.VkPipelineRenderingCreateInfo(
             colorAttachmentCount=targets, pColorAttachmentFormats=[vk.VK_FORMAT_R32G32B32A32_UINT] * targets
         )
@@ -111,7 +113,7 @@ class Compiler:
             pVertexInputState=vk.VkPipelineVertexInputStateCreateInfo(),
             pInputAssemblyState=vk.VkPipelineInputAssemblyStateCreateInfo(
                 topology=vk.VK_PRIMITIVE_TOPOLOGY_POINT_LIST
-                if points
+                if draws_points(source)
                 else vk.VK_PRIMITIVE_TOPOLOGY_TRIANGLE_LIST
             ),
             pViewportState=vk.VkPipelineViewportStateCreateInfo(viewportCount=1, scissorCount=1),

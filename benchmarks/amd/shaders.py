@@ -9,7 +9,7 @@ from pywebgl._backends.webgl.kernels.launch import Launch
 
 from ..native import models, plans
 from ..page.pywebgl_runner import Runner
-from ..workloads import WORKLOADS, Loop, Scaling, Work
+from ..workloads import WORKLOADS, Loop, Work
 
 DEVICES = {
     "amd": {
@@ -18,11 +18,7 @@ DEVICES = {
     },
     "four-targets": {"renderer": "a GPU", "limits": {"texture_side": 4096, "layers": 256, "targets": 4}},
 }
-WORKS = models.WORKS | {
-    name: row.work(1) if isinstance(row, Scaling) else row.work
-    for name, row in WORKLOADS.items()
-    if isinstance(row, (Scaling, Loop))
-}
+WORKS = models.WORKS | {name: row.work for name, row in WORKLOADS.items() if isinstance(row, Loop)}
 
 
 class _Idle:

@@ -15,7 +15,7 @@ from ..graph import Graph, as_tuple, evaluate
 from ..page import numpy_runner, programs
 from ..page.runner import Task
 from ..results import mismatch
-from ..workloads import WORKLOADS, Race, Work, conv_work, matmul_work
+from ..workloads import WORKLOADS, Race, Scaling, Work, conv_work, matmul_work
 from .plans import on_numpy
 
 sys.path.append(str(Path(__file__).parents[2] / "web/python"))  # for the demo's resnet.py
@@ -45,6 +45,7 @@ WORKS = {name: row.work for name, row in WORKLOADS.items() if isinstance(row, Ra
 WORKS["resnet18"] = replace(
     WORKS["resnet18"], build=lambda g: networks.resnet18(g, _random_resnet18(), g.normal(1, 3, 224, 224))
 )
+WORKS |= {name: row.work(1) for name, row in WORKLOADS.items() if isinstance(row, Scaling)}
 # Work with few outputs, where a plan decides whether a GPU's lanes are filled.
 WORKS |= {
     "stem": conv_work((1, 3, 224, 224), 64, 7, stride=2),

@@ -3,9 +3,14 @@
 import re
 
 
+def draws_points(fragment: str) -> bool:
+    """Such a text holds its vertex stage too."""
+    return "\n#ifdef VERTEX_STAGE" in fragment
+
+
 def vertex_source(fragment: str) -> str:
     """One triangle that covers the viewport, unless the text has a vertex stage of its own."""
-    if re.search(r"^#ifdef VERTEX_STAGE", fragment, re.MULTILINE):
+    if draws_points(fragment):
         return fragment.replace("\n", "\n#define VERTEX_STAGE\n", 1)
     relayed = re.findall(r"^flat in ivec4 relayed(\d+);", fragment, re.MULTILINE)
     uniforms = re.findall(r"^uniform ivec4 u\[\d+\];", fragment, re.MULTILINE) if relayed else []

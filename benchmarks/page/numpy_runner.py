@@ -56,6 +56,7 @@ def _topk(x: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
 
 OPS: Ops = {
     "add": np.add,
+    "attention": lambda q, k, v: _matmul(_softmax(_matmul(q, k.mT) / q.shape[-1] ** 0.5), v),
     "bincount": lambda x, bins: np.bincount(x, minlength=bins),
     "conv2d": _conv,
     "conv3d": _conv,

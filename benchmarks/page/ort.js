@@ -6,9 +6,15 @@ function nameUnsupported(error) {
   throw /cannot resolve operator|only support/.test(error.message) ? new Error(`Unsupported: ${error.message}`) : error;
 }
 
-export async function open({ provider, pack }) {
-  await loadScript("onnxruntime-web/dist/ort.all.min.js");
-  ort.env.webgl.pack = pack;
+export async function open({ provider, pack, threads }) {
+  if (provider === "wasm") {
+    if (threads > 1 && !crossOriginIsolated) throw new Error("threads need an isolated page");
+    await loadScript("onnxruntime-web/dist/ort.wasm.min.js"); // half the size of the build with every provider
+    ort.env.wasm.numThreads = threads;
+  } else {
+    await loadScript("onnxruntime-web/dist/ort.all.min.js");
+    ort.env.webgl.pack = pack;
+  }
   return {
     async prepare({ file, inputs }) {
       const options = { executionProviders: [provider] };

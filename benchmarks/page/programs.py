@@ -26,6 +26,7 @@ _OPS: Ops = {
     "add": lambda a, b: a + b,
     "conv2d": lambda x, w, b, activation, **options: _activate(F.conv2d(x, w, b, **options), activation),
     "conv3d": lambda x, w, b, activation, **options: _activate(F.conv3d(x, w, b, **options), activation),
+    "attention": lambda q, k, v: F.scaled_dot_product_attention(q, k, v),
     "bincount": lambda x, bins: pw.bincount(x, minlength=bins),
     "cross_entropy": lambda logits, labels: F.cross_entropy(logits, labels),
     "cumsum": lambda x: pw.cumulative_sum(x),

@@ -6,8 +6,9 @@ import pytest
 
 from benchmarks.contenders import BARE, CONTENDERS
 from benchmarks.job import Job
+from benchmarks.native import models
 from benchmarks.reference import Reference
-from benchmarks.report import render
+from benchmarks.report import render, summary
 from benchmarks.results import Kernel, Result, burdened, mismatch
 from benchmarks.workloads import WORKLOADS
 
@@ -70,8 +71,25 @@ def test_heavy_kernels_are_set_against_the_ceiling():
 
 
 def test_scaling_gives_both_time_and_memory():
-    results = [result("pywebgl", 10, counters={"gpu_mb": 1}), result("pywebgl", 90, counters={"gpu_mb": 25})]
-    assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "25.00×"]
+    small, large = {"peak_mb": 1, "data_mb": 0.5}, {"peak_mb": 25, "data_mb": 5}
+    results = [result("pywebgl", 10, counters=small), result("pywebgl", 90, counters=large)]
+    assert row({"scale-sort": results}, "sort") == ["10", "90", "9.00×", "1", "25", "25.00×", "5.00×"]
+    results[1] = result("pywebgl", status="fails", reason="MemoryError")
+    assert row({"scale-sort": results}, "sort") == ["10", "fails", *"–––––"]
+
+
+def test_one_table_has_every_driver_with_its_targets_and_webassembly():
+    def race(pywebgl, wasm):
+        return {"resnet18": [result("pywebgl", pywebgl), result("tfjs", 100), result("ort-wasm", wasm)]}
+
+    lines = summary({"swiftshader": race(20, 7), "mesa": race(25, 6), "gpu": race(2, 8)}).splitlines()
+    assert lines[2].endswith("| ORT wasm |")
+    assert lines[4].strip("| ").split(" | ")[1:] == [
+        *("20", "100 (TensorFlow.js)", "5.00×", "8×, short"),
+        *("25", "100 (TensorFlow.js)", "4.00×", "4×"),
+        *("2", "100 (TensorFlow.js)", "50.00×", "–"),
+        "6",
+    ]
 
 
 def test_a_harness_that_visits_each_element_is_caught():
@@ -99,3 +117,12 @@ def test_a_training_step_that_updates_nothing_is_wrong():
     first_loss = Reference(job.graph, "forward").after(1)
     assert job.mismatch(BY_NAME["pywebgl"], first_loss, calls=1) is None
     assert job.mismatch(BY_NAME["pywebgl"], first_loss, calls=2) is not None
+
+
+@pytest.mark.parametrize(
+    "name", ["resnet18", "encoder", "train", "maxpool3d", "scale-scatter", "scale-attention"]
+)
+def test_the_answers_for_a_machine_without_pytorch_are_pytorchs(name):
+    model, job = models.Model(models.WORKS[name]), Job(models.WORKS[name])
+    for calls in (1, 3):
+        assert job.mismatch(BY_NAME["pywebgl"], [x.ravel() for x in model.expected(calls)], calls) is None
