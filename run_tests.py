@@ -47,6 +47,7 @@ SYSTEM_TOOLS: dict[str, tuple[Callable[[], object], str]] = {
 if sys.platform == "linux":
     SYSTEM_TOOLS |= {
         "Mesa": (chromium.has_mesa, "libegl1 libegl-mesa0 libgles2 libgl1-mesa-dri"),
+        "RADV": (lambda: any(Path("/usr/share/vulkan/icd.d").glob("radeon_icd*")), "mesa-vulkan-drivers"),
         "Firefox": (on_path("firefox-esr", "firefox"), "firefox-esr"),
         "WebKit": (host_module("browser.webkit").WebKitTab.find, "webkit2gtk-driver"),
         "Xvfb": (on_path("Xvfb"), "xvfb"),
