@@ -11,7 +11,6 @@ from gl_faults import gpu_with_room
 from webgl_device import current_device
 
 import pywebgl as pw
-import pywebgl.nn.functional as F
 from pywebgl import nn, optim
 from pywebgl._arrays import core
 
@@ -110,13 +109,6 @@ def test_an_impossible_array_is_refused_before_any_draw():
     assert pw.stats()["draws"] == before["draws"]
     assert pw.stats()["gpu_bytes"] <= before["gpu_bytes"]
     assert_equal(x.numpy(), X)
-
-
-def test_attention_whose_scores_fit_no_texture_is_refused():
-    x = pw.asarray(np.ones((1, 4, 8192, 64), np.float32))
-    with pytest.raises(MemoryError, match="work on it in parts"):
-        F.scaled_dot_product_attention(x, x, x, is_causal=True).numpy()
-    assert x[0, 0, 0, 0].item() == 1
 
 
 @pytest.mark.one_driver

@@ -11,6 +11,8 @@ from ..._arrays.shapes import broadcast_shape, with_size
 from ..._ir import primitives as ir
 from ..._ir.dtypes import INT32
 from ._arguments import as_floats, widened
+from ._attention import checked_mask
+from ._blocks import in_blocks
 
 __all__ = ["cached_attention", "rotary_embedding", "rotary_tables"]
 
@@ -119,16 +121,24 @@ def attention_at(
         message = f"{op}: {count} more positions do not fit in a cache of {capacity}; reserve room for them"
         outside = (start < 0) | (start > capacity - count)
         start = core.checked(start, pw.any(outside) if start.ndim else outside, message)
-    inputs = [q, k, v, core.broadcast(core.as_int32(start), (batch,))]
-    if attn_mask is not None:
-        mask, pairs = as_array(op, attn_mask, q), (*q.shape[:3], capacity)
-        if mask.dtype.kind not in "bf":
-            raise TypeError(f"{op}: attn_mask must be bool or float, not {mask.dtype}")
-        if broadcast_shape(op, mask.shape, pairs) != pairs:
-            raise ValueError(f"{op}: attn_mask {mask.shape} does not broadcast to the scores {pairs}")
-        bias = pw.where(mask, 0.0, -math.inf) if mask.dtype.kind == "b" else mask
-        inputs.append(core.broadcast(widened(bias), pairs))
+    pairs = (*q.shape[:3], capacity)
+    mask = checked_mask(op, attn_mask, pairs, q)
     if q.size == 0 or v.size == 0:
         return core.filled(0, q, (*q.shape[:3], v.shape[3]))
     scale = 1 / math.sqrt(depth) if scale is None else float(scale)
-    return core.apply(ir.Attend(scale, position is not None, min(int(window or 0), capacity)), *inputs)
+    primitive = ir.Attend(scale, position is not None, min(int(window or 0), capacity))
+
+    def attend(first: int, q: Array, k: Array, v: Array, start: Array, mask: Array | None) -> Array:
+        start = core.reshape(start, start.shape[:1])
+        if q.shape[2] < count:  # a block, which is NaN if any other overhangs
+            start = pw.where((start < 0) | (start > capacity - count), -1, start + first)
+        inputs = [q, k, v, core.broadcast(start, (batch,))]
+        if mask is not None:
+            bias = pw.where(mask, 0.0, -math.inf) if mask.dtype.kind == "b" else mask
+            inputs.append(core.broadcast(widened(bias), (*q.shape[:3], capacity)))
+        return core.apply(primitive, *inputs)
+
+    start = core.as_int32(start)
+    return in_blocks(
+        attend, [q, k, v, core.reshape(start, (batch, 1, 1, 1)) if start.ndim else start, mask], pairs
+    )

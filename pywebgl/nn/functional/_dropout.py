@@ -1,14 +1,18 @@
 """Dropout, of single values and of whole channels."""
 
+import math
+from collections.abc import Sequence
 from typing import Protocol
 
 import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike
-from ..._arrays.elementwise.table import named
+from ..._arrays.elementwise.bits import HASH
+from ..._arrays.elementwise.table import apply_row, named
 from ..._ir import Shape
-from ..._random import random_like
+from ..._ir.dtypes import UINT32
+from ..._random import random_like, shared_stream
 from ._activations import SELU_ALPHA, SELU_SCALE
 from ._arguments import as_floats, require_probability, written_back
 
@@ -18,7 +22,24 @@ __all__ = ["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "f
 def thinned(x: Array, p: float, choices: Shape) -> tuple[Array, Array]:
     """`x` after dropout, and which of the `choices` were kept."""
     kept = random_like(x, choices) >= p
-    return pw.where(kept, x * (1 / (1 - p) if p < 1 else 0), 0), kept
+    return _only(kept, x, p), kept
+
+
+def _only(kept: Array, x: Array, p: float) -> Array:
+    return pw.where(kept, x * (1 / (1 - p) if p < 1 else 0), 0)
+
+
+def row_seeds(shape: Shape, p: float, like: Array) -> list[Array]:
+    """What `dropout_by_rows` needs to know of each row of an array of `shape`."""
+    return [shared_stream.bits((*shape[:-1], 1), like) for _ in range(2 if p else 0)]
+
+
+def dropout_by_rows(x: Array, p: float, seeds: Sequence[Array]) -> Array:
+    """Dropout whose choices follow from the seeds, so that any block of them can be made again."""
+    if not p:
+        return x
+    bits = apply_row(HASH, core.cast(core.iota(x.shape, x.ndim - 1, x), UINT32), *seeds)
+    return _only(bits >> 8 >= math.ceil(p * 2**24), x, float(p))
 
 
 def _dropped(op: str, x: Array, p: float, training: bool, choices: Shape) -> Array:

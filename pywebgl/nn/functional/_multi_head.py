@@ -1,5 +1,6 @@
 """Multi-head attention, with its projections."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,9 +9,9 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.convert import ArrayLike, as_array
-from ._arguments import unbatched, with_shape
-from ._attention import attention_scores, attention_weights
-from ._dropout import dropout
+from ._arguments import require_probability, unbatched, with_shape
+from ._attention import attention, attention_weights, places, scores_shape, with_mask
+from ._dropout import dropout_by_rows, row_seeds
 from ._linear import linear
 from ._rearranging import pad
 
@@ -56,29 +57,44 @@ def attended(
         own if x is None else pw.reshape(x, (batch, heads, -1, width))
         for own, x in zip((k, v), static, strict=True)
     )
-    scores = attention_scores(q, k, None, options.is_causal and attn_mask is None)
+    keys, masks = k.shape[2], []
     if attn_mask is not None:
         mask = as_array(_OP, attn_mask, q)
         leading = (batch * heads,) if mask.ndim == 3 else ()
-        mask = with_shape(_OP, "attn_mask", mask, (*leading, *scores.shape[2:]), q)
-        scores = _masked(scores, core.reshape(mask, scores.shape) if leading else mask)
+        mask = with_shape(_OP, "attn_mask", mask, (*leading, length, keys), q)
+        masks.append(core.reshape(mask, (batch, heads, length, keys)) if leading else mask)
     if key_padding_mask is not None:
-        keys = k.shape[2]
         mask = with_shape(_OP, "key_padding_mask", key_padding_mask, (keys,) if single else (batch, keys), q)
-        scores = _masked(scores, core.reshape(mask, (batch, 1, 1, keys)))
-    if extra[0] is not None:  # no mask covers the learned key or the zero key
-        key, value = (_heads(pw.reshape(x, (1, 1, heads * width)), heads) for x in extra)
-        scores = pw.concat([scores, attention_scores(q, key, None, False)], axis=3)
-        v = pw.concat([v, core.broadcast(value, (batch, heads, 1, width))], axis=2)
+        masks.append(core.reshape(mask, (batch, 1, 1, keys)))
+    if extra[0] is not None:
+        learned = (_heads(pw.reshape(x, (1, 1, heads * width)), heads) for x in extra)
+        k, v = (
+            pw.concat([x, core.broadcast(last, (batch, heads, 1, width))], axis=2)
+            for x, last in zip((k, v), learned, strict=True)
+        )
     if options.add_zero_attn:
-        scores, v = pad(scores, (0, 1)), pad(v, (0, 0, 0, 1))
-    weights = dropout(attention_weights(scores), options.dropout)
-    merged = core.reshape(core.transpose(weights @ v, (0, 2, 1, 3)), (batch, length, heads * width))
+        k, v = pad(k, (0, 0, 0, 1)), pad(v, (0, 0, 0, 1))
+    added = k.shape[2] - keys  # no mask covers the learned key or the zero key
+    masks = [pad(mask, (0, added)) if added else mask for mask in masks]
+    causal = options.is_causal and attn_mask is None
+    require_probability("dropout", "p", options.dropout)
+
+    def weigh(scores: Array, first: int, *others: Array) -> Array:
+        if causal:
+            own, at = places(scores, first)
+            scores = with_mask(scores, (at <= own) | (at >= keys) if added else at <= own)
+        scores = functools.reduce(_masked, others[: len(masks)], scores)
+        return dropout_by_rows(attention_weights(scores), options.dropout, others[len(masks) :])
+
+    seeds = row_seeds(scores_shape(q, k), options.dropout, q)
+    attend = functools.partial(attention, weigh, q, k, v, *masks, *seeds, causal=causal and not added)
+    merged = core.reshape(core.transpose(attend(), (0, 2, 1, 3)), (batch, length, heads * width))
     merged = core.cast(merged, q.dtype)
     merged = unbatched(merged, single) if single or options.batch_first else core.transpose(merged, (1, 0, 2))
     if not options.need_weights:
         return merged, None
-    weights = pw.mean(weights, axis=1) if options.average_weights else weights
+    # Worked out apart, so that they cost nothing unless they are used.
+    weights = attend(keep=lambda x: pw.mean(x, axis=1) if options.average_weights else x)
     return merged, unbatched(core.cast(weights, q.dtype), single)
 
 

@@ -1,5 +1,6 @@
 """Attention, and the position embedding that goes with it."""
 
+import functools
 import math
 from typing import Annotated, Any
 
@@ -8,8 +9,10 @@ import pywebgl as pw
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
 from ..._arrays.shapes import MAX_SIZE
+from ..._ir import Shape
+from ...nn.functional import _attention as attending
 from ...nn.functional import _decoding as decoding
-from ...nn.functional._attention import attention_scores, attention_weights, by_shared_heads, with_mask
+from ...nn.functional._attention import attention_weights, places, scores_shape, with_mask
 from .attributes import Count, Flag, Size
 from .common import (
     along,
@@ -52,8 +55,9 @@ def attention(
     scale: float | None = None,
     softcap: float = 0.0,
     softmax_precision: int = 1,  # always float32
+    outputs: int,
     filled: Array | None = None,
-) -> tuple[Array, Array, Array, Array]:
+) -> tuple[Array, ...]:
     packed = query.ndim == 3
     if packed:
         query = split_heads(query, q_num_heads)
@@ -75,29 +79,42 @@ def attention(
         lengths = None if filled is None else filled + key.shape[2]
         key, value = appended(past_key, key, 2, filled), appended(past_value, value, 2, filled)
 
-    raw = attention_scores(query, key, scale, is_causal=False, shared_heads=True)
-    capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
-    left_window_size, right_window_size = min(left_window_size, MAX_SIZE), min(right_window_size, MAX_SIZE)
-    ahead = core.coordinate(raw, 3) - core.coordinate(raw, 2) - offset
-    hidden = [ahead > (0 if is_causal else right_window_size)] if is_causal or right_window_size >= 0 else []
-    hidden += [ahead < -left_window_size] if left_window_size >= 0 else []
-    hidden += [core.coordinate(raw, 3) >= along(lengths, 0, 4)] if lengths is not None else []
-    masked = capped if mask is None else _with_mask(capped, mask)
-    masked = pw.where(fold(pw.logical_or, hidden), -math.inf, masked) if hidden else masked
-    weights = attention_weights(masked)
+    left, right = min(left_window_size, MAX_SIZE), 0 if is_causal else min(right_window_size, MAX_SIZE)
 
-    y = by_shared_heads(weights, value)
-    stage = (raw, capped, masked, weights)[qk_matmul_output_mode]
-    return merge_heads(y) if packed else y, key, value, stage
+    def weigh(raw: Array, first: int, mask: Array | None, offset: Any, ends: Any, stage: int = 3) -> Array:
+        capped = softcap * pw.tanh(raw / softcap) if softcap > 0 else raw
+        own, at = places(raw, first)
+        ahead = at - own - offset
+        hidden = [ahead > right] if right >= 0 else []
+        hidden += [ahead < -left] if left >= 0 else []
+        hidden += [at >= ends] if ends is not None else []
+        masked = with_mask(capped, mask)
+        masked = pw.where(fold(pw.logical_or, hidden), -math.inf, masked) if hidden else masked
+        return attention_weights(masked) if stage == 3 else (raw, capped, masked)[stage]
+
+    mask = None if mask is None else _for_every_key(mask, scores_shape(query, key, True))
+    operands = query, key, value, mask, offset, None if lengths is None else along(lengths, 0, 4)
+    attend = functools.partial(attending.attention, scale=scale, shared_heads=True)
+    y = attend(weigh, *operands, causal=right == 0 and isinstance(offset, int) and offset == 0)
+    shown = functools.partial(weigh, stage=qk_matmul_output_mode)
+    stages = [attend(shown, *operands, keep=core.snapshot)] if outputs > 3 else []
+    return merge_heads(y) if packed else y, key, value, *stages
 
 
-def _with_mask(scores: Array, mask: Array) -> Array:
+def _for_every_key(mask: Array, scores: Shape) -> Array:
     """A mask shorter than the keys hides the rest of them."""
-    if mask.ndim and mask.shape[-1] < scores.shape[-1]:
-        widths = (*[(0, 0)] * (mask.ndim - 1), (0, scores.shape[-1] - mask.shape[-1]))
+    if mask.ndim and mask.shape[-1] < scores[-1]:
+        widths = (*[(0, 0)] * (mask.ndim - 1), (0, scores[-1] - mask.shape[-1]))
         mask = pw.pad(mask, widths, constant_values=False if mask.dtype.kind == "b" else -math.inf)
-    broadcast_into(scores, mask)
-    return with_mask(scores, mask)
+    broadcast_into(core.iota(scores, 0, mask), mask)
+    return mask
+
+
+def _by_shared_heads(a: Array, b: Array) -> Array:
+    """`a @ b`, where each head of `b` serves several adjacent heads of `a`. No head is copied."""
+    *batch, heads, rows, inner = a.shape
+    product = pw.reshape(a, (*batch, b.shape[-3], heads // b.shape[-3] * rows, inner)) @ b
+    return pw.reshape(product, (*product.shape[:-3], heads, rows, b.shape[-1]))
 
 
 @operator(
@@ -151,7 +168,7 @@ def linear_attention(
         if rate is not None:
             written = rate[:, :, t] * (written - k[:, :, t].mT @ state)
         state = state + k[:, :, t] * written
-        results.append(by_shared_heads(q[:, :, t].mT, state))
+        results.append(_by_shared_heads(q[:, :, t].mT, state))
         states.append(state)
     y = pw.concat(results, axis=2) if length else zeros((batch, readers, 0, shape[3]), k)
     history = pw.stack(states, axis=1) if length and outputs > 2 else zeros((batch, 0, *shape[1:]), k)

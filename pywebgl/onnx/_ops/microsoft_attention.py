@@ -13,7 +13,7 @@ import pywebgl as pw
 
 from ..._arrays import Array, core
 from ..._arrays.indexing import gather_block
-from ...nn.functional._attention import attention_scores, attention_weights, by_shared_heads
+from ...nn.functional._attention import attention, attention_weights, places, scores_shape
 from ...nn.functional._decoding import attention_at, rotary_embedding
 from ...nn.functional._positions import steps
 from .attention import Window
@@ -72,9 +72,7 @@ def self_attention(
     parts = pw.split(biased(x @ weight, bias), [width, 2 * width], axis=2)
     heads = [split_heads(part, num_heads) for part in parts]
     pasts = (None, None) if past is None else (past[0], past[1])
-    y, key, value, _ = _attend(
-        heads, pasts, filled, mask, score_bias, scale, unidirectional, mask_filter_value
-    )
+    y, key, value = _attend(heads, pasts, filled, mask, score_bias, scale, unidirectional, mask_filter_value)
     return (y, pw.stack([key, value])) if outputs > 1 else (y,)
 
 
@@ -100,6 +98,7 @@ def multi_head_attention(
     mask_filter_value: float = -10000.0,
     scale: float = 0.0,
     unidirectional: Flag = 0,
+    outputs: int,
     filled: Array | None = None,
 ) -> tuple[Array, ...]:
     if past_length is not None or beams is not None:
@@ -125,7 +124,9 @@ def multi_head_attention(
         for at, share in enumerate(pw.split(bias, ends[:2])[: 1 if projected else 3]):
             parts[at] = parts[at] + pw.reshape(share, (num_heads, 1, -1))
     pasts = past_key, past_value
-    return _attend(parts, pasts, filled, mask, score_bias, scale, unidirectional, mask_filter_value)
+    return _attend(
+        parts, pasts, filled, mask, score_bias, scale, unidirectional, mask_filter_value, outputs > 3
+    )
 
 
 def _attend(
@@ -137,8 +138,9 @@ def _attend(
     scale: float,
     causal: int,
     masked_score: float,
-) -> tuple[Array, Array, Array, Array]:
-    """The result, all the keys and values, and the scores."""
+    with_scores: bool = False,
+) -> tuple[Array, ...]:
+    """The result, all the keys and values, and perhaps the scores."""
     (query, key, value), count = heads, heads[1].shape[2]
     before: Any = 0
     if pasts[0] is not None or pasts[1] is not None:
@@ -146,17 +148,27 @@ def _attend(
             raise ValueError("past_key and past_value go together")
         key, value = appended(pasts[0], key, 2, filled), appended(pasts[1], value, 2, filled)
         before = pasts[0].shape[2] if filled is None else filled
-    scores = attention_scores(query, key, scale or None, is_causal=False)
-    broadcast_into(scores, score_bias)
-    scores, at = biased(scores, score_bias), core.coordinate(scores, 3)
+    pairs = core.iota(scores_shape(query, key), 0, query)
+    broadcast_into(pairs, score_bias)
     # Each of a row's single values would shift all its scores alike.
-    if mask is not None and mask.shape not in ((len(query), 1), (1, 1)):
-        scores = scores + pw.where(_attended(mask, scores, before), 0.0, masked_score)
-    if causal:
-        scores = pw.where(at - core.coordinate(scores, 2) > before, _LOWEST, scores)
-    if filled is not None:
-        scores = pw.where(at < filled + count, scores, -math.inf)
-    return merge_heads(pw.softmax(scores, axis=-1) @ value), key, value, scores
+    flags = (
+        None if mask is None or mask.shape in ((len(query), 1), (1, 1)) else _attended(mask, pairs, before)
+    )
+
+    def masked(
+        scores: Array, first: int, score_bias: Array | None, flags: Array | None, before: Any
+    ) -> Array:
+        scores, (own, at) = biased(scores, score_bias), places(scores, first)
+        if flags is not None:
+            scores = scores + pw.where(core.broadcast(flags, scores.shape), 0.0, masked_score)
+        if causal:
+            scores = pw.where(at - own > before, _LOWEST, scores)
+        return scores if filled is None else pw.where(at < before + count, scores, -math.inf)
+
+    operands = query, key, value, score_bias, flags, before
+    y = attention(lambda *block: pw.softmax(masked(*block), axis=-1), *operands, scale=scale or None)
+    scores = [attention(masked, *operands, scale=scale or None, keep=core.snapshot)] if with_scores else []
+    return merge_heads(y), key, value, *scores
 
 
 def _attended(mask: Array, scores: Array, before: Any) -> Array:
@@ -258,6 +270,7 @@ def group_query_attention(
     smooth_softmax: int = -1,
     softcap: float = 0.0,
     v_quant_type: str = "NONE",
+    outputs: int,
 ) -> tuple[Array, ...]:
     """`last` is each sequence's last position. The cache grows to `total`, unless it has the room."""
     if query_lengths is not None:
@@ -311,16 +324,27 @@ def group_query_attention(
         y = attention_at("GroupQueryAttention", q, k, v, start, score_bias, scale or None, window, False)
         return merge_heads(y), k, v
 
-    scores = attention_scores(q, k, scale or None, is_causal=False, shared_heads=True)
-    broadcast_into(scores, score_bias)
-    scores = biased(softcap * pw.tanh(scores / softcap) if softcap > 0 else scores, score_bias)
-    at, own = core.coordinate(scores, 3), along(start, 0, 4) + core.coordinate(scores, 2)
-    seen = at <= (own if causal else along(last, 0, 4))
-    masked = pw.where(seen if window is None else seen & (at > own - window), scores, -math.inf)
-    if sinks is not None or smooth_softmax == 1:  # one more score, which has no value
-        check_shape("head_sink", sinks, (num_heads,))
-        sink = zeros((), q) if sinks is None else along(sinks, 1, 4)
-        masked = pw.concat([masked, pw.broadcast_to(sink, (*scores.shape[:3], 1))], axis=3)
-    weights = attention_weights(masked)[..., :capacity]
-    shown = (scores if qk_output == 1 else weights)[..., : total.item()]
-    return merge_heads(by_shared_heads(weights, v)), k, v, shown
+    broadcast_into(core.iota(scores_shape(q, k, True), 0, q), score_bias)
+    check_shape("head_sink", sinks, (num_heads,))
+    sink = along(sinks, 1, 4) if sinks is not None else zeros((), q) if smooth_softmax == 1 else None
+
+    def capped(scores: Array, first: int, score_bias: Array | None, *_: Any) -> Array:
+        return biased(softcap * pw.tanh(scores / softcap) if softcap > 0 else scores, score_bias)
+
+    def weigh(scores: Array, first: int, bias: Array | None, start: Array, last: Array, sink: Any) -> Array:
+        own, at = places(scores, first)
+        own = own + start
+        seen = at <= (own if causal else last)
+        seen = seen if window is None else seen & (at > own - window)
+        masked = pw.where(seen, capped(scores, first, bias), -math.inf)
+        if sink is None:
+            return attention_weights(masked)
+        # One more score, which has no value.
+        masked = pw.concat([masked, pw.broadcast_to(sink, (*scores.shape[:-1], 1))], axis=-1)
+        return attention_weights(masked)[..., :capacity]
+
+    operands = q, k, v, score_bias, along(start, 0, 4), along(last, 0, 4), sink
+    attend = functools.partial(attention, scale=scale or None, shared_heads=True)
+    y, shown = merge_heads(attend(weigh, *operands)), capped if qk_output == 1 else weigh
+    stages = [attend(shown, *operands, keep=lambda x: x[..., : total.item()])] if outputs > 3 else []
+    return y, k, v, *stages

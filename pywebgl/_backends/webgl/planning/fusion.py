@@ -15,10 +15,11 @@ from ...._ir.dtypes import FLOAT64
 from ...._ir.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._ir.shapes import only_splits
 from ..kernels.work import row_code, row_cost
+from .attention import SoftmaxMatmul
 
 TAKE_TAILS = frozenset(
     {ir.Reduce, ir.Matmul, ir.PackedMatmul, ir.PackedRows, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool}
-)
+) | {SoftmaxMatmul}
 
 # A shader has 16 samplers. A reduction's head and tail share them.
 _MOST_LOADS, _MOST_TAIL_LOADS, _MOST_HEAD_LOADS = 12, 7, 8
@@ -28,7 +29,8 @@ _MOST_STEPS = 48
 _MOST_CODE, _MOST_CODE_IN_A_TILE = 2000, 1000
 _CHEAP, _LOAD = 4, 2  # work up to `_CHEAP` is repeated rather than stored, with `_LOAD` for each full load
 _LARGE = 4096
-_FILL_TARGETS = (ir.Matmul, ir.Conv)  # so a 64-bit result would take two draws, each with all the work
+# A 64-bit result of these would take two draws, each with all the work.
+_FILL_TARGETS = (ir.Matmul, ir.Conv, SoftmaxMatmul)
 _HEADS = {ir.Reduce: 0, ir.Update: 1}  # the input that such a kernel works out for itself
 
 

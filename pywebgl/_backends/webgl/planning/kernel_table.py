@@ -14,6 +14,7 @@ from ...._ir import primitives as ir
 from ..kernels.access import Access, Value
 from ..kernels.expression import Expression, Scalar
 from ..kernels.launch import Launches
+from .attention import SoftmaxMatmul
 from .fusion import is_uniform
 
 
@@ -64,6 +65,13 @@ def _matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
         if is_tall(a):
             return tall_product(sources.launches, a, b, step.shape, tail)
     return matmul(sources.launches, a, b, step.shape, tail)
+
+
+def _softmax_matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.softmax_matmul import softmax_matmul
+
+    scores, values = _views(sources, step)
+    return softmax_matmul(sources.launches, scores, values, step.op.empty_rows_are_zero, step.shape, tail)
 
 
 def _packed_matmul(sources: Sources, step: Instruction, tail: Expression) -> Value:
@@ -167,3 +175,5 @@ KERNELS: dict[type, Callable[[Sources, Instruction, Expression], Value]] = {
     ir.Fourier: _fourier,
     ir.UserKernel: _user_kernel,
 }
+# With the steps that planning itself makes of several primitives.
+ALL_KERNELS = KERNELS | {SoftmaxMatmul: _softmax_matmul}

@@ -11,8 +11,9 @@ from ..kernels.launch import Choice, Launch, Launches, Tuned
 from ..kernels.map import copied, flattened, map_elements, reshaped
 from ..storage import Layout
 from ..traits import Traits
+from .attention import with_softmaxes_joined
 from .fusion import Chain, fuse, through
-from .kernel_table import KERNELS
+from .kernel_table import ALL_KERNELS
 from .repeating import with_sums_repeated
 from .stream import constant_places
 
@@ -35,7 +36,7 @@ class Lowered(NamedTuple):
 
 
 def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
-    graph, fixed = with_sums_repeated(request.graph), request.fixed or 0
+    graph, fixed = with_sums_repeated(with_softmaxes_joined(request.graph, traits)), request.fixed or 0
     launches = Launches(traits, tuned, request.fixed is not None, constant_places(graph))
     lowering = _Lowering(graph, launches, fixed)
     inputs: list[Value | None] = [None] * len(request.layouts)
@@ -109,7 +110,7 @@ class _Lowering:
 
     def _core(self, at: int, tail: Expression) -> Value:
         step = self.steps[at]
-        return KERNELS[type(step.op)](self, step, tail)
+        return ALL_KERNELS[type(step.op)](self, step, tail)
 
     def head(self, at: int) -> Expression:
         """An input that its kernel works out for itself."""

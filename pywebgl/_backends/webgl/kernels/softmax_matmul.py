@@ -1,0 +1,118 @@
+"""`softmax(scores) @ values` in one draw, which is the second of attention's two.
+
+A fragment has four columns of several rows, as in a matrix product. Each row keeps a running maximum, and
+what it has summed so far shrinks whenever that rises, so the weights are never stored.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._ir import Shape
+from ...._ir.dtypes import FLOAT32
+from ..storage import Layout, ceil_div
+from ..traits import Traits
+from .access import Access, Value, address
+from .expression import Expression, ExpressionForm
+from .glsl import lines, literal, names, parameters
+from .launch import Launches
+from .map import packed, reshaped
+
+_MOST_KEYS = 2**14  # the sums carry no rounding error along
+_SMALL_WORK = 2**20  # in multiply-adds: too little to need every lane
+# Every fourth column repeats the exponentials. A GPU has hardware for those, and a software driver has not.
+_MOST_COLUMNS_IN_SOFTWARE = 96
+
+
+class SoftmaxMatmul(NamedTuple):
+    rows: int
+    scores_tiled: bool
+    values_tiled: bool
+    empty_rows_are_zero: bool
+    tail: ExpressionForm
+
+    def glsl(self) -> str:
+        batch, rows = names("i", self.tail.rank - 2), range(self.rows)
+        scores = [address("scores", [*batch, f"(row + {t})"], self.scores_tiled) for t in rows]
+        values = address("values", [*batch, "0", "column"], self.values_tiled)
+        step = f"ivec2(values_element{len(batch)}, {f'values_tile{len(batch)}' if self.values_tiled else 0})"
+        fetches = ", ".join(f"value_of(first, 4 * k + {j})" for j in range(4))
+        mean = "select(bvec4(total == 0.0), vec4(NAN), sum / total)"
+        return f"""{self.tail.glsl()}
+
+            #define LOWEST {literal(float(np.finfo(np.float32).min), FLOAT32)}
+
+            vec4 value_of(ivec2 first, int key) {{
+              ivec2 at = first + key * {step};
+              return select(bvec4(key < keys), values_texel(at.x, at.y), vec4(0));
+            }}
+
+            // `running` is the row's greatest score so far, and the sum of its weights.
+            void weigh(vec4 score, bvec4 used, mat4 values, inout vec2 running, inout vec4 sum) {{
+              score = select(used, score, vec4(-INF));
+              float peak = max(running.x, max(max(score.x, score.y), max(score.z, score.w)));
+              float shrink = exp(max(running.x - peak, -110.0));
+              vec4 below = score - peak, weights = keep_nan(below, exp(max(below, -110.0)));
+              running = vec2(peak, running.y * shrink + (weights.x + weights.y + weights.z + weights.w));
+              sum = sum * shrink + values * weights;
+            }}
+
+            vec4 mean(vec4 sum, float total) {{
+              return {"sum / max(total, 0.5)" if self.empty_rows_are_zero else mean};
+            }}
+
+            void compute({parameters([*batch, "row", "column"])}) {{
+              {lines(f"ivec2 row{t} = scores_locate({scores[t]});" for t in rows)}
+              {lines(f"vec2 running{t} = vec2(LOWEST, 0); vec4 sum{t} = vec4(0);" for t in rows)}
+              ivec2 first = ivec2({values});
+              for (int k = 0; 4 * k < keys; k++) {{
+                bvec4 used = lessThan(4 * k + LANES, ivec4(keys));
+                mat4 values = mat4({fetches});
+                {lines(f"vec4 score{t} = scores_fetch(row{t}.x + k, row{t}.y);" for t in rows)}
+                {lines(f"weigh(score{t}, used, values, running{t}, sum{t});" for t in rows)}
+              }}
+              tail_begin({", ".join([*batch, "row", "column"])});
+              {lines(f"store{t}(tail(mean(sum{t}, running{t}.y), {t}));" for t in rows)}
+            }}"""
+
+
+def rows_in_a_fragment(traits: Traits, shape: Shape, keys: int) -> int:
+    """For a result of `shape`, or 0 where the softmax and the product are faster apart."""
+    *batch, queries, columns = shape
+    if keys > _MOST_KEYS or (traits.has_few_lanes and columns > _MOST_COLUMNS_IN_SOFTWARE):
+        return 0
+    rows, across = 1 if queries == 1 else traits.tile, math.prod(batch) * ceil_div(columns, 4)
+    while rows and across * ceil_div(queries, rows) < traits.lanes and math.prod(shape) * keys > _SMALL_WORK:
+        rows //= 2
+    return rows
+
+
+def softmax_matmul(
+    launches: Launches,
+    scores: Access,
+    values: Access,
+    empty_rows_are_zero: bool,
+    shape: Shape,
+    tail: Expression,
+) -> Value:
+    (*batch, queries, columns), keys, rank = shape, scores.shape[-1], len(shape)
+    scores = packed(launches, scores, -1).broadcast((*batch, queries, keys))
+    values = packed(launches, values, -1).broadcast((*batch, keys, columns))
+    rows = rows_in_a_fragment(launches.traits, shape, keys)
+    outer = int(rank > 3)  # the heads lie inside the rows, so that they can be joined with no copy
+    order = (*range(outer), rank - 2, *range(outer, rank - 2), rank - 1)
+    layout = Layout(shape, order, rank - 2 if rows > 1 else None, rows)
+    tail = tail.viewed(lambda access: reshaped(launches, access, shape))
+    after = tail.bind("tail", rank, rank - 1, layout.tile)
+    return launches.emit(
+        SoftmaxMatmul(rows, scores.tiled, values.tiled, empty_rows_are_zero, after.form),
+        layout,
+        tail.dtype,
+        {"scores": scores.stored, "values": values.stored},
+        scores.uniforms("scores") | values.uniforms("values") | {"keys": keys},
+        after,
+        cost=keys * (20 * rows + 16),
+        multiply_adds=math.prod(shape) * keys,
+        sampled=None,
+    )
