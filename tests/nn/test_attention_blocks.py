@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from against_torch import assert_close, check, normal
 from lowered import DEVICES, request_for, unknown
+from microsoft_nodes import CASES as CASES_OF_ONNX
+from microsoft_nodes import FUSED_CASES, one_node
+from model_text import assert_same, reference
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
@@ -14,6 +17,7 @@ from pywebgl import nn
 from pywebgl._arrays import core
 from pywebgl._backends.webgl.planning.lowering import lower
 from pywebgl.nn.functional import _blocks
+from pywebgl.onnx import InferenceSession
 
 SDPA = F.scaled_dot_product_attention
 QUERY, KEY, VALUE = normal(2, 4, 21, 6), normal(2, 4, 27, 6), normal(2, 4, 27, 5)
@@ -53,6 +57,7 @@ def test_blocks_against_pytorch(host, short_blocks, case, compiled):
     compare(host, case, compiled=compiled)
 
 
+@pytest.mark.slow
 @pytest.mark.backends
 @pytest.mark.one_driver
 def test_blocks_and_their_gradients_on_a_driver(host, short_blocks):
@@ -73,6 +78,14 @@ def test_layers_in_blocks(host, short_blocks):
     layer = "nn.TransformerDecoderLayer(6, 2, 8, dropout=0, batch_first=True)"
     call = "lambda f, x, y, later: f(x, y, later, tgt_is_causal=True)"
     check(host, layer, x, memory, np.triu(np.ones((21, 21), bool), 1), call=call)
+
+
+def test_onnx_operators_in_blocks(short_blocks, monkeypatch):
+    monkeypatch.setattr(_blocks, "QUERIES", 2)
+    monkeypatch.setattr(_blocks, "_TILE", 1)
+    for case in [case for case in (*CASES_OF_ONNX, *FUSED_CASES) if "Attention" in case[0]]:
+        model, feed = one_node(*case), {"x0": case[1][0]}
+        assert_same(InferenceSession(model).run(None, feed), reference(model, feed))
 
 
 def spelled(q, k, v):
@@ -227,7 +240,7 @@ def test_memory_grows_with_the_length(monkeypatch, use):
 @pytest.mark.one_driver
 @pytest.mark.parametrize(
     "use",
-    [use if use in ("forward", "gradient") else pytest.param(use, marks=pytest.mark.slow) for use in USES],
+    [use if use == "forward" else pytest.param(use, marks=pytest.mark.slow) for use in USES],
 )
 def test_textures_grow_with_the_length(monkeypatch, use):
     assert_linear(monkeypatch, use, 256)
