@@ -8,8 +8,11 @@ import pytest
 from gl_faults import lose_context
 
 import pywebgl as pw
+from pywebgl._arrays import core
 from pywebgl._arrays.elementwise.table import unary
 from pywebgl._backends.webgl.kernels.glsl import literal
+from pywebgl._ir import primitives as ir
+from pywebgl._lazy.evaluate import evaluate
 
 pytestmark = pytest.mark.browser
 
@@ -67,6 +70,24 @@ def test_an_upload_does_not_overwrite_what_queued_draws_read():
     double = pw.compile(lambda x: x * 2)
     results = [double(np.full(64, value, np.float32)) for value in range(8)]
     assert [result.numpy()[0] for result in results] == list(range(0, 16, 2))
+
+
+def test_a_write_waits_for_its_position():
+    """Mesa 22's vertex stage does not, if that texture was an input before it was reused."""
+    large, zero = pw.asarray(np.ones((1000, 1000), np.float32)), pw.asarray(np.int32(0))
+    row, x = pw.asarray(np.ones((1, 8), np.float32)), pw.zeros((4096, 8))
+
+    def computed(array):
+        evaluate([array._node])
+        return array
+
+    for turn in range(8):
+        computed(pw.sin(large * computed(zero + 4000)))
+        at = computed(zero + turn)
+        computed(row + 1)
+        x = core.apply(ir.Update((0, 0), 0), x, row, at)
+        assert np.flatnonzero(x.numpy()[:, 0]).tolist() == list(range(turn + 1))
+        del at
 
 
 @pytest.mark.parametrize("awaited", [False, True])

@@ -33,6 +33,7 @@
   const faults = watch(gl);
   const { failure, guarded, guardedLater, marked, status } = faults;
   let lastDrawn;
+  let catchUps = 0;
   let streams = 0; // played since the last fault
   const nextTask = () => new Promise((resolve) => setTimeout(resolve));
 
@@ -109,6 +110,11 @@
 
   const drawTriangle = () => gl.drawArrays(gl.TRIANGLES, 0, 3);
 
+  // Mesa's vertex stage reads as early as `catchUp` describes. It reads only a first input called `offset`.
+  function beforePoints(program, first) {
+    if (readsTooSoon && program.samplers[0] === "offset_texture" && first.drawnAt === catchUps) catchUp();
+  }
+
   function drawPoints(count, lane) {
     try {
       gl.colorMask(...[0, 1, 2, 3].map((each) => lane < 0 || lane === each));
@@ -121,6 +127,8 @@
   function draw(words, at, table, cover = drawTriangle) {
     const program = programs.get(words[at++]);
     const target = textures.get(table[words[at++]]);
+    if (cover !== drawTriangle) beforePoints(program, textures.get(table[words[at + 9]]));
+    target.drawnAt = catchUps;
     bindPage((lastDrawn = target), words[at++]);
     gl.viewport(words[at++], words[at++], words[at++], words[at++]);
     const submit = words[at++];
@@ -203,6 +211,7 @@
   // Mesa 22's llvmpipe reads a texture without waiting for the draws to it, if an earlier one sampled it.
   // It does wait for all of them before it reads the latest target, so one is made for the purpose.
   function catchUp() {
+    catchUps++;
     if (!textures.has(GATE)) create(GATE, 1, 1, 1, 1, 4);
     poison(textures.get(GATE));
     const buffer = gl.createBuffer();

@@ -152,7 +152,8 @@ class PointsForm(NamedTuple):
     """The output of a kernel that draws a point for each texel or element that it changes.
 
     Its template defines `int destination(int point)`, an element of the flat output or -1, and
-    `content(int point)`, which returns `bits_of` a vector. One text serves both stages.
+    `content(int point)`, which returns `bits_of` a vector. One text serves both stages, and
+    `destination` may read only the first input, if that is called `offset`.
     """
 
     dtype: np.dtype
