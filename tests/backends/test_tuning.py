@@ -7,8 +7,10 @@ import pytest
 
 import pywebgl as pw
 import pywebgl.nn.functional as F
+from pywebgl._backends.webgl.device.shelf import Shelf
 from pywebgl._backends.webgl.planning.lowering import lower
 from pywebgl._backends.webgl.tuning import Tuning
+from pywebgl._browser import run_script
 from pywebgl._lazy import state
 
 pytestmark = pytest.mark.browser
@@ -112,6 +114,29 @@ def test_a_stored_choice_of_a_method_that_is_gone_gives_the_usual_one(host):
     assert tuned.glsl(*arrays) == usual
 
 
+@pytest.mark.one_driver
+def test_methods_stored_before_there_was_a_split_field_load(host):
+    function, arrays, expected = work("matmul", host)
+    key, _ = only_choice(function, arrays)
+    origin = {"format": 1, "version": "0.1.0", "renderer": pw.info()["renderer"]}
+    method = {"algorithm": "split", "targets": 4, "unroll": 1, "sampled": True}
+    assert pw.load_tuning(json.dumps(origin | {"methods": {key: method}})) == (pw.__version__ == "0.1.0")
+    assert_close(pw.compile(function)(*arrays), expected)
+
+
+def draws_of_a_first_call(function, arrays, tune):
+    before = pw.stats()["draws"]
+    pw.compile(function, tune=tune)(*arrays).numpy()
+    return pw.stats()["draws"] - before
+
+
+@pytest.mark.one_driver
+def test_a_search_that_ran_out_of_time_goes_on_only_with_more(host):
+    function, arrays, _ = work("matmul", host)
+    _, again, with_more = (draws_of_a_first_call(function, arrays, tune) for tune in (1e-9, 1e-9, 0.05))
+    assert again <= 2 < 4 < with_more
+
+
 def assert_profiled(profile):
     (product,) = profile.kernels
     assert (product.name, product.calls, product.draws, product.multiply_adds) == ("Matmul", 2, 2, 2 * 128**3)
@@ -130,3 +155,52 @@ async def test_profile():
     async with pw.profile() as awaited:
         assert [(await (x @ x).numpy_async())[0, 0] for _ in range(2)] == [128, 128]
     assert_profiled(awaited)
+
+
+SPOIL = """async (text) => {
+  const cache = await caches.open("pywebgl-tuning");
+  const [address] = await cache.keys();
+  const [name] = Object.keys(await (await cache.match(address)).json());
+  await cache.put(address, new Response(text.replace("@", name)));
+}"""
+FAULTY_STORES = {
+    "absent": "get: () => undefined",
+    "forbidden": "get() { throw new DOMException('no', 'SecurityError'); }",
+    "stuck": "value: { match: () => new Promise(() => {}) }",
+    "full": "value: { match: async () => {}, open: async () => ({ put: async () => { throw Error(); } }) }",
+}
+
+
+async def another_visit(function, arrays, expected, tune):
+    """The methods that it ends with."""
+    state.backend.tuning, state.backend._planner = Tuning(Shelf()), None
+    compiled = pw.compile(function, tune=tune)
+    await compiled.warm_up(*arrays)
+    assert_close(compiled(*arrays), expected)
+    return json.loads(pw.export_tuning())["methods"]
+
+
+@pytest.mark.one_driver
+async def test_choices_are_kept_and_a_corrupt_store_is_an_empty_one(host):
+    job, forget = work("matmul", host), run_script("() => caches.delete('pywebgl-tuning')")
+    await forget()
+    try:
+        found = await another_visit(*job, tune=0.05)
+        assert len(found) == 1 and await another_visit(*job, tune=False) == found
+        entries = ["3", "null", '{"method": 3}', '{"method": {"x": 1}}', '"method"', '{"method": []}']
+        for text in ["<html>", "null", "[1]", '{"@": 7}', *(f'{{"@": {{"k": {x}}}}}' for x in entries)]:
+            await run_script(SPOIL)(text)
+            assert await another_visit(*job, tune=False) == {}
+            assert len(await another_visit(*job, tune=1e-9)) == 1
+    finally:
+        await forget()
+
+
+@pytest.mark.one_driver
+@pytest.mark.parametrize("fault", FAULTY_STORES)
+async def test_tuning_works_without_a_store(fault, host):
+    run_script(f"Object.defineProperty(self, 'caches', {{ configurable: true, {FAULTY_STORES[fault]} }}), 0")
+    try:
+        assert len(await another_visit(*work("matmul", host), tune=1e-9)) == 1
+    finally:
+        run_script("delete self.caches")

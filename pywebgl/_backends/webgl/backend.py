@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import copy
+import sys
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..._references import outside_references
 from . import custom_check, pictures
 from .buffer import Buffer
 from .device import Device, Texture
+from .device.shelf import Shelf
 from .kernels import library
 from .planning.lowering import Request, lower
 from .planning.plan import Plan
@@ -35,7 +37,7 @@ class WebGLBackend:
         self._device: Device | None = None
         self._planner: Planner | None = None
         self._revision = 0  # of the tuning that the planner follows
-        self.tuning = Tuning()
+        self.tuning = Tuning(Shelf() if sys.platform == "emscripten" else None)
         self._limit: int | None = None
         self._counters = dict.fromkeys(("draws", "programs", "crossings", "uploaded_bytes", "read_bytes"), 0)
 
@@ -91,6 +93,7 @@ class WebGLBackend:
         return [(value.on(self.device), value.rows) for value in values if value.texture is not None]
 
     def planner(self, device: Device) -> Planner:
+        self.tuning.recall(device)
         if self._planner is None or (self._planner.device, self._revision) != (device, self.tuning.revision):
             self._planner, self._revision = Planner(device, self.tuning.methods), self.tuning.revision
         return self._planner
@@ -188,9 +191,10 @@ class _Executable:
         return self._backend.planner(self._backend.device).plan(self._request_for(inputs, spent))
 
     def _trials(self, inputs: Sequence[Buffer]) -> Iterator[None]:
+        device, tuning = self._backend.device, self._backend.tuning
+        tuning.recall(device)
         budget, self._tuning_budget = self._tuning_budget, 0
         if budget:
-            device, tuning = self._backend.device, self._backend.tuning
             choices = lower(self._request_for(inputs), device.traits, tuning.methods.get).choices
             try:
                 yield from tuning.trials(device, choices, self._constants, budget)
@@ -214,8 +218,10 @@ class _Executable:
         return bound[0].run(self._constants, inputs, bound[1])
 
     async def warm_up(self, inputs: Sequence[Buffer]) -> None:
+        await self._backend.tuning.settle()  # so that what earlier visits chose is what gets compiled
         for _ in self._trials(inputs):
             await asyncio.sleep(0)
+        await self._backend.tuning.settle()
         plan = self._plan(inputs)
         if all(program.linked for program in plan.programs):
             return

@@ -1,12 +1,15 @@
 """Finding the fastest method for each heavy kernel by timing it on the device."""
 
+import contextlib
 import json
+import math
 import time
 from collections.abc import Iterator, Mapping
 
 from ..._version import __version__
 from .device import Device
-from .kernels.launch import Choice, Launches, Method
+from .device.shelf import Shelf
+from .kernels.launch import Choice, Launches, Method, permitted
 from .planning.stream import Stream
 
 _FORMAT = 1
@@ -17,43 +20,80 @@ _SLIGHT = 0.01  # of a graph's cost: not worth a trial
 
 
 class Tuning:
-    def __init__(self) -> None:
+    """The methods found so far. With a `shelf`, it keeps them for later visits and takes earlier ones'."""
+
+    def __init__(self, shelf: Shelf | None = None) -> None:
         self.methods: dict[str, Method] = {}
         self.revision = 0
+        self._shelf = shelf
+        self._too_short: dict[str, float] = {}  # the budget that ran out before a search was over
+        self._recalled: tuple[int, bool] | None = None  # for which device, and whether the shelf was complete
+
+    def recall(self, device: Device) -> None:
+        """Take what has arrived from earlier visits. This visit's own choices stay."""
+        if self._shelf is None or self._recalled == (device.serial, True):
+            return
+        before, self._recalled = self._recalled, (device.serial, self._shelf.is_complete)
+        if before == self._recalled:
+            return
+        for key, entry in self._shelf.read(_shelf_name(device)).items():
+            with contextlib.suppress(ValueError, TypeError, KeyError, OverflowError):
+                method, too_short = Method(**entry["method"]), float(entry.get("too_short", math.inf))
+                if key not in self.methods:
+                    self.methods[key], self._too_short[key] = method, too_short
+                    self.revision += 1
+
+    async def settle(self) -> None:
+        if self._shelf is not None:
+            await self._shelf.settle()
 
     def trials(
         self, device: Device, choices: Mapping[str, Choice], constants: bytes, budget: float
     ) -> Iterator[None]:
-        """Settle the choices that have no method yet, pausing after each trial.
+        """Settle the choices that are open, pausing after each trial.
 
-        Every choice gets its likeliest alternative tried before any gets its next, heaviest first.
+        Every choice gets its likeliest alternative tried before any gets its next, heaviest first. One
+        that the budget does not cover is settled too, until a larger budget comes.
         """
         deadline = time.perf_counter() + budget
         slight = _SLIGHT * sum(choice.cost for choice in choices.values())
-        queue = [
-            (rank, -choice.cost, key)
+        unsettled = {
+            key: choice
             for key, choice in choices.items()
-            if key not in self.methods and choice.cost >= slight
-            for rank in range(1, len(choice.methods))
-        ]
+            if choice.cost >= slight
+            and (key not in self.methods or self._too_short.get(key, math.inf) < budget)
+        }
+        for key, choice in unsettled.items():
+            self.methods.setdefault(key, choice.methods[0])
+            self._too_short[key] = 0  # in case this search is interrupted
+        queue = [(rank, -x.cost, key) for key, x in unsettled.items() for rank in range(1, len(x.methods))]
+        untried = set()
         for rank, _, key in sorted(queue):
             if time.perf_counter() > deadline:
-                return
-            choice = choices[key]
-            best = self.methods.setdefault(key, choice.methods[0])
-            rival = _with_changes(best, choice.methods[0], choice.methods[rank])
-            try:
-                wins = _is_faster(
-                    Trial(device, choice, rival, constants), Trial(device, choice, best, constants)
-                )
-            except MemoryError:
-                wins = False
-            if wins:
+                untried.add(key)
+            else:
+                self._challenge(device, key, choices[key], rank, constants)
+                yield
+        self._too_short |= {key: budget if key in untried else math.inf for key in unsettled}
+        if unsettled and self._shelf is not None:
+            self._shelf.add(_shelf_name(device), {key: self._entry(key) for key in unsettled})
+
+    def _challenge(self, device: Device, key: str, choice: Choice, rank: int, constants: bytes) -> None:
+        holder = permitted(self.methods[key], choice.methods)
+        rival = _with_changes(holder, choice.methods[0], choice.methods[rank])
+        with contextlib.suppress(MemoryError):
+            if _draws(device, choice, rival) != _draws(device, choice, holder) and _is_faster(
+                Trial(device, choice, rival, constants), Trial(device, choice, holder, constants)
+            ):
                 self.methods[key] = rival
                 self.revision += 1
-            yield
+
+    def _entry(self, key: str) -> dict[str, object]:
+        entry: dict[str, object] = {"method": self.methods[key]._asdict()}
+        return entry if self._too_short[key] == math.inf else entry | {"too_short": self._too_short[key]}
 
     def export(self, device: Device) -> str:
+        self.recall(device)
         return json.dumps(
             {**_origin(device), "methods": {key: m._asdict() for key, m in self.methods.items()}}
         )
@@ -67,12 +107,24 @@ class Tuning:
         except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise ValueError(f"load_tuning: this is not what export_tuning wrote ({error!r})") from None
         self.methods |= methods
+        self._too_short |= dict.fromkeys(methods, math.inf)
         self.revision += 1
         return True
 
 
 def _origin(device: Device) -> dict[str, object]:
     return {"format": _FORMAT, "version": __version__, "renderer": device.description["renderer"]}
+
+
+def _shelf_name(device: Device) -> str:
+    return " ".join(map(str, _origin(device).values()))
+
+
+def _draws(device: Device, choice: Choice, method: Method) -> list[object]:
+    """Methods can come to the same, as a sum that is not cut does under `split` 0 and 1."""
+    launches = Launches(device.traits)
+    choice.lower(launches, method)
+    return [(launch.shader, launch.uniforms) for launch in launches.emitted]
 
 
 def _with_changes(best: Method, usual: Method, alternative: Method) -> Method:

@@ -93,7 +93,7 @@ class Launches:
     ) -> Value:
         """Lower by the method that tuning found for `key`, or else by the first. Likelier ones come first."""
         first, tuned = len(self.emitted), self._tuned(key)
-        value = lower(self, _permitted(tuned, methods))
+        value = lower(self, permitted(tuned, methods))
         if key not in self.choices:
             cost = sum(launch.cost * launch.output.layout.positions for launch in self.emitted[first:])
             self.choices[key] = Choice(list(dict.fromkeys(methods)), lower, cost)
@@ -212,7 +212,7 @@ class Launches:
         return InputForm(name, value.dtype, layout.tile is not None, tile_shift, paged, sampled)
 
 
-def _permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:
+def permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:
     """Stored choices come from outside, so each field is taken from the methods on offer, or not at all."""
     if tuned is None:
         return methods[0]
