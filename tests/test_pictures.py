@@ -70,6 +70,20 @@ def assert_looks_the_same(got, want, levels):
     assert np.abs((got.numpy().astype(float) - want) * want[..., 3:] / 255).max() <= levels
 
 
+def has_straight_bitmaps(driver):
+    """WebKit holds every bitmap premultiplied, and garbles an ImageData that it is told to keep straight."""
+    return driver != "webkit"
+
+
+def assert_as_stored(got, want, driver, levels=0):
+    got = got.numpy().astype(int)
+    if not has_straight_bitmaps(driver):  # it rounds down twice, where alpha is not full
+        alpha = want[..., 3:].astype(int)
+        levels = levels + np.where(alpha < 255, 1 + 255 / np.maximum(alpha, 1), 0) * [1, 1, 1, 0]
+    assert got.shape == want.shape
+    assert (np.abs(got - want) <= levels).all()
+
+
 def as_png(pixels, gamma=None):
     from PIL import Image, PngImagePlugin
 
@@ -98,27 +112,58 @@ def test_sources_in_a_worker(convert):
     assert_same(x.transpose(2, 0, 1)[:, ::2] // 2, pixels[::2, :, :3].transpose(2, 0, 1) // 2)
 
 
-async def test_colours_are_not_premultiplied():
+async def test_colours_are_not_premultiplied(driver):
     pixels = noise(16, 31, opaque=False)
     bitmap = "(d, premultiplyAlpha) => createImageBitmap(d, { premultiplyAlpha })"
     assert_same(pw.from_image(image_data(pixels), channels=4), pixels)
-    assert_same(pw.from_image(await in_js(bitmap, image_data(pixels), "none"), channels=4), pixels)
+    if has_straight_bitmaps(driver):
+        assert_same(pw.from_image(await in_js(bitmap, image_data(pixels), "none"), channels=4), pixels)
     for source in (on_canvas(pixels), await in_js(bitmap, image_data(pixels), "premultiply")):
         got = pw.from_image(source, channels=4).numpy()  # these have already rounded colour times alpha
         assert np.abs((got.astype(float) - pixels) * pixels[..., 3:] / 255).max() <= 1.1
 
 
 @pytest.mark.parametrize(("kind", "levels"), [("PNG", 0), ("WEBP", 0), ("JPEG", 3), ("AVIF", 3)])
-async def test_files_load_upright_with_their_stored_colours(host, kind, levels):
+async def test_files_load_upright_with_their_stored_colours(host, driver, kind, levels):
     for file, upright in host(turned_files, kind):
-        got = (await pw.load_image(file, channels=4)).numpy()
-        np.testing.assert_allclose(got.astype(int), upright, rtol=0, atol=levels)
+        assert_as_stored(await pw.load_image(file, channels=4), upright, driver, levels)
+
+
+def saved(kind, **options):
+    """A file with a colour profile that swaps red and green, and the colours that it stores."""
+    from PIL import Image, ImageCms
+
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = profile.replace(b"rXYZ", b"_XYZ").replace(b"gXYZ", b"rXYZ").replace(b"_XYZ", b"gXYZ")
+    picture = Image.fromarray(noise(40, 48)[..., :3])
+    picture.save(file := io.BytesIO(), kind, icc_profile=profile, **options)
+    return file.getvalue(), np.array(Image.open(file).convert("RGB"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "levels"),
+    [
+        ("PNG", {}, 0),
+        ("WEBP", {"lossless": True}, 0),
+        ("GIF", {"comment": "a comment"}, 0),
+        ("JPEG", {"subsampling": "4:4:4"}, 3),
+        ("JPEG", {"subsampling": "4:4:4", "progressive": True}, 3),
+        ("AVIF", {"subsampling": "4:4:4"}, 3),
+    ],
+)
+async def test_a_profile_is_not_applied_and_half_a_file_is_refused(host, kind, options, levels):
+    file, stored = host(saved, kind, **options)
+    for whole in (file, file + bytes(20) * (kind != "AVIF")):
+        np.testing.assert_allclose((await pw.load_image(whole)).numpy().astype(int), stored, atol=levels)
+    for length in (3, 9, 14, 30, len(file) // 2, len(file) - 40):
+        with pytest.raises(ValueError, match="^load_image: the browser cannot read"):
+            await pw.load_image(file[:length])
 
 
 async def test_each_form_of_a_file_loads(host, tmp_path):
     from pyodide.http import pyfetch
 
-    pixels = noise(9, 5, opaque=False)
+    pixels = noise(9, 5)
     file = host(as_png, pixels, gamma=1.0)  # a browser would brighten this to show it
     (tmp_path / "a.png").write_bytes(file)
     blob = in_js("(b) => new Blob([b])", file)
@@ -127,7 +172,7 @@ async def test_each_form_of_a_file_loads(host, tmp_path):
         assert_same(await pw.load_image(form), pixels[..., :3])
 
 
-async def test_bad_files_are_explained(host):
+async def test_bad_files_are_explained(host, driver):
     [(file, upright)] = host(turned_files, "WEBP", [6])
     for bad, error, message in [
         (b"", ValueError, "the browser cannot read"),
@@ -141,7 +186,7 @@ async def test_bad_files_are_explained(host):
             await pw.load_image(bad)
     table = file.rindex(b"EXIF") + 12  # where the block says that its entries start
     damaged = await pw.load_image(file[:table] + b"\xff" * 4 + file[table + 4 :], channels=4)
-    assert_same(damaged, np.rot90(upright))
+    assert_as_stored(damaged, np.rot90(upright), driver)
 
 
 @pytest.mark.main_thread
@@ -167,11 +212,11 @@ async def test_turned_bitmaps_and_video_frames_are_upright(host):
 @pytest.mark.small_device
 @pytest.mark.main_thread
 @pytest.mark.parametrize("shape", [(3, 2500), (8300, 2)])
-async def test_translucent_pictures_past_the_texture_side_keep_their_colours(host, shape):
+async def test_translucent_pictures_past_the_texture_side_keep_their_colours(host, driver, shape):
     (plain, pixels), (turned, upright) = host(turned_files, "PNG", [1, 7], shape)
-    assert_same(await pw.load_image(turned, channels=4), upright)
+    assert_as_stored(await pw.load_image(turned, channels=4), upright, driver)
     bitmap = await in_js("(d) => createImageBitmap(d, { premultiplyAlpha: 'none' })", image_data(pixels))
-    for source in (image_data(pixels), bitmap):
+    for source in (image_data(pixels), *[bitmap] * has_straight_bitmaps(driver)):
         assert_same(pw.from_image(source, channels=4), pixels)
     # So large an element can be read only through a canvas, which keeps each colour as far as it is seen.
     got = pw.from_image(await in_js(LOAD_IMAGE, plain), channels=4).numpy()

@@ -59,6 +59,9 @@ class Player:
     def check(self, targets: int) -> str:
         return ""
 
+    def cutsLoops(self) -> bool:
+        return "llvmpipe" in self._gl.renderer
+
     def failure(self) -> str:
         return ""
 

@@ -15,6 +15,11 @@ STOCK_SAMPLE = (
     "tests/arrays/elementwise/test_elementwise_rules.py",
     "tests/arrays/elementwise/test_elementwise_values.py::test_results_that_are_exact",
     "tests/backends/test_device.py::test_literals_are_exact_to_the_bit",
+    "tests/backends/test_device.py::test_a_read_waits_for_a_draw_that_is_not_the_last",
+    "tests/backends/test_waiting.py::test_short_work_is_awaited_without_a_timer",
+    "tests/test_pictures.py::test_files_load_upright_with_their_stored_colours",
+    "tests/test_pictures.py::test_a_profile_is_not_applied_and_half_a_file_is_refused",
+    "tests/test_pictures.py::test_draw_replaces_what_was_there",
     "tests/examples/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
 SAMPLED = pytest.StashKey()
@@ -105,7 +110,7 @@ def left_out(item):
     place, option = place_of(item), item.config.option
     drivers = [name for name in option.driver if name in DRIVERS] or option.driver[-1:]
     last_driver = drivers[-1]
-    if item.get_closest_marker("one_driver") and place.driver not in ("numpy", last_driver):
+    if item.get_closest_marker("one_driver") and place.driver in DRIVERS and place.driver != last_driver:
         return True
     if PAGE_JOB not in item.stash:
         return False

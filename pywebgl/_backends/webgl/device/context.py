@@ -38,11 +38,11 @@ class Shader(Protocol):
 
 
 class Program:
-    __slots__ = ("__weakref__", "_dropped", "linked", "name", "shader", "started")
+    __slots__ = ("__weakref__", "_dropped", "drawn", "linked", "name", "shader", "started")
 
     def __init__(self, name: int, shader: Shader, dropped: list[int]) -> None:
         self.name, self.shader, self._dropped = name, shader, dropped
-        self.started = self.linked = False
+        self.started = self.linked = self.drawn = False
 
     def __del__(self) -> None:
         self._dropped.append(self.name)
@@ -52,12 +52,17 @@ class Device:
     def __init__(self, counters: dict[str, int], definitions_of: Callable[[str], str]) -> None:
         """`definitions_of` gives the kernels' own GLSL for the functions that a text names."""
         self_check = _script("self_check.js")(definitions_of(_CHECKED_HELPERS))
-        self.player = _script("player.js")(_script("pictures.js"), self_check, _script("faults.js"))
+        self.player = _script("player.js")(
+            *map(_script, ("canvases.js", "waiting.js", "faults.js")),
+            self_check,
+            *map(_script, ("pictures.js", "picture_files.js")),
+        )
         if isinstance(self.player, str):
             _raise_unavailable(self.player)
         self.description = json.loads(self.player.describe())
         limits = self.description["limits"]
         limits["targets"] = self._proven_targets(limits["targets"] or 1)
+        self.description["cuts_loops"] = self.player.cutsLoops()
         side = min(_MOST_SIDE, 1 << limits["texture_side"].bit_length() - 1)
         self.traits = traits_of(self.description["renderer"], side, limits["layers"], limits["targets"])
         self.serial = next(_serials)  # changes with each fault, since what was derived may be gone

@@ -1,6 +1,6 @@
 // The player's entry points for pictures, which stay out of Python's memory. pictures.py has their shaders.
 // A fault of the picture or canvas, not of the context, is returned as "refused <why>".
-({ gl, textures, programs, bindPage, play, faults }) => {
+({ gl, textures, programs, bindPage, play, faults, jobs, openContext }, files) => {
   const is = (source, type) => type in globalThis && source instanceof globalThis[type];
 
   function sizeOf(source) {
@@ -15,88 +15,21 @@
   // What follows works on a source as the browser has it. This is the EXIF orientation that it left unapplied.
   const unapplied = new WeakMap();
   const lastSeen = new WeakMap(); // for an <img>: its address, and what its file says
-  const ascii = (bytes, at, length) => String.fromCharCode(...bytes.subarray(at, at + length));
-  const viewOf = (bytes) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const isWebP = (bytes) => ascii(bytes, 0, 4) === "RIFF" && ascii(bytes, 8, 4) === "WEBP";
-
-  // Browsers ignore a WebP file's orientation, and round translucent colours as they apply a PNG's.
-  // This takes it out of those two formats, and gives it with the pieces of the file that are left.
-  function withoutOrientation(bytes) {
-    const [view, webp] = [viewOf(bytes), isWebP(bytes)];
-    if (!webp && ascii(bytes, 1, 3) !== "PNG") return [1, [bytes]];
-    for (let at = webp ? 12 : 8, end; at + 8 <= bytes.length; at = end) {
-      const length = view.getUint32(webp ? at + 4 : at, webp);
-      end = at + 8 + length + (webp ? length % 2 : 4);
-      if (ascii(bytes, webp ? at : at + 4, 4) !== (webp ? "EXIF" : "eXIf")) continue;
-      const orientation = clearOrientation(bytes.subarray(at + 8, at + 8 + length));
-      return [orientation, webp ? [bytes] : [bytes.subarray(0, at), bytes.subarray(end)]];
-    }
-    return [1, [bytes]];
-  }
-
-  // Sets the orientation in an EXIF block to "upright", and gives what it was.
-  function clearOrientation(exif) {
-    if (ascii(exif, 0, 4) === "Exif") exif = exif.subarray(6);
-    if (exif.length < 8) return 1;
-    const [view, little] = [viewOf(exif), exif[0] === 0x49];
-    const table = view.getUint32(4, little);
-    const count = table + 2 <= exif.length ? view.getUint16(table, little) : 0;
-    for (let at = table + 2; at + 12 <= Math.min(exif.length, table + 2 + 12 * count); at += 12) {
-      if (view.getUint16(at, little) !== 0x112) continue;
-      const orientation = view.getUint16(at + 8, little);
-      view.setUint16(at + 8, 1, little);
-      return orientation >= 1 && orientation <= 8 ? orientation : 1;
-    }
-    return 1;
-  }
 
   function orientationOf(source) {
     if (!is(source, "HTMLImageElement")) return unapplied.get(source) ?? 1;
     if (!sizeOf(source)[0]) return 1;
     if (lastSeen.get(source) !== source.currentSrc) {
-      unapplied.set(source, ignoredByImage(source));
+      unapplied.set(source, files.ignoredByImage(source));
       lastSeen.set(source, source.currentSrc);
     }
     return unapplied.get(source);
   }
 
-  // An <img> does not tell, so a file that may be WebP is read again, mostly from memory or the cache.
-  function ignoredByImage(image) {
-    const url = image.currentSrc;
-    const saidWebP =
-      /^data:image\/webp|^https?:[^?#]*\.webp([?#]|$)/i.test(url) ||
-      performance.getEntriesByName(url).at(-1)?.contentType === "image/webp";
-    if (!saidWebP && !(url.startsWith("blob:") && isWebP(readNow(url, "bytes=0-11")))) return 1;
-    const bytes = readNow(url);
-    const [orientation] = isWebP(bytes) ? withoutOrientation(bytes) : [1];
-    if (orientation === 1) return 1;
-    // Whether this browser did apply it shows in the picture's shape, or else goes by who decodes it.
-    const [width, height] = [24, 27].map((at) => viewOf(bytes).getUint32(at, true) & 0xffffff);
-    const applied =
-      orientation > 4 && width !== height
-        ? width > height !== image.naturalWidth > image.naturalHeight
-        : navigator.vendor.startsWith("Apple");
-    return applied ? 1 : orientation;
-  }
-
-  // Nothing, if the address cannot be read any more. A blocking request on the main thread gives only text.
-  function readNow(url, range) {
-    const request = new XMLHttpRequest();
-    try {
-      request.open("GET", url, false);
-      request.overrideMimeType("text/plain; charset=x-user-defined");
-      if (range) request.setRequestHeader("Range", range);
-      request.send();
-    } catch {
-      return new Uint8Array();
-    }
-    const text = request.responseText;
-    return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  }
-
   // A part of the source on a new canvas. Reusing one would let a cross-origin picture taint it for good.
   function cut(source, [x, y, width, height]) {
-    const context = new OffscreenCanvas(width, height).getContext("2d");
+    const context = openContext("2d", width, height);
+    if (typeof context === "string") throw new DOMException(context);
     context.drawImage(source, -x, -y, ...sizeOf(source));
     return context.canvas;
   }
@@ -136,6 +69,7 @@
 
   function use(id, uniforms) {
     const program = programs.get(id);
+    jobs.given++;
     gl.useProgram(program.handle);
     gl.uniform4iv(program.uniforms, uniforms);
   }
@@ -176,9 +110,7 @@
       if (!isBytes && !is(file, "Response") && !is(file, "Blob")) return "type";
       try {
         const bytes = isBytes ? file.toJs() : new Uint8Array(await file.arrayBuffer());
-        const [orientation, pieces] = withoutOrientation(bytes);
-        const asStored = { premultiplyAlpha: "none", colorSpaceConversion: "none" };
-        const bitmap = await createImageBitmap(new Blob(pieces), asStored);
+        const [bitmap, orientation] = await files.decode(bytes);
         unapplied.set(bitmap, orientation);
         return bitmap;
       } catch (error) {
@@ -208,8 +140,9 @@
       if (!is(canvas, "OffscreenCanvas") && !is(canvas, "HTMLCanvasElement")) return "refused type";
       const [context, texture] = [canvas.getContext("2d"), textures.get(id)];
       if (!context) return "refused the canvas already has a context that is not 2d";
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-      context.reset();
+      // Setting the size resets a canvas too, and Safari before 17.2 has no other way.
+      if (canvas.width === width && canvas.height === height && context.reset) context.reset();
+      else Object.assign(canvas, { width, height });
       gl.bindFramebuffer(gl.FRAMEBUFFER, null);
       gl.activeTexture(gl.TEXTURE0);
       gl.bindTexture(gl.TEXTURE_2D_ARRAY, texture.handle);

@@ -1,16 +1,8 @@
 // Carries out the command stream of commands.py on one WebGL2 context. It decides nothing.
 // Entry points return "" on success, and otherwise what went wrong.
-(pictureEntries, selfCheck, watch) => {
-  if (typeof OffscreenCanvas === "undefined") return "this browser has no OffscreenCanvas";
-  const canvas = new OffscreenCanvas(1, 1);
-  let refusal = "the browser gave no WebGL2 context";
-  canvas.addEventListener("webglcontextcreationerror", (event) => (refusal += ` (${event.statusMessage})`));
-  const gl = canvas.getContext("webgl2", {
-    antialias: false,
-    depth: false,
-    powerPreference: "high-performance",
-  });
-  if (!gl) return refusal;
+(openContext, { nextTask, until }, watch, selfCheck, pictureEntries, pictureFiles) => {
+  const gl = openContext("webgl2", 1, 1, { antialias: false, depth: false, powerPreference: "high-performance" });
+  if (typeof gl === "string") return gl;
   gl.disable(gl.DITHER); // on by default, and free to change the colours shown
 
   const [CREATE, DELETE, DELETE_PROGRAM, POISON, TABLE, DRAW, START_TIMER, STOP_TIMER, POINTS] = Array(9).keys();
@@ -25,17 +17,20 @@
   const timer = gl.getExtension("EXT_disjoint_timer_query_webgl2");
   const names = gl.getExtension("WEBGL_debug_renderer_info");
   const renderer = gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
-  const readsTooSoon = /llvmpipe/i.test(renderer);
+  let cutsLoops = false; // found by the self-check
+  // A browser may hide the driver's name, but only llvmpipe cuts loops short.
+  const readsTooSoon = () => cutsLoops || /llvmpipe/i.test(renderer);
   const GATE = 0; // Python's names start at 1
   // A browser copies a transfer through memory of its own, and loses the context if it cannot have that.
   const MOST_TEXELS_AT_ONCE = 2 ** 21;
+  const MOST_WORDS_READ_AT_ONCE = 2 ** 18; // by an awaited read that has nothing to wait for
   const queries = [];
   const faults = watch(gl);
   const { failure, guarded, guardedLater, marked, status } = faults;
   let lastDrawn;
   let catchUps = 0;
   let streams = 0; // played since the last fault
-  const nextTask = () => new Promise((resolve) => setTimeout(resolve));
+  const jobs = { given: 0, done: 0 }; // draws, uploads and links, and how many a fence has shown to be over
 
   function shader(type, source) {
     const result = gl.createShader(type);
@@ -112,7 +107,7 @@
 
   // Mesa's vertex stage reads as early as `catchUp` describes. It reads only a first input called `offset`.
   function beforePoints(program, first) {
-    if (readsTooSoon && program.samplers[0] === "offset_texture" && first.drawnAt === catchUps) catchUp();
+    if (readsTooSoon() && program.samplers[0] === "offset_texture" && first.drawnAt === catchUps) catchUp();
   }
 
   function drawPoints(count, lane) {
@@ -142,6 +137,7 @@
     for (const end = at + scalars; at < end; at += 2) values[words[at]] = table[words[at + 1]];
     gl.uniform4iv(program.uniforms, values);
     cover();
+    jobs.given++;
     if (submit) gl.flush();
     return at + uniforms;
   }
@@ -191,6 +187,7 @@
   }
 
   function upload({ handle, format, width, height }, data) {
+    jobs.given++;
     gl.bindTexture(gl.TEXTURE_2D_ARRAY, handle);
     const put = (row, rows, source) => {
       const [y, page] = [row % height, Math.floor(row / height)];
@@ -245,7 +242,7 @@
   }
 
   function readInto(requests, destination) {
-    if (readsTooSoon) catchUp();
+    if (readsTooSoon()) catchUp();
     for (const read of readsOf(requests)) readBand(read, destination.subarray(read.start, read.end));
   }
 
@@ -262,14 +259,25 @@
     return stages;
   }
 
+  // Chromium looks at its fences when commands arrive, and otherwise only every few milliseconds.
+  const poll = (ready) => until(() => failure() || ready() || gl.flush());
+
   async function finished() {
-    const fence = gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0);
-    gl.flush();
-    while (!failure() && gl.clientWaitSync(fence, 0, 0) === gl.TIMEOUT_EXPIRED) await nextTask();
+    const [fence, given] = [gl.fenceSync(gl.SYNC_GPU_COMMANDS_COMPLETE, 0), jobs.given];
+    await poll(() => gl.clientWaitSync(fence, 0, 0) !== gl.TIMEOUT_EXPIRED);
     gl.deleteSync(fence);
+    jobs.done = Math.max(jobs.done, given);
+  }
+
+  // A destination ends in four spare words.
+  function readNow(requests, destination) {
+    const read = (words) => readInto(JSON.parse(requests), words);
+    withView(destination, "u32", (data) => marked(data.subarray(0, -4), read));
+    return status();
   }
 
   function startLinking(requests) {
+    jobs.given++;
     for (const [id, source, samplers] of JSON.parse(requests)) {
       if (programs.has(id)) continue;
       const [handle, fragment] = [gl.createProgram(), shader(gl.FRAGMENT_SHADER, source)];
@@ -294,14 +302,15 @@
   }
 
   const parts = {
-    ...{ gl, faults, textures, programs, play, create, destroy, destroyProgram },
-    ...{ upload, bindPage, readInto, startLinking, finishLinking },
+    ...{ gl, faults, jobs, textures, programs, play, create, destroy, destroyProgram },
+    ...{ upload, bindPage, readInto, startLinking, finishLinking, openContext },
   };
 
   return {
     gl,
-    ...pictureEntries(parts),
-    check: (targets) => selfCheck(parts, targets),
+    ...pictureEntries(parts, pictureFiles),
+    check: (targets) => selfCheck(parts, targets, (found) => (cutsLoops = found)),
+    cutsLoops: () => cutsLoops,
     failure,
     streams: () => streams,
     close: () => gl.getExtension("WEBGL_lose_context")?.loseContext(),
@@ -355,7 +364,7 @@
     timings: guardedLater(async () => {
       const asked = queries.splice(0);
       const ready = (query) => gl.getQueryParameter(query, gl.QUERY_RESULT_AVAILABLE);
-      while (!failure() && !asked.every(ready)) await nextTask();
+      await poll(() => asked.every(ready));
       const spoilt = failure() || gl.getParameter(timer.GPU_DISJOINT_EXT);
       const nanoseconds = asked.map((query) => (spoilt ? "nan" : gl.getQueryParameter(query, gl.QUERY_RESULT)));
       asked.forEach((query) => gl.deleteQuery(query));
@@ -366,14 +375,18 @@
       const texture = textures.get(id);
       withView(source, texture.format.view, (data) => upload(texture, data));
     }),
-    // A destination ends in four spare words.
     read: guarded((commands, requests, destination) => {
       play(commands);
-      const read = (words) => readInto(JSON.parse(requests), words);
-      withView(destination, "u32", (data) => marked(data.subarray(0, -4), read));
-      return status();
+      return readNow(requests, destination);
     }),
     readLater: guardedLater(async (commands, requests, destination) => {
+      guarded(play)(commands);
+      // A fence would add nothing but its own delay, which in Firefox is 4 ms or more.
+      if (jobs.done === jobs.given && destination.length <= MOST_WORDS_READ_AT_ONCE) {
+        guarded(readNow)(requests, destination);
+        await nextTask(); // in a WebKit worker Python resumes by timer, and a chain of timers is slowed
+        return failure();
+      }
       const [stages, mark] = [[], faults.newMark()];
       const withEachBuffer = guarded((use) => {
         try {
@@ -386,8 +399,7 @@
         }
       });
       guarded(() => {
-        play(commands);
-        if (readsTooSoon) catchUp();
+        if (readsTooSoon()) catchUp();
         stages.push(...stagesOf(JSON.parse(requests)));
       })();
       withEachBuffer(({ start, end, reads }) => {
@@ -424,8 +436,7 @@
       // A program is deleted meanwhile if its caller was cancelled.
       const busy = (id) =>
         programs.has(id) && !gl.getProgramParameter(programs.get(id).handle, parallel.COMPLETION_STATUS_KHR);
-      if (!parallel) await finished();
-      while (parallel && !failure() && ids.some(busy)) await nextTask();
+      await (parallel ? poll(() => !ids.some(busy)) : finished());
       return failure();
     }),
   };

@@ -1,10 +1,11 @@
 // Proves, with one tiny draw, that this many render targets work, that arithmetic keeps all 32 bits, and that
 // the `helpers` which kernels rely on survive the driver's compiler.
 // Drivers have called a framebuffer complete and then drawn nothing to it, so limits are not taken on trust.
-// Returns "" or what went wrong.
-(helpers) => (player, targets) => {
+// Returns "" or what went wrong. A second draw tells `learn` whether the driver cuts a long loop short.
+(helpers) => (player, targets, learn) => {
   const { gl, faults, textures, programs, create, upload, bindPage, readInto, startLinking, finishLinking } = player;
   const [SIDE, INPUT, OUTPUT, PROGRAM, START] = [2, -1, -2, -1, 3];
+  const ROUNDS = 2 ** 16 + 8;
   const range = (count) => [...Array(count).keys()];
   const bits = (number) => new Uint32Array(Float32Array.of(number).buffer)[0];
   const factors = (texel) => [4093 + texel, 4091 * 2 ** 60]; // their product is exact, in 24 bits
@@ -39,6 +40,7 @@
     void main() {
       uvec4 x = texelFetch(given, ivec3(gl_FragCoord.xy, 0), 0);
       uvec4 y = gl_FragCoord.y < 1.0 ? arithmetic(x) : helped(x);
+      for (int k = 0; k < u[0].y; k++) y = uvec4(k + 1, y.y * y.y + uint(k), 0, 0);
       ${range(targets).map((t) => `target${t} = y + ${t}u;`).join("\n")}
     }`;
   const SUBJECTS = [
@@ -51,6 +53,16 @@
     return [bits(a * b + b), Math.trunc(c / START), Math.imul(c, d), d];
   }
 
+  function drawn(side, rounds) {
+    bindPage(textures.get(OUTPUT), 0);
+    gl.viewport(0, 0, side, side);
+    gl.uniform4iv(programs.get(PROGRAM).uniforms, [START, rounds, 0, 0]);
+    gl.drawArrays(gl.TRIANGLES, 0, 3);
+    const words = new Uint32Array(targets * SIDE * SIDE * 4);
+    readInto([OUTPUT, SIDE], words);
+    return words;
+  }
+
   function attempt() {
     startLinking(JSON.stringify([[PROGRAM, source, ["given"]]]));
     create(OUTPUT, SIDE, SIDE, 1, targets, 4);
@@ -60,16 +72,13 @@
     upload(textures.get(INPUT), Uint32Array.from(given));
     const log = finishLinking(PROGRAM);
     if (log) return `a shader was refused: ${log}`;
-    bindPage(textures.get(OUTPUT), 0);
-    gl.viewport(0, 0, SIDE, SIDE);
-    gl.uniform4iv(programs.get(PROGRAM).uniforms, [START, 0, 0, 0]);
-    gl.drawArrays(gl.TRIANGLES, 0, 3);
-    const found = new Uint32Array(targets * given.length);
-    readInto([OUTPUT, SIDE], found);
+    const found = drawn(SIDE, 0);
     if (!found.some(Boolean)) return "a draw left no result";
     const wanted = range(targets).flatMap((t) => range(SIDE * SIDE).flatMap(expected).map((word) => word + t));
     const wrong = Uint32Array.from(wanted).findIndex((word, at) => word !== found[at]);
-    return wrong < 0 ? "" : `${SUBJECTS[Math.floor(wrong / (4 * SIDE)) % SIDE][wrong % 4]} gave a wrong result`;
+    if (wrong >= 0) return `${SUBJECTS[Math.floor(wrong / (4 * SIDE)) % SIDE][wrong % 4]} gave a wrong result`;
+    learn(drawn(1, ROUNDS)[0] !== ROUNDS);
+    return "";
   }
 
   let fault;
