@@ -85,7 +85,7 @@ def main(arguments: list[str]) -> int:
             _say(f"### The numerical tests, under the plan `{plan}`")
             if not numerical_tests.run(options.device, plan, options.answers, options.tests):
                 wrong.append(f"the tests under {plan}")
-    _say(f"WRONG: {', '.join(wrong)}" if wrong else "Every result was right.")
+    _say(f"FAILED: {', '.join(wrong)}" if wrong else "Every result that was checked is right.")
     return int(bool(wrong))
 
 

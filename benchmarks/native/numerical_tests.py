@@ -34,7 +34,10 @@ _PATHS = (
 )
 _KERNEL_TESTS = ("kernels", "long_loops", "selection", "wide_integers", "wide_kernels", "window_kernels")
 _BROWSER_MODULES = ("js", "pyodide", "pyodide_js")
-_NOT_NUMERICAL = {"test_a_compile_error_names_the_line_and_loses_nothing"}  # it reads ANGLE's messages
+_NEED_A_BROWSER = (
+    "test_rebuilding.py::",  # loses the context
+    "::test_a_compile_error_names_the_line_and_loses_nothing",  # reads ANGLE's messages
+)
 
 
 def run(device: int, plan: str, answers: Path | None, arguments: Sequence[str]) -> bool:
@@ -90,11 +93,11 @@ def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> 
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Function]) -> None:
-    def is_wanted(item: pytest.Function) -> bool:
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    def is_wanted(item: pytest.Item) -> bool:
         marks = {mark.name for mark in item.iter_markers()}
         in_a_page = marks & {"backends", "browser"} and not marks & {"slow", "models"}
-        return bool(in_a_page) and item.originalname not in _NOT_NUMERICAL
+        return bool(in_a_page) and not any(part in item.nodeid for part in _NEED_A_BROWSER)
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
@@ -123,6 +126,11 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool:
         raise
     assert pw.stats()["draws"] > before or pyfuncitem.get_closest_marker("no_draws"), "GL drew nothing"
     return True
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if not session.exitstatus and not pw.stats()["draws"]:  # everything was skipped, so nothing is known
+        session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
 
 @pytest.fixture(scope="session")

@@ -13,12 +13,18 @@ from pywebgl._backends.webgl.traits import Traits
 from pywebgl._lazy import state
 from pywebgl._random import shared_stream
 
+from . import gl, player, stages
 from .gl import Context
 from .player import Player
 
 DEFAULT = "default"
 FIELDS = ("renderer", *Traits._fields)
 _LIMITS = {"side": "texture_side", "layers": "layers", "targets": "targets", "tile": "targets"}
+
+# `compile` traces again when anything changes that Python outside pywebgl read during the trace. It cannot
+# see into player.js, and must not see into what takes its place.
+for _module in (gl, player, stages):
+    _module.__name__ = f"pywebgl.{_module.__name__}"
 
 
 def changes_of(plan: str) -> dict[str, Any]:
@@ -56,10 +62,10 @@ def open_backend(context: Context, plan: str = DEFAULT) -> WebGLBackend:
     return backend_on(Player(context, changes.pop("renderer", context.renderer)), **changes)
 
 
-def backend_on(player: object, **changes: Any) -> WebGLBackend:
-    """A new backend that takes `player` for player.js, with `changes` to its description of the device."""
+def backend_on(stand_in: object, **changes: Any) -> WebGLBackend:
+    """A new backend that takes `stand_in` for player.js, with `changes` to its description of the device."""
     backend = WebGLBackend()
-    with patch.object(device_module, "_script", lambda name: lambda *parts: player):
+    with patch.object(device_module, "_script", lambda name: lambda *parts: stand_in):
         device = backend.device
     traits = device.traits._replace(**changes)
     device.traits = traits._replace(tile=min(traits.tile, traits.targets))

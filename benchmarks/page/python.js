@@ -1,6 +1,7 @@
 // pywebgl or NumPy, under Pyodide. Inputs start, and outputs end, as NumPy arrays in Python's memory.
 import { fetchBytes } from "./common.js";
 import { bootPython } from "./link.js";
+import { watchTextures } from "./texture_peak.js";
 
 async function boot(...lists) {
   const wheels = await Promise.all(lists.map(async (list) => (await fetch(list)).json()));
@@ -21,6 +22,7 @@ export async function measureDecoding(...settings) {
 
 export async function open({ library }) {
   const pyodide = await boot("wheels.json");
+  const peak = watchTextures();
   const importTimes = {};
   for (const module of new Set(["numpy", library])) {
     const start = performance.now();
@@ -32,11 +34,15 @@ export async function open({ library }) {
     importTimes,
     load: (job) => runner.load(job),
     prepare() {
+      peak.restart();
       runner.prepare();
       return () => runner.run();
     },
     outputs: () => runner.outputs(),
-    counters: () => JSON.parse(runner.counters()),
+    counters() {
+      const counters = JSON.parse(runner.counters());
+      return "gpu_mb" in counters ? { ...counters, peak_mb: peak.bytes() / 1e6 } : counters;
+    },
     profile: () => JSON.parse(runner.profile()),
     release: () => runner.release(),
   };

@@ -7,29 +7,12 @@ import time
 import numpy as np
 
 import pywebgl as pw
-from pywebgl._backends.webgl.device.textures import Pool
 
 from ..graph import as_tuple
 from . import ceiling, programs
 from .runner import BaseRunner
 
 _PROFILES = 3
-
-
-class _Peak:
-    """The most GPU memory held at one time. `pw.stats` tells only what is held now."""
-
-    bytes = 0
-    _create = Pool._create
-
-    @staticmethod
-    def watched(pool: Pool, extents: list) -> list[int]:
-        names = _Peak._create(pool, extents)
-        _Peak.bytes = max(_Peak.bytes, pool.bytes)
-        return names
-
-
-Pool._create = _Peak.watched
 
 
 class Runner(BaseRunner):
@@ -39,7 +22,6 @@ class Runner(BaseRunner):
 
     def prepare(self) -> None:
         """Upload the weights and build the program."""
-        _Peak.bytes = 0
         program = getattr(programs, self.task.program or self.task.mode)(self.task)
         # float64 is kept only where it is named.
         hosts = [(x, x.dtype if x.dtype == np.float64 else None) for x in self.task.inputs.values()]
@@ -70,7 +52,6 @@ class Runner(BaseRunner):
                 "crossings": last["crossings"] - previous["crossings"],
                 "programs": last["programs"] - first["programs"],
                 "gpu_mb": last["gpu_bytes"] / 1e6,
-                "peak_mb": _Peak.bytes / 1e6,
                 "data_mb": sum(x.nbytes for x in (self.task.inputs | self.task.weights).values()) / 1e6,
                 "growth_mb": (last["gpu_bytes"] - second["gpu_bytes"]) / 1e6,
                 "python_ms": 1000 * float(np.median(self._python_seconds[1:])),
