@@ -129,7 +129,9 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool:
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
-    if not session.exitstatus and not pw.stats()["draws"]:  # everything was skipped, so nothing is known
+    """A run that skips everything has shown nothing."""
+    passed = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("passed")
+    if not (session.exitstatus or passed or session.config.option.collectonly):
         session.exitstatus = pytest.ExitCode.NO_TESTS_COLLECTED
 
 
