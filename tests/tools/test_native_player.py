@@ -67,7 +67,7 @@ def test_a_wrong_answer_fails_the_command(native):
 
 def test_the_numerical_tests_run_under_a_gpus_plan(native):
     files = ["tests/backends/test_kernels.py", "tests/transforms/test_compile_guards.py"]
-    chosen = "test_scatter_add or test_a_large_object_that_is_not_read"
+    chosen = "test_integer_matmul or test_a_large_object_that_is_not_read"
     status, output = native("--plan", "renderer=a GPU", "--tests", *files, "-k", chosen)
     assert status == 0 and int(re.search(r"(\d+) passed", output)[1]) > 1, output
 
