@@ -24,6 +24,10 @@ def conv(
     tail = tail.viewed(lambda access: reshaped(launches, access, shape))
     key = f"conv {x.dtype.str[1:]} {x.shape} {w.shape} {shape} {tuple(window)}"
     methods = _methods(launches, w, window, shape)
+    if w.shape[2] < x.shape[2] and not x.is_packed(2):
+        from .depthwise import methods_along_rows
+
+        methods = [*methods_along_rows(launches, x, window, shape), *methods]
     return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
 
 
@@ -54,6 +58,10 @@ def _drawn_shape(window: Window, shape: Shape) -> Shape:
 def _lower(
     launches: Launches, method: Method, x: Access, w: Access, window: Window, shape: Shape, tail: Expression
 ) -> Value:
+    if method.algorithm == "along rows":
+        from .depthwise import depthwise
+
+        return depthwise(launches, method, x, w, window, shape, tail)
     x, ordered = separable(launches, x), weights_in_order(w)
     weights = copied(launches, ordered, Layout.packed(ordered.shape)).stored
     if max(window.spread) == 1:

@@ -22,7 +22,7 @@ from .map import packed, reshaped
 _MOST_KEYS = 2**14  # the sums carry no rounding error along
 _SMALL_WORK = 10**6  # in multiply-adds: too little to need every lane
 # Every fourth column repeats the exponentials. A GPU has hardware for those, and a software driver has not.
-_MOST_COLUMNS_IN_SOFTWARE = 96
+_MOST_COLUMNS_IN_SOFTWARE = 64
 
 
 class SoftmaxMatmul(NamedTuple):
