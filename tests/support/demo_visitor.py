@@ -11,13 +11,14 @@ from pywebgl._tools.sites.site import demo_site
 PATIENCE = 300_000  # milliseconds: a software driver on a busy machine
 FOLDER = "some/where/"
 PARTS = ("fluid", "photos", "sentences", "digits", "playground", "selftest")
-PHONE, DESK = {"width": 360, "height": 740}, {"width": 1200, "height": 800}
+PHONE, DESK = {"width": 320, "height": 740}, {"width": 1200, "height": 800}
 MARKUP = "<img src=x onerror=document.title='hacked'>"
 
 
 class Visitor:
     def __init__(self, page, server):
         self.page, self.url, self._site = page, server.url + FOLDER, server.site
+        self.server = server
         self.requests, self.errors = [], []
         page.set_default_timeout(PATIENCE)
         page.context.on("request", lambda request: self.requests.append(request.url))
@@ -109,17 +110,17 @@ class Visitor:
         return self.part.locator(".output").text_content()
 
     def fits(self):
-        """Nothing scrolls sideways, and no card cuts off a control."""
+        """Nothing scrolls sideways, and no card cuts off a control or a table."""
         return self.page.evaluate(
-            """() => [...document.querySelectorAll("html, .card, .card-head")]
+            """() => [...document.querySelectorAll("html, nav, .card, .card-head, .bar-inner")]
                 .every((e) => e.scrollWidth <= e.clientWidth)"""
         )
 
 
 @contextlib.contextmanager
-def visiting(browser, **options):
+def visiting(browser, serve=Server, **options):
     """With reduced motion, so that the simulation waits to be started."""
     site = {FOLDER + path: content for path, content in demo_site().items()}
     options = {"viewport": DESK, "reduced_motion": "reduce"} | options
-    with Server(site) as server, browser.new_context(**options) as context:
+    with serve(site) as server, browser.new_context(**options) as context:
         yield Visitor(context.new_page(), server)

@@ -74,19 +74,50 @@ def test_looks_and_keys_after_a_failed_start(browser):
 
 
 @one_driver
-def test_a_missing_script_is_explained(browser):
-    with visiting(browser) as visitor, visitor.serving("vendor/codemirror-view.js", None):
-        visitor.page.goto(visitor.url)
-        visitor.is_told("vendor/codemirror-view.js did not load")
+def test_sentences_and_settings_are_kept_for_each_tab(browser):
+    with visiting(browser) as visitor, visitor.serving("pyodide/pyodide.mjs", None):
+        first, second = visitor.page, visitor.page.context.new_page()
+        first.goto(visitor.url)
+        first.get_by_label("Fountains").uncheck()
+        visitor.open("sentences")
+        example = first.input_value("#corpus")
+        first.fill("#corpus", "Mine 🍕\n<b>two</b>")
+        first.get_by_role("searchbox").fill("a question")
+        second.goto(first.url)
+        expect(second.locator("#corpus")).to_have_value("Mine 🍕\n<b>two</b>")
+        second.locator("#corpus").press("Control+End")
+        second.keyboard.type("\nthree")
+        expect(first.get_by_label("Lists kept")).to_contain_text("3 lines")
+        first.reload()
+        expect(first.locator("#corpus")).to_have_value("Mine 🍕\n<b>two</b>")
+        expect(first.get_by_role("searchbox")).to_have_value("a question")
+        expect(first.get_by_label("Fountains")).not_to_be_checked()
+        second.close()
+
+        lists = first.get_by_label("Lists kept").locator("option")
+        first.fill("#corpus", "Pasted over it all")
+        expect(lists).to_have_text(
+            ["The example", "1 line: Pasted over it all", "3 lines: Mine 🍕", "2 lines: Mine 🍕"]
+        )
+        first.get_by_label("Lists kept").select_option("3 lines: Mine 🍕")
+        expect(first.locator("#corpus")).to_have_value("Mine 🍕\n<b>two</b>\nthree")
+        first.once("dialog", lambda dialog: dialog.accept())
+        visitor.press("Remove")
+        expect(first.locator("#corpus")).to_have_value(example)
+        expect(lists).to_have_text(["The example", "1 line: Pasted over it all", "2 lines: Mine 🍕"])
+        expect(first.get_by_label("Lists kept")).to_be_focused()  # the button is disabled now
+
+        first.evaluate(FILL_THE_STORAGE)
+        first.fill("#corpus", "No room for this")
+        expect(first.get_by_role("alert").filter(has_text="storage is full")).to_be_visible()
+        assert visitor.errors == []
 
 
-@one_driver
-@pytest.mark.slow
-def test_a_missing_wheel_is_explained(browser):
-    wheel = next(path for path in demo_site() if path.startswith("wheels/pywebgl"))
-    with visiting(browser) as visitor, visitor.serving(wheel, None):
-        visitor.page.goto(visitor.url)
-        visitor.is_told(re.compile("Python could not start.*pywebgl-", re.DOTALL))
+FILL_THE_STORAGE = """() => {
+    for (let size = 1 << 22; size; size >>= 1) {
+        try { for (;;) localStorage.setItem(localStorage.length, "x".repeat(size)); } catch {}
+    }
+}"""
 
 
 @one_driver

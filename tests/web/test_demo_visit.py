@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from demo_references import cosines, digit_chances, held_out_digits, photo_chances
 from demo_visitor import DESK, MARKUP, PARTS, PATIENCE, PHONE, visiting
-from PIL import Image
+from PIL import Image, ImageOps
 from playwright.sync_api import expect
 
 from pywebgl._tools.browser.chromium import driver_of, launch
@@ -77,6 +77,18 @@ def test_python_starts_in_a_worker_and_no_model_comes_unasked(visitor, driver):
     assert visitor.runs("import js\njs.self.constructor.name") == "'DedicatedWorkerGlobalScope'\n"
 
 
+def test_paused_water_has_a_still_picture_and_stays_paused(visitor):
+    part = visitor.open("fluid")
+    part.get_by_label("Detail").select_option("2")
+    visitor.waits()
+    assert np.mean(visitor.pixels("canvas")[..., :3].max(axis=2) > 100) > 0.2
+    visitor.press("Clear")
+    visitor.waits()
+    assert visitor.pixels("canvas")[..., :3].max() == 10  # no ink: 4% grey
+    expect(part.locator(".status")).to_have_text("Paused")
+    expect(part.locator(".play")).to_have_text("Play")
+
+
 def test_the_python_shown_is_the_python_that_runs(visitor):
     visitor.open("fluid")
     visitor.press("Play")
@@ -93,6 +105,7 @@ def test_stirring_the_fluid(visitor):
     part = visitor.open("fluid")
     part.get_by_label("Fountains").uncheck()
     visitor.press("Clear")
+    visitor.press("Play")
     visitor.sees(".rate", "frames/s")
     assert visitor.pixels("canvas")[..., :3].max() == 10  # no ink: 4% grey
     visitor.drags(".surface", (0.25, 0.25), (0.26, 0.25))
@@ -121,8 +134,8 @@ def all_shaders(visitor):
 
 def test_a_step_of_the_fluid_agrees_with_numpy(visitor):
     visitor.open("fluid")
-    visitor.press("Play")
-    visitor.sees(".status", "Running")
+    visitor.press("Clear")
+    visitor.waits()
     comparison = """
 import fluid
 state = np.zeros((80, 128, 2)), np.zeros((80, 128)), np.zeros((160, 256, 3))
@@ -159,7 +172,9 @@ def test_naming_photos(visitor):
             .observe(e, {childList: true})"""
     )
     visitor.press("Try again")
-    for name in ("Rocket", "Coffee"):  # the page answers while it loads, and the last choice wins
+    expect(part.get_by_role("alert")).to_be_hidden()
+    expect(part.locator(":focus")).to_be_visible()  # it has moved on from the button
+    for name in ("Tripod", "Coffee"):  # the page answers while it loads, and the last choice wins
         visitor.press(name)
     expect_guess(visitor, "coffee.png", "espresso")
     assert "Downloading ResNet-18: 47 of 47 MB" in visitor.page.evaluate("said")
@@ -184,8 +199,90 @@ def test_naming_photos(visitor):
     choose_file(visitor, "turned.webp", file.getvalue(), "image/webp")
     expect_guess(visitor, "turned.webp", "espresso")
     assert visitor.bars() == pytest.approx(photo_chances("coffee.png"), abs=0.003)
-    size = "async (img) => (await img.decode(), [img.naturalWidth, img.naturalHeight])"
-    assert part.locator(".photo").evaluate(size) == [600, 400]
+    assert visitor.pixels(".photo").shape == (400, 600, 4)
+
+
+def saved(image, kind, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def shown_for(visitor, name, content):
+    """The picture that the page makes of a file."""
+    choose_file(visitor, name, content, "application/octet-stream")
+    expect(visitor.part.locator(".caption")).to_have_text(name, timeout=PATIENCE)
+    return visitor.pixels(".photo")[..., :3]
+
+
+@pytest.mark.slow
+def test_the_model_knows_every_sample(visitor):
+    visitor.open("photos")
+    for button, name, label in (
+        ("Motorcycle", "motorcycle_left.png", "moped"),
+        ("Tripod", "camera.png", "tripod"),
+    ):
+        visitor.press(button)
+        expect_guess(visitor, name, label)
+        assert visitor.bars()[label] == pytest.approx(photo_chances(name)[label], abs=0.01)
+    assert [fetches(visitor, f"samples/{name}") for name in ("chelsea.png", "camera.png")] == [1, 1]
+
+
+@pytest.mark.slow
+def test_pictures_are_classified_as_they_are_seen(visitor):
+    visitor.open("photos")
+    coffee, cat = (
+        Image.open(asset(name)).convert("RGB").resize((451, 300)) for name in ("coffee.png", "chelsea.png")
+    )
+    hidden = Image.new("RGBA", (451, 300))
+    hidden.paste(cat)
+    hidden.putalpha(0)
+    hidden.paste(coffee.crop((100, 0, 351, 300)), (100, 0))
+    on_white = Image.alpha_composite(Image.new("RGBA", hidden.size, "white"), hidden).convert("RGB")
+    np.testing.assert_array_equal(
+        shown_for(visitor, "cut-out.png", saved(hidden, "PNG", icc_profile=None)), on_white
+    )
+    visitor.waits()
+    chances = visitor.bars()
+    shown_for(visitor, "flat.bmp", saved(on_white, "BMP"))
+    visitor.waits()
+    assert visitor.bars() == chances
+
+    drawing = '<svg xmlns="http://www.w3.org/2000/svg" {}><rect width="50%" height="100%" fill="red"/></svg>'
+    for number, size in enumerate(
+        ['viewBox="0 0 2 1"', 'width="90000" height="45000"', 'width="4" height="2"']
+    ):
+        shown = shown_for(visitor, f"{number}.svg", drawing.format(size).encode())
+        assert shown.shape == (512, 1024, 3)
+        assert shown[500, [500, 520]].tolist() == [[255, 0, 0], [255, 255, 255]]
+    visitor.sees(".status", "Best guess")
+
+    small = coffee.resize((48, 32))
+    for kind, orientation in [*(("WEBP", n) for n in range(2, 9)), ("PNG", 5), ("JPEG", 8)]:
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        file = saved(small, kind, exif=exif, lossless=True, quality=95, subsampling=0, icc_profile=None)
+        upright = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+        np.testing.assert_allclose(shown_for(visitor, f"{orientation}.{kind}", file), upright, atol=3)
+    for mode, kind in (("CMYK", "JPEG"), ("P", "GIF"), ("1", "PNG"), ("LA", "PNG")):
+        file = saved(small.convert(mode), kind, icc_profile=None)
+        assert (
+            abs(
+                shown_for(visitor, f"{mode}.{kind}", file) - Image.open(io.BytesIO(file)).convert("RGB")
+            ).mean()
+            < 3
+        )
+    assert shown_for(visitor, "strip.png", saved(Image.new("RGB", (40_000, 3)), "PNG")).shape == (3, 24, 3)
+    visitor.waits()
+    for name, content in (
+        ("scan.tif", saved(small, "TIFF")),
+        ("empty.png", b""),
+        ("half.svg", b"<svg><rect"),
+    ):
+        choose_file(visitor, name, content)
+        visitor.is_told(f"“{name}” is not a picture")
+    visitor.press("Cat")
+    expect_guess(visitor, "chelsea.png", "cat")
 
 
 @pytest.mark.slow
@@ -201,6 +298,15 @@ def test_the_camera(visitor):
     for _ in range(2):  # labels keep coming
         part.locator(".bars").evaluate("list => list.replaceChildren()")
         visitor.sees(".bars li:first-child", "espresso")
+    visitor.press("Camera")
+    visitor.waits()
+    expect(part.locator(".caption")).to_have_text("The camera's last view")
+    assert next(iter(visitor.bars())) == "espresso"
+    red, _, blue, _ = visitor.pixels(".photo").mean(axis=(0, 1))
+    assert red > 2 * blue  # the coffee
+
+    visitor.press("Camera")
+    expect(part.locator(".caption")).to_have_text("Camera", timeout=PATIENCE)
     track = part.locator("video").evaluate_handle("video => video.srcObject.getTracks()[0]")
     visitor.open("selftest")
     assert track.evaluate("track => track.readyState") == "ended"
@@ -209,11 +315,17 @@ def test_the_camera(visitor):
 @pytest.mark.slow
 def test_photos_as_phones_save_them_and_by_drop_and_paste(visitor):
     visitor.open("photos")
-    on_its_side = Image.open(asset("coffee.png")).resize((4032, 2688)).rotate(90, expand=True)
+    on_its_side = (
+        Image.open(asset("coffee.png")).rotate(90, expand=True).resize((6532, 9798))
+    )  # 64 megapixels
     exif = Image.Exif()
     exif[0x0112] = 6
     choose_file(visitor, "phone.jpg", jpeg(on_its_side, exif=exif))
     expect_guess(visitor, "phone.jpg", "espresso")
+    assert visitor.part.locator(".photo").evaluate("c => [c.width, c.height]") == [
+        768,
+        512,
+    ]  # all that Python gets
     assert visitor.bars()["espresso"] == pytest.approx(photo_chances("coffee.png")["espresso"], abs=0.03)
 
     hand_over = """([kind, bytes]) => {
@@ -269,6 +381,60 @@ def test_searching_odd_and_long_text(visitor):
     sentences = [ODD_TEXT, "[PAD] tokens [SEP] as text", "It rains. " * 60 + "The cat sleeps. " * 20 + "End"]
     search(visitor, ODD_TEXT, sentences)
     expect_cosines(visitor, ODD_TEXT, sentences)
+
+
+@pytest.mark.slow
+def test_a_word_that_touches_an_emoji_is_found(visitor):
+    apart = {
+        "🍕pizza🍕": "🍕 pizza 🍕",
+        "♥pizza": "♥ pizza",
+        "pizza👍🏽": "pizza 👍 🏽",
+        "A train": "A train",
+    }
+    search(visitor, "pizza", apart)
+    visitor.waits()
+    expected = cosines("pizza", apart.values())
+    assert visitor.bars() == pytest.approx({text: expected[apart[text]] for text in apart}, abs=0.04)
+
+
+def test_a_part_says_which_other_it_waits_for(visitor):
+    visitor.starts("import asyncio, js\nwhile not hasattr(js, 'enough'):\n    await asyncio.sleep(0.05)")
+    visitor.sees(".status", "Running")
+    visitor.open("fluid")
+    visitor.press("Clear")
+    visitor.sees(".status", "Waiting for “Playground”")
+    visitor.page.workers[0].evaluate("self.enough = true")
+    visitor.sees(".status", "Paused")
+
+
+@pytest.mark.slow
+def test_training_stopped_early_says_so_and_its_network_is_kept(visitor):
+    def chances():
+        visitor.sees(".sure", "% sure")
+        visitor.waits()
+        return part.locator(".columns li").evaluate_all(
+            "rows => rows.map(r => +r.style.getPropertyValue('--share'))"
+        )
+
+    part = visitor.open("digits")
+    part.get_by_label("Length of training").select_option("1000")
+    visitor.press("Train")
+    visitor.sees(".status", "Training")
+    visitor.press("Stop training")
+    visitor.sees(".status", re.compile(r"Stopped at step \d+0 of 1000"))
+    visitor.drags(".surface", (0.5, 0.1), (0.5, 0.9))
+    before, figures = chances(), part.locator(".figures").inner_text()
+
+    visitor.page.reload()
+    assert chances() == pytest.approx(before, abs=1e-6)
+    assert part.locator(".figures").inner_text() == figures
+    visitor.press("Train")
+    visitor.sees(".status", "Training")
+    visitor.page.get_by_role("button", name="Stop", exact=True).press("Enter")
+    visitor.waits()
+    expect(part.locator(".status")).to_have_text("Stopped")
+    visitor.press("Clear")
+    visitor.waits()
 
 
 def train(visitor, steps):
@@ -454,7 +620,7 @@ def test_stop_ends_an_endless_loop_and_restarts_python(visitor):
 @pytest.mark.slow
 def test_a_lost_context_is_explained_and_survived(visitor):
     visitor.open("fluid")
-    visitor.press("Clear")
+    visitor.press("Play")
     visitor.sees(".status", "Running")
     (worker,) = visitor.page.workers
     with instead_of_drawing(visitor, "this.getExtension('WEBGL_lose_context')?.loseContext()"):

@@ -1,5 +1,6 @@
 // White ink on black, as MNIST has it.
-import { $ } from "./dom.js";
+import { $, element } from "./dom.js";
+import { Kept } from "./kept.js";
 import { onStrokes } from "./strokes.js";
 
 // 28 × 28 grey levels on a canvas of that size.
@@ -11,12 +12,17 @@ export function showDigit(canvas, levels) {
 }
 
 export class Sketchpad {
+  #kept = new Kept("drawing", 1);
+
   constructor(surface, onChange) {
     this.canvas = $("canvas", surface);
     const side = this.canvas.width;
-    const context = (this.context = this.canvas.getContext("2d"));
+    const context = (this.context = this.canvas.getContext("2d", { willReadFrequently: true }));
     Object.assign(context, { strokeStyle: "white", lineWidth: side / 13, lineCap: "round" });
-    this.clear();
+    context.fillRect(0, 0, side, side);
+    const earlier = element("img", { onload: () => context.drawImage(earlier, 0, 0) });
+    if (this.#kept.value) earlier.src = this.#kept.value;
+    for (const end of ["lostpointercapture", "keyup"]) surface.addEventListener(end, () => this.#keep());
     onStrokes(surface, (from, to) => {
       context.beginPath();
       context.moveTo(from[0] * side, from[1] * side);
@@ -26,11 +32,17 @@ export class Sketchpad {
     });
   }
 
+  #keep() {
+    this.#kept.value = this.canvas.toDataURL();
+  }
+
   clear() {
     this.context.fillRect(0, 0, this.canvas.width, this.canvas.height);
+    this.#keep();
   }
 
   show(levels) {
     this.context.drawImage(showDigit(new OffscreenCanvas(28, 28), levels), 0, 0, this.canvas.width, this.canvas.height);
+    this.#keep();
   }
 }

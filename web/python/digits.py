@@ -44,7 +44,7 @@ async def train(steps):
         return loss
 
     await step.warm_up(*batch())
-    for done in range(10, steps + 1, 10):
+    for _ in range(steps // 10):
         started, losses = time.perf_counter(), []
         for _ in range(10):
             losses.append(step(*batch()))
@@ -54,7 +54,6 @@ async def train(steps):
         yield {
             "losses": losses.tolist(),
             "seconds": seconds,
-            "accuracy": await accuracy() if done % 50 == 0 else None,
         }
 
 
@@ -70,15 +69,32 @@ async def accuracy():
     return float(np.mean(guesses == labels[:TESTED]))
 
 
+async def snapshot():
+    """What the page keeps of the network, for `restore`."""
+    weights = {
+        name: (await values.numpy_async()).tolist()
+        for name, values in model.state_dict().items()
+    }
+    return {"weights": weights, "accuracy": await accuracy()}
+
+
+def restore(weights):
+    global model
+    model = Net()
+    model.load_state_dict({k: np.array(v) for k, v in weights.items()})
+
+
 async def read(drawing):
     ink = await pw.from_image(drawing)[..., 0].numpy_async()
     if not ink.any():
         return None
     pixels = framed(ink)
-    scores = await F.softmax(
-        model(pw.asarray(pixels[None])), 1
-    ).numpy_async()
-    return {"scores": scores[0].tolist(), "pixels": pixels.ravel()}
+    return {"scores": await chances(pixels), "pixels": pixels.ravel()}
+
+
+async def chances(pixels):
+    scores = model(pw.asarray(np.reshape(pixels, (1, 28, 28))))
+    return (await F.softmax(scores, 1)[0].numpy_async()).tolist()
 
 
 def framed(ink):

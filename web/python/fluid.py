@@ -6,6 +6,8 @@ import numpy as np
 import pywebgl as pw
 
 GRID = 80, 128  # of the flow; the ink has finer cells
+COLOURS = [[0.03, 0.3, 1.0], [1.0, 0.45, 0.03], [0.9, 0.06, 0.4]]
+canvas = js.OffscreenCanvas.new(1, 1)
 
 BETWEEN_CELLS = """
 float NAME_at(vec2 at, int c) {
@@ -90,15 +92,30 @@ def fountains(time):
     turn = 0.006 * time + np.array([0, 2.1, 4.2])
     aim = turn + np.pi + 0.7 * np.sin(0.045 * time + 3 * turn)
     place = np.c_[0.5 + 0.36 * np.sin(turn), 0.5 + 0.38 * np.cos(turn)]
-    colours = [[0.03, 0.3, 1.0], [1.0, 0.45, 0.03], [0.9, 0.06, 0.4]]
-    return np.c_[place * GRID, np.sin(aim), np.cos(aim), colours]
+    return np.c_[place * GRID, np.sin(aim), np.cos(aim), COLOURS]
 
 
-def reset(detail):
-    global state, time, canvas
+def spirals():
+    """Brushes along three arms, for a picture of water at rest."""
+    along = np.linspace(0.03, 1, 120)[:, None] ** 0.6
+    turn = (7 * along + [0, 2.1, 4.2]).ravel()
+    reach = np.repeat(along, 3)[:, None] * [0.4, 0.43]
+    place = 0.5 + reach * np.c_[np.sin(turn), np.cos(turn)]
+    return place * GRID, np.tile(COLOURS, (len(along), 1))
+
+
+def reset(detail, inked):
+    global state, time
     fine = detail * GRID[0], detail * GRID[1]
-    state = pw.zeros((*GRID, 2)), pw.zeros(GRID), pw.zeros((*fine, 3))
-    time, canvas = 0, js.OffscreenCanvas.new(1, 1)
+    ink = dabs(*spirals(), fine) if inked else pw.zeros((*fine, 3))
+    state, time = (pw.zeros((*GRID, 2)), pw.zeros(GRID), ink), 0
+    return picture()
+
+
+async def picture():
+    pw.draw(1 - 0.96 * pw.exp(-state[2]), canvas)
+    await state[1][0, 0].numpy_async()  # keep pace with the GPU
+    return canvas.transferToImageBitmap()
 
 
 async def frame(pointer, flowing, swirl, fade):
@@ -113,6 +130,4 @@ async def frame(pointer, flowing, swirl, fade):
     state = step(
         *state, brushes, np.array(swirl, float), np.array(fade, float)
     )
-    pw.draw(1 - 0.96 * pw.exp(-state[2]), canvas)
-    await state[1][0, 0].numpy_async()  # keep pace with the GPU
-    return canvas.transferToImageBitmap()
+    return await picture()

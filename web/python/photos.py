@@ -3,7 +3,6 @@
 import json
 import time
 
-import js
 import numpy as np
 
 import pywebgl as pw
@@ -18,15 +17,8 @@ def predict(batch):
     return F.softmax(model(batch), dim=1)[0]
 
 
-async def classify_file(file):
-    return await classify(await pw.load_image(file))
-
-
-async def classify_frame(frame):
-    return await classify(pw.from_image(frame))
-
-
-async def classify(photo):
+async def classify(bitmap):
+    photo = pw.from_image(bitmap)
     draws, started = pw.stats()["draws"], time.perf_counter()
     scores = await predict(preprocess(photo)).numpy_async()
     best = np.argsort(-scores)[:5]
@@ -36,13 +28,6 @@ async def classify(photo):
         "draws": pw.stats()["draws"] - draws,
         "gpuBytes": pw.stats()["gpu_bytes"],
     }
-
-
-async def upright(file):
-    """A browser shows a turned WebP photo on its side."""
-    canvas = js.OffscreenCanvas.new(1, 1)
-    pw.draw(await pw.load_image(file, channels=4), canvas)
-    return await canvas.convertToBlob()
 
 
 def load(weights, names):

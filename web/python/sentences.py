@@ -1,6 +1,7 @@
 """Search sentences by meaning, with MiniLM from an ONNX file."""
 
 import time
+import unicodedata
 
 import js
 import numpy as np
@@ -20,9 +21,19 @@ def load(model, vocabulary):
     tokenizer = Tokenizer.new(settings, js.Object.new())
 
 
+def spaced(character):
+    """One unknown character would make its whole word unknown."""
+    if character.isascii():
+        return character
+    is_symbol = unicodedata.category(character).startswith("S")
+    if is_symbol or "[UNK]" in tokenizer.tokenize(character):
+        return f" {character} "
+    return character
+
+
 async def embed(text):
     """384 numbers, which point the same way for texts that are alike."""
-    *ids, end = tokenizer.encode(text).ids
+    *ids, end = tokenizer.encode("".join(map(spaced, text))).ids
     ids = [*ids[: MOST_TOKENS - 1], end]
     # Each new length is traced once, so pad to one of a few.
     padding = 0, -len(ids) % 16

@@ -18,7 +18,7 @@ Site = dict[str, Content]
 
 _INSTALLED_DEMO = Path(__file__).resolve().parents[1] / "web"  # the wheel's copy of a checkout's web/
 DEMO = _INSTALLED_DEMO if _INSTALLED_DEMO.is_dir() else _INSTALLED_DEMO.parents[2] / "web"
-_SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "rocket.jpg")
+_SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "camera.png")
 # Files of npm packages that a browser can use as they are. The page's import map names the modules.
 _LIBRARIES = {
     **{

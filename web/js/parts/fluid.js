@@ -1,5 +1,6 @@
 // The simulation: asks Python for one frame after another.
 import { nextFrame, paint } from "../dom.js";
+import { keepField } from "../kept.js";
 import { Part } from "../part.js";
 import { isSoftware } from "../runtime.js";
 import { onStrokes } from "../strokes.js";
@@ -9,16 +10,15 @@ export class Fluid extends Part {
   #resume = !matchMedia("(prefers-reduced-motion)").matches;
   #pointer = null; // y, x, dy, dx since the last frame
   #filled = null; // the Python whose tank is set up
-  #detailChosen = false;
+  #cleared = false;
+  #detail = keepField(this.$("[name=detail]"), "fluid-detail");
 
   constructor() {
     super("fluid", ["fluid.py"]);
-    this.$(".play").onclick = () => (this.#playing ? this.#setPlaying(false) : this.#play());
-    this.$(".clear").onclick = () => this.#restart();
-    this.$("[name=detail]").onchange = () => {
-      this.#detailChosen = true;
-      this.#restart();
-    };
+    for (const name of ["flowing", "swirl", "fade"]) keepField(this.$(`[name=${name}]`), `fluid-${name}`);
+    this.$(".play").onclick = () => (this.#playing ? this.#setPlaying((this.#resume = false)) : this.#play());
+    this.$(".clear").onclick = () => this.#refill(true);
+    this.$("[name=detail]").onchange = () => this.#refill(false);
     onStrokes(this.$(".surface"), ([fromX, fromY], [x, y]) => {
       const [, , dy, dx] = this.#pointer ?? [0, 0, 0, 0];
       this.#pointer = [y, x, dy + y - fromY, dx + x - fromX];
@@ -29,6 +29,7 @@ export class Fluid extends Part {
 
   enter() {
     if (this.#resume) this.#play();
+    else if (!this.#filled) this.#refill(this.#cleared);
   }
 
   leave() {
@@ -40,9 +41,10 @@ export class Fluid extends Part {
     return this.#filled === python ? python.profile("fluid.frame", this.#settings()) : null;
   }
 
-  #restart() {
-    this.#filled = null;
-    this.#play();
+  // Paused water stays paused. Unless it was cleared, it shows a still picture.
+  #refill(cleared) {
+    [this.#filled, this.#cleared] = [null, cleared];
+    if (!this.#playing) this.run((python) => this.#animate(python));
   }
 
   #setPlaying(playing) {
@@ -59,24 +61,28 @@ export class Fluid extends Part {
 
   #play() {
     if (this.#playing) return;
-    this.#setPlaying(true);
+    this.#setPlaying((this.#resume = true));
     this.run((python) => this.#animate(python));
   }
 
   retry() {
-    this.#play();
+    this.#filled = null;
+    this.enter();
   }
 
   async #animate(python) {
     await this.prepare(python);
     const detail = this.$("[name=detail]");
-    if (!this.#detailChosen && isSoftware((await python.ready).renderer)) detail.selectedIndex = 0;
+    if (!this.#detail.value && isSoftware((await python.ready).renderer)) detail.selectedIndex = 0;
     let [frames, since] = [0, 0];
-    while (this.#playing) {
+    while (this.#playing || (this.visible && this.#filled !== python)) {
       if (this.#filled !== python) {
         this.#filled = python;
         this.say("Compiling shaders", true);
-        await python.call("fluid.reset", [Number(detail.value)]);
+        const inked = !this.#playing && !this.#cleared;
+        paint(this.$("canvas"), await python.call("fluid.reset", [Number(detail.value), inked]));
+        if (!this.#playing) this.$(".surface").classList.add("live");
+        continue;
       }
       const asked = performance.now();
       paint(this.$("canvas"), await python.call("fluid.frame", this.#settings()));

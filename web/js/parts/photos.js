@@ -1,10 +1,11 @@
 // The classifier: hands photos and camera frames to Python, and shows their labels.
 import { showBars } from "../bars.js";
 import { closeCamera, grabFrame, openCamera } from "../camera.js";
-import { nextFrame } from "../dom.js";
+import { nextFrame, paint } from "../dom.js";
 import { fetchBlob, isCached } from "../downloads.js";
 import { duration, megabytes, percent } from "../format.js";
 import { Part } from "../part.js";
+import { readPicture } from "../pictures.js";
 import { failure } from "../problems.js";
 
 const MODEL = {
@@ -16,10 +17,12 @@ const MODEL = {
 export class Photos extends Part {
   #samples = [...this.$(".samples").children];
   #video = this.$("video");
+  #photo = this.$(".photo");
   #lastChoice = 0; // of several choices in flight, only the last counts
   #shown = 0; // counts the choices that came into view
   #loaded = null; // the Python that has the model
   #chooseAgain = () => this.#chooseSample(this.#samples[0]);
+  #tryAgain = null;
 
   constructor() {
     super("photos", ["photos.py", "resnet.py"]);
@@ -35,6 +38,7 @@ export class Photos extends Part {
   }
 
   async enter() {
+    this.#showSamples();
     if ((await isCached(MODEL.paths)) && !this.#lastChoice) this.#chooseAgain();
   }
 
@@ -43,7 +47,7 @@ export class Photos extends Part {
   }
 
   retry() {
-    this.#chooseAgain();
+    this.#tryAgain();
   }
 
   settled() {
@@ -52,7 +56,7 @@ export class Photos extends Part {
   }
 
   async profile(python) {
-    return this.#loaded === python ? python.profile("photos.classify_frame", [await createImageBitmap(this.$(".photo"))]) : null;
+    return this.#loaded === python ? python.profile("photos.classify", [await createImageBitmap(this.#photo)]) : null;
   }
 
   #acceptDrops() {
@@ -68,44 +72,52 @@ export class Photos extends Part {
     document.addEventListener("paste", (event) => this.visible && this.#chooseFile(event.clipboardData.files[0]));
   }
 
+  // Each comes once, for its button and for the classifier. The first stands in the frame until a choice is made.
+  async #showSamples() {
+    const show = async (button, at) => {
+      const [thumbnail, file] = [button.firstElementChild, await fetchBlob(`samples/${button.value}`)];
+      thumbnail.src ||= URL.createObjectURL(file);
+      const picture = at === 0 && !this.#shown && (await readPicture(file));
+      if (picture && !this.#shown) paint(this.#photo, picture);
+    };
+    await Promise.all(this.#samples.map(show)).catch((error) => this.problem.show(error, () => this.#showSamples()));
+  }
+
   #chooseFile(file) {
-    if (file) this.#choose(file, file.name);
+    if (file) this.#choose(() => file, file.name);
   }
 
   #chooseSample(button) {
-    this.#choose(fetchBlob(`samples/${button.value}`), button.value, button);
+    this.#choose(() => fetchBlob(`samples/${button.value}`), button.value, button);
   }
 
-  async #choose(arriving, name, button = null) {
+  async #choose(fetchFile, name, button = null) {
     const choice = ++this.#lastChoice;
-    let file;
+    const again = () => this.#choose(fetchFile, name, button);
+    this.say("Reading the picture", true);
+    let file, picture;
     try {
-      file = await arriving;
-      (await createImageBitmap(file)).close();
+      picture = await readPicture((file = await fetchFile()));
     } catch (error) {
-      const advice = `“${name}” is not a picture that this browser can read. Try a JPEG, PNG or WebP file.`;
-      return this.problem.show(file ? failure("BadInput", advice) : error);
+      if (choice !== this.#lastChoice) return;
+      this.say("");
+      const advice = `“${name}” is not a picture that this browser can read. Try a JPEG, PNG, WebP or SVG file.`;
+      return file ? this.problem.show(failure("BadInput", advice)) : this.problem.show(error, again);
     }
     if (choice !== this.#lastChoice) return;
-    this.#chooseAgain = () => this.#choose(file, name, button);
+    this.#chooseAgain = this.#tryAgain = again;
     this.#endCamera();
-    this.#showPhoto(file);
+    paint(this.#photo, picture);
     const shown = this.#showChoice(name, button);
     this.run(async (python) => {
       await this.#load(python);
-      this.say("Running", true);
-      const result = await python.call("photos.classify_file", [file]);
-      const upright = file.type === "image/webp" && (await python.call("photos.upright", [file]));
       if (this.#shown !== shown) return;
-      if (upright) this.#showPhoto(upright);
+      this.say("Running", true);
+      const result = await python.call("photos.classify", [await createImageBitmap(this.#photo)]);
+      if (this.#shown !== shown) return;
       this.#showResult(result);
       this.say(`Best guess: ${result.labels[0][0].split(",")[0]}`);
     });
-  }
-
-  #showPhoto(file) {
-    URL.revokeObjectURL(this.$(".photo").src);
-    this.$(".photo").src = URL.createObjectURL(file);
   }
 
   #showChoice(name, button = null) {
@@ -138,6 +150,7 @@ export class Photos extends Part {
     Object.assign(this.#video, { srcObject: stream, hidden: false });
     this.$(".camera").ariaPressed = "true";
     this.#showChoice("Camera");
+    this.#tryAgain = () => this.#startCamera();
     stream.getVideoTracks()[0].onended = () => this.#endCamera();
     this.run((python) => this.#watch(python, stream));
   }
@@ -149,8 +162,11 @@ export class Photos extends Part {
       const frame = await grabFrame(this.#video);
       if (!frame) continue;
       this.say("Watching the camera");
-      const result = await python.call("photos.classify_frame", [frame]);
-      if (isOn()) this.#showResult(result);
+      const still = await createImageBitmap(frame);
+      const result = await python.call("photos.classify", [frame]);
+      if (!isOn()) break;
+      paint(this.#photo, still); // behind the video, until the camera is turned off
+      this.#showResult(result);
     }
     this.say("The camera is off");
   }
@@ -160,9 +176,7 @@ export class Photos extends Part {
     closeCamera(this.#video.srcObject);
     Object.assign(this.#video, { srcObject: null, hidden: true });
     this.$(".camera").ariaPressed = "false";
-    // The last photo is in view again, and the labels were not about it.
-    this.$(".caption").textContent = "";
-    this.$(".bars").replaceChildren();
+    this.$(".caption").textContent = this.$(".bars").children.length ? "The camera's last view" : "";
   }
 
   #showResult({ labels, seconds, draws, gpuBytes }) {

@@ -2,6 +2,8 @@
 import { showBars } from "../bars.js";
 import { isCached } from "../downloads.js";
 import { count, duration } from "../format.js";
+import { keepField } from "../kept.js";
+import { keepLists, linesOf } from "../lists.js";
 import { Part } from "../part.js";
 import { failure } from "../problems.js";
 
@@ -26,13 +28,16 @@ export class Sentences extends Part {
       this.#search();
     };
     this.$(".gate button").onclick = () => this.#search();
+    const question = keepField(this.#query, "question");
     for (const chip of this.$(".chips").children) {
       chip.onclick = () => {
-        this.#query.value = chip.textContent;
+        question.value = this.#query.value = chip.textContent;
         this.#search();
       };
     }
-    this.$("textarea").onchange = () => this.#loaded && this.#search();
+    const [area, onOpen] = [this.$("textarea"), () => this.#loaded && this.#search()];
+    area.onchange = onOpen;
+    keepLists({ area, menu: this.$("[name=list]"), forget: this.$(".forget"), onOpen });
   }
 
   async enter() {
@@ -50,8 +55,7 @@ export class Sentences extends Part {
 
   #input() {
     const query = this.#query.value.trim().toWellFormed();
-    const lines = this.$("textarea").value.toWellFormed().split("\n");
-    const sentences = [...new Set(lines.map((line) => line.trim()).filter(Boolean))];
+    const sentences = [...new Set(linesOf(this.$("textarea").value.toWellFormed()))];
     const refuse = (reason) => {
       throw failure("BadInput", reason);
     };
