@@ -114,7 +114,7 @@ def test_sixteen_inputs_of_rank_eight():
 
 
 @pytest.mark.parametrize("dtype", ["float32", "int32", "uint8", "bool"])
-def test_loops_that_the_driver_cuts_short_raise(dtype):
+def test_loops_that_the_driver_cuts_short_raise(dtype, driver):
     kind = {"f": "float", "i": "int", "u": "uint", "b": "bool"}[np.dtype(dtype).kind]
     count = pw.kernel(
         f"int n = 0; for (int k = 0; k < rounds(i); k++) n += one(k); return {kind}(n);",
@@ -128,7 +128,7 @@ def test_loops_that_the_driver_cuts_short_raise(dtype):
     for run in (tally, pw.compile(tally)):
         for longest in (16_000, 70_000, 60_000):
             rounds = np.int32([0, 1, 16_000, 3, 4, longest, 6])
-            if longest > 65_535 and "llvmpipe" in pw.info()["renderer"].lower():
+            if longest > 65_535 and driver in ("mesa", "firefox", "webkit"):
                 with pytest.raises(pw.ShaderError, match="^kernel: .*65,535 rounds"):
                     (run(rounds)[:2] == 0).numpy()
             else:

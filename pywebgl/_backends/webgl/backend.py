@@ -122,7 +122,7 @@ class WebGLBackend:
         custom_check.check(self.polled_device, kernel, inputs, params, dtype)
 
     def may_cut_short(self, kernel: CustomKernel) -> bool:
-        return custom_check.may_cut_short(self, self.device, kernel)
+        return custom_check.may_cut_short(self.device, kernel)
 
     async def decode_picture(self, file: Any) -> Any:
         return await pictures.decode(self.polled_device, file)
@@ -223,7 +223,7 @@ class _Executable:
             await asyncio.sleep(0)
         await self._backend.tuning.settle()
         plan = self._plan(inputs)
-        if all(program.linked for program in plan.programs):
+        if all(program.drawn for program in plan.programs):
             return
         await plan.device.link_async(plan.programs)
         self.run(inputs)  # drivers finish compiling a program at its first draw

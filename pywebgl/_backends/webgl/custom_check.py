@@ -4,35 +4,20 @@ It is compiled by itself, so that an error comes at the call and names the user'
 """
 
 import re
-import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._errors import ShaderError
-from ..._ir import Backend, CustomKernel, Graph, Instruction
-from ..._ir import primitives as ir
+from ..._ir import CustomKernel
 from ..._ir.custom import without_comments
-from ..._ir.dtypes import INT32
 from .device import Device
 from .kernels.custom import has_loops, set_apart, signature, value_type
 from .kernels.glsl import names, parameters
 
 _LOG_LINE = re.compile(r"^ERROR: \d+:(\d+): (.*)", re.MULTILINE)
 _MOST_ERRORS = 5
-
-_PROBE = CustomKernel(
-    "int x = 1; for (int k = 0; k < rounds; k++) x = x * x + k; return x;",
-    "",
-    (),
-    (),
-    ("rounds",),
-    "edge",
-    True,
-)
-_PROBE_ROUNDS = 2**17
-_limits_loops: weakref.WeakKeyDictionary[Device, bool] = weakref.WeakKeyDictionary()
 
 
 class _Trial(NamedTuple):
@@ -45,18 +30,8 @@ class _Trial(NamedTuple):
         return []
 
 
-def may_cut_short(backend: Backend, device: Device, kernel: CustomKernel) -> bool:
-    """Found with one long loop, since a browser may hide the driver's name."""
-    if not has_loops(kernel):
-        return False
-    if device not in _limits_loops:
-        steps = (
-            Instruction(ir.Constant(0), (), INT32, ()),
-            Instruction(ir.UserKernel(_PROBE, (2,), INT32), (2,), INT32, (0,)),
-        )
-        ((_, cut_short),) = backend.read(backend.run(Graph(steps, (1,)), [_PROBE_ROUNDS], []))
-        _limits_loops[device] = bool(cut_short)
-    return _limits_loops[device]
+def may_cut_short(device: Device, kernel: CustomKernel) -> bool:
+    return has_loops(kernel) and device.description["cuts_loops"]
 
 
 def check(

@@ -56,7 +56,7 @@ class Stream:
         shaders = {id(launch.shader): launch.shader for launch in launches}  # hashing one is slow
         programs = {key: device.program(shader) for key, shader in shaders.items()}
         self.programs = [programs[id(launch.shader)] for launch in launches]
-        self._linked = False
+        self._drawn = False
         self._extents: list[Extent] = []
         first = constants + len(inputs)
         slots = {value: slot for slot, value in enumerate(inputs, constants)}
@@ -103,9 +103,8 @@ class Stream:
     def run(self, constants: bytes, inputs: Sequence[Texture]) -> list[Texture]:
         """Queue the draws. An input that is drawn to is used up, but only once nothing else can fail."""
         device, pool, extents = self._device, self._device.pool, self._extents
-        if not self._linked:
+        if not self._drawn:
             device.link(self.programs)
-            self._linked = True
         names = pool.take(extents, self._bytes)
         table = self._header + constants + commands.words([texture.name for texture in inputs] + names)
         taken = {at: pool.take_over(inputs[at]) for at in self._overwritten}
@@ -116,6 +115,10 @@ class Stream:
         else:
             for launch, draws in zip(self._launches, self._draws, strict=True):
                 device.stopwatch(launch, table + b"".join(draws), len(draws))
+        if not self._drawn:
+            self._drawn = True
+            for program in self.programs:
+                program.drawn = True
         return results
 
 
