@@ -43,7 +43,7 @@ class Arguments:
         for x in self.objects:
             if not isinstance(x, Hashable):
                 raise TypeError(f"compile: a {type(x).__name__} argument is neither an array nor hashable")
-        self.signature = (self.structure, state.backend.name, *map(signature, self.leaves))
+        self.signature = (self.structure, state.backend, *map(signature, self.leaves))
 
 
 class Replay:
