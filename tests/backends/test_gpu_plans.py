@@ -64,6 +64,20 @@ def test_packed_products_fill_the_lanes(format):
     assert heavy > 40
 
 
+@pytest.mark.parametrize("device", GPUS)
+def test_cached_attention_fills_the_lanes(device):
+    for count, capacity in [(1, 2048), (1, 30_000), (16, 256), (64, 1024), (256, 4096)]:
+        cache = unknown(1, 3, capacity, 64)
+        y = F.cached_attention(unknown(1, 9, count, 64), cache, cache, unknown(dtype="int32"))
+        heavy = [
+            launch
+            for launch in launches_on(device, y)
+            if type(launch.shader.template).__name__ in ("Scores", "WeightedValues")
+        ]
+        assert len(heavy) == 2
+        assert all(min(draws_of(launch, DEVICES[device])) >= 8192 for launch in heavy)
+
+
 def resnet_arguments():
     import resnet
 
@@ -164,3 +178,21 @@ def test_sums_in_parts_are_right(work, everything_cut):
 def test_more_sums_in_parts_are_right(work, everything_cut):
     for seed, dtype in enumerate(["float32"] * 4 + ["float16", "float64"], 3):
         assert_right(work, seed, dtype)
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+def test_cached_attention_in_parts_is_right(everything_cut):
+    rng = np.random.default_rng(0)
+    query, keys, values = (rng.normal(0, 3, (2, heads, n, 10)) for heads, n in [(4, 3), (2, 70), (2, 70)])
+    mask = rng.standard_normal((2, 1, 3, 70))
+    mask[0, 0, 0], mask[0, 0, 1, :40], mask[1, 0, 2, 3] = -np.inf, -np.inf, np.nan
+    keys[:, :, 66:] = values[:, :, 66:] = np.nan  # never seen
+
+    def attention(device, starts, window):
+        arrays = [pw.asarray(x.astype(np.float32), device=device) for x in (query, keys, values, mask)]
+        position = pw.asarray(np.int32(starts), device=device)
+        return F.cached_attention(*arrays[:3], position, arrays[3], window=window).numpy()
+
+    for options in [([63, 5], None), ([0, 41], None), ([50, 62], 13)]:
+        np.testing.assert_allclose(attention("webgl", *options), attention("numpy", *options), atol=1e-4)

@@ -102,8 +102,8 @@ def decoding():
         weight = pw.nn.PackedWeight((64, 64), np.ones((64, 64), np.float32), format)
         yield from (F.linear(unknown(rows, 64), weight) for rows in (1, 9))
         yield F.embedding(unknown(3, dtype="int32"), weight)
-    keys = unknown(1, 2, 32, 8)
-    yield F.cached_attention(unknown(1, 4, 3, 8), keys, keys, unknown(dtype="int32"))
+    for keys in (unknown(1, 2, 32, 8), unknown(1, 2, 4096, 8)):
+        yield F.cached_attention(unknown(1, 4, 3, 8), keys, keys, unknown(dtype="int32"))
 
 
 def own_kernels():

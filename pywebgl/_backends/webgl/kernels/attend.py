@@ -2,8 +2,11 @@
 
 The first stores the scores. The second takes their softmax on the way, keeping a running maximum, and sums
 the values. Whatever lies beyond a query's keys is selected away, since it may be NaN.
+
+Where so few fragments would leave a GPU idle, each takes a share of the keys, and a third draw joins them.
 """
 
+import math
 import struct
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,12 +16,21 @@ import numpy as np
 from ...._ir import Shape
 from ...._ir.dtypes import FLOAT32
 from ...._ir.primitives import Attend
-from ..storage import Layout
+from ..storage import Layout, ceil_div
 from .access import Access, Value, address
+from .expression import Expression, ExpressionForm
 from .glsl import lines, literal
 from .launch import Launches
-from .map import packed
+from .map import packed, reshaped
+from .parts import Sum, cut_of, summed
 from .work import MOST_ROUNDS
+
+_LOWEST = literal(float(np.finfo(np.float32).min), FLOAT32)
+_QUOTIENT = "span.y == 0 ? vec4(NAN) : sum / max(divisor, 1.0)"
+_SHRINKING = """// The factor that takes powers relative to `peak` to those relative to a higher one.
+    float shrinking(float peak, float higher) {
+      return peak < higher - 87.0 ? 0.0 : peak < higher ? exp(peak - higher) : 1.0;
+    }"""
 
 
 def _span(position_tiled: bool) -> str:
@@ -32,13 +44,14 @@ def _span(position_tiled: bool) -> str:
 
 
 class Scores(NamedTuple):
-    """A fragment has one query and four keys."""
+    """A fragment has one query, four keys, and a part of the sum."""
 
     position_tiled: bool
     query_tiled: bool
     keys_tiled: bool
     bias_tiled: bool | None  # None if there is no bias
     ragged: bool  # the heads' size is no multiple of 4
+    tail: ExpressionForm
 
     def glsl(self) -> str:
         query = address("query", ["item", "head", "row", "0"], self.query_tiled)
@@ -53,29 +66,38 @@ class Scores(NamedTuple):
 
         return f"""{_span(self.position_tiled)}
 
-            void compute(int item, int head, int row, int key) {{
+            {self.tail.glsl()}
+
+            void compute(int part, int item, int head, int row, int key) {{
               ivec2 span = span_of(item, row);
               vec4 sum = vec4(0);
               if (key < span.y && key + 4 > span.x) {{
                 int group = head / heads_in_group;
                 ivec2 asking = query_locate({query});
                 {lines(f"ivec2 key{j} = keys_locate({keys[j]});" for j in range(4))}
-                for (int k = 0; 4 * k < depth; k++) {{
+                int first = (first_part + part) * part_length0;
+                int end = min((depth + 3) >> 2, first + part_length0);
+                for (int k = first; k < end; k++) {{
                   {lines(f"vec4 part{j} = {fetched('keys', f'key{j}')};" for j in range(4))}
                   sum += {fetched("query", "asking")} * mat4(part0, part1, part2, part3);
                 }}
                 sum *= intBitsToFloat(scale_bits);
-                {"" if self.bias_tiled is None else f"sum += bias_texel({bias});"}
+                {"" if self.bias_tiled is None else f"if (first == 0) sum += bias_texel({bias});"}
               }}
-              store0(sum);
+              tail_begin(part, item, head, row, key);
+              store0(tail(sum, 0));
             }}"""
 
 
 class WeightedValues(NamedTuple):
-    """A fragment has one query and four columns of the values."""
+    """A fragment has one query and four columns of the values.
+
+    In parts, it leaves its sums undivided, and one texel more in each row has the peak and the divisor.
+    """
 
     position_tiled: bool
     values_tiled: bool
+    in_parts: bool
 
     def glsl(self) -> str:
         scores = address("scores", ["item", "head", "row", "0"], False)
@@ -86,18 +108,26 @@ class WeightedValues(NamedTuple):
         fetches = [
             f"vec4 value{j} = select(bvec4(seen[{j}]), values_texel({values[j]}), vec4(0));" for j in range(4)
         ]
+        share = """int share = (span.y - span.x + 4 * parts - 1) / (4 * parts) * 4;
+            span.x += part * share;
+            span.y = min(span.y, span.x + share);
+            span.x = min(span.x, span.y);"""
+        result = "column < peak_column ? sum : vec4(peak, divisor, 0, 0)" if self.in_parts else _QUOTIENT
         return f"""{_span(self.position_tiled)}
 
-            void compute(int item, int head, int row, int column) {{
+            {_SHRINKING}
+
+            void compute({"int part, " * self.in_parts}int item, int head, int row, int column) {{
               ivec2 span = span_of(item, row);
+              {share if self.in_parts else ""}
               int group = head / heads_in_group, first = scores_locate({scores}).x;
-              float lowest = {literal(float(np.finfo(np.float32).min), FLOAT32)}, peak = lowest;
+              float lowest = {_LOWEST}, peak = lowest;
               vec4 total = vec4(0), sum = vec4(0);
               for (int key = span.x & ~3; key < span.y; key += 4) {{
                 bvec4 seen = lessThan(uvec4(key + LANES - span.x), uvec4(span.y - span.x));
                 vec4 score = select(seen, scores_fetch(first + (key >> 2), 0), vec4(lowest));
                 float higher = max(peak, max(max(score.x, score.y), max(score.z, score.w)));
-                float shrink = peak < higher - 87.0 ? 0.0 : peak < higher ? exp(peak - higher) : 1.0;
+                float shrink = shrinking(peak, higher);
                 vec4 below = score - higher;
                 bvec4 counts = both(seen, greaterThan(below, vec4(-87)));
                 vec4 power = keep_nan(below, select(counts, exp(max(below, -87.0)), vec4(0)));
@@ -106,7 +136,37 @@ class WeightedValues(NamedTuple):
                 total = total * shrink + power;
                 peak = higher;
               }}
-              store0(span.y == 0 ? vec4(NAN) : sum / max(total.x + total.y + total.z + total.w, 1.0));
+              float divisor = total.x + total.y + total.z + total.w;
+              store0({result});
+            }}"""
+
+
+class JoinedValues(NamedTuple):
+    """From the parts of `WeightedValues`."""
+
+    position_tiled: bool
+
+    def glsl(self) -> str:
+        def texel(column: str) -> str:
+            return f"sums_texel({address('sums', ['part', 'item', 'head', 'row', column], False)})"
+
+        return f"""{_span(self.position_tiled)}
+
+            {_SHRINKING}
+
+            void compute(int item, int head, int row, int column) {{
+              ivec2 span = span_of(item, row);
+              float peak = {_LOWEST}, divisor = 0.0;
+              vec4 sum = vec4(0);
+              for (int part = 0; part < parts; part++) {{
+                vec2 own = {texel("peak_column")}.xy;
+                float higher = max(peak, own.x);
+                float shrink = shrinking(peak, higher), weight = shrinking(own.x, higher);
+                sum = sum * shrink + {texel("column")} * weight;
+                divisor = divisor * shrink + own.y * weight;
+                peak = higher;
+              }}
+              store0({_QUOTIENT});
             }}"""
 
 
@@ -127,21 +187,59 @@ def attend(launches: Launches, op: Attend, inputs: Sequence[Access], shape: Shap
     uniforms = shared | {"depth": depth, "scale_bits": struct.unpack("<i", struct.pack("<f", op.scale))[0]}
     for name, access in read.items():
         uniforms |= access.uniforms(name)
-    scores = launches.emit(
-        Scores(position.tiled, query.tiled, keys.tiled, bias[0].tiled if bias else None, depth % 4 > 0),
-        Layout.packed((batch, heads, count, capacity)),
-        FLOAT32,
-        {"position": position.stored} | {name: access.stored for name, access in read.items()},
-        uniforms,
-        cost=24 * depth,
-        sampled=None,
-    )
+    square, steps = (batch, heads, count, capacity), ceil_div(depth, 4)
+    work = Sum(Layout.packed(square).positions, (steps,), 24 * depth, math.prod(square) * depth, steps)
+    cut = cut_of(launches.traits, work)
+
+    def launch(first_part: int, tail: Expression) -> Value:
+        after, bias_tiled = tail.bind("tail", 5, 4), bias[0].tiled if bias else None
+        return launches.emit(
+            Scores(position.tiled, query.tiled, keys.tiled, bias_tiled, depth % 4 > 0, after.form),
+            Layout.packed((cut.abreast, *square)),
+            FLOAT32,
+            {"position": position.stored} | {name: access.stored for name, access in read.items()},
+            uniforms | cut.uniforms(first_part),
+            after,
+            cost=cut.cost,
+            sampled=None,
+        )
+
+    bare = Expression.core(FLOAT32)
+    stored = launch(0, bare) if cut.is_whole else summed(launches, cut, launch, 0, FLOAT32, bare)
+    scores = packed(launches, reshaped(launches, Access.whole(stored), square), -1)
+    return _weighted(launches, scores, values, position, shared, shape, query.dtype)
+
+
+def _weighted(
+    launches: Launches,
+    scores: Access,
+    values: Access,
+    position: Access,
+    shared: dict[str, int],
+    shape: Shape,
+    dtype: np.dtype,
+) -> Value:
+    layout = Layout(shape, (0, 2, 1, 3))  # so that the heads can be joined with no copy
+    capacity, steps = scores.shape[-1], ceil_div(scores.shape[-1], 4)
+    work = Sum(layout.positions, (steps,), 48 * capacity, math.prod(shape) * capacity, steps)
+    # Most of a cache is often unused, so on a few cores the third draw would rarely pay.
+    cut = cut_of(launches.traits, work, split=int(not launches.traits.has_few_lanes))
+    template = WeightedValues(position.tiled, values.tiled, not cut.is_whole)
+    inputs = {"position": position.stored, "scores": scores.stored, "values": values.stored}
+    uniforms = shared | scores.uniforms("scores") | values.uniforms("values")
+    if cut.is_whole:
+        return launches.emit(template, layout, dtype, inputs, uniforms, cost=cut.cost, sampled=None)
+    # Parts with different peaks cannot be added in a chain. All abreast, they are smaller than the scores.
+    parts, width = cut.counts[0], 4 * ceil_div(shape[-1], 4)
+    sharing = {"parts": parts, "peak_column": width}
+    stacked = Layout.packed((parts, *shape[:-1], width + 4))
+    sums = launches.emit(template, stacked, FLOAT32, inputs, uniforms | sharing, cost=cut.cost, sampled=None)
     return launches.emit(
-        WeightedValues(position.tiled, values.tiled),
-        Layout(shape, (0, 2, 1, 3)),  # so that the heads can be joined with no copy
-        query.dtype,
-        {"position": position.stored, "scores": scores, "values": values.stored},
-        shared | Access.whole(scores).uniforms("scores") | values.uniforms("values"),
-        cost=48 * capacity,
+        JoinedValues(position.tiled),
+        layout,
+        dtype,
+        {"position": position.stored, "sums": sums},
+        shared | sharing | Access.whole(sums).uniforms("sums"),
+        cost=48 * parts,
         sampled=None,
     )
