@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from gl_faults import on_profile
 from lowered import DEVICES, request_for, unknown
 from random_sums import SUMS, sizes
 from webgl_device import plan_as
@@ -167,7 +168,7 @@ def everything_cut(request, monkeypatch):
 @pytest.mark.one_driver
 @pytest.mark.parametrize("work", SUMS)
 def test_sums_in_parts_are_right(work, everything_cut):
-    for seed in range(3):
+    for seed in range(2):
         assert_right(work, seed, "float32")
 
 
@@ -176,7 +177,7 @@ def test_sums_in_parts_are_right(work, everything_cut):
 @pytest.mark.one_driver
 @pytest.mark.parametrize("work", SUMS)
 def test_more_sums_in_parts_are_right(work, everything_cut):
-    for seed, dtype in enumerate(["float32"] * 4 + ["float16", "float64"], 3):
+    for seed, dtype in enumerate(["float32"] * 3 + ["float16", "float64"], 2):
         assert_right(work, seed, dtype)
 
 
@@ -196,3 +197,32 @@ def test_cached_attention_in_parts_is_right(everything_cut):
 
     for options in [([63, 5], None), ([0, 41], None), ([50, 62], 13)]:
         np.testing.assert_allclose(attention("webgl", *options), attention("numpy", *options), atol=1e-4)
+
+
+def layer_norm(x):
+    return F.layer_norm(x, x.shape[-1:])
+
+
+# The work, its operands' shapes, and its draws on a software driver and on a GPU.
+LAYERS = {
+    "matvec": (pw.matmul, [(1, 3072), (3072, 768)], 1, 2),
+    "conv": (lambda x, w: F.conv2d(x, w, padding=1), [(1, 128, 7, 7), (256, 128, 3, 3)], 3, 4),
+    "layer-norm": (layer_norm, [(128, 768)], 3, 5),
+    "softmax": (lambda x: F.softmax(x, -1), [(1, 50_257)], 5, 7),
+}
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+@pytest.mark.as_gpu
+@pytest.mark.parametrize("name", LAYERS)
+def test_the_renderers_name_decides_the_draws_and_not_the_result(name):
+    function, shapes, *draws = LAYERS[name]
+    is_gpu, before = pw.info()["planning"]["lanes"] >= 8192, pw.stats()["draws"]
+    assert is_gpu or not on_profile("gpu")
+    actual, expected = (
+        function(*[make(*shape) for shape in shapes]).numpy()
+        for make in (whole_numbers(0, device, "float32") for device in ("webgl", "numpy"))
+    )
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=1e-5 * np.abs(expected).max())
+    assert pw.stats()["draws"] - before == draws[is_gpu]

@@ -80,6 +80,7 @@ def pytest_configure(config):
     config.pluginmanager.register(DrivenPages())  # late, so that it replaces pytest-playwright's fixture
     option = config.option
     ADDED_PROFILES["one-target"] = lambda case: case.get_closest_marker("one_target")
+    ADDED_PROFILES["gpu"] = lambda case: case.get_closest_marker("as_gpu")
     if not option.driver:
         ADDED_PROFILES["metal"] = lambda case: f"{case.path.name}::{case.name}".startswith(METAL_SAMPLE)
     if option.quick and config.args_source != pytest.Config.ArgsSource.ARGS:
@@ -117,7 +118,9 @@ def left_out(item):
     added_run = place.profile != option.profile
     if place.driver in item.config.stash[SAMPLED]:
         return added_run or not item.nodeid.startswith(STOCK_SAMPLE)
-    only_driver = {"one-target": last_driver, "metal": drivers[0]}.get(place.profile, place.driver)
+    only_driver = {"one-target": last_driver, "gpu": last_driver, "metal": drivers[0]}.get(
+        place.profile, place.driver
+    )
     return added_run and (option.quick or place.driver != only_driver)
 
 

@@ -9,7 +9,7 @@ from _pytest.python import CallSpec
 
 from .page import common
 
-PROFILES = ("native", "small", "one-target", "metal")
+PROFILES = ("native", "small", "one-target", "metal", "gpu")
 
 
 class Place(NamedTuple):

@@ -100,6 +100,7 @@ async def test_random_graphs(host):
 @pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.small_device
+@pytest.mark.as_gpu
 @pytest.mark.page_timeout(300)
 async def test_more_random_graphs(host):
     await fuzz(host, members(range(13, 18), 4))

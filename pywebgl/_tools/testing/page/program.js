@@ -1,6 +1,7 @@
 // Sets up the device profile and a pytest session, which then runs each test that the host names.
 import { beside, bootPython, callHost } from "./link.js";
 import { actAsMetal } from "./metal.js";
+import { actAsGpu } from "./named_gpu.js";
 import { actAsSmallDevice } from "./small_device.js";
 
 let session;
@@ -9,6 +10,7 @@ export async function start(modules) {
   const profile = new URLSearchParams(location.search).get("profile");
   if (profile === "small" || profile === "one-target") actAsSmallDevice({ oneTarget: profile === "one-target" });
   if (profile === "metal") actAsMetal();
+  if (profile === "gpu") actAsGpu();
   const pyodide = await bootPython();
   globalThis.requestOfHost = (bytes) => callHost(["request"], bytes.toJs());
   pyodide.FS.mkdirTree("/harness/pytest_page");
