@@ -79,6 +79,17 @@ def test_cached_attention_fills_the_lanes(device):
         assert all(min(draws_of(launch, DEVICES[device])) >= 8192 for launch in heavy)
 
 
+@pytest.mark.parametrize("device", GPUS)
+def test_attention_and_tall_products_fill_the_lanes(device):
+    rng, heavy = np.random.default_rng(0), 0
+    for _ in range(40):
+        (heads, depth), (queries, keys) = sizes(rng, 2, 64), sizes(rng, 2, 4096)
+        query, key = unknown(1, heads, queries, depth), unknown(1, heads, keys, depth)
+        heavy += bool(assert_suits(device, F.scaled_dot_product_attention(query, key, key)))
+        heavy += bool(assert_suits(device, unknown(queries * keys, depth) @ unknown(depth)))
+    assert heavy >= 10
+
+
 def resnet_arguments():
     import resnet
 
@@ -170,6 +181,23 @@ def everything_cut(request, monkeypatch):
 def test_sums_in_parts_are_right(work, everything_cut):
     for seed in range(2):
         assert_right(work, seed, "float32")
+
+
+@pytest.mark.browser
+@pytest.mark.one_driver
+@pytest.mark.parametrize(("format", "rows"), [("q4", 1), ("q8", 11)])
+def test_packed_products_in_parts_are_right(format, rows, everything_cut):
+    rng = np.random.default_rng(0)
+    x, matrix = rng.standard_normal((rows, 416), np.float32), rng.standard_normal((90, 416), np.float32)
+    results = []
+    try:
+        for backend in ("numpy", "webgl"):
+            pw.set_backend(backend)
+            weight = pw.nn.PackedWeight(matrix.shape, matrix, format)
+            results.append((F.linear(pw.asarray(x), weight) + 1).numpy())
+    finally:
+        pw.set_backend("webgl")
+    np.testing.assert_allclose(results[1], results[0], atol=2e-4)
 
 
 @pytest.mark.slow

@@ -95,6 +95,14 @@ def summed(
 
 
 @formula
+def starves(traits: Traits, fragments: int, cost: int, multiply_adds: int) -> bool:
+    """Whether a launch whose sum cannot be cut would have heavy draws that leave lanes idle."""
+    if fragments * cost > traits.safe_cost and _ROOM * traits.lanes * cost > traits.safe_cost:
+        return True
+    return fragments < traits.lanes and multiply_adds > _HEAVY
+
+
+@formula
 def _is_idle(traits: Traits, fragments: int, cost: int, multiply_adds: int) -> bool:
     return fragments < traits.lanes and (multiply_adds > _HEAVY or cost > 2 * traits.draw_cost)
 

@@ -18,9 +18,9 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, literal, names, parameters
 from .launch import Launches
 from .map import packed, reshaped
+from .parts import starves
 
 _MOST_KEYS = 2**14  # the sums carry no rounding error along
-_SMALL_WORK = 10**6  # in multiply-adds: too little to need every lane
 # Every fourth column repeats the exponentials. A GPU has hardware for those, and a software driver has not.
 _MOST_COLUMNS_IN_SOFTWARE = 64
 
@@ -83,9 +83,14 @@ def rows_in_a_fragment(traits: Traits, shape: Shape, keys: int) -> int:
     if keys > _MOST_KEYS or (traits.has_few_lanes and columns > _MOST_COLUMNS_IN_SOFTWARE):
         return 0
     rows, across = 1 if queries == 1 else traits.tile, math.prod(batch) * ceil_div(columns, 4)
-    while rows and across * ceil_div(queries, rows) < traits.lanes and math.prod(shape) * keys > _SMALL_WORK:
+    multiply_adds = math.prod(shape) * keys
+    while rows and starves(traits, across * ceil_div(queries, rows), _cost(keys, rows), multiply_adds):
         rows //= 2
     return rows
+
+
+def _cost(keys: int, rows: int) -> int:
+    return keys * (20 * rows + 16)
 
 
 def softmax_matmul(
@@ -112,7 +117,7 @@ def softmax_matmul(
         {"scores": scores.stored, "values": values.stored},
         scores.uniforms("scores") | values.uniforms("values") | {"keys": keys},
         after,
-        cost=keys * (20 * rows + 16),
+        cost=_cost(keys, rows),
         multiply_adds=math.prod(shape) * keys,
         sampled=None,
     )
