@@ -13,6 +13,8 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters, scalar_type
 from .launch import Launches
 
+_AXES_OF_A_COPY = 4  # enough for the weights of any convolution without groups
+
 
 class Map(NamedTuple):
     body: ExpressionForm
@@ -48,8 +50,21 @@ def copied(launches: Launches, access: Access, layout: Layout) -> Access:
     """The view in `layout`, which has its shape. A plan makes each copy once."""
     key = (access, layout)
     if key not in launches.copies:
-        launches.copies[key] = map_into(launches, Expression.load(access), layout)
+        launches.copies[key] = value = map_into(launches, *_in_few_axes(access, layout))
+        value.layout = layout
     return Access.whole(launches.copies[key])
+
+
+def _in_few_axes(access: Access, layout: Layout) -> tuple[Expression, Layout]:
+    """The same copy with its axes in order and merged, so that copies of many kinds are one program."""
+    if layout.tile is not None or len(layout.shape) < _AXES_OF_A_COPY:
+        return Expression.load(access), layout
+    access = access.transpose(layout.order)
+    *outer, lanes = access.shape
+    runs = merge_axes(tuple(outer), [access], [None] * len(outer))
+    shape = (*[math.prod([outer[axis] for axis in run]) for run in runs], lanes)
+    shape = (1,) * (_AXES_OF_A_COPY - len(shape)) + shape
+    return Expression.load(access.split(shape)), Layout.packed(shape)
 
 
 def packed(launches: Launches, access: Access, lane: int) -> Access:

@@ -1,9 +1,11 @@
-"""Pooling in any number of dimensions. A fragment folds one window of four channels.
+"""Pooling in any number of dimensions. A fragment folds windows of four channels, one for each target.
 
+A tile of windows lies as a convolution's does, so the layers after a pool share programs with the others.
 A window too large for that is pooled one axis at a time, or else in parts that a reduction combines.
 """
 
 import math
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -52,11 +54,13 @@ class Pool(NamedTuple):
     overhangs: bool  # some window reaches outside the input
     in_parts: bool  # the output has one more axis, which counts runs of the window's taps
     x_tiled: bool
+    columns: int
     tail: ExpressionForm
 
     def glsl(self) -> str:
         axes = range(self.tail.rank - 2 - self.in_parts)
         coordinates = ["n", "channel", *names("o", len(axes)), *["part"] * self.in_parts]
+        tile = range(self.columns)
         if self.in_parts:
             taps = f"""int first = part * {_TAPS_IN_A_PART};
                 for (int tap = 0; tap < min({_TAPS_IN_A_PART}, taps - first); tap++) {{
@@ -66,7 +70,8 @@ class Pool(NamedTuple):
                 }}"""
         elif self.unrolled is None:
             loops = [f"for (int k{axis} = 0; k{axis} < size{axis}; k{axis}++) {{" for axis in axes]
-            taps = lines([*loops, self._tap(names("k", len(axes))), *["}"] * len(axes)])
+            tap = self._tap(names("k", len(axes))) if self.columns == 1 else self._tap_of_a_tile(len(axes))
+            taps = lines([*loops, tap, *["}"] * len(axes)])
         else:
             taps = lines(f"{{\n{self._tap(tap)}\n}}" for tap in np.ndindex(*self.unrolled))
         start, _, result = self._folding()
@@ -76,10 +81,10 @@ class Pool(NamedTuple):
             void compute({parameters(coordinates)}) {{
               {lines(f"int start{axis} = o{axis} * stride{axis} - padding{axis};" for axis in axes)}
               ivec2 corner = ivec2({corner});
-              {start}
+              {lines(_of_column(start, t) for t in tile)}
               {taps}
               tail_begin({", ".join(coordinates)});
-              store0(tail({result}, 0));
+              {lines(f"store{t}(tail({_of_column(result, t)}, {t}));" for t in tile)}
             }}"""
 
     def _tap(self, tap: Sequence[object]) -> str:
@@ -97,6 +102,23 @@ class Pool(NamedTuple):
             {vector_type(self.dtype)} x = x_texel({at});
             {self._folding()[1].replace("@index", index)}
             {"}" if self.overhangs else ""}"""
+
+    def _tap_of_a_tile(self, rank: int) -> str:
+        """With no branch, since in a loop each doubles SwiftShader's time to compile."""
+        numbers, last = arithmetic(self.dtype), rank - 1
+        steps = [f"ivec2(x_element{2 + d}, {f'x_tile{2 + d}' if self.x_tiled else 0})" for d in range(rank)]
+        inside = " * ".join(["1", *(f"int(within(start{d} + d{d}, extent{d}))" for d in range(last))])
+        statements = [f"int d{axis} = k{axis} * dilation{axis};" for axis in range(rank)]
+        statements.append(f"ivec2 at = corner + {' + '.join(f'd{d} * {steps[d]}' for d in range(rank))};")
+        statements.append(f"int extent = extent{last} * {inside}, column = start{last} + d{last};")
+        statements.append(f"{numbers.vector} x;")
+        for t in range(self.columns):
+            value = "x_texel(at.x, at.y)"
+            if self.overhangs:
+                value = f"select(bvec4(within(column, extent)), {value}, {numbers.identity(self.kind)})"
+            statements += [f"x = {value};", _of_column(self._folding()[1], t)]
+            statements.append(f"at += stride{last} * {steps[last]}; column += stride{last};")
+        return lines(statements)
 
     def _folding(self) -> tuple[str, str, str]:
         """The GLSL that starts a window, takes in one `x`, and names the result."""
@@ -127,6 +149,10 @@ class Pool(NamedTuple):
         return start, f"total = {numbers.combined(kind, 'total', 'x')};", "total"
 
 
+def _of_column(folding: str, column: int) -> str:
+    return re.sub(r"\b(total|largest)\b", rf"\g<1>{column}", folding) if column else folding
+
+
 def _folding_work(kind: str, dtype: np.dtype) -> tuple[int, int]:
     """Adding is the most work, and so stands for a search for the maximum's position."""
     return arithmetic(dtype).combining_work("sum" if kind == "argmax" else kind)
@@ -148,19 +174,25 @@ def _launch(
     launches: Launches, kind: str, x: Access, window: Window, shape: Shape, tail: Expression
 ) -> Value:
     x, taps, in_parts = packed(launches, x, 1), math.prod(window.size), len(shape) > len(x.shape)
-    after = tail.viewed(lambda access: reshaped(launches, access, shape)).bind("tail", len(shape), 1)
+    is_long = arithmetic(x.dtype).is_long
+    is_plain = not (kind == "argmax" or in_parts or is_long or tail.dtype.itemsize == 8)
+    columns = launches.tile_width(shape[-1]) if is_plain and x.tiled and taps <= _MOST_UNROLLED else 1
+    if math.prod(shape) < 4 * columns * launches.traits.lanes:
+        columns = 1
+    layout = Layout.packed(shape, 1, len(shape) - 1, columns)
+    tail = tail.viewed(lambda access: reshaped(launches, access, shape))
+    after = tail.bind("tail", len(shape), 1, layout.tile)
     overhangs = any(
         padding > 0 or (count - 1) * stride + (size - 1) * dilation - padding >= extent
         for size, stride, padding, dilation, _, count, extent in zip(
             *window, shape[2 : len(x.shape)], x.shape[2:], strict=True
         )
     )
-    unrolled = window.size if taps <= _MOST_UNROLLED and not arithmetic(x.dtype).is_long else None
-    template = Pool(kind, x.dtype, unrolled, overhangs, in_parts, x.tiled, after.form)
+    unrolled = window.size if taps <= _MOST_UNROLLED and columns == 1 and not is_long else None
+    template = Pool(kind, x.dtype, unrolled, overhangs, in_parts, x.tiled, columns, after.form)
     uniforms = x.uniforms("x") | window_uniforms(window, x.shape[2:]) | {"taps": taps}
     folding = _folding_work(kind, x.dtype)[0]
-    cost = (64 + folding) * _TAPS_IN_A_PART if in_parts else (32 + folding) * taps
-    layout = Layout.packed(shape, 1)
+    cost = (64 + folding) * _TAPS_IN_A_PART if in_parts else (32 + folding) * taps * columns
     return launches.emit(
         template, layout, tail.dtype, {"x": x.stored}, uniforms, after, cost=cost, sampled=None
     )
