@@ -43,11 +43,14 @@ def standardized(x: Array, axes: Axes, eps: float) -> Standardized:
 def by_statistics(
     x: Array, mean: Array, variance: Array, weight: Array | None, bias: Array | None, eps: float
 ) -> Array:
-    """The scale and shift do not depend on `x`, so `compile` computes them once."""
-    scale = 1 / pw.sqrt(variance + eps)
+    """The scale and shift do not depend on `x`, so `compile` computes them once. They take one draw."""
+    both = core.broadcast(variance, (2, *variance.shape))
+    scale = 1 / pw.sqrt(both + eps)
     scale = scale if weight is None else scale * weight
-    shift = -mean * scale
-    return x * scale + (shift if bias is None else shift + bias)
+    is_shift = core.iota(both.shape, 0, both) > 0
+    both = scale * pw.where(is_shift, -core.broadcast(mean, both.shape), 1)
+    both = both if bias is None else both + pw.where(is_shift, bias, 0)
+    return x * both[0] + both[1]
 
 
 def inverse_rms(x: Array, axes: Axes, eps: float) -> Array:

@@ -140,6 +140,15 @@ class ExpressionForm(NamedTuple):
     rank: int
     lane: int
     walk: int | None
+    optional: tuple[int, ...] = ()  # steps that a bit of the uniform `skipped` replaces with `passed_on`
+
+    def passed_on(self, at: int) -> int | None:
+        """The first operand of a step that follows from the core, if it has the step's type."""
+        follows: list[bool] = []
+        for step in self.steps[:at]:
+            follows.append(step.op == "core" or any(follows[operand] for operand in step.operands))
+        step = self.steps[at]
+        return next((x for x in step.operands if follows[x] and self.steps[x].dtype == step.dtype), None)
 
     def glsl(self) -> str:
         name, coordinates = self.name, names("i", self.rank)
@@ -163,6 +172,8 @@ class ExpressionForm(NamedTuple):
                     shared.append(f"{vector} {a}_held;")
                     begin.append(f"{a}_held = {self._fetched(a, form, f'{a}_start', step.dtype)};")
                     value = f"{a}_held"
+            if index in self.optional:
+                value = f"select(bvec4({name}_skipped & {1 << index}), v{self.passed_on(index)}, {value})"
             body.append(f"{vector} v{index} = {value};")
         return f"""{lines(functions.values())}
             {lines(shared)}

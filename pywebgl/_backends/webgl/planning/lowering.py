@@ -58,7 +58,13 @@ def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> 
         elif value is not None and position < request.flat:
             outputs[position] = flattened(launches, Access.whole(value)).stored
     precious = {*outputs, *[value for slot, value in enumerate(inputs) if slot not in request.spent]}
-    return Lowered(_needed(_in_place(launches, precious), outputs), inputs, outputs, launches.choices)
+    needed = _needed(_in_place(launches, precious), outputs)
+    # Plain calls cut their work anywhere, and would meet each tail both with its companions and without.
+    if request.fixed is not None and sum([launch.multiply_adds > 0 for launch in needed]) > 1:
+        from .sharing import with_programs_shared
+
+        needed = with_programs_shared(needed)
+    return Lowered(needed, inputs, outputs, launches.choices)
 
 
 def _in_place(launches: Launches, precious: set[Value | None]) -> list[Launch]:
