@@ -59,8 +59,10 @@ class Player:
     def check(self, targets: int) -> str:
         return ""
 
-    def cutsLoops(self) -> bool:
-        return "llvmpipe" in self._gl.renderer
+    def findings(self) -> str:
+        """Nothing is probed, since every result is checked."""
+        allowed = dict.fromkeys(("linear", "paired", "relayed"), True)
+        return json.dumps({"cuts_loops": "llvmpipe" in self._gl.renderer, **allowed})
 
     def failure(self) -> str:
         return ""
@@ -175,11 +177,10 @@ class Player:
         for command in words:
             match command:
                 case commands._DRAW:
-                    self._prepare_draw(words, table)
-                    self._gl.DrawArrays(GL.TRIANGLES, 0, 3)
+                    self._draw_triangle(*self._prepare_draw(words, table))
                 case commands._POINTS:
                     count, lane, _ = islice(words, 3)
-                    self._prepare_draw(words, table)
+                    self._gl.Viewport(*self._prepare_draw(words, table))
                     self._gl.ColorMask(*[lane < 0 or lane == each for each in range(4)])
                     self._gl.DrawArrays(GL.POINTS, 0, count)
                     self._gl.ColorMask(True, True, True, True)
@@ -237,12 +238,24 @@ class Player:
             for target in range(texture.extent.targets):
                 self._gl.ClearBufferuiv(GL.COLOR, target, ones)
 
-    def _prepare_draw(self, words: Iterator[int], table: Sequence[int]) -> None:
+    def _draw_triangle(self, x: int, y: int, width: int, height: int) -> None:
+        gl, most = self._gl, self._gl.limits["texture_side"]
+        if "llvmpipe" in gl.renderer:
+            margin = min(width, (most - width) // 2)
+            gl.Viewport(x - margin, y, width + 2 * margin, min(3 * height, most))
+            gl.Scissor(x, y, width, height)
+            gl.Enable(GL.SCISSOR_TEST)
+        else:
+            gl.Viewport(x, y, width, height)
+        gl.DrawArrays(GL.TRIANGLES, 0, 3)
+        gl.Disable(GL.SCISSOR_TEST)
+
+    def _prepare_draw(self, words: Iterator[int], table: Sequence[int]) -> tuple[int, int, int, int]:
+        """Returns the area to draw."""
         name, slot, page, x, y, width, height, _, *counts = islice(words, 11)
         samplers, scalars, values = (list(islice(words, count)) for count in counts)
         gl, program = self._gl, self._programs[name]
         self._bind(self._textures[table[slot]], page)
-        gl.Viewport(x, y, width, height)
         gl.UseProgram(program.handle)
         for unit, sampler in enumerate(samplers):
             gl.ActiveTexture(GL.TEXTURE0 + unit)
@@ -250,3 +263,4 @@ class Player:
         for place, scalar in zip(scalars[::2], scalars[1::2], strict=True):
             values[place] = table[scalar]
         gl.Uniform4iv(program.uniforms, len(values) // 4, commands.words(values))
+        return x, y, width, height

@@ -21,7 +21,12 @@ class Traits(NamedTuple):
     safe_cost: int = 2**29
     sampled: bool = False  # heavy kernels start by reading through texture() and float addresses
     may_sample: bool = True
+    # Three things that WebGL does not promise, and so that hold only if the start-up check found them.
+    linear: bool = False  # texture() rounds no coordinate, so one need not be at a texel's centre
+    paired: bool = False  # each row of a quad has its own derivative, so neighbours can share fetches
     relayed: bool = False  # uniforms come by way of the vertex shader
+    unroll: int = 1  # the steps in a round of the loop, for a product with large weights
+    square: int = 0  # the side of the squares in which a draw is shared among cores, if that is how
 
     @property
     def has_few_lanes(self) -> bool:
@@ -41,7 +46,8 @@ _FAMILIES: dict[str, dict[str, Any]] = {
         "safe_cost": 2**29,
         "sampled": True,
     },
-    "swiftshader": {"relayed": True},
+    "swiftshader": {"relayed": True, "linear": True, "unroll": 4},
+    "llvmpipe": {"relayed": True, "linear": True, "paired": True, "square": 64},
     # Direct3D cannot sample integer textures, so ANGLE imitates texture() with much code.
     "direct3d|d3d11|basic render": {"sampled": False, "may_sample": False},
 }

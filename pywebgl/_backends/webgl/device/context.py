@@ -23,7 +23,7 @@ from .textures import Pool, Texture
 _MOST_PROGRAMS = 512  # besides those that live plans hold
 _MOST_READ_BYTES = 2**31 - 32  # of a NumPy array in WebAssembly
 _MOST_QUEUED_BYTES = 2**16
-_CHECKED_HELPERS = "select is_nan greatest add_exactly with_error"
+_CHECKED_HELPERS = "select is_nan greatest add_exactly with_error from_left from_right"
 _TARGET_COUNTS = (8, 4, 2, 1)
 _MOST_SIDE = 8192
 _serials = itertools.count()
@@ -62,9 +62,11 @@ class Device:
         self.description = json.loads(self.player.describe())
         limits = self.description["limits"]
         limits["targets"] = self._proven_targets(limits["targets"] or 1)
-        self.description["cuts_loops"] = self.player.cutsLoops()
+        found = json.loads(self.player.findings())
+        self.description["cuts_loops"] = found.pop("cuts_loops")
         side = min(_MOST_SIDE, 1 << limits["texture_side"].bit_length() - 1)
-        self.traits = traits_of(self.description["renderer"], side, limits["layers"], limits["targets"])
+        traits = traits_of(self.description["renderer"], side, limits["layers"], limits["targets"])
+        self.traits = traits._replace(**{name: False for name, allowed in found.items() if not allowed})
         self.serial = next(_serials)  # changes with each fault, since what was derived may be gone
         self.counters = counters
         self._last_fault = ""

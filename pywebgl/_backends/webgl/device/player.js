@@ -17,9 +17,10 @@
   const timer = gl.getExtension("EXT_disjoint_timer_query_webgl2");
   const names = gl.getExtension("WEBGL_debug_renderer_info");
   const renderer = gl.getParameter(names ? names.UNMASKED_RENDERER_WEBGL : gl.RENDERER);
-  let cutsLoops = false; // found by the self-check
+  let findings = {}; // of the self-check
   // A browser may hide the driver's name, but only llvmpipe cuts loops short.
-  const readsTooSoon = () => cutsLoops || /llvmpipe/i.test(renderer);
+  const isLlvmpipe = () => findings.cuts_loops || /llvmpipe/i.test(renderer);
+  const mostViewport = Math.min(...(gl.getParameter(gl.MAX_VIEWPORT_DIMS) ?? []));
   const GATE = 0; // Python's names start at 1
   // A browser copies a transfer through memory of its own, and loses the context if it cannot have that.
   const MOST_TEXELS_AT_ONCE = 2 ** 21;
@@ -103,14 +104,31 @@
     }
   }
 
-  const drawTriangle = () => gl.drawArrays(gl.TRIANGLES, 0, 3);
+  // llvmpipe clips the triangle into two, and shades each 4×4 block on the seam twice, which in a narrow
+  // picture is most of them. So there the area is cut from the foot of a larger viewport, clear of its diagonals.
+  function drawTriangle(x, y, width, height) {
+    if (!isLlvmpipe()) {
+      gl.viewport(x, y, width, height);
+      return gl.drawArrays(gl.TRIANGLES, 0, 3);
+    }
+    const margin = Math.min(width, (mostViewport - width) >> 1);
+    gl.viewport(x - margin, y, width + 2 * margin, Math.min(3 * height, mostViewport));
+    gl.scissor(x, y, width, height);
+    try {
+      gl.enable(gl.SCISSOR_TEST);
+      gl.drawArrays(gl.TRIANGLES, 0, 3);
+    } finally {
+      gl.disable(gl.SCISSOR_TEST);
+    }
+  }
 
   // Mesa's vertex stage reads as early as `catchUp` describes. It reads only a first input called `offset`.
   function beforePoints(program, first) {
-    if (readsTooSoon() && program.samplers[0] === "offset_texture" && first.drawnAt === catchUps) catchUp();
+    if (isLlvmpipe() && program.samplers[0] === "offset_texture" && first.drawnAt === catchUps) catchUp();
   }
 
-  function drawPoints(count, lane) {
+  function drawPoints(count, lane, ...area) {
+    gl.viewport(...area);
     try {
       gl.colorMask(...[0, 1, 2, 3].map((each) => lane < 0 || lane === each));
       gl.drawArrays(gl.POINTS, 0, count);
@@ -125,7 +143,7 @@
     if (cover !== drawTriangle) beforePoints(program, textures.get(table[words[at + 9]]));
     target.drawnAt = catchUps;
     bindPage((lastDrawn = target), words[at++]);
-    gl.viewport(words[at++], words[at++], words[at++], words[at++]);
+    const area = words.subarray(at, (at += 4));
     const submit = words[at++];
     gl.useProgram(program.handle);
     const [samplers, scalars, uniforms] = [words[at++], words[at++], words[at++]];
@@ -136,7 +154,7 @@
     const values = words.subarray(at + scalars, at + scalars + uniforms);
     for (const end = at + scalars; at < end; at += 2) values[words[at]] = table[words[at + 1]];
     gl.uniform4iv(program.uniforms, values);
-    cover();
+    cover(...area);
     jobs.given++;
     if (submit) gl.flush();
     return at + uniforms;
@@ -242,7 +260,7 @@
   }
 
   function readInto(requests, destination) {
-    if (readsTooSoon()) catchUp();
+    if (isLlvmpipe()) catchUp();
     for (const read of readsOf(requests)) readBand(read, destination.subarray(read.start, read.end));
   }
 
@@ -309,8 +327,8 @@
   return {
     gl,
     ...pictureEntries(parts, pictureFiles),
-    check: (targets) => selfCheck(parts, targets, (found) => (cutsLoops = found)),
-    cutsLoops: () => cutsLoops,
+    check: (targets) => selfCheck(parts, targets, (found) => (findings = found)),
+    findings: () => JSON.stringify(findings),
     failure,
     streams: () => streams,
     close: () => gl.getExtension("WEBGL_lose_context")?.loseContext(),
@@ -399,7 +417,7 @@
         }
       });
       guarded(() => {
-        if (readsTooSoon()) catchUp();
+        if (isLlvmpipe()) catchUp();
         stages.push(...stagesOf(JSON.parse(requests)));
       })();
       withEachBuffer(({ start, end, reads }) => {

@@ -1,7 +1,8 @@
 // Proves, with one tiny draw, that this many render targets work, that arithmetic keeps all 32 bits, and that
 // the `helpers` which kernels rely on survive the driver's compiler.
 // Drivers have called a framebuffer complete and then drawn nothing to it, so limits are not taken on trust.
-// Returns "" or what went wrong. A second draw tells `learn` whether the driver cuts a long loop short.
+// Returns "" or what went wrong. Two more draws tell `learn` whether the driver cuts a long loop short,
+// and whether it allows what `Traits` calls `paired`, `linear` and `relayed`.
 (helpers) => (player, targets, learn) => {
   const { gl, faults, textures, programs, create, upload, bindPage, readInto, startLinking, finishLinking } = player;
   const [SIDE, INPUT, OUTPUT, PROGRAM, START] = [2, -1, -2, -1, 3];
@@ -37,9 +38,19 @@
         is_nan(larger).x && floatBitsToUint(larger.yzw) == x.yzw,
         floatBitsToUint(with_error(total, error).x));
     }
+    uvec4 allowed(uvec4 x) {
+      vec2 at = gl_FragCoord.xy;
+      float infinity = uintBitsToFloat(0x7f800000u + uint(u[0].w));
+      vec4 own = vec4(at.x + 2.0 * at.y, at.y < 1.0 ? 1.0 : infinity, 1, 1);
+      vec4 handed = vec4(from_left(own).xy, from_right(own).xy);
+      vec4 sent = vec4(0.5 + 2.0 * at.y, own.y, 1.5 + 2.0 * at.y, own.y);
+      vec2 byTheEdge = vec2(8192.0 + at.x, 1.0 + (at.y - 1.0) / 8192.0) / 2.0;
+      return uvec4(floatBitsToUint(handed) == floatBitsToUint(sent), texture(given, vec3(byTheEdge, 0)) == x, 0, 0);
+    }
     void main() {
       uvec4 x = texelFetch(given, ivec3(gl_FragCoord.xy, 0), 0);
-      uvec4 y = gl_FragCoord.y < 1.0 ? arithmetic(x) : helped(x);
+      uvec4 y = gl_FragCoord.y < 1.0 ? arithmetic(x) : helped(x), allowances = allowed(x);
+      if (u[0].z != 0) y = allowances;
       for (int k = 0; k < u[0].y; k++) y = uvec4(k + 1, y.y * y.y + uint(k), 0, 0);
       ${range(targets).map((t) => `target${t} = y + ${t}u;`).join("\n")}
     }`;
@@ -53,10 +64,11 @@
     return [bits(a * b + b), Math.trunc(c / START), Math.imul(c, d), d];
   }
 
-  function drawn(side, rounds) {
+  function drawn(side, rounds, allowances = 0) {
     bindPage(textures.get(OUTPUT), 0);
+    gl.bindTexture(gl.TEXTURE_2D_ARRAY, textures.get(INPUT).handle);
     gl.viewport(0, 0, side, side);
-    gl.uniform4iv(programs.get(PROGRAM).uniforms, [START, rounds, 0, 0]);
+    gl.uniform4iv(programs.get(PROGRAM).uniforms, [START, rounds, allowances, 0]);
     gl.drawArrays(gl.TRIANGLES, 0, 3);
     const words = new Uint32Array(targets * SIDE * SIDE * 4);
     readInto([OUTPUT, SIDE], words);
@@ -77,7 +89,10 @@
     const wanted = range(targets).flatMap((t) => range(SIDE * SIDE).flatMap(expected).map((word) => word + t));
     const wrong = Uint32Array.from(wanted).findIndex((word, at) => word !== found[at]);
     if (wrong >= 0) return `${SUBJECTS[Math.floor(wrong / (4 * SIDE)) % SIDE][wrong % 4]} gave a wrong result`;
-    learn(drawn(1, ROUNDS)[0] !== ROUNDS);
+    const allowances = drawn(SIDE, 0, 1);
+    const [paired, linear] = [0, 1].map((lane) => range(SIDE * SIDE).every((at) => allowances[4 * at + lane] === 1));
+    const relayed = gl.getParameter(gl.MAX_VARYING_VECTORS) >= 30;
+    learn({ cuts_loops: drawn(1, ROUNDS)[0] !== ROUNDS, paired, linear, relayed });
     return "";
   }
 

@@ -20,7 +20,8 @@ from .arithmetic import arithmetic
 from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
 from .launch import Launches, Method
-from .map import copied, packed
+from .map import copied, turned
+from .pairs import Texels, can_pair
 from .parts import Cut, Sum, cut_of, summed
 from .work import MOST_ROUNDS, most_steps
 
@@ -31,6 +32,7 @@ class Conv(NamedTuple):
     stride: int
     taps: tuple[int, ...]  # the offsets of the filter columns that are unrolled
     loop_columns: bool
+    one_row: bool  # the filter has one, which never meets the padding
     transposed: bool  # the output has one more axis, the column's phase, and a tile keeps to one phase
     masked: tuple[int, ...]  # the offsets of the input columns that may lie in the padding
     same_tiles: int | None  # the padding, if the input has the output's tiles: its layers are then constants
@@ -40,6 +42,7 @@ class Conv(NamedTuple):
     x_tiled: bool
     w_tiled: bool
     in_parts: bool  # the output has a first axis more, for parts of the sum over channels and looped taps
+    paired: bool
     tail: ExpressionForm
 
     @property
@@ -49,6 +52,10 @@ class Conv(NamedTuple):
     @property
     def _offsets(self) -> list[int]:
         return _input_columns(self.columns, self.stride, self.taps)
+
+    @property
+    def _x(self) -> Texels:
+        return Texels("x", self.dtype, tuple(self._offsets), self.paired)
 
     def glsl(self) -> str:
         numbers, last, tile = arithmetic(self.dtype), self._last, range(self.columns)
@@ -69,7 +76,8 @@ class Conv(NamedTuple):
               {"" if self.loop_columns else self._find_columns(f"start{last}")}
               {lines(map(self._open_loop, looped))}
                 ivec2 row = {self._input_at([*names("at", last), "0"])} - corner;
-                int weight_row = {weight_row};
+                {self._x.begin("column@ + row" if self.same_tiles is None else "column@ + ivec2(row.x, 0)")}
+                w_place weight_row = w_place_of(ivec2({weight_row}, weights.y));
                 {self._channels()}
               {lines("}" for _ in looped)}
               tail_begin({", ".join(coordinates)});
@@ -92,6 +100,8 @@ class Conv(NamedTuple):
             bool has_rest = within(input_blocks - first_block, part_length0);"""
 
     def _open_loop(self, axis: int) -> str:
+        if self.one_row and axis < self._last:
+            return f"{{\nint k{axis} = 0, at{axis} = start{axis};"
         size = f"taps{axis}" if self.in_parts else f"size{axis}"
         k, spot = f"k{axis}", f"start{axis} + k{axis} * dilation{axis}"
         if self.transposed:
@@ -132,33 +142,41 @@ class Conv(NamedTuple):
 
     def _block(self, block: str, channels: int) -> str:
         """One filter row over up to four input channels. Lanes past them are never used."""
-        numbers = arithmetic(self.dtype)
-        vector = numbers.vector
-        statements = [f"int x_at = row.x + {block};", f"int weight_at = weight_row + 4 * {block};"]
-        for j in self._offsets:
-            value = f"x_fetch(column{j}.x + x_at, column{j}.y{' + row.y' * (self.same_tiles is None)})"
-            statements.append(f"{vector} x{j} = {value};")
-            if j in self.masked:  # apart from the fetch, so that it is no branch
-                statements.append(f"x{j} = {numbers.or_zero(f'inside{j}', f'x{j}')};")
-        for k, tap in enumerate(self.taps):
-            at = f"weight_at + {k} * w_step{self._last}" if k else "weight_at"
-            for c in range(channels):
-                weight = (
-                    f"w_fetch({at} + {c}, weights.y)"
-                    if self.odd_channels
-                    else f"w_of_four({at}, weights.y, {c})"
-                )
-                statements.append(f"{vector} w{k}_{c} = {weight};")
-            for t in range(self.columns):
-                x = f"x{t * self.stride + tap}"
-                if self.depthwise:
-                    statements.append(numbers.add_products(f"sum{t}", [(f"w{k}_0", x)]))
-                elif channels == 4:
-                    statements.append(numbers.add_four_products(f"sum{t}", f"w{k}_", x))
-                else:
-                    pairs = [(f"w{k}_{c}", numbers.element(x, c)) for c in range(channels)]
-                    statements.append(numbers.add_multiples(f"sum{t}", pairs))
+        vector, x, last = arithmetic(self.dtype).vector, self._x, self._last
+        weights = [self._weights(k, channels) for k in range(len(self.taps))]
+        columns = {j: f"{vector} x{j} = {x.value(j, block)};" for j in self._offsets}
+        for j in self.masked:  # apart from the fetch, so that it is no branch
+            columns[j] += f"\nx{j} = {arithmetic(self.dtype).or_zero(f'inside{j}', f'x{j}')};"
+        uses = [(k, t, t * self.stride + tap) for k, tap in enumerate(self.taps) for t in range(self.columns)]
+        statements = [f"w_place w_tap0 = w_moved(weight_row, 4 * {block});"]
+        statements += [
+            f"w_place w_tap{k} = w_moved(w_tap0, {k} * w_step{last});" for k in range(1, len(weights))
+        ]
+        # The side with fewer texels is held in registers, and the other streams past it.
+        if self.paired or (len(weights) - 1) * channels < len(columns):
+            statements += [*weights, *x.fetch_ahead(block)]
+            for j, column in columns.items():
+                statements += [column, *(self._products(*use, channels) for use in uses if use[2] == j)]
+        else:
+            statements += columns.values()
+            for k, weight in enumerate(weights):
+                statements += [weight, *(self._products(*use, channels) for use in uses if use[0] == k)]
         return lines(statements)
+
+    def _weights(self, k: int, channels: int) -> str:
+        weight = f"w_load(w_moved(w_tap{k}, @))" if self.odd_channels else f"w_of_four(w_tap{k}, @)"
+        vector = arithmetic(self.dtype).vector
+        return lines(f"{vector} w{k}_{c} = {weight.replace('@', str(c))};" for c in range(channels))
+
+    def _products(self, k: int, t: int, j: int, channels: int) -> str:
+        """Of the tap `k` and the input column `j`, for the target `t`."""
+        numbers = arithmetic(self.dtype)
+        if self.depthwise:
+            return numbers.add_products(f"sum{t}", [(f"w{k}_0", f"x{j}")])
+        if channels == 4:
+            return numbers.add_four_products(f"sum{t}", f"w{k}_", f"x{j}")
+        factors = [(f"w{k}_{c}", numbers.element(f"x{j}", c)) for c in range(channels)]
+        return numbers.add_multiples(f"sum{t}", factors)
 
 
 def _input_columns(columns: int, stride: int, taps: tuple[int, ...]) -> list[int]:
@@ -179,10 +197,16 @@ def _masked_columns(offsets: list[int], window: Window, extent: int, outputs: in
     return [j for j in offsets if j < padding or offsets[-1] - j <= reach - extent]
 
 
+def _is_plain(window: Window, axis: int, x_shape: Shape, shape: Shape) -> bool:
+    """Whether each output reads one place along an axis of space, and that inside the input."""
+    reach = (shape[3 + axis] - 1) * window.stride[axis]
+    return window.size[axis] == 1 and window.padding[axis] == 0 and reach < x_shape[3 + axis]
+
+
 def separable(launches: Launches, x: Access) -> Access:
     """`x` packed along its channels, and so that a column's address adds to a row's."""
     *rows, columns = (tile for _, tile in x.strides[3:])
-    return copied(launches, x, Layout.packed(x.shape, 2)) if columns and any(rows) else packed(launches, x, 2)
+    return copied(launches, x, Layout.packed(x.shape, 2)) if columns and any(rows) else turned(launches, x, 2)
 
 
 def weights_in_order(w: Access) -> Access:
@@ -259,6 +283,7 @@ def _launch(
         stride=stride,
         taps=taps,
         loop_columns=loop_columns,
+        one_row=not transposed and all(_is_plain(window, axis, x.shape, shape) for axis in range(last)),
         transposed=transposed,
         masked=tuple(_masked_columns(offsets, window, x.shape[-1], shape[3 + last], columns)),
         same_tiles=window.padding[last] if same_tiles else None,
@@ -268,6 +293,7 @@ def _launch(
         x_tiled=x.tiled,
         w_tiled=weights.tiled,
         in_parts=in_parts,
+        paired=inputs == x.shape[2] and can_pair(launches.traits, x.dtype, layout),
         tail=after.form,
     )
     uniforms = x.uniforms("x") | weights.uniforms("w") | window_uniforms(window, x.shape[3:])

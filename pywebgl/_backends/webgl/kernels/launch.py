@@ -17,6 +17,7 @@ from .expression import Bound, Scalar
 from .shader import InputForm, OutputForm, PointsForm, Shader, Template
 
 _MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
+_MOST_LINEAR_POSITIONS = 2**21  # three roundings move a coordinate by less than half a position
 
 
 class Launch(NamedTuple):
@@ -194,9 +195,10 @@ class Launches:
         layout, extent = value.layout, self.extent(value)
         paged = extent.pages > 1 + self._apart(value.dtype, layout)
         sampled &= not paged and layout.positions <= _MOST_SAMPLED_POSITIONS
+        linear = sampled and self.traits.linear and layout.positions <= _MOST_LINEAR_POSITIONS
         if sampled:
             uniforms[f"{name}_scale_x"] = _reciprocal_bits(extent.width)
-            uniforms[f"{name}_scale_y"] = _reciprocal_bits(extent.height)
+            uniforms[f"{name}_scale_y"] = _reciprocal_bits(extent.height * (extent.width if linear else 1))
         else:
             uniforms[f"{name}_mask"] = extent.width - 1
             uniforms[f"{name}_shift"] = extent.width.bit_length() - 1
@@ -209,7 +211,7 @@ class Launches:
             uniforms[f"{name}_tile_stride"] = math.prod(layout.counts[layout.order.index(layout.tile) + 1 :])
         if paged:
             uniforms[f"{name}_page_shift"] = extent.height.bit_length() - 1
-        return InputForm(name, value.dtype, layout.tile is not None, tile_shift, paged, sampled)
+        return InputForm(name, value.dtype, layout.tile is not None, tile_shift, paged, sampled, linear)
 
 
 def permitted(tuned: Method | None, methods: Sequence[Method]) -> Method:

@@ -72,6 +72,40 @@ def packed(launches: Launches, access: Access, lane: int) -> Access:
     return access if access.is_packed(lane) else copied(launches, access, Layout.packed(access.shape, lane))
 
 
+class Turn(NamedTuple):
+    """A copy that reads four texels and writes their transpose, one texel to each target."""
+
+    rank: int
+    lane: int
+    tiled: bool
+    dtype: np.dtype
+
+    def glsl(self) -> str:
+        coordinates, numbers, four = names("i", self.rank), arithmetic(self.dtype), range(4)
+
+        def texel(j: int) -> str:
+            at = [f"({name} + {j})" if axis == self.lane else name for axis, name in enumerate(coordinates)]
+            return f"{numbers.vector} x{j} = x_texel({address('x', at, self.tiled)});"
+
+        return f"""void compute({parameters(coordinates)}) {{
+              {lines(map(texel, four))}
+              {lines(f"store{t}({numbers.of(*(numbers.lane(f'x{j}', t) for j in four))});" for t in four)}
+            }}"""
+
+
+def turned(launches: Launches, x: Access, lane: int) -> Access:
+    """As `packed`, but in a quarter of the fetches if the last axis has the lanes. It becomes the tile."""
+    fits = x.shape[-1] >= 4 and launches.traits.tile >= 4 and x.dtype.itemsize < 8
+    if x.is_packed(lane) or not (fits and x.is_packed(-1)):
+        return packed(launches, x, lane)
+    layout = Layout.packed(x.shape, lane, len(x.shape) - 1, 4)
+    if (x, layout) not in launches.copies:
+        template, inputs = Turn(len(x.shape), lane, x.tiled, x.dtype), {"x": x.stored}
+        copy = launches.emit(template, layout, x.dtype, inputs, x.uniforms("x"), cost=96, sampled=None)
+        launches.copies[x, layout] = copy
+    return Access.whole(launches.copies[x, layout])
+
+
 def reshaped(launches: Launches, access: Access, shape: Shape) -> Access:
     """The view in another shape, copied only if need be."""
     return access.reshape(shape) or flattened(launches, access).split(shape)

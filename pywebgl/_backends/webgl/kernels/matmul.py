@@ -13,9 +13,11 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, names, parameters
 from .launch import Launches, Method
 from .map import copied, packed, reshaped
+from .pairs import Texels, can_pair
 from .parts import Cut, Sum, best_tile, cut_of, summed
 
 _LONGEST_SUM = 8192
+_LARGE_WEIGHTS = 2**17
 
 
 class Matmul(NamedTuple):
@@ -27,11 +29,16 @@ class Matmul(NamedTuple):
     b_along_sum: bool  # b's lanes run down its columns, as in x @ w.T
     ragged: bool  # the sum's length may be no multiple of 4
     in_parts: bool  # the last batch axis counts parts of one long sum
+    paired: bool
     tail: ExpressionForm
+
+    @property
+    def _a(self) -> Texels:
+        return Texels("a", self.dtype, tuple(range(self.rows)), self.paired)
 
     def glsl(self) -> str:
         batch, numbers, rows = names("i", self.tail.rank - 2), arithmetic(self.dtype), range(self.rows)
-        a_rows = [address("a", [*batch, f"(row + {t})"], self.a_tiled) for t in rows]
+        a_row = address("a", [*batch, "(row + @)"], self.a_tiled)
         columns = range(4 if self.b_along_sum else 1)
         b_starts = [address("b", [*batch, "0", f"(column + {j})"], self.b_tiled) for j in columns]
         terms = f"clamp(depth_left - {batch[-1]} * depth, 0, depth)" if self.in_parts else "depth"
@@ -40,8 +47,8 @@ class Matmul(NamedTuple):
         return f"""{self.tail.glsl()}
 
             void compute({parameters([*batch, "row", "column"])}) {{
-              {lines(f"ivec2 a_row{t} = a_locate({a_rows[t]});" for t in rows)}
-              {lines(f"ivec2 b_start{j} = b_locate({b_starts[j]});" for j in columns)}
+              {self._a.begin(f"a_locate({a_row})")}
+              {lines(f"b_place b_from{j} = b_place_of(b_locate({b_starts[j]}));" for j in columns)}
               {lines(numbers.begin_sum(f"sum{t}") for t in rows)}
               int terms = {terms};
               int steps = terms >> 2;
@@ -68,16 +75,16 @@ class Matmul(NamedTuple):
             return f"{numbers.select}({where}, {value}, {numbers.of('0')})" if masked else value
 
         if self.b_along_sum:
-            statements = [f"{vector} down{j} = b_fetch(b_start{j}.x + k, b_start{j}.y);" for j in range(4)]
+            statements = [f"{vector} down{j} = b_load(b_moved(b_from{j}, k));" for j in range(4)]
             across = [numbers.of(*(numbers.lane(f"down{j}", lane) for j in range(4))) for lane in range(4)]
         else:
-            statements = ["int b_at = b_start0.x + 4 * k * b_step;"]
-            across = [f"b_fetch(b_at + {j} * b_step, b_start0.y)" for j in range(4)]
+            statements = ["b_place b_here = b_moved(b_from0, 4 * k * b_step);"]
+            across = ["b_load(b_here)", *(f"b_load(b_moved(b_here, {j} * b_step))" for j in (1, 2, 3))]
+        statements += self._a.fetch_ahead("k")
         for j, value in enumerate(across):
             statements.append(f"{vector} b{j} = {kept(f'bvec4(used[{j}])', value)};")
         for t in range(self.rows):
-            value = f"a_fetch(a_row{t}.x + k, a_row{t}.y)"
-            statements.append(f"{vector} a{t} = {kept('used', value)};")
+            statements.append(f"{vector} a{t} = {kept('used', self._a.value(t, 'k'))};")
             statements.append(numbers.add_four_products(f"sum{t}", "b", f"a{t}"))
         return lines(statements)
 
@@ -90,12 +97,14 @@ def matmul(launches: Launches, a: Access, b: Access, shape: Shape, tail: Express
     # The tile does not follow the number of rows, so that a new batch size needs no new program.
     is_tiled = m > 1 and not is_long
     rows = best_tile(traits, traits.tile if is_tiled else 1, lambda rows: _work(a, n, rows, 1))
-    usual = Method("direct", rows, 1, traits.sampled)
+    # Unrolled code takes longer to compile, which pays only in a function that is run again and again.
+    is_large = is_tiled and b.value is not None and b.value.fixed and depth * n >= _LARGE_WEIGHTS
+    usual = Method("direct", rows, traits.unroll if is_large else 1, traits.sampled)
     methods = [
         usual,
         usual._replace(algorithm="reordered"),
         *launches.variations(usual, traits.targets if is_tiled else 1),
-        usual._replace(unroll=1 if is_long else 4),
+        usual._replace(unroll=1 if is_long or usual.unroll > 1 else 4),
     ]
     key = f"matmul {a.dtype.str[1:]} {a.shape} {b.shape}{' transposed' * b.is_packed(-2)}"
     return launches.choose(key, methods, lambda into, method: _lower(into, method, a, b, tail))
@@ -166,6 +175,8 @@ def _launch(
     order = (*range(rank - 3), rank - 2, *range(rank - 2)[-1:], rank - 1)
     layout = Layout(shape, order, rank - 2 if rows > 1 else None, rows)
     after = tail.bind("tail", rank, rank - 1, layout.tile)
+    # Attention's lengths keep changing, and one program should serve them all.
+    is_batched = any(stride != STILL for stride in b.strides[: -2 - (depth_left is not None)])
     template = Matmul(
         dtype=a.dtype,
         rows=rows,
@@ -173,9 +184,9 @@ def _launch(
         a_tiled=a.tiled,
         b_tiled=b.tiled,
         b_along_sum=along_sum,
-        # Attention sums over a length that keeps changing, and one program should serve them all.
-        ragged=depth_left is not None or depth % 4 > 0 or any(stride != STILL for stride in b.strides[:-2]),
+        ragged=depth_left is not None or depth % 4 > 0 or is_batched,
         in_parts=depth_left is not None,
+        paired=not is_batched and can_pair(launches.traits, a.dtype, layout),
         tail=after.form,
     )
     uniforms = a.uniforms("a") | b.uniforms("b")

@@ -7,11 +7,16 @@ An input named `a` is addressed by an element index and a tile coordinate (see `
 
     ivec2 a_locate(int element, int tile)   the position and layer of that element's texel
     T     a_fetch(int position, int layer)  a texel, decoded; four elements on is the next position
-    T     a_of_four(int position, int layer, int which)
-                                            the texel `which` after a multiple of 4: four share an address
     T     a_texel(int element, int tile)    the texel that holds an element
     T     a_run(int element, int tile)      four elements from there on, however aligned
     t     a_value(int element, int tile)    one element
+
+A loop that is bound by its fetches keeps a place, which is an address in the form that is cheapest to move:
+
+    a_place a_place_of(ivec2 located)
+    a_place a_moved(a_place place, int positions)
+    T       a_load(a_place place)
+    T       a_of_four(a_place place, int which)   the texel `which` after a multiple of 4
 
 An address outside the input gives an unspecified value, which must be selected away.
 """
@@ -43,6 +48,7 @@ class InputForm(NamedTuple):
     tile_shift: int | None  # for a tile axis too long to divide as floats
     paged: bool
     sampled: bool  # through texture() and float addresses, which software drivers run faster
+    linear: bool  # sampled, at coordinates in proportion to the position: see `Traits`
     spread: bool = False  # see `Value`
 
     @property
@@ -63,6 +69,9 @@ class InputForm(NamedTuple):
             return f"""layer = {further or f"position & {SPREAD - 1}"};
                 position = (position >> {SPREAD.bit_length() - 1}) + {a}_first;
                 {self._replace(spread=False, tiled=True)._fetch()}"""
+        if self.linear:
+            position = f"float(position + {further})" if further else "float(position)"
+            return f"return {self._sample(f'{position} + 0.5', 'layer')};"
         if self.sampled:
             across = f" + float({further}) * intBitsToFloat({a}_scale_x)" if further else ""
             return f"""float along = (float(position) + 0.5) * intBitsToFloat({a}_scale_x);
@@ -78,6 +87,30 @@ class InputForm(NamedTuple):
             ivec2 at = ivec2({column}, row - (page << {a}_page_shift));
             return texelFetch({a}_texture, ivec3(at, page * {targets} + layer), 0);"""
 
+    def _sample(self, centre: str, layer: str) -> str:
+        """The bits at a position and a half. Across, the texture repeats; down, the fraction is dropped."""
+        a = self.name
+        scale = f"intBitsToFloat(ivec2({a}_scale_x, {a}_scale_y))"
+        return f"texture({a}_texture, vec3(({centre}) * {scale}, {layer}))"
+
+    def _places(self) -> tuple[str, list[tuple[str, str, str, str]]]:
+        """The type of a place, and its functions."""
+        a, vector = self.name, vector_type(self.dtype)
+        if self.linear and not self.spread and self.dtype.itemsize < 8:
+            place, located = "vec2", "vec2(float(located.x) + 0.5, located.y)"
+            at = decoded(self._sample("place.x", "place.y"), self.dtype)
+            of_four = f"{a}_load({a}_moved(place, which))"
+        else:
+            place, located, at = "ivec2", "located", f"{a}_fetch(place.x, place.y)"
+            of_four = self._decoded(f"{a}_bits_of_four(place.x, @, which)", "place.y")
+        moved = f"{place}(place.x + {'int' if place == 'ivec2' else 'float'}(positions), place.y)"
+        return place, [
+            (place, "place_of", "ivec2 located", f"return {located};"),
+            (place, "moved", f"{place} place, int positions", f"return {moved};"),
+            (vector, "load", f"{place} place", f"return {at};"),
+            (vector, "of_four", f"{place} place, int which", f"return {of_four};"),
+        ]
+
     def accessors(self) -> dict[str, str]:
         a, vector = self.name, vector_type(self.dtype)
         locate = "return ivec2(element >> 2, 0);"
@@ -91,18 +124,18 @@ class InputForm(NamedTuple):
         run = self._decoded(f"shifted_lanes({a}_bits(at.x, @), {a}_bits(at.x + 1, @), element)", "at.y")
         value = arithmetic(self.dtype).element(f"{a}_texel(element, tile)", "element & 3")
         by_position, by_element = "int position, int layer", "int element, int tile"
-        of_four, one_of_four = f"{by_position}, int which", f"{a}_bits_of_four(position, @, which)"
+        place, of_places = self._places()
         functions = [
             ("uvec4", "bits", by_position, self._fetch()),
-            ("uvec4", "bits_of_four", of_four, self._fetch("which")),
+            ("uvec4", "bits_of_four", f"{by_position}, int which", self._fetch("which")),
             ("ivec2", "locate", by_element, locate),
             (vector, "fetch", by_position, f"return {self._decoded(f'{a}_bits(position, @)', 'layer')};"),
-            (vector, "of_four", of_four, f"return {self._decoded(one_of_four, 'layer')};"),
             (vector, "texel", by_element, f"{located}\nreturn {a}_fetch(at.x, at.y);"),
             (vector, "run", by_element, f"{located}\nreturn {run};"),
             (scalar_type(self.dtype), "value", by_element, f"return {value};"),
+            *of_places,
         ]
-        return {
+        return {f"{a}_place": f"#define {a}_place {place}"} | {
             f"{a}_{name}": f"{result} {a}_{name}({arguments}) {{\n{body}\n}}\n"
             for result, name, arguments, body in functions
         }
@@ -226,7 +259,8 @@ class Shader(NamedTuple):
 def _relayed(definitions: str) -> str:
     """The definitions, reading `u[3]` from `flat in ivec4 relayed3`, which the vertex shader fills.
 
-    SwiftShader spends some fifty instructions on each read of a uniform, and five on a flat varying.
+    SwiftShader spends some fifty instructions on each read of a uniform and Mesa thirty, even in a loop.
+    A flat varying takes five or fewer.
     """
     vectors = sorted(set(_UNIFORM_VECTOR.findall(definitions)), key=int)[:_MOST_RELAYED]
     renamed = _UNIFORM_VECTOR.sub(lambda u: f"relayed{u[1]}" if u[1] in vectors else u[0], definitions)
