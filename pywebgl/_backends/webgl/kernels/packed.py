@@ -16,7 +16,7 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines
 from .launch import Launches, Method
 from .map import packed, reshaped
-from .packed_vector import packed_vector, suits
+from .packed_vector import Norm, packed_vector, suits
 from .parts import Cut, Sum, best_tile, cut_of, summed
 from .shader import SPREAD
 from .unpacking import PackedMatrix, Unpacking, packed_matrix
@@ -105,8 +105,8 @@ def packed_matmul(
 
     usual = Method("direct", best_tile(traits, 1 if m == 1 else traits.tile, work_with), 1, traits.sampled)
     methods = [usual, *launches.variations(usual, 1 if m == 1 else traits.targets)]
-    is_vector = m == 1 and transposed and suits(matrix)
-    if is_vector and traits.targets >= SPREAD and n >= _LONG_ENOUGH_TO_SPREAD:
+    is_vector = m == 1 and transposed and suits(op.packing)
+    if is_vector and _can_spread(launches, n):
         methods.insert(0 if traits.has_few_lanes else 1, usual._replace(algorithm="spread"))
 
     def lower(launches: Launches, method: Method) -> Value:
@@ -125,6 +125,22 @@ def packed_matmul(
 
     key = f"packed {matrix.packing.encoding} {x.shape} {shape}{' transposed' * transposed}"
     return launches.choose(key, methods, lower)
+
+
+def normed_product(
+    launches: Launches, op: PackedMatmul, x: Access, norm: Norm, parts: Sequence[Access], tail: Expression
+) -> Value:
+    """One vector's norm times the matrix's transpose."""
+    matrix, size = packed_matrix(launches, op.packing, parts), op.packing.columns
+    x, gain = (packed(launches, row.split((1, size)), -1) for row in (x, norm.gain))
+    method = Method(
+        "spread" if _can_spread(launches, op.packing.rows) else "direct", 1, 1, launches.traits.sampled
+    )
+    return packed_vector(launches, method, x, matrix, tail, norm._replace(gain=gain))
+
+
+def _can_spread(launches: Launches, size: int) -> bool:
+    return launches.traits.targets >= SPREAD and size >= _LONG_ENOUGH_TO_SPREAD
 
 
 def _terms_in_a_step(matrix: PackedMatrix, transposed: bool, rows: int) -> int:

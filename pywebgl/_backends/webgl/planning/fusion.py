@@ -16,10 +16,11 @@ from ...._ir.primitives import MOVEMENTS, POINTWISE, SOURCES
 from ...._ir.shapes import only_splits
 from ..kernels.work import row_code, row_cost
 from .attention import SoftmaxMatmul
+from .norms import NormedProduct
 
 TAKE_TAILS = frozenset(
     {ir.Reduce, ir.Matmul, ir.PackedMatmul, ir.PackedRows, ir.Conv, ir.ConvWeightGrad, ir.Pool, ir.Unpool}
-) | {SoftmaxMatmul}
+) | {SoftmaxMatmul, NormedProduct}
 
 # A shader has 16 samplers. A reduction's head and tail share them.
 _MOST_LOADS, _MOST_TAIL_LOADS, _MOST_HEAD_LOADS = 12, 7, 8

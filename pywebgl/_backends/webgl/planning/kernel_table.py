@@ -16,6 +16,7 @@ from ..kernels.expression import Expression, Scalar
 from ..kernels.launch import Launches
 from .attention import SoftmaxMatmul
 from .fusion import is_uniform
+from .norms import NormedProduct
 
 
 class Sources(Protocol):
@@ -29,6 +30,8 @@ class Sources(Protocol):
     def view(self, at: int) -> Access: ...
 
     def head(self, at: int) -> Expression: ...
+
+    def expression(self, root: int, core: int | None = None) -> Expression: ...
 
 
 def _views(sources: Sources, step: Instruction) -> list[Access]:
@@ -79,6 +82,15 @@ def _packed_matmul(sources: Sources, step: Instruction, tail: Expression) -> Val
 
     x, *parts = _views(sources, step)
     return packed_matmul(sources.launches, step.op, x, parts, step.shape, tail)
+
+
+def _normed_product(sources: Sources, step: Instruction, tail: Expression) -> Value:
+    from ..kernels.packed import normed_product
+    from ..kernels.packed_vector import Norm
+
+    x, gain, *parts = _views(sources, step)
+    norm = Norm(gain, sources.expression(step.op.factor, step.op.squares))
+    return normed_product(sources.launches, step.op.product, x, norm, parts, tail)
 
 
 def _packed_rows(sources: Sources, step: Instruction, tail: Expression) -> Value:
@@ -176,4 +188,4 @@ KERNELS: dict[type, Callable[[Sources, Instruction, Expression], Value]] = {
     ir.UserKernel: _user_kernel,
 }
 # With the steps that planning itself makes of several primitives.
-ALL_KERNELS = KERNELS | {SoftmaxMatmul: _softmax_matmul}
+ALL_KERNELS = KERNELS | {SoftmaxMatmul: _softmax_matmul, NormedProduct: _normed_product}

@@ -14,6 +14,7 @@ from ..traits import Traits
 from .attention import with_softmaxes_joined
 from .fusion import Chain, fuse, through
 from .kernel_table import ALL_KERNELS
+from .norms import with_norms_joined
 from .repeating import with_sums_repeated
 from .stream import constant_places
 
@@ -36,7 +37,8 @@ class Lowered(NamedTuple):
 
 
 def lower(request: Request, traits: Traits, tuned: Tuned = lambda key: None) -> Lowered:
-    graph, fixed = with_sums_repeated(with_softmaxes_joined(request.graph, traits)), request.fixed or 0
+    graph = with_norms_joined(with_softmaxes_joined(request.graph, traits), traits)
+    graph, fixed = with_sums_repeated(graph), request.fixed or 0
     launches = Launches(traits, tuned, request.fixed is not None, constant_places(graph))
     lowering = _Lowering(graph, launches, fixed)
     inputs: list[Value | None] = [None] * len(request.layouts)
@@ -97,9 +99,9 @@ class _Lowering:
         step, first = self.steps[at], len(self.launches.emitted)
         core = self.fusion.cores.get(at)
         if core is not None:
-            value = self._core(core, self._expression(at, core))
+            value = self._core(core, self.expression(at, core))
         elif type(step.op) in MOVEMENTS or type(step.op) in POINTWISE or not step.inputs:
-            value = self._renamed(at) or map_elements(self.launches, self._expression(at), step.shape, flat)
+            value = self._renamed(at) or map_elements(self.launches, self.expression(at), step.shape, flat)
         else:
             value = self._core(at, Expression.core(step.dtype))
         if len(self.launches.emitted) > first:
@@ -124,7 +126,7 @@ class _Lowering:
         builder.operand(at, ())
         return builder.result()
 
-    def _expression(self, root: int, core: int | None = None) -> Expression:
+    def expression(self, root: int, core: int | None = None) -> Expression:
         builder = _ExpressionBuilder(self, core)
         builder.compute(root, ())
         return builder.result()
