@@ -183,6 +183,7 @@ def test_sums_in_parts_are_right(work, everything_cut):
         assert_right(work, seed, "float32")
 
 
+@pytest.mark.slow
 @pytest.mark.browser
 @pytest.mark.one_driver
 @pytest.mark.parametrize(("format", "rows"), [("q4", 1), ("q8", 11)])

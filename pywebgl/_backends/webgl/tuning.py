@@ -13,7 +13,7 @@ from .kernels.launch import Choice, Launches, Method, permitted
 from .planning.stream import Stream
 
 _FORMAT = 1
-_REPEATS = 3
+_REPEATS = 6
 _SHORTEST_TIMING = 0.004  # well above the grain of a browser's clock
 _CLEAR_GAIN = 0.93  # anything closer is noise, and the usual method shares more programs
 _SLIGHT = 0.01  # of a graph's cost: not worth a trial
@@ -165,11 +165,14 @@ class Trial:
 
 
 def _is_faster(rival: Trial, holder: Trial) -> bool:
-    """They take turns, so that a change in the machine's load falls on both."""
+    """They take turns, so that a change in the machine's load falls on both.
+
+    The rival must win all turns but one, because a choice made by chance would be kept for later visits.
+    """
     turns = []
     for _ in range(_REPEATS):
         turns.append((rival.seconds(), holder.seconds()))
-        if turns[-1][0] > 1.3 * turns[-1][1]:
-            break
+        if sum(new >= old for new, old in turns) > 1 or turns[-1][0] > 1.3 * turns[-1][1]:
+            return False
     rival_times, holder_times = zip(*turns, strict=True)
     return bool(min(rival_times) < _CLEAR_GAIN * min(holder_times))
