@@ -22,17 +22,8 @@ from . import plans
 from .gl import Context
 
 _ROOT = Path(__file__).parents[2]
-_PATHS = (
-    "arrays",
-    "linalg",
-    "nn",
-    "optim",
-    "transforms",
-    "test_fft.py",
-    "test_own_kernels.py",
-    "test_random.py",
-)
-_KERNEL_TESTS = ("kernels", "long_loops", "selection", "wide_integers", "wide_kernels", "window_kernels")
+_PATHS = "arrays linalg nn optim transforms test_fft.py test_own_kernels.py test_random.py"
+_KERNEL_TESTS = "depthwise gpu_plans kernels long_* selection wide_* window_kernels"
 _BROWSER_MODULES = ("js", "pyodide", "pyodide_js")
 _NEED_A_BROWSER = (
     "test_rebuilding.py::",  # loses the context
@@ -42,7 +33,8 @@ _NEED_A_BROWSER = (
 
 def run(device: int, plan: str, answers: Path | None, arguments: Sequence[str]) -> bool:
     """Whether they passed, in a process of their own. Paths among `arguments` replace the usual ones."""
-    paths = [*(f"tests/{path}" for path in _PATHS), *(f"tests/backends/test_{x}.py" for x in _KERNEL_TESTS)]
+    paths = [f"tests/{path}" for path in _PATHS.split()]
+    paths += [f"tests/backends/test_{name}.py" for name in _KERNEL_TESTS.split()]
     command = [
         *(sys.executable, "-m", "pytest", "-q", "-rfEs", "--tb=short", "--noconftest", "-p", __name__),
         *("--disable-plugin-autoload", "-p", "no:cacheprovider", "-o", "addopts="),

@@ -51,6 +51,7 @@ class Player:
         self._programs: dict[int, _Program] = {}
         self._queries: list[int] = []
         self._streams = 0
+        self._on_llvmpipe = "llvmpipe" in context.renderer
 
     def describe(self) -> str:
         gl = self._gl
@@ -62,7 +63,7 @@ class Player:
     def findings(self) -> str:
         """Nothing is probed, since every result is checked."""
         allowed = dict.fromkeys(("linear", "paired", "relayed"), True)
-        return json.dumps({"cuts_loops": "llvmpipe" in self._gl.renderer, **allowed})
+        return json.dumps({"cuts_loops": self._on_llvmpipe, **allowed})
 
     def failure(self) -> str:
         return ""
@@ -180,6 +181,8 @@ class Player:
                     self._draw_triangle(*self._prepare_draw(words, table))
                 case commands._POINTS:
                     count, lane, _ = islice(words, 3)
+                    if self._on_llvmpipe:  # its vertex stage does not wait for the draws to what it reads
+                        self._gl.Finish()
                     self._gl.Viewport(*self._prepare_draw(words, table))
                     self._gl.ColorMask(*[lane < 0 or lane == each for each in range(4)])
                     self._gl.DrawArrays(GL.POINTS, 0, count)
@@ -240,7 +243,7 @@ class Player:
 
     def _draw_triangle(self, x: int, y: int, width: int, height: int) -> None:
         gl, most = self._gl, self._gl.limits["texture_side"]
-        if "llvmpipe" in gl.renderer:
+        if self._on_llvmpipe:
             margin = min(width, (most - width) // 2)
             gl.Viewport(x - margin, y, width + 2 * margin, min(3 * height, most))
             gl.Scissor(x, y, width, height)
