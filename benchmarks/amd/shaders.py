@@ -8,6 +8,7 @@ import numpy as np
 from pywebgl._backends.webgl.kernels.launch import Launch
 
 from ..native import models, plans
+from ..native.player import Player
 from ..page.pywebgl_runner import Runner
 from ..workloads import WORKLOADS, Loop, Work
 
@@ -23,6 +24,8 @@ WORKS = models.WORKS | {name: row.work for name, row in WORKLOADS.items() if isi
 
 class _Idle:
     """A player that accepts everything and draws nothing. What it reads is zeros."""
+
+    findings, _on_llvmpipe = Player.findings, False
 
     def __init__(self, device: str) -> None:
         self.describe = lambda: json.dumps(DEVICES[device])
