@@ -1,18 +1,16 @@
 """Running one expression with NumPy and with pywebgl on drawn arrays, and comparing all that comes back."""
 
-import sys
 import warnings
 
 import numpy as np
 import pytest
-from hypothesis import Phase, given, seed, settings
-from hypothesis import strategies as st
 
 import pywebgl as pw
+from pywebgl._lazy import state
 
-IN_PAGE = sys.platform == "emscripten"
+ON_WEBGL = state.backend.name == "webgl"
 # Each new shader takes tens of milliseconds to compile, so a browser gets far fewer examples.
-EXAMPLES = {"usual": 3 if IN_PAGE else 40, "more": 4 if IN_PAGE else 200}
+EXAMPLES = {"usual": 3 if ON_WEBGL else 40, "more": 4 if ON_WEBGL else 200}
 
 # Hypothesis starts with the first choices, so those are not the trivial ones.
 FLOATS = ["float32", "float16"]
@@ -36,13 +34,16 @@ def sweep(*names):
         @pytest.mark.parametrize("depth", ["usual", pytest.param("more", marks=pytest.mark.slow)])
         @pytest.mark.parametrize("name", names)
         def test(name, depth):
-            phases = [Phase.generate] if IN_PAGE else [Phase.generate, Phase.shrink]
+            # Not at the top, so that the other tests run on a machine that lacks it.
+            from hypothesis import Phase, given, seed, settings, strategies
+
+            phases = [Phase.generate] if ON_WEBGL else [Phase.generate, Phase.shrink]
 
             @seed(f"{body.__name__} {name} {depth}")
             @settings(max_examples=EXAMPLES[depth], phases=phases, report_multiple_bugs=False)
-            @given(st.data())
+            @given(strategies.data())
             def run(data):
-                body(Picker(data), name)
+                body(Picker(data, strategies), name)
 
             run()
 
@@ -80,14 +81,14 @@ class Operand:
 
 
 class Picker:
-    def __init__(self, data):
-        self.draw = data.draw
+    def __init__(self, data, strategies):
+        self.draw, self._strategies = data.draw, strategies
 
     def __call__(self, *choices):
         return choices[self.integer(0, len(choices) - 1)]
 
     def integer(self, lowest, highest):
-        return self.draw(st.integers(lowest, highest))
+        return self.draw(self._strategies.integers(lowest, highest))
 
     def shape(self, lowest=0, highest=4, empty=True):
         rank = self(*[rank for rank in RANKS if lowest <= rank <= highest])
@@ -107,7 +108,7 @@ class Picker:
         return self(self.axis(rank), None, self.permutation(rank)[: self.integer(0, rank)])
 
     def permutation(self, count):
-        return tuple(self.draw(st.permutations(range(count))))
+        return tuple(self.draw(self._strategies.permutations(range(count))))
 
     def rng(self):
         return np.random.default_rng(self.integer(0, 2**16))
@@ -176,7 +177,7 @@ def agree(expression, *operands, rounded=False, oracle=None, dtype=None):
 
 def _is_default_integer(result, expected):
     """In the page, NumPy's sums and indices have 32 bits. The host's run checks that ours should have 64."""
-    if not IN_PAGE or not isinstance(result, pw.Array):
+    if not ON_WEBGL or not isinstance(result, pw.Array):
         return False
     return expected.dtype.name in ("int32", "uint32") and result.dtype == f"{expected.dtype.kind}8"
 
@@ -195,7 +196,7 @@ def _compare(result, expected, precise, rounded, dtype, note):
             _compare(*parts, rounded, dtype, note)
         return
     assert isinstance(result, pw.Array)
-    assert result.device == ("webgl" if IN_PAGE else "numpy")
+    assert result.device == ("webgl" if ON_WEBGL else "numpy")
     if dtype is None and _is_default_integer(result, expected):
         dtype = result.dtype
     dtype = np.dtype(dtype or usual(expected.dtype))

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import sys
 
 from webgl_device import current_device
 
@@ -16,6 +17,8 @@ _WRAP = """(name, wrapper) => {
 
 
 def on_profile(name):
+    if sys.platform != "emscripten":  # under benchmarks.native
+        return False
     import js
 
     return f"profile={name}" in js.location.search
