@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pytest
 from exact_results import assert_same
+from gl_faults import faulty_driver
 
 import pywebgl as pw
 
@@ -110,6 +111,24 @@ def test_sources_in_a_worker(convert):
     assert pw.stats()["uploaded_bytes"] == before
     assert_same(x, pixels[..., :3])
     assert_same(x.transpose(2, 0, 1)[:, ::2] // 2, pixels[::2, :, :3].transpose(2, 0, 1) // 2)
+
+
+async def test_a_bitmap_that_was_transferred():
+    pixels = noise(13, 21)
+    send = """(canvas) => new Promise((resolve) => {
+        const { port1, port2 } = (globalThis.channel = new MessageChannel());
+        const bitmap = canvas.transferToImageBitmap();
+        port2.onmessage = ({ data }) => resolve(data);
+        port1.postMessage(bitmap, [bitmap]) })"""
+    assert_same(pw.from_image(await in_js(send, on_canvas(pixels)), channels=4), pixels)
+
+
+def test_an_upload_that_fails_loses_nothing():
+    with faulty_driver(texImage2D="(gl, real, target, level, ...rest) => real(target, -1, ...rest)"):
+        x = pw.asarray([1, 2])
+        with pytest.raises(ValueError, match="^from_image: .*upload failed"):
+            pw.from_image(image_data(noise(2, 2)))
+        assert (x + 1).tolist() == [2, 3]
 
 
 async def test_colours_are_not_premultiplied(driver):

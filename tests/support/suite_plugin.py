@@ -19,6 +19,7 @@ STOCK_SAMPLE = (
     "tests/backends/test_waiting.py::test_short_work_is_awaited_without_a_timer",
     "tests/test_pictures.py::test_files_load_upright_with_their_stored_colours",
     "tests/test_pictures.py::test_a_profile_is_not_applied_and_half_a_file_is_refused",
+    "tests/test_pictures.py::test_a_bitmap_that_was_transferred",
     "tests/test_pictures.py::test_draw_replaces_what_was_there",
     "tests/examples/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )

@@ -13,7 +13,11 @@ class WebKitTab(StockTab):
     """Without `offscreen_webgl` it is as WebKitGTK comes: only a canvas element has WebGL."""
 
     driver, needs = "webkit", "WebKitGTK's MiniBrowser (on Debian: webkit2gtk-driver)"
-    environment: ClassVar = {"NO_AT_BRIDGE": "1", "GSETTINGS_BACKEND": "memory"}  # there is no desktop
+    environment: ClassVar = {
+        "NO_AT_BRIDGE": "1",  # there is no desktop
+        "GSETTINGS_BACKEND": "memory",
+        "LC_ALL": "C",  # under C.UTF-8 the page's language is "C", which Intl refuses
+    }
 
     def __init__(self, url: str, *, offscreen_webgl: bool = True) -> None:
         self._offscreen_webgl = offscreen_webgl

@@ -74,16 +74,22 @@
     gl.uniform4iv(program.uniforms, uniforms);
   }
 
+  // Calls `action` with the number of uploads that worked. A failed one must not pass for a fault of the context.
+  // WebKit's WebGL refuses a bitmap that came from another thread, which its canvas can draw.
   function withPictures(sources, action) {
+    if (faults.status()) return;
     const handles = sources.map(() => gl.createTexture());
     try {
-      sources.forEach(([source, part], unit) => {
-        gl.activeTexture(gl.TEXTURE0 + unit);
-        gl.bindTexture(gl.TEXTURE_2D, handles[unit]);
+      let [taken, error] = [0, ""];
+      sources.forEach(([source, part], at) => {
+        gl.activeTexture(gl.TEXTURE0 + taken);
+        gl.bindTexture(gl.TEXTURE_2D, handles[at]);
         gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, gl.NEAREST);
         upload(source, part);
+        if (!(error = faults.takeErrors())) taken++;
       });
-      action();
+      if (!taken) throw new DOMException(`its upload failed (${error})`);
+      action(taken);
     } finally {
       handles.forEach((handle) => gl.deleteTexture(handle));
     }
@@ -124,12 +130,11 @@
       const [texture, tiles] = [textures.get(id), JSON.parse(listing)];
       const stored = [...sizeOf(source), orientationOf(source)];
       for (const tile of tiles) {
-        const sources = uploadsFor(source, tile, tiles.length === 1);
-        withPictures(sources, () => {
+        withPictures(uploadsFor(source, tile, tiles.length === 1), (sources) => {
           for (let page = 0; page < texture.pages; page++) {
             bindPage(texture, page);
             gl.viewport(0, 0, texture.width, texture.height);
-            use(program, [...tile, ...stored, 0, texture.width, page * texture.height, sources.length, 0]);
+            use(program, [...tile, ...stored, 0, texture.width, page * texture.height, sources, 0]);
             gl.drawArrays(gl.TRIANGLES, 0, 3);
           }
         });
