@@ -7,6 +7,9 @@ const EXPLANATIONS = {
   WebGLUnavailableError: () =>
     "This browser offers no WebGL2, which pywebgl needs to reach the GPU. Turn on hardware acceleration in its " +
     "settings, or use a current Chrome, Edge or Firefox, or Safari 17 or later.",
+  NoWebGLInWorkers: () =>
+    "This browser has WebGL2 in pages but not in workers, and this demo runs Python in a worker. " +
+    "Use a current Chrome, Edge or Firefox, or Safari 17 or later.",
   ContextLostError: () =>
     "The browser took the GPU away (the WebGL context was lost), and everything on it is gone. Python has restarted.",
   BootError: (detail) => `Python could not start. Check your connection.\n${detail}`,

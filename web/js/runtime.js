@@ -15,18 +15,22 @@ function showState(state, text) {
   delete $("#runtime").dataset.received;
 }
 
-function hasWebGL2() {
-  const gl = globalThis.OffscreenCanvas && new OffscreenCanvas(1, 1).getContext("webgl2");
+function hasWebGL2(canvas) {
+  let gl;
+  try {
+    gl = canvas().getContext("webgl2");
+  } catch {} // Safari 16 has no OffscreenCanvas, or one that has not heard of WebGL
   gl?.getExtension("WEBGL_lose_context")?.loseContext();
   return Boolean(gl);
 }
 
 async function boot() {
   problem.clear();
-  if (!hasWebGL2()) {
+  if (!hasWebGL2(() => new OffscreenCanvas(1, 1))) {
     showState("failed", "No WebGL2");
     $("#stop").disabled = true;
-    return problem.show(failure("WebGLUnavailableError"), () => location.reload());
+    const onlyInPages = hasWebGL2(() => document.createElement("canvas"));
+    return problem.show(failure(onlyInPages ? "NoWebGLInWorkers" : "WebGLUnavailableError"), () => location.reload());
   }
   let received = 0;
   const python = (current = new Python((bytes) => ($("#runtime").dataset.received = megabytes((received += bytes)))));

@@ -47,7 +47,8 @@ class Transfer {
     const first = (this.#first = await this.#connect());
     if (!first.body || [204, 205, 304].includes(first.status)) return first;
     this.#reader = first.body.getReader();
-    const body = new ReadableStream({ type: "bytes", pull: (stream) => this.#pull(stream), cancel: () => this.#attempt.abort() });
+    const kind = globalThis.ReadableByteStreamController ? { type: "bytes" } : {}; // WebKit has none
+    const body = new ReadableStream({ ...kind, pull: (stream) => this.#pull(stream), cancel: () => this.#attempt.abort() });
     const { url, redirected, type } = first;
     return Object.defineProperties(new Response(body, first), { url: { value: url }, redirected: { value: redirected }, type: { value: type } });
   }
