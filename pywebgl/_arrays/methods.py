@@ -368,6 +368,10 @@ class ArrayMethods(Handle):
 
         return printing.as_png(self)
 
+    def _repr_text_(self: Array) -> str:
+        """What marimo shows if there is no picture. It would otherwise show nothing."""
+        return repr(self)
+
 
 for _name, _member in vars(ArrayMethods).items():
     if callable(_member) or isinstance(_member, (property, classmethod)):

@@ -1,9 +1,10 @@
 """Sites that follow docs/hosts.md, with pinned local copies standing in for the CDNs."""
 
 import json
+import os
 import re
 import subprocess
-import sys
+import sysconfig
 import tarfile
 import zipfile
 
@@ -19,6 +20,10 @@ FOR_NOTEBOOKS = """
     asttokens comm decorator executing ipython ipython-pygments-lexers jedi matplotlib-inline parso
     prompt-toolkit pure-eval pygments six stack-data traitlets wcwidth
 """.split()  # noqa: SIM905
+FOR_MARIMO = ["docutils", "jedi", "markdown", "marimo-base", "msgspec", "narwhals", "packaging", "parso"]
+FOR_MARIMO += ["pygments", "pyodide-http", "pymdown-extensions", "pyyaml"]
+# Pyodide patches the first out, and marimo's own lock file has the second.
+_ALSO_NEEDS = {"ipython": ["ipython-pygments-lexers"], "marimo-base": ["pyyaml"]}
 
 
 def pyodide_site(names=DISTRIBUTION):
@@ -37,7 +42,7 @@ def pyodide_site(names=DISTRIBUTION):
             "file_name": wheel.name,
             "sha256": PINS[name].sha256,
             "imports": sorted({re.split("[/.-]", path)[0] for path in zipfile.ZipFile(wheel).namelist()}),
-            "depends": depends + ["ipython-pygments-lexers"] * (name == "ipython"),  # Pyodide patches it out
+            "depends": depends + _ALSO_NEEDS.get(name, []),
         }
     return site | {"pyodide/pyodide-lock.json": json.dumps(lock).encode()}
 
@@ -56,17 +61,39 @@ def localised(html):
     return html.replace(f"https://cdn.jsdelivr.net/npm/@pyscript/core@{pyscript}/", "./pyscript/")
 
 
-def jupyterlite_site(folder, commands):
-    """Run the manual's commands in `folder`. The test group has installed what its `pip` line names."""
+def follow(folder, commands):
+    """Run the manual's commands in `folder`. The group `notebooks` has what their `pip` line names."""
     name, wheel = page_wheel()
     (folder / "site/wheels").mkdir(parents=True)
     (folder / "site/wheels" / name).write_bytes(wheel)
+    environment = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+    script = re.sub(r"^pip install .*", "", commands)
+    subprocess.run(["sh", "-ec", script], cwd=folder, env=environment, check=True)
+
+
+def runtime_with(names):
+    return {
+        path: file for path, file in pyodide_site(DISTRIBUTION + names).items() if path.startswith("pyodide/")
+    }
+
+
+def marimo_site(folder, notebook, commands):
+    (folder / "notebook.py").write_text(notebook)
+    follow(folder, commands)
+    site = folder_files(folder / "exported")
+    # Its workers have the addresses of two CDNs written into them.
+    for path in [path for path in site if re.search(r"worker.*\.js$", path)]:
+        text = read(site[path]).decode()
+        text = re.sub(r"https://cdn\.jsdelivr\.net/pyodide/[^`/]*/full/", "${location.origin}/pyodide/", text)
+        site[path] = text.replace("https://wasm.marimo.app/", "${location.origin}/pyodide/").encode()
+    core = ("pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip")  # of the version that it asks for
+    own = {f"pyodide/{name}": asset(f"marimo-pyodide/{name}") for name in core}
+    return site | runtime_with(FOR_MARIMO) | own
+
+
+def jupyterlite_site(folder, commands):
     kernel = {"pyodideUrl": "./pyodide/pyodide.mjs", "disablePyPIFallback": True}
     settings = {"litePluginSettings": {"@jupyterlite/pyodide-kernel-extension:kernel": kernel}}
     (folder / "jupyter-lite.json").write_text(json.dumps({"jupyter-config-data": settings}))
-    script = re.sub(r"^pip install .*", "", commands).replace("jupyter lite", '"$0" -m jupyterlite_core')
-    subprocess.run(["sh", "-ec", script, sys.executable], cwd=folder, check=True)
-    runtime = {
-        k: v for k, v in pyodide_site(DISTRIBUTION + FOR_NOTEBOOKS).items() if k.startswith("pyodide/")
-    }
-    return folder_files(folder / "_output") | runtime
+    follow(folder, commands)
+    return folder_files(folder / "_output") | runtime_with(FOR_NOTEBOOKS)

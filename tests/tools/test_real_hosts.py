@@ -69,7 +69,7 @@ def console_until_report(read, pause):
     """Everything logged, once it holds the report."""
     text, deadline = "", time.monotonic() + PATIENCE
     while " END" not in text:
-        assert time.monotonic() < deadline and "Traceback" not in text, text
+        assert time.monotonic() < deadline and not re.search("Traceback|Error bootstrapping", text), text
         pause()
         text += read()
     return text
@@ -128,9 +128,15 @@ def picture(element):
     return pixels
 
 
+def check_blurred(shown, corner):
+    windows = np.lib.stride_tricks.sliding_window_view(corner, (3, 3), (1, 2))
+    assert shown.shape == (126, 126, 3)
+    np.testing.assert_allclose(shown[:4, :4], windows.mean((3, 4)).transpose(1, 2, 0) * 255, atol=0.501)
+
+
 @pytest.fixture(scope="module")
 def jupyterlite(tmp_path_factory):
-    return local_hosts.jupyterlite_site(tmp_path_factory.mktemp("lite"), blocks("docs/hosts.md", "sh")[-1])
+    return local_hosts.jupyterlite_site(tmp_path_factory.mktemp("lite"), blocks("docs/hosts.md", "sh")[-2])
 
 
 @pytest.mark.slow
@@ -152,14 +158,31 @@ def test_jupyterlite_notebook(browser, driver, jupyterlite):
             return output
 
         shown = picture(run(blocks("docs/hosts.md", "python")[0]).locator("img"))
-        corner = json.loads(run("print(noise[:, 0, :6, :6].tolist())").inner_text())
-        windows = np.lib.stride_tricks.sliding_window_view(corner, (3, 3), (1, 2))
-        assert shown.shape == (126, 126, 3)
-        np.testing.assert_allclose(shown[:4, :4], windows.mean((3, 4)).transpose(1, 2, 0) * 255, atol=0.501)
+        check_blurred(shown, json.loads(run("print(noise[:, 0, :6, :6].tolist())").inner_text()))
 
         matrix = run("pw.eye(32)")
         assert "Array([[1., 0., 0.," in matrix.inner_text() and matrix.locator("img").count() == 0
         assert check_webgl(run(CONVOLVE).inner_text(), driver)["in_worker"]
+
+
+@pytest.mark.slow
+@pytest.mark.one_driver
+def test_marimo_export(browser, driver, tmp_path):
+    report = CONVOLVE.replace('print("REPORT", json.dumps(report), "END")', "")
+    report += (
+        'report["corner"] = noise[:, 0, :6, :6].tolist()\njs.console.log(f"REPORT {json.dumps(report)} END")'
+    )
+    cells = ["pw.eye(32)", "import pywebgl.torch as torch\ntorch.arange(3)", report]
+    notebook = blocks("docs/hosts.md", "python")[1] + "".join(
+        f"\n@app.cell\ndef _():\n{textwrap.indent(cell, '    ')}\n    return\n" for cell in cells
+    )
+    site = local_hosts.marimo_site(tmp_path, notebook, blocks("docs/hosts.md", "sh")[-1])
+    with visit(browser, site) as (page, console):
+        text = console_until_report(console, lambda: page.wait_for_timeout(200))
+        page.get_by_text("Array([[1., 0., 0.,").wait_for()
+        page.get_by_text("tensor([0, 1, 2]").wait_for()
+        report = check_webgl(text, driver)
+        check_blurred(picture(page.locator("img[src^='data:image/png']")), report["corner"])
 
 
 needs_firefox = pytest.mark.skipif(not find_firefox(), reason="needs Firefox and Xvfb")

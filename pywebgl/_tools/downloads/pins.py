@@ -54,7 +54,7 @@ PINS: dict[str, Pin] = {
     "pytest": pypi("51/39/1f5d8c8877a0fa327db959c19341d4be61660de1ab6b7391f9eb805bcd67/pytest-9.2.0-py3-none-any.whl#sha256=07acdcf88ec174f907dc01af70bf52d49b014bbab03faeeade31c96b18c2e588", "pytest"),
     "sortedcontainers": pypi("32/46/9cb0e58b2deb7f82b84065f37f3bffeb12413f947f9388e4cac22c4621ce/sortedcontainers-2.4.0-py2.py3-none-any.whl#sha256=a163dcaede0f1c021485e957a39245190e74249897e2ae4b2aa38595db237ee0", "sortedcontainers"),
 
-    # Hosts that the tests install the wheel in: micropip, what JupyterLite's kernel needs, and PyScript.
+    # Hosts that the tests install the wheel in: micropip, what the kernels of JupyterLite and marimo need, and PyScript.
     "micropip": pypi("17/54/d737f98fe5da2fd3375de34e9231c56550eefdd33ae9b671a25070792430/micropip-0.11.1-py3-none-any.whl#sha256=768de165adb8e66906039d8fec4127a57f522dfdf8e6fbff877a4616941ecfd3"),
     "asttokens": pypi("d2/39/e7eaf1799466a4aef85b6a4fe7bd175ad2b1c6345066aa33f1f58d4b18d0/asttokens-3.0.1-py3-none-any.whl#sha256=15a3ebc0f43c2d0a50eeafea25e19046c68398e487b9f1f5b517f7c0f40f976a"),
     "comm": pypi("60/97/891a0971e1e4a8c5d2b20bbe0e524dc04548d2307fee33cdeba148fd4fc7/comm-0.2.3-py3-none-any.whl#sha256=c615d91d75f7f04f095b30d1c1711babd43bdc6419c1be9886a85f2f4e489417"),
@@ -71,6 +71,15 @@ PINS: dict[str, Pin] = {
     "stack-data": pypi("f1/7b/ce1eafaf1a76852e2ec9b22edecf1daa58175c090266e9f6c64afcd81d91/stack_data-0.6.3-py3-none-any.whl#sha256=d5558e0c25a4cb0853cddad3d77da9891a08cb85dd9f9f91b9f8cd66e511e695"),
     "traitlets": pypi("00/c0/8f5d070730d7836adc9c9b6408dec68c6ced86b304a9b26a14df072a6e8c/traitlets-5.14.3-py3-none-any.whl#sha256=b74e89e397b1ed28cc831db7aea759ba6640cb3de13090ca145426688ff1ac4f"),
     "wcwidth": pypi("68/5a/199c59e0a824a3db2b89c5d2dade7ab5f9624dbf6448dc291b46d5ec94d3/wcwidth-0.6.0-py3-none-any.whl#sha256=1a3a1e510b553315f8e146c54764f4fb6264ffad731b3d78088cdb1478ffbdad"),
+    "marimo-pyodide": npm("pyodide", "314.0.0", "a12d8d03a61b5cb52e3575184f298c91ffa29a470cfa4b87308824a52f5f212c"),
+    "marimo-base": pypi("76/f7/c8c4bea1b350d200378c53d3acee11e06d29634ebde9dffe7aac7dda8120/marimo_base-0.25.2-py3-none-any.whl#sha256=9daea77b550c5954193b9c3f69405b4cddb5114e305d06b4a251a0c4fbaf5639"),
+    "msgspec": pypi("fa/33/67509d508c2ba46e7ddf00237259e4164dcebabc4650930bc432ccf57946/msgspec-0.23.0-cp314-cp314-pyemscripten_2026_0_wasm32.whl#sha256=1836f50ad87e7c56600b648a1b75c3bbcce62835cb1f489435fc5fee8d068831"),
+    "markdown": pypi("90/c6/a60b9c563fac91489ec9c90b325ae2c375716dc84b84702bfad71c35d85a/markdown-3.11.5-py3-none-any.whl#sha256=4bf779938bcae68e41a4dafe94d1162e15ceb29ef2812d2507642c82bc608151"),
+    "pymdown-extensions": pypi("a6/43/9f45ec4d14e596efc32c925a78104934790438b0c0628b70d741016734ad/pymdown_extensions-11.0.2-py3-none-any.whl#sha256=259910762019732caa1dfd76f3faa62c59f191d46573e80bcb1d13c0f675bbe5"),
+    "narwhals": pypi("44/ba/8a0631253bf37ddfa3b5723bc1d8f955e77b31ed62ed92698137cc0325ac/narwhals-2.30.0-py3-none-any.whl#sha256=b46b33de7b34d75af41bfcb1e1c4cebf9f0426e2c5d1a72a88e57adae9ffefba"),
+    "docutils": pypi("47/c2/147f3302953496a8cd6e4ae53f51b8d1633e684f3bf2f298507a7e9cf5eb/docutils-0.23.2-py3-none-any.whl#sha256=6a1fd7a2f948c0f79c004e7667a1e33a7bd201c3eacdcdede797bf5d5ac23d57"),
+    "pyodide-http": pypi("43/aa/471c9cb07acd2de48acf70aef07139f08f2f7ea6f85883f19a7296243ffb/pyodide_http-0.2.2-py3-none-any.whl#sha256=cf006ea593c1643b5badeb4d42ed24a6eebd830276171fa1f82de0777b3fb608"),
+    "pyyaml": pypi("23/20/bb6982b26a40bb43951265ba29d4c246ef0ff59c9fdcdf0ed04e0687de4d/pyyaml-6.0.3-cp314-cp314-win_amd64.whl#sha256=4a2e8cebe2ff6ab7d1050ecd59c25d4c8bd7e6f400f5f82b96557ac0abafd0ac"),  # PyPI has none for Pyodide, and this one's Python works alone
     "pyscript": npm("@pyscript/core", "0.7.31", "b2ca1a0c0956aebd990a7c8524cca1eb061444a8319a7264d2f31ef30bea276a"),
 
     # Libraries written for PyTorch, which the tests run on pywebgl.torch.

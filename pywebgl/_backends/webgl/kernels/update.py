@@ -136,12 +136,12 @@ class _Points(NamedTuple):
         return _Points(region, moves, _EVERY_LANE if inner % 4 else 1 << lane)
 
     @property
-    def count(self) -> int:
+    def number(self) -> int:
         return math.prod(self.region.shape) // (4 if self.lanes == WHOLE_TEXELS else 1)
 
     @property
     def cost(self) -> int:
-        return _TEXELS_FOR_A_POINT * self.count * (4 if self.lanes == _EVERY_LANE else 1)
+        return _TEXELS_FOR_A_POINT * self.number * (4 if self.lanes == _EVERY_LANE else 1)
 
     def drawn(self, launches: Launches, into: Value, part: Expression) -> Value:
         region, moves, whole = self.region, self.moves, self.lanes == WHOLE_TEXELS
@@ -160,7 +160,7 @@ class _Points(NamedTuple):
                 "offset_most": moves.most,
             }
         template = Update(bound.form, whole, moves and moves.amount.tiled)
-        return launches.emit_points(template, into, self.count, self.lanes, inputs, uniforms, bound)
+        return launches.emit_points(template, into, self.number, self.lanes, inputs, uniforms, bound)
 
 
 def _row_points(shape: Shape, index: Access, part: Expression) -> _Points:
