@@ -59,6 +59,10 @@ def views_and_folds(dtype):
     for kind in ("sum", "set", "max"):
         rows = (x[0], index, unknown(70, 7, dtype=dtype))
         yield core.apply(ir.Scatter(kind), *rows)
+        for count in (9, 90_000):  # swept, and drawn as points
+            rows = (unknown(count, 1, dtype=dtype), index, unknown(70, 1, dtype=dtype))
+            yield core.apply(ir.Scatter(kind), *rows)
+    yield pw.topk(unknown(50_000, dtype=dtype), 3).values
 
 
 def writes(dtype):
@@ -69,7 +73,7 @@ def writes(dtype):
 
 
 def products(dtype):
-    for a, b in [((16, 16), (16, 12)), ((2, 9, 7), (2, 7, 5)), ((1, 9001), (9001, 2))]:
+    for a, b in [((16, 16), (16, 12)), ((2, 9, 7), (2, 7, 5)), ((1, 9001), (9001, 2)), ((2000, 3), (3, 1))]:
         yield unknown(*a, dtype=dtype) @ unknown(*b, dtype=dtype) + 1
         yield unknown(*a, dtype=dtype) @ unknown(*b[:-2], b[-1], b[-2], dtype=dtype).mT
 
