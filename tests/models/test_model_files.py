@@ -47,6 +47,33 @@ async def downloads(model=NAME, **options):
     return set(reports)
 
 
+@in_a_page
+async def test_a_hub_name_leads_to_the_copy_on_the_site(hub, serve, host, monkeypatch):
+    from pywebgl import _browser
+    from pywebgl.models._files import sources
+
+    await downloads()  # and with it the libraries, from the real site
+    site = serve("bert")
+    host(publish, site, "bert", {"models.json": json.dumps({NAME: f"models/{NAME}/"}).encode()})
+    monkeypatch.setattr(_browser, "runtime_url", lambda: f"{site}/pyodide/")
+    await downloads()
+    assert host(requests, site) == []  # a CDN that has Pyodide is not the page's site
+
+    monkeypatch.setattr(sources, "_page_origin", lambda: site)
+    asked = len(host(requests, hub))
+    assert WEIGHTS in await downloads(token="secret")
+    assert any(path.endswith(f"/models/{NAME}/{WEIGHTS}") for path, _ in host(requests, site))
+    assert not any(token for _, token in host(requests, site))
+    host(misbehave, site, {"*": "offline"})
+    assert await downloads() == await downloads(local_files_only=True) == set()
+    assert len(host(requests, hub)) == asked
+    assert WEIGHTS in await downloads(revision="other")
+
+    host(publish, site, None)
+    host(misbehave, site, {"*": "front page"})
+    assert await downloads() == set() and host(requests, hub)[-1][0].count(f"{NAME}/resolve/main/")
+
+
 @everywhere
 async def test_a_second_visit_downloads_only_changes_and_works_offline(hub, host):
     everything = {"config.json", "tokenizer.json", "tokenizer_config.json", WEIGHTS}

@@ -45,8 +45,11 @@ async def test_timestamps_and_long_recordings(load, seconds, seed):
     text, starts = transcribed(samples, return_timestamps=True)
     result = await listen({"array": samples, "sampling_rate": 16_000}, return_timestamps=True)
     assert result["text"] == text and [chunk["timestamp"][0] for chunk in result["chunks"]] == starts
+    assert [chunk async for chunk in listen.stream(samples)] == result["chunks"]
     if seconds > 1:
+        await anext(unfinished := listen.stream(samples))  # which holds up no other call
         assert await listen([samples]) == [{"text": text}] and starts[-1] > 1
+        assert [chunk async for chunk in unfinished] == result["chunks"][1:]
 
 
 async def test_the_language_is_reported(load):

@@ -88,6 +88,14 @@ async def test_arguments_and_results_are_transformers(load, inputs, options):
     assert await (await load("qwen3"))(inputs, **options) == piped("qwen3", inputs, **options)
 
 
+async def test_a_stream_tells_of_each_token(load):
+    generate, tokens = await load("llama"), []
+    async for _ in generate.stream("Once", on_token=tokens.append, **GREEDY):
+        pass
+    (expected,) = piped("llama", "Once", return_tensors=True, **GREEDY)
+    assert generate.tokenizer.encode("Once") + tokens == expected["generated_token_ids"]
+
+
 async def test_stop_strings(load):
     generate = await load("qwen3", do_sample=False, max_new_tokens=30, suppress_tokens=list(range(94, 256)))
     pieces = [piece async for piece in generate.stream("Once")]

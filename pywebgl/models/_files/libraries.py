@@ -5,8 +5,8 @@ import urllib.parse
 from typing import Any, NamedTuple
 
 from ... import _browser
-from ..._download import DownloadError, as_bytes, fetch
-from .sources import keep_bytes
+from ..._download import DownloadError, fetch
+from .sources import keep_bytes, whole
 from .stores import open_store
 
 CDN = "https://cdn.jsdelivr.net/npm/@huggingface/"
@@ -62,7 +62,7 @@ async def _download(library: Library) -> bytes:
     for url in (beside, f"{CDN}{name}@{version}/{path}"):
         try:
             async with fetch(url) as response:
-                source = b"".join([as_bytes(piece) async for piece in response.pieces(lambda *_: None)])
+                source = await whole(response)
         except DownloadError as error:
             faults.append(str(error))
             continue

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import _browser
-from ..._download import DownloadError, Response, fetch, origin
+from ..._download import DownloadError, Response, as_bytes, fetch, origin
 from ..._safetensors import shallow_json
 from .stores import Check, DiskFile, File, Store, digest, open_store
 
@@ -97,8 +97,7 @@ class _Remote(Source):
             try:
                 return await self._download(name, check)
             except DownloadError as error:
-                unreachable = error.status in (None, 429) or (error.status or 0) >= 500
-                if self._keys or not unreachable or not await self.go_offline():
+                if self._keys or not _is_outage(error) or not await self.go_offline():
                     raise
         assert self._listing is not None
         key = self._listing.get(name, "unlisted")
@@ -147,6 +146,14 @@ class _Remote(Source):
             await self._store.keep_only({_LISTING, *filter(None, self._keys.values())})
 
 
+def _is_outage(error: DownloadError) -> bool:
+    return error.status in (None, 429) or (error.status or 0) >= 500
+
+
+async def whole(response: Response) -> bytes:
+    return b"".join([as_bytes(piece) async for piece in response.pieces(lambda *_: None)])
+
+
 def _version(response: Response) -> str:
     """A file whose server names no version of it is fetched whenever the server can be reached."""
     if tag := response.header("etag"):
@@ -166,6 +173,36 @@ async def keep_bytes(store: Store, key: str, data: bytes) -> None:
     await store.put(key, pieces(), accept)
 
 
+def _page_origin() -> str:
+    return str(_browser.run_script("globalThis.origin"))
+
+
+async def _bundled(name: str, offline: bool) -> str | None:
+    """The folder in which the page's own site has a model of the hub, as `pywebgl build --model` lists it."""
+    if sys.platform != "emscripten":
+        return None
+    site = urllib.parse.urljoin(_browser.runtime_url(), "..")
+    if origin(site) != origin(_page_origin()):
+        return None
+    store = await open_store(url := f"{site}libraries/models.json")
+    kept = await file.read(0, file.size) if (file := await store.get(_LISTING)) else b""
+    listed = kept
+    try:
+        if not offline:
+            async with fetch(url) as response:
+                listed = await whole(response)
+    except DownloadError as error:
+        if not _is_outage(error):
+            listed = b""
+    try:
+        folders = _json_object(listed.decode())
+    except ValueError:  # many hosts answer every unknown address with their front page
+        folders = {}
+    if listed != kept and (folders or kept):
+        await keep_bytes(store, _LISTING, listed)
+    return urllib.parse.urljoin(site, folders[name]) if name in folders else None
+
+
 async def open_source(
     model: str | os.PathLike[str],
     revision: str | None,
@@ -180,6 +217,8 @@ async def open_source(
     name = os.fspath(model)
     if not is_local and _HUB_NAME.fullmatch(name):
         url = f"{hub}/{name}/resolve/{urllib.parse.quote(revision or 'main', safe='')}/"
+        if revision is None and (bundled := await _bundled(name, local_files_only)):
+            url, token = bundled, None
     elif revision is not None:
         raise ValueError(f"revision is for a model on the hub, and {name!r} is not a hub name")
     elif not is_local and re.match("https?://", name, re.IGNORECASE):

@@ -1,6 +1,7 @@
 """Speech to text, with Whisper."""
 
 import asyncio
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any, Self
 
@@ -62,6 +63,11 @@ class _Options:
         config.skip("generate_kwargs|batch_size|alignment_heads|prev_sot_token_id|forced_decoder_ids")
         config.refuse_the_rest(TypeError)
 
+    def named_language(self) -> dict[str, str]:
+        """What `return_language` adds to a chunk."""
+        code = self.languages.get(self.language, "en")
+        return {"language": NAMES.get(code, code)} if self.names_language else {}
+
     def _language_token(self, name: Any) -> int:
         for token, code in self.languages.items():
             if str(name).lower() in (code, f"<|{code}|>", NAMES.get(code)):
@@ -105,48 +111,53 @@ class SpeechRecognition:
         ):
             return [await self(one, **options) for one in inputs]
         chosen = _Options(self.model, *self._layers, options)
-        features = await self._spectrogram(await mono_samples(_NAME, inputs, self._spectrogram.rate))
-        async with self._queue:
-            segments = await self._transcribe(features, chosen)
-        texts = [self.tokenizer.decode(segment.tokens, skip_special_tokens=True) for segment in segments]
-        result: dict[str, Any] = {"text": "".join(texts)}
-        code = chosen.languages.get(chosen.language, "en")
-        language = {"language": NAMES.get(code, code)} if chosen.names_language else {}
+        chunks = [chunk async for chunk in self._chunks(inputs, chosen)]
+        result: dict[str, Any] = {"text": "".join(chunk["text"] for chunk in chunks)}
         if chosen.stamps:
-            result["chunks"] = [
-                language | {"timestamp": (self._seconds(start), self._seconds(end)), "text": text}
-                for (start, end, _), text in zip(segments, texts, strict=True)
-            ]
-        elif language:
-            result["chunks"] = [language | result]
+            result["chunks"] = chunks
+        elif chosen.names_language:
+            result["chunks"] = [chosen.named_language() | result]
         return result
 
-    def _seconds(self, frame: int | None) -> float | None:
-        return None if frame is None else round(frame * self._spectrogram.hop / self._spectrogram.rate, 2)
+    def stream(self, inputs: Any, **options: Any) -> AsyncGenerator[dict[str, Any]]:
+        """The chunks of `return_timestamps=True`, as each window is read. Leaving the loop ends the work."""
+        return self._chunks(inputs, _Options(self.model, *self._layers, options, {"return_timestamps": True}))
 
-    async def _transcribe(self, features: np.ndarray, options: _Options) -> list[Segment]:
+    async def _chunks(self, inputs: Any, options: _Options) -> AsyncGenerator[dict[str, Any]]:
         """Each window starts where the last whole segment of the one before ended."""
-        width, total = self.model.frames, features.shape[1]
-        settings, zero, stamps = options.settings, options.no_stamps + 1, options.stamps or total > width
-        start, segments = 0, []
+        features = await self._spectrogram(await mono_samples(_NAME, inputs, self._spectrogram.rate))
+        width, total, start = self.model.frames, features.shape[1], 0
         while start < total:
-            part = features[:, start : start + width]
-            window = pw.asarray(np.pad(part, ((0, 0), (0, width - part.shape[1])))[None])
-            self._decoder.forget()
-            await self._listen.warm_up(window)
-            self._listen(window)
-            if options.task and options.language is None:
-                options.language = await self._detect_language(options)
-            prompt = [options.start, *([options.language] if options.language else []), *options.task]
-            if stamps:
-                chooser: Chooser = StampChooser(settings, len(prompt), zero, options.latest_first)
-            else:
-                prompt.append(options.no_stamps)
-                chooser = Chooser(settings, len(prompt))
-            found, resume = segments_of(await self._tokens(prompt, chooser, settings), zero)
-            segments += [Segment(start + a, None if b is None else start + b, text) for a, b, text in found]
+            async with self._queue:
+                segments, resume = await self._transcribe(
+                    features[:, start : start + width], options, options.stamps or total > width
+                )
+            for first, last, tokens in segments:
+                times = self._seconds(start + first), None if last is None else self._seconds(start + last)
+                text = self.tokenizer.decode(tokens, skip_special_tokens=True)
+                yield options.named_language() | {"timestamp": times, "text": text}
             start += resume or width
-        return segments
+
+    def _seconds(self, frame: int) -> float:
+        return round(frame * self._spectrogram.hop / self._spectrogram.rate, 2)
+
+    async def _transcribe(
+        self, part: np.ndarray, options: _Options, stamps: bool
+    ) -> tuple[list[Segment], int | None]:
+        settings, zero = options.settings, options.no_stamps + 1
+        window = pw.asarray(np.pad(part, ((0, 0), (0, self.model.frames - part.shape[1])))[None])
+        self._decoder.forget()
+        await self._listen.warm_up(window)
+        self._listen(window)
+        if options.task and options.language is None:
+            options.language = await self._detect_language(options)
+        prompt = [options.start, *([options.language] if options.language else []), *options.task]
+        if stamps:
+            chooser: Chooser = StampChooser(settings, len(prompt), zero, options.latest_first)
+        else:
+            prompt.append(options.no_stamps)
+            chooser = Chooser(settings, len(prompt))
+        return segments_of(await self._tokens(prompt, chooser, settings), zero)
 
     async def _tokens(self, prompt: list[int], chooser: Chooser, settings: Settings) -> list[int]:
         tokens, count = [], settings.most_new(len(prompt), self.model.context)

@@ -1,7 +1,7 @@
 """Continuing a text, or answering in a chat."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Any, Self
 
@@ -78,15 +78,20 @@ class TextGeneration:
                 )
         return results
 
-    def stream(self, text_inputs: str | Chat, **options: Any) -> AsyncGenerator[str]:
-        """The new text, in pieces of whole characters. Leaving the loop ends the work."""
+    def stream(
+        self, text_inputs: str | Chat, *, on_token: Callable[[int], object] | None = None, **options: Any
+    ) -> AsyncGenerator[str]:
+        """The new text, in pieces of whole characters. Leaving the loop ends the work.
+
+        A piece may take several tokens, and `on_token` is called with the id of each.
+        """
         chosen = self._options(options)
         if chosen.answers > 1 or chosen.as_ids:
             raise TypeError(
                 f"{_NAME}: a stream is one text, so it has no num_return_sequences or return_tensors"
             )
         prompt, continues = self._prompt(text_inputs, chosen)
-        return self._pieces(prompt, continues, Chooser(chosen.settings, len(prompt)), chosen)
+        return self._pieces(prompt, continues, Chooser(chosen.settings, len(prompt)), chosen, on_token)
 
     def _prompt(self, given: Any, options: _Options) -> tuple[list[int], bool]:
         """The tokens, and whether the answer goes on in the same text."""
@@ -111,7 +116,12 @@ class TextGeneration:
         return tokens, continues
 
     async def _pieces(
-        self, tokens: list[int], continues: bool, chooser: Chooser, options: _Options
+        self,
+        tokens: list[int],
+        continues: bool,
+        chooser: Chooser,
+        options: _Options,
+        on_token: Callable[[int], object] | None = None,
     ) -> AsyncGenerator[str]:
         """The text that follows `tokens`, to which its own are added."""
         before = tokens if continues else []
@@ -121,6 +131,8 @@ class TextGeneration:
         async with aclosing(self._decoder.generate(tuple(tokens), chooser, count)) as answer:
             async for token in answer:
                 tokens.append(token)
+                if on_token:
+                    on_token(token)
                 if piece := text.add(token):
                     yield piece
                 if token in options.settings.ends or (stops and stops.ends_with(token)):
