@@ -10,7 +10,7 @@ from pywebgl._tools.sites.site import demo_site
 
 PATIENCE = 300_000  # milliseconds: a software driver on a busy machine
 FOLDER = "some/where/"
-PARTS = ("fluid", "photos", "sentences", "digits", "playground", "selftest")
+PARTS = ("fluid", "photos", "sentences", "digits", "chat", "speech", "playground", "selftest")
 PHONE, DESK = {"width": 320, "height": 740}, {"width": 1200, "height": 800}
 MARKUP = "<img src=x onerror=document.title='hacked'>"
 

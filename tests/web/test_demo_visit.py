@@ -526,6 +526,23 @@ def test_the_playground_explains_errors(visitor):
     assert "ShaderError" in visitor.runs(bad_glsl)
 
 
+def test_an_error_is_in_view_and_its_line_is_marked(visitor):
+    visitor.page.set_viewport_size(PHONE)
+    far_down = "for n in range(200): print(n)\n" + "\n" * 100
+    for code, line, end in (
+        (far_down + "def f():\n    1 / 0\nf()", "    1 / 0", "ZeroDivisionError: division by zero"),
+        ("x = 1\ny = (\nz = 3", "y = (", "SyntaxError: '(' was never closed"),
+        ("x = 1\neval('1 +')", "eval('1 +')", "SyntaxError: invalid syntax"),
+        ("x = 1\ninput('Name? ')", "input('Name? ')", "Write the value in the code instead."),
+    ):
+        output = visitor.runs(code)
+        assert output.endswith(f"{end}\n") and "playground.py" not in output
+        expect(visitor.part.locator(".traceback")).to_be_in_viewport(ratio=0.95)
+        assert visitor.part.locator(".failed-line").all_text_contents() == [line]
+    visitor.page.keyboard.insert_text("#")
+    expect(visitor.part.locator(".failed-line")).to_have_count(0)
+
+
 def test_the_editor_does_not_trap_the_keyboard(visitor):
     visitor.runs("pass")
     keyboard = visitor.page.keyboard
@@ -541,7 +558,7 @@ def test_the_playground_s_examples(visitor):
     part = visitor.open("playground")
     outputs = {}
     for path in sorted((DEMO / "python/snippets").glob("*.py")):
-        part.get_by_label("Example").select_option(path.stem)
+        part.get_by_label("Program").select_option(path.stem)
         while visitor.code("Python code") != path.read_text("utf-8"):
             visitor.page.wait_for_timeout(100)
         visitor.press("Run")
@@ -557,7 +574,10 @@ def test_the_playground_s_examples(visitor):
     assert outputs["mandelbrot"].startswith(f"{np.mean(abs(z) < 2):.1%}")
     ours, numpys = (np.array(row.split(), float) for row in re.findall(r": \[(.*)]", outputs["arrays"]))
     np.testing.assert_allclose(ours, numpys, rtol=1e-5)
-    assert float(outputs["training"].split()[-1]) < 0.1
+    assert float(outputs["training"].split()[-1]) < 0.1 and float(outputs["pytorch"].split()[-1]) < 0.1
+    grey = np.asarray(Image.open(asset("chelsea.png")))[:, :450].mean(axis=2)
+    lost = 2 * abs(np.fft.fft2(grey)[20, 45]) / grey.size  # the photo's own share of the stripes
+    assert float(outputs["fourier"].split()[-1]) == pytest.approx(lost, abs=0.005)
 
 
 def self_test(visitor):
@@ -573,11 +593,17 @@ def self_test(visitor):
 @pytest.mark.slow
 def test_the_self_test_and_its_report(visitor, driver):
     report = self_test(visitor)
-    assert report.startswith("All 13 tests passed\n")
+    assert report.startswith("All 28 tests passed\n"), report
     assert driver_of(re.search("Renderer: (.*)", report)[1]) == driver
     assert ("software renderer" in report) == (driver != "gpu")
-    assert len(re.findall("^pass ", report, re.MULTILINE)) == visitor.part.locator(".pass").count() == 13
-    assert len(re.findall(r"GPU [\d.]+ m?s, NumPy [\d.]+ m?s, [\d.]+×", report)) == 4
+    for fact in ("Limits: texture_side ", "Planning: side ", "Browser: Mozilla/", "Versions: pywebgl "):
+        assert f"\n{fact}" in report
+    assert len(re.findall("^pass ", report, re.MULTILINE)) == visitor.part.locator(".pass").count() == 28
+    assert len(re.findall(r"GPU [\d.]+ m?s \(.* in 5 runs\), NumPy .* in 5 runs\), [\d.]+×", report)) == 9
+    assert re.search(r"100 tiny products.*\n.*; 1\d\d draws", report) and "; 0 draws" not in report
+    visitor.page.set_viewport_size(PHONE)
+    edges = "cells => Math.max(...cells.map(cell => cell.getBoundingClientRect().right))"
+    assert visitor.part.locator("td, .mark").evaluate_all(edges) < 320 - 16
 
 
 @contextlib.contextmanager
@@ -600,8 +626,30 @@ def test_the_self_test_notices_a_driver_that_does_not_draw(visitor):
     visitor.runs("pass")
     with instead_of_drawing(visitor, ""):
         report = self_test(visitor)
-    assert re.match(r"1\d of 13 tests failed", report) and "FAIL  Matrix product, 512³" in report
-    assert not re.search("FAIL.*GPU", report)  # a wrong answer gets no time
+    assert re.match(r"2\d of 28 tests failed", report)
+    assert re.search(r"FAIL  Matrix product, 512³: \d+ of 262144 wrong; at \(0, 0\) it is", report)
+    assert not re.search(r"FAIL.*\n +GPU", report)  # a wrong answer gets no time
+
+
+@pytest.mark.slow
+def test_the_self_test_reports_a_lost_context_without_a_clipboard(visitor):
+    visitor.runs("pass")
+    visitor.open("selftest")
+    lose = "self.draws = (self.draws ?? 0) + 1; realDraw.apply(this, arguments); "
+    lose += "if (draws > 12) this.getExtension('WEBGL_lose_context')?.loseContext()"
+    with instead_of_drawing(visitor, lose):
+        visitor.press("Run the test")
+        visitor.is_told("the WebGL context was lost")
+    visitor.page.context.clear_permissions()
+    visitor.page.context.grant_permissions([])
+    visitor.press("Copy the report")
+    expect(visitor.part.locator(".copied")).to_contain_text("The report is selected")
+    report = visitor.part.get_by_label("Report").evaluate(
+        "e => e.value.slice(e.selectionStart, e.selectionEnd)"
+    )
+    assert re.match(r"\d of 28 tests ran\nContextLostError", report)
+    assert "\npass  Elementwise" in report and "\nunfinished  " in report and "\nPlanning: " in report
+    visitor.runs("pass")
 
 
 @pytest.mark.slow

@@ -2,11 +2,12 @@
 
 import contextlib
 import io
+import sys
 import traceback
 
 import js
 from page import tell
-from pyodide.code import eval_code_async
+from pyodide.code import eval_code_async, find_imports
 
 import pywebgl as pw
 from bridge import kernels
@@ -45,6 +46,25 @@ class Output(io.TextIOBase):
             tell("note", "Further pictures are not shown.")
 
 
+class NoKeyboard(io.TextIOBase):
+    def read(self, size=-1):
+        raise EOFError(
+            "the playground has no keyboard input, so input() cannot "
+            "ask for any. Write the value in the code instead."
+        )
+
+    readline = read
+
+
+def offer_torch(source):
+    """Only when it is asked for, because it takes a while to import."""
+    with contextlib.suppress(ValueError, RecursionError, MemoryError):
+        if "torch" in find_imports(source):
+            import pywebgl.torch
+
+            pywebgl.torch.install()
+
+
 async def run(source, record):
     output = Output()
     names = {"__name__": "__main__", "show": output.show}
@@ -52,7 +72,9 @@ async def run(source, record):
     record = record and ".profile(" not in source
     recorder = pw.profile() if record else contextlib.nullcontext()
     failure, draws = None, pw.stats()["draws"]
+    keyboard, sys.stdin = sys.stdin, NoKeyboard()
     try:
+        offer_torch(source)
         with (
             contextlib.redirect_stdout(output),
             contextlib.redirect_stderr(output),
@@ -65,18 +87,32 @@ async def run(source, record):
         if not isinstance(error, SystemExit) or error.code:
             failure = explain(error)
     finally:
+        sys.stdin = keyboard
         pw.set_backend("webgl")  # the page's other parts share this Python
         pw.set_memory_limit(None)
     return {
-        "traceback": failure,
+        "failure": failure,
         "draws": pw.stats()["draws"] - draws,
         "kernels": kernels(recorder) if record else None,
     }
 
 
 def explain(error):
-    """The traceback, from the visitor's first frame on."""
+    """The traceback from the visitor's first frame on, and their line."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename != FILE:
         frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames))
+    told = traceback.TracebackException(type(error), error, frames)
+    told.stack[:] = [f for f in told.stack if f.filename != __file__]
+    for frame in told.stack:
+        if frame.filename != FILE:
+            frame.colno = (
+                None  # no carets under the long lines of libraries
+            )
+    lines = [f.lineno for f in told.stack if f.filename == FILE]
+    if isinstance(error, SyntaxError) and error.filename == FILE:
+        lines.append(error.lineno)
+    return {
+        "traceback": "".join(told.format()),
+        "line": lines[-1] if lines else None,
+    }

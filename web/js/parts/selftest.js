@@ -1,62 +1,69 @@
-// The self-test: fills its tables row by row, and writes the report.
-import { element } from "../dom.js";
-import { count, duration } from "../format.js";
+// The self-test: fills its tables row by row. Its report is there from the start, in case a test never ends.
+import { copyFrom } from "../clipboard.js";
+import { $, element } from "../dom.js";
+import { duration } from "../format.js";
 import { Part } from "../part.js";
-import { isSoftware } from "../runtime.js";
-
-const timings = ({ gpu, cpu }) => (gpu ? [duration(gpu), duration(cpu), `${(cpu / gpu).toFixed(1)}×`] : ["–", "–", "–"]);
-
-function reportLine(row) {
-  const [gpu, cpu, ratio] = timings(row);
-  const times = row.gpu ? `; GPU ${gpu}, NumPy ${cpu}, ${ratio}` : "";
-  return `${row.passed ? "pass" : "FAIL"}  ${row.name}: ${row.detail}${times}`;
-}
+import { deviceOfThePage, reportOf, speedUp, summary } from "../report.js";
 
 function tableRow(row) {
   const mark = element("span", { className: `mark ${row.passed ? "pass" : "fail"}` }, row.passed ? "pass" : "fail");
-  const cells = row.kind === "race" ? timings(row) : [row.detail];
-  const head = element("th", { scope: "row" }, row.name);
-  return element("tr", {}, head, ...[...cells, mark].map((cell) => element("td", {}, cell)));
+  const cells = row.gpu
+    ? [duration(row.gpu.median), duration(row.cpu.median), speedUp(row)].map((text) => element("td", { className: "time" }, text))
+    : [element("td", { colSpan: row.kind === "race" ? 3 : 1 }, row.detail.split("\n")[0])];
+  return element("tr", {}, element("th", { scope: "row" }, row.name), ...cells, element("td", {}, mark));
 }
 
 export class SelfTest extends Part {
   #report = this.$("textarea");
+  #test = null;
 
   constructor() {
-    super("selftest", ["selftest.py"]);
-    this.$(".run").onclick = () => this.busy || this.run((python) => this.#test(python));
-    this.$(".copy").onclick = () => this.#copy();
+    super("selftest", ["selftest.py", "trials.py"]);
+    this.$(".run").onclick = () => this.retry();
+    this.$(".copy").onclick = async () => {
+      const copied = await copyFrom(this.#report);
+      this.$(".copied").textContent = copied ? "Copied" : "The browser refused. The report is selected, for you to copy.";
+    };
   }
 
-  async #test(python) {
-    await this.prepare(python);
-    this.say("Testing", 0);
-    this.$(".gate").hidden = this.#report.hidden = this.$(".copy").disabled = true;
+  retry() {
+    if (this.busy) return;
+    const test = (this.#test = { device: deviceOfThePage(), names: [], rows: [], ending: null });
     this.$(".copied").textContent = "";
-    this.$(".results").hidden = false;
     for (const body of this.section.querySelectorAll("tbody")) body.replaceChildren();
-    const rows = [];
-    for await (const row of python.iterate("selftest.run")) {
-      rows.push(row);
-      this.$(`tbody.${row.kind}`).append(tableRow(row));
-      this.say("Testing", row.share);
-    }
-    const failed = rows.filter((row) => !row.passed).length;
-    const summary = failed ? `${failed} of ${count(rows.length, "test")} failed` : `All ${rows.length} tests passed`;
-    const software = isSoftware((await python.ready).renderer) ? ["This is a software renderer, not a GPU."] : [];
-    const device = [...(await python.call("selftest.device")), ...software, `Browser: ${navigator.userAgent}`];
-    this.#report.value = [summary, "", ...device, "", ...rows.map(reportLine), ""].join("\n");
-    this.#report.hidden = this.$(".copy").disabled = false;
-    this.say(summary);
+    this.#show();
+    this.run((python) =>
+      this.#runAll(python, test).catch((error) => {
+        if (error.name !== "Unavailable") test.ending = error.name === "Stopped" ? "Stopped" : `${error.name}: ${error.message}`;
+        throw error;
+      }),
+    );
   }
 
-  async #copy() {
-    try {
-      await navigator.clipboard.writeText(this.#report.value);
-      this.$(".copied").textContent = "Copied";
-    } catch {
-      this.#report.select();
-      this.$(".copied").textContent = "The browser refused. The report is selected, for you to copy.";
+  settled() {
+    // The page has said why Python is not running.
+    if (!this.#test.names.length) this.#test.ending ??= $("#page-problem p")?.textContent;
+    this.#show();
+  }
+
+  async #runAll(python, test) {
+    await this.prepare(python);
+    Object.assign(test.device, await python.call("selftest.device"));
+    test.names = await python.call("selftest.names");
+    for (const name of test.names) {
+      this.#show();
+      this.say(name, test.rows.length / test.names.length);
+      const row = await python.call("selftest.run", [name]);
+      test.rows.push(row);
+      this.$(`tbody.${row.kind}`).append(tableRow(row));
     }
+    this.say(summary(test));
+  }
+
+  #show() {
+    this.#report.value = reportOf(this.#test);
+    this.$(".gate").hidden = true;
+    this.$(".results").hidden = !this.#test.names.length;
+    this.#report.hidden = this.$(".copy").disabled = false;
   }
 }

@@ -1,0 +1,60 @@
+// The programs that a visitor has written in the playground. Each visit's edits make a draft of their own.
+import { Kept } from "./kept.js";
+
+const SINGLE = "pywebgl-playground"; // the key of a site's one draft, from before there were several
+
+function single() {
+  try {
+    return localStorage.getItem(SINGLE);
+  } catch {
+    return null;
+  }
+}
+
+export class Drafts {
+  #kept = new Kept("playground");
+  #left = []; // the drafts that this tab has turned from, in case storage has refused them
+
+  constructor() {
+    addEventListener("beforeunload", (event) => {
+      const stored = this.#stored().map(({ value }) => value);
+      if (this.list().some(({ value }) => !stored.includes(value))) event.preventDefault();
+    });
+  }
+
+  // The draft that this tab had open last, or else the newest.
+  get text() {
+    return this.#kept.value || this.list()[0]?.value;
+  }
+
+  #stored() {
+    return [...this.#kept.versions, { value: single() }];
+  }
+
+  // Each has a `value`, and most have a `time`. The newest is first.
+  list() {
+    const all = [...this.#stored(), { value: this.#kept.value }, ...this.#left];
+    return all.filter(({ value }, at) => value && all.findIndex((other) => other.value === value) === at);
+  }
+
+  // Turns to another text. Its edits will leave every present draft as it is.
+  open(text) {
+    if (text === this.#kept.value) return text;
+    this.#left.unshift({ value: this.#kept.value });
+    this.#kept.open(text);
+    return text;
+  }
+
+  save(text) {
+    this.#kept.value = text;
+  }
+
+  // Deletes the open draft.
+  delete() {
+    const text = this.#kept.value;
+    this.#kept.open("");
+    this.#kept.forget(text);
+    this.#left = this.#left.filter(({ value }) => value !== text);
+    if (single() === text) localStorage.removeItem(SINGLE);
+  }
+}
