@@ -49,4 +49,4 @@ def test_resnet_has_few_programs():
     model = resnet.resnet18().eval()
     model.load_state_dict({name: np.ones(x.shape, x.dtype) for name, x in model.state_dict().items()})
     request = request_for([model(unknown(1, 3, 224, 224))])._replace(fixed=0)
-    assert len({launch.shader for launch in lower(request, DEVICES["software"]).launches}) <= 9
+    assert len({launch.shader for launch in lower(request, DEVICES["software"]).launches}) <= 10

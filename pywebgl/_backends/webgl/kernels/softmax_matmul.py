@@ -18,6 +18,7 @@ from .expression import Expression, ExpressionForm
 from .glsl import lines, literal, names, parameters
 from .launch import Launches
 from .map import packed, reshaped
+from .pairs import can_pair
 from .parts import starves
 
 _MOST_KEYS = 2**14  # the sums carry no rounding error along
@@ -30,15 +31,27 @@ class SoftmaxMatmul(NamedTuple):
     scores_tiled: bool
     values_tiled: bool
     empty_rows_are_zero: bool
+    paired: bool  # two neighbours each weigh every second row, and hand each other the weights: see `pairs`
     tail: ExpressionForm
 
     def glsl(self) -> str:
         batch, rows = names("i", self.tail.rank - 2), range(self.rows)
-        scores = [address("scores", [*batch, f"(row + {t})"], self.scores_tiled) for t in rows]
+        own = rows[:: 1 + self.paired]
+        scores = address("scores", [*batch, "(first_row + @)"], self.scores_tiled)
         values = address("values", [*batch, "0", "column"], self.values_tiled)
         step = f"ivec2(values_element{len(batch)}, {f'values_tile{len(batch)}' if self.values_tiled else 0})"
-        fetches = ", ".join(f"value_of(first, 4 * k + {j})" for j in range(4))
         mean = "select(bvec4(total == 0.0), vec4(NAN), sum / total)"
+
+        def of_row(t: int, vector: str) -> str:
+            if not self.paired:
+                return vector.replace("@", str(t))
+            return f"from_{'right' if t % 2 else 'left'}({vector.replace('@', str(t - t % 2))})"
+
+        def for_own_rows(statement: str) -> str:
+            return lines(statement.replace("@", str(t)) for t in own)
+
+        sums = [f"sum{t} * {of_row(t, 'vec4(shrink@)')}.x + values * {of_row(t, 'weights@')}" for t in rows]
+        means = [f"mean(sum{t}, {of_row(t, 'running@.yyyy')}.x)" for t in rows]
         return f"""{self.tail.glsl()}
 
             #define LOWEST {literal(float(np.finfo(np.float32).min), FLOAT32)}
@@ -49,13 +62,13 @@ class SoftmaxMatmul(NamedTuple):
             }}
 
             // `running` is the row's greatest score so far, and the sum of its weights.
-            void weigh(vec4 score, bvec4 used, mat4 values, inout vec2 running, inout vec4 sum) {{
+            vec4 weigh(vec4 score, bvec4 used, inout vec2 running, out float shrink) {{
               score = select(used, score, vec4(-INF));
               float peak = max(running.x, max(max(score.x, score.y), max(score.z, score.w)));
-              float shrink = exp(max(running.x - peak, -110.0));
+              shrink = exp(max(running.x - peak, -110.0));
               vec4 below = score - peak, weights = keep_nan(below, exp(max(below, -110.0)));
               running = vec2(peak, running.y * shrink + (weights.x + weights.y + weights.z + weights.w));
-              sum = sum * shrink + values * weights;
+              return weights;
             }}
 
             vec4 mean(vec4 sum, float total) {{
@@ -63,17 +76,20 @@ class SoftmaxMatmul(NamedTuple):
             }}
 
             void compute({parameters([*batch, "row", "column"])}) {{
-              {lines(f"ivec2 row{t} = scores_locate({scores[t]});" for t in rows)}
-              {lines(f"vec2 running{t} = vec2(LOWEST, 0); vec4 sum{t} = vec4(0);" for t in rows)}
+              int first_row = row{" + pair_side()" * self.paired};
+              {for_own_rows(f"scores_place from@ = scores_place_of(scores_locate({scores}));")}
+              {for_own_rows("vec2 running@ = vec2(LOWEST, 0);")}
+              {lines(f"vec4 sum{t} = vec4(0);" for t in rows)}
               ivec2 first = ivec2({values});
               for (int k = 0; 4 * k < keys; k++) {{
                 bvec4 used = lessThan(4 * k + LANES, ivec4(keys));
-                mat4 values = mat4({fetches});
-                {lines(f"vec4 score{t} = scores_fetch(row{t}.x + k, row{t}.y);" for t in rows)}
-                {lines(f"weigh(score{t}, used, values, running{t}, sum{t});" for t in rows)}
+                mat4 values = mat4({", ".join(f"value_of(first, 4 * k + {j})" for j in range(4))});
+                {for_own_rows("vec4 score@ = scores_load(scores_moved(from@, k));")}
+                {for_own_rows("float shrink@; vec4 weights@ = weigh(score@, used, running@, shrink@);")}
+                {lines(f"sum{t} = {sums[t]};" for t in rows)}
               }}
               tail_begin({", ".join([*batch, "row", "column"])});
-              {lines(f"store{t}(tail(mean(sum{t}, running{t}.y), {t}));" for t in rows)}
+              {lines(f"store{t}(tail({means[t]}, {t}));" for t in rows)}
             }}"""
 
 
@@ -110,8 +126,9 @@ def softmax_matmul(
     layout = Layout(shape, order, rank - 2 if rows > 1 else None, rows)
     tail = tail.viewed(lambda access: reshaped(launches, access, shape))
     after = tail.bind("tail", rank, rank - 1, layout.tile)
+    paired = can_pair(launches.traits, FLOAT32, layout)
     return launches.emit(
-        SoftmaxMatmul(rows, scores.tiled, values.tiled, empty_rows_are_zero, after.form),
+        SoftmaxMatmul(rows, scores.tiled, values.tiled, empty_rows_are_zero, paired, after.form),
         layout,
         tail.dtype,
         {"scores": scores.stored, "values": values.stored},
