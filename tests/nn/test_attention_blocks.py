@@ -148,7 +148,7 @@ def test_extreme_scores():
             [-inf] * 6,
         ]
     )
-    values = normal(6, 3) * np.float32([[1], [1e36], [1e36], [1e36], [1], [1]])
+    values = normal(6, 8) * np.float32([[1], [1e36], [1e36], [1e36], [1], [1]])
     with np.errstate(invalid="ignore"):
         powers = np.exp(scores.astype(np.float64) - scores.max(1, keepdims=True))
         expected = powers / powers.sum(1, keepdims=True) @ values
@@ -158,7 +158,8 @@ def test_extreme_scores():
 
 
 def kernels(arrays, device):
-    launches = lower(request_for(arrays), DEVICES[device]).launches
+    traits = DEVICES[device]._replace(paired=device == "software")
+    launches = lower(request_for(arrays), traits).launches
     return [type(launch.shader.template).__name__ for launch in launches]
 
 

@@ -1,9 +1,11 @@
 """What follows a convolution, up to the next one, happens in the same draw."""
 
+import numpy as np
 import pytest
 from against_torch import assert_close, check, normal, run_in_torch
 
 import pywebgl as pw
+import pywebgl.nn.functional as F
 from pywebgl import nn
 
 pytestmark = pytest.mark.browser
@@ -68,3 +70,10 @@ def test_a_compiled_network_in_training(host):
         "nn.Conv2d(1, 5, 3), nn.BatchNorm2d(5), nn.ReLU(), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(45, 3)"
     )
     check(host, f"nn.Sequential({layers})", normal(4, 1, 8, 8), compiled=True)
+
+
+def test_relu_and_hardtanh_at_the_edges_of_floats():
+    x = np.float32([-np.inf, -3e38, -1e-30, -0.0, 0, 1e-30, 5, 7, np.inf, np.nan, -np.nan])
+    np.testing.assert_array_equal(F.relu(x), np.maximum(x, 0))
+    np.testing.assert_array_equal(F.relu6(x), np.clip(x, 0, 6))
+    np.testing.assert_array_equal(F.hardtanh(x, -np.inf, np.nan), np.clip(x, -np.inf, np.nan))

@@ -193,13 +193,23 @@ _AT_MOST = Elementwise(
 RELU = Elementwise(
     "relu",
     lambda x: np.maximum(x, x.dtype.type(0)),
-    {"fiu": "greatest(a, T(0))", "d": "f64_max(a, F64_ZERO)"},
+    {
+        # As integers, the bits of negative numbers lie at or below those of -inf, and a NaN's lie above.
+        "f": """ivec4 bits = floatBitsToInt(a);
+            return intBitsToFloat(bits & -ivec4(greaterThan(bits, ivec4(-0x800000))));""",
+        "iu": "greatest(a, T(0))",
+        "d": "f64_max(a, F64_ZERO)",
+    },
     lambda g, y, a: (where(y <= 0, 0, g),),
 )
-HARDTANH = Elementwise(
+HARDTANH = Elementwise(  # for bounds that are not NaN
     "hardtanh",
     np.clip,
-    {"fiu": "least(greatest(a, b), c)", "d": "f64_min(f64_max(a, b), c)"},
+    {
+        "f": "keep_nan(a, min(max(a, b), c))",
+        "iu": "least(greatest(a, b), c)",
+        "d": "f64_min(f64_max(a, b), c)",
+    },
     lambda g, y, a, low, high: (where((y <= low) | (y >= high), 0, g), None, None),
 )
 

@@ -56,6 +56,8 @@ def hardtanh(input: ArrayLike, min_val: float = -1.0, max_val: float = 1.0, inpl
     """x, kept between `min_val` and `max_val`."""
     if min_val > max_val:
         raise ValueError(f"hardtanh: min_val {min_val} is above max_val {max_val}")
+    if min_val != min_val or max_val != max_val:
+        return written_back(pw.clip(input, min_val, max_val), input, inplace)
     return written_back(apply_promoted(HARDTANH, input, min_val, max_val), input, inplace)
 
 

@@ -22,8 +22,10 @@ from .pairs import can_pair
 from .parts import starves
 
 _MOST_KEYS = 2**14  # the sums carry no rounding error along
-# Every fourth column repeats the exponentials. A GPU has hardware for those, and a software driver has not.
-_MOST_COLUMNS_IN_SOFTWARE = 64
+# Every fourth column repeats the exponentials, or in pairs every eighth. A GPU has hardware for those. On a
+# software driver they soon outlast the three passes over the scores that are saved.
+_MOST_COLUMNS_IN_SOFTWARE, _MOST_COLUMNS_IN_PAIRS = 16, 128
+_SLIGHT = 2**19  # multiply-adds, which take less time than those passes' draws
 
 
 class SoftmaxMatmul(NamedTuple):
@@ -96,10 +98,11 @@ class SoftmaxMatmul(NamedTuple):
 def rows_in_a_fragment(traits: Traits, shape: Shape, keys: int) -> int:
     """For a result of `shape`, or 0 where the softmax and the product are faster apart."""
     *batch, queries, columns = shape
-    if keys > _MOST_KEYS or (traits.has_few_lanes and columns > _MOST_COLUMNS_IN_SOFTWARE):
+    most = _MOST_COLUMNS_IN_PAIRS if traits.paired and columns % 8 == 0 else _MOST_COLUMNS_IN_SOFTWARE
+    multiply_adds = math.prod(shape) * keys
+    if keys > _MOST_KEYS or (traits.has_few_lanes and columns > most and multiply_adds > _SLIGHT):
         return 0
     rows, across = 1 if queries == 1 else traits.tile, math.prod(batch) * ceil_div(columns, 4)
-    multiply_adds = math.prod(shape) * keys
     while rows and starves(traits, across * ceil_div(queries, rows), _cost(keys, rows), multiply_adds):
         rows //= 2
     return rows
