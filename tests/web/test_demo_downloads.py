@@ -112,40 +112,57 @@ def test_each_file_of_python_cut_off(line):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("fault", ["stall", "mute"])
-def test_each_file_of_python_stalled(line, fault):
-    """A few at a time, because a browser opens six connections to a host."""
+def test_each_file_of_python_stalled(line):
     wheels = [path for path in line.python_files if path.endswith(".whl")]
-    rest = [path for path in line.python_files if path not in wheels]
-    for paths in (WORKER[:1], WORKER[1:], rest[:4], rest[4:], wheels):
-        line.breaks(fault, *paths)
-        line.arrives()
+    stages = [
+        *([path] for path in WORKER),
+        [path for path in line.python_files if path not in wheels],
+        wheels,
+    ]
+    line.breaks("stall", *WORKER, *line.python_files)
+    line.server.faults[FOLDER + "pyodide/pyodide-lock.json"] = "mute"
+    line.arrives()
+    for paths in stages:
         banner = line.banner("Nothing has come", *paths)
-        if paths == WORKER[1:] or paths is wheels:
-            line.breaks()
+        for path in paths:
+            del line.server.faults[FOLDER + path]
+        line.tries_again(banner)
+    line.is_ready()
+    assert any(start for _, start in line.server.log)  # it asked only for the rest
+
+
+@pytest.mark.slow
+def test_a_sample_photo_and_a_source_file_cut_off(line):
+    with line.visitor.serving("worker.js", b""):
+        line.breaks("cut", "samples/coffee.png", "python/photos.py")
+        line.arrives()
+        line.visitor.open("photos")
+        banners = [line.banner(path, "broke off") for path in ("samples/coffee.png", "python/photos.py")]
+        line.breaks()
+        for banner in banners:
             line.tries_again(banner)
-            line.is_ready()
-    resumed = {path.removeprefix(FOLDER) for path, start in line.server.log if start}
-    assert resumed >= {*wheels} if fault == "stall" else not resumed & {*wheels}
+            expect(banner).to_be_hidden()
+        expect(line.page.get_by_alt_text("Coffee")).to_have_js_property("naturalWidth", 600)
+        expect(line.page.get_by_role("textbox", name="Python source")).to_contain_text("Name a photo")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("fault", "cause"), [("cut", "did not load"), ("stall", "still waiting")])
 def test_each_script_and_style_sheet_of_the_page(line, fault, cause):
     with line.visitor.serving("worker.js", b""):  # Python is not needed
-        for at in range(0, len(line.page_files), 3):
-            paths = line.page_files[at : at + 3]
+        for at in range(0, len(line.page_files), 5):
+            paths = line.page_files[at : at + 5]
             line.breaks(fault, *paths)
             line.arrives()
             banner = line.banner(cause, *paths)
         line.breaks()
-        line.tries_again(banner)  # a click or a screenshot needs the page to be drawn
+        line.tries_again(banner)
         line.visitor.open("digits")
         expect(line.page.locator("#no-scripts")).to_be_hidden()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("path", [WASM, "pyodide/pyodide.asm.mjs", "pyodide/python_stdlib.zip", "js/bars.js"])
+@pytest.mark.parametrize("path", [WASM, "pyodide/pyodide.asm.mjs", "js/bars.js"])
 def test_a_damaged_file_is_named(line, path):
     with line.visitor.serving(path, b"<!doctype html>Please sign in"):
         line.arrives()

@@ -34,7 +34,7 @@ export class Digits extends Part {
   }
 
   enter() {
-    if (this.#kept.value) this.#read();
+    this.#read();
   }
 
   profile(python) {

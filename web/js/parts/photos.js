@@ -38,6 +38,7 @@ export class Photos extends Part {
   }
 
   async enter() {
+    if (!this.#lastChoice) this.problem.clear(); // it can only be about the samples
     this.#showSamples();
     if ((await isCached(MODEL.paths)) && !this.#lastChoice) this.#chooseAgain();
   }
