@@ -5,7 +5,7 @@ import contextlib
 import re
 
 import pytest
-from demo_visitor import FOLDER, PATIENCE, visiting
+from demo_visitor import FOLDER, PATIENCE, PHONE, visiting
 from flaky_server import FlakyServer
 from playwright.sync_api import expect
 
@@ -58,7 +58,9 @@ def line_on(playwright):
     def connect(driver):
         if driver not in lines:
             browser = stack.enter_context(launch(playwright, driver))
-            line = lines[driver] = Line(stack.enter_context(visiting(browser, serve=FlakyServer)))
+            line = lines[driver] = Line(
+                stack.enter_context(visiting(browser, serve=FlakyServer, viewport=PHONE))
+            )
             line.breaks("slow", WASM)  # for twice the page's patience
             line.arrives()
             line.is_ready()
@@ -124,6 +126,7 @@ def test_each_file_of_python_stalled(line):
     line.arrives()
     for paths in stages:
         banner = line.banner("Nothing has come", *paths)
+        assert line.visitor.fits()  # with the count of megabytes in the header
         for path in paths:
             del line.server.faults[FOLDER + path]
         line.tries_again(banner)
@@ -195,7 +198,8 @@ def test_each_download_of_a_part_cut_off_and_stalled(line, part, button, done, p
         visitor.open(part)
         visitor.press(button)
         banner = visitor.part.get_by_role("alert").filter(has_text=re.compile(f"failed.*{path}", re.DOTALL))
-        expect(banner).to_be_visible(timeout=PATIENCE)
+        expect(visitor.part).to_have_attribute("aria-busy", "false", timeout=PATIENCE)
+        expect(banner).to_be_visible()
     line.page.evaluate("globalThis.caches?.delete('pywebgl-models')")
     models = [path for path in paths if path.startswith("models/")]
     line.breaks("stall", *paths)

@@ -27,7 +27,21 @@ const wasmFailure = () =>
     };
   });
 
+const ahead = new Map(); // files by address, until Pyodide asks for them
+
+function getAhead(path, onBytes) {
+  ahead.delete(absolute(path)); // left by an attempt that failed
+  const file = fetchWhole(fetch, path, { onBytes });
+  ahead.set(absolute(path), file);
+  return file;
+}
+
 export async function install(pyodide, wheels) {
+  await Promise.all(wheels.map((path) => getAhead(path)));
+  await unpack(pyodide, wheels);
+}
+
+async function unpack(pyodide, wheels) {
   const failures = [];
   await pyodide.loadPackage(wheels.map(absolute), { errorCallback: (message) => failures.push(message) });
   if (failures.length) throw Object.assign(new Error(failures.join("\n")), { name: "DownloadError" });
@@ -35,9 +49,7 @@ export async function install(pyodide, wheels) {
 
 // Gives Pyodide with NumPy and pywebgl. From now on, `fetch` is the one that this worker's code gets.
 export async function boot(fetch, onBytes) {
-  const ahead = new Map();
   const get = (path) => fetchWhole(fetch, path, { onBytes });
-  const getAhead = (path) => ahead.set(absolute(path), get(path)).get(absolute(path));
   globalThis.fetch = async (input, options) => {
     const file = ahead.get(String(input));
     if (!ahead.delete(String(input))) return fetch(input, options);
@@ -46,7 +58,7 @@ export async function boot(fetch, onBytes) {
 
   async function interpreter() {
     const modules = MODULES.map(async (path) => asModule(await get(path)).catch(unreadable(path)));
-    const [{ loadPyodide }, asm, { Tokenizer }] = await Promise.all([...modules, ...DATA.map(getAhead)]);
+    const [{ loadPyodide }, asm, { Tokenizer }] = await Promise.all([...modules, ...DATA.map((path) => getAhead(path, onBytes))]);
     const options = { indexURL: absolute("pyodide/"), createPyodideModule: asm.default };
     const pyodide = await Promise.race([wasmFailure(), loadPyodide(options).catch(unreadable(DATA.slice(1).join(" or ")))]);
     pyodide.registerJsModule("tokenizers_js", { Tokenizer });
@@ -55,11 +67,11 @@ export async function boot(fetch, onBytes) {
 
   async function wheels() {
     const paths = await new Response(await get("wheels.json")).json().catch(unreadable("wheels.json"));
-    await Promise.all(paths.map(getAhead));
+    await Promise.all(paths.map((path) => getAhead(path, onBytes)));
     return paths;
   }
 
   const [pyodide, paths] = await Promise.all([interpreter(), wheels()]);
-  await install(pyodide, paths);
+  await unpack(pyodide, paths);
   return pyodide;
 }
