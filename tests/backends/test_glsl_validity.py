@@ -22,7 +22,7 @@ from kernel_samples import (
     windows,
     writes,
 )
-from lowered import DEVICES, launches_of
+from lowered import DEVICES, launches_of, unknown
 
 import pywebgl as pw
 from pywebgl._backends.webgl import kernels
@@ -69,6 +69,7 @@ def shaders():
             *transforms("float64"),
         ],
     )
+    found += on("mesa", [unknown(16, 16) @ unknown(16, 16)])
     devices = ["software", "phone", "two-targets", "one-target"]
     for device, dtypes in zip(devices, [TYPES[::2], TYPES[:1], TYPES[1:2], TYPES[3:4]], strict=True):
         for dtype in dtypes:

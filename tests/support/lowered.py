@@ -15,6 +15,7 @@ from pywebgl._lazy.node import placeholder
 
 DEVICES = {
     "software": traits_of("SwiftShader", side=8192, layers=2048, targets=8),
+    "mesa": traits_of("llvmpipe", side=8192, layers=2048, targets=8),
     "gpu": traits_of("a GPU", side=8192, layers=2048, targets=8),
     "desktop": traits_of("NVIDIA GeForce", side=8192, layers=2048, targets=8),
     "phone": traits_of("Mali", side=2048, layers=256, targets=4),

@@ -94,8 +94,12 @@ class Turn(NamedTuple):
 
 
 def turned(launches: Launches, x: Access, lane: int) -> Access:
-    """As `packed`, but in a quarter of the fetches if the last axis has the lanes. It becomes the tile."""
-    fits = x.shape[-1] >= 4 and launches.traits.tile >= 4 and x.dtype.itemsize < 8
+    """As `packed`, but in a quarter of the fetches if the last axis has the lanes. It becomes the tile.
+
+    Not on a GPU, where the reader's addresses into those tiles take up to twice the registers.
+    """
+    traits = launches.traits
+    fits = traits.has_few_lanes and traits.tile >= 4 and x.shape[-1] >= 4 and x.dtype.itemsize < 8
     if x.is_packed(lane) or not (fits and x.is_packed(-1)):
         return packed(launches, x, lane)
     layout = Layout.packed(x.shape, lane, len(x.shape) - 1, 4)
