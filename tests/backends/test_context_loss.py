@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 import pytest
-from gl_faults import drop_context, fault_at, lose_context
+from gl_faults import current_device, drop_context, fault_at, lose_context
 
 import pywebgl as pw
 from pywebgl._backends.webgl.tuning import Tuning
@@ -166,6 +166,19 @@ async def test_a_read_that_silently_does_nothing_raises(awaited):
     with fault_at(0, "silent loss"), pytest.raises(pw.ContextLostError, match="was lost"):
         await x.numpy_async() if awaited else x.numpy()
     assert_equal(pw.asarray(X).numpy(), X)
+
+
+@pytest.mark.parametrize("ignored", ["readPixels", "getBufferSubData"])
+def test_the_layers_of_a_result_are_right_or_raise_when_a_call_of_their_read_does_nothing(ignored):
+    product, gl = pw.asarray(X) @ pw.asarray(X), current_device().player.gl
+    assert_equal(product.numpy(), X @ X)
+    restore = run_script("(gl, name) => ((gl[name] = () => {}), () => delete gl[name])")(gl, ignored)
+    try:
+        with contextlib.suppress(pw.ContextLostError):
+            assert_equal(product.numpy(), X @ X)
+    finally:
+        restore()
+        drop_context()
 
 
 @pytest.mark.no_draws

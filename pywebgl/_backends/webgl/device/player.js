@@ -25,6 +25,7 @@
   // A browser copies a transfer through memory of its own, and loses the context if it cannot have that.
   const MOST_TEXELS_AT_ONCE = 2 ** 21;
   const MOST_WORDS_READ_AT_ONCE = 2 ** 18; // by an awaited read that has nothing to wait for
+  const MOST_WORDS_COLLECTED = 2 ** 20;
   const queries = [];
   const faults = watch(gl);
   const { failure, guarded, guardedLater, marked, status } = faults;
@@ -287,9 +288,30 @@
     jobs.done = Math.max(jobs.done, given);
   }
 
+  // Each read into the page's memory waits for the driver, so many short ones are collected in a buffer first.
+  // llvmpipe is slower to fill a buffer than to answer.
+  function readTogether(requests, destination) {
+    const reads = [...readsOf(requests)];
+    if (reads.length < 3 || destination.length > MOST_WORDS_COLLECTED || isLlvmpipe()) {
+      return readInto(requests, destination);
+    }
+    const buffer = gl.createBuffer();
+    gl.bindBuffer(gl.PIXEL_PACK_BUFFER, buffer);
+    try {
+      gl.bufferData(gl.PIXEL_PACK_BUFFER, destination.byteLength, gl.STREAM_COPY);
+      // The mark comes back unless the last read overwrites it.
+      gl.bufferSubData(gl.PIXEL_PACK_BUFFER, destination.byteLength - 16, destination.subarray(-4));
+      reads.forEach((read) => readBand(read, read.start * 4));
+      gl.getBufferSubData(gl.PIXEL_PACK_BUFFER, 0, destination);
+    } finally {
+      gl.bindBuffer(gl.PIXEL_PACK_BUFFER, null);
+      gl.deleteBuffer(buffer);
+    }
+  }
+
   // A destination ends in four spare words.
   function readNow(requests, destination) {
-    const read = (words) => readInto(JSON.parse(requests), words);
+    const read = (words) => readTogether(JSON.parse(requests), words);
     withView(destination, "u32", (data) => marked(data.subarray(0, -4), read));
     return status();
   }
