@@ -1,7 +1,17 @@
 // The steps from an empty page to a first answer, each with its seconds.
-import { bootPython } from "./link.js";
+const loadPyodide = async (options) => (await import("./pyodide/pyodide.mjs")).loadPyodide(options);
 
-export async function measure() {
+const LOADERS = {
+  start: async () => (await import("./pywebgl.mjs")).start(),
+  plain: () => loadPyodide({ packages: ["numpy"] }),
+  async list() {
+    const python = await loadPyodide();
+    await python.loadPackage(await (await fetch("wheels.json")).json());
+    return python;
+  },
+};
+
+export async function measure(loader, multiply) {
   const seconds = {};
   async function timed(name, step) {
     const started = performance.now();
@@ -9,13 +19,14 @@ export async function measure() {
     seconds[name] = (performance.now() - started) / 1000;
     return result;
   }
-  const python = await timed("Pyodide", bootPython);
-  await timed("Unpack wheels", async () => python.loadPackage(await (await fetch("wheels.json")).json()));
+  const python = await timed("Boot and install", LOADERS[loader]);
   await timed("Import NumPy", () => python.runPython("import numpy as np"));
-  await timed("Import pywebgl", () => python.runPython("import pywebgl as pw"));
-  await timed("First matmul", () => python.runPython(`
-    x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64) % 7
-    assert ((pw.asarray(x) @ pw.asarray(x)).numpy() == x @ x).all() and pw.stats()["draws"]`));
+  if (multiply) {
+    await timed("Import pywebgl", () => python.runPython("import pywebgl as pw"));
+    await timed("First matmul", () => python.runPython(`
+      x = np.arange(64 * 64, dtype=np.float32).reshape(64, 64) % 7
+      assert ((pw.asarray(x) @ pw.asarray(x)).numpy() == x @ x).all() and pw.stats()["draws"]`));
+  }
   const bytes = performance.getEntriesByType("resource").reduce((sum, one) => sum + one.encodedBodySize, 0);
-  return { ...seconds, Total: Object.values(seconds).reduce((a, b) => a + b), "MB fetched": bytes / 1e6 };
+  return { ...seconds, "In all": Object.values(seconds).reduce((a, b) => a + b), "MB fetched": bytes / 1e6 };
 }

@@ -83,9 +83,11 @@ def test_ctrl_c_leaves_nothing(cache):
     assert list(cache.iterdir()) == []
 
 
-def host_python(code, *arguments):
+def host_python(code, *arguments, **options):
     imports = "import os, pathlib, serve, sys; assets = serve.host_module('downloads.assets')"
-    return subprocess.Popen([sys.executable, "-S", "-c", f"{imports}; {code}", *arguments], cwd=ROOT)
+    return subprocess.Popen(
+        [sys.executable, "-S", "-c", f"{imports}; {code}", *arguments], cwd=ROOT, **options
+    )
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL], ids=["term", "kill"])
@@ -110,11 +112,24 @@ def test_a_fetch_clears_up_after_dead_writers_and_not_live_ones(cache):
     assert sorted(path.name for path in cache.glob("*/*")) == ["model.bin", "other"]
 
 
-def test_concurrent_fetches_all_see_the_whole_file(cache):
-    with Server({"model.bin": CONTENT}) as server, ThreadPoolExecutor(8) as pool:
+def test_threads_and_processes_share_one_download(cache):
+    requests, all_started = [], threading.Event()
+
+    def content():
+        requests.append(1)
+        all_started.wait(60)
+        return CONTENT
+
+    with Server({"model.bin": content}) as server, ThreadPoolExecutor(8) as pool:
         model = pin(f"{server.url}model.bin")
-        assert all(pool.map(lambda _: fetch(model).read_bytes() == CONTENT, range(8)))
-    assert files_in(cache) == ["model.bin"]
+        code = "print(flush=True); assets.fetch(assets.Pin(*sys.argv[1:]))"
+        others = [host_python(code, model.url, model.sha256, stdout=subprocess.PIPE) for _ in range(2)]
+        paths = [pool.submit(fetch, model) for _ in range(8)]
+        assert all(other.stdout.readline() for other in others)
+        threading.Timer(0.2, all_started.set).start()
+        assert all(path.result().read_bytes() == CONTENT for path in paths)
+        assert [(other.communicate()[0], other.returncode) for other in others] == [(b"", 0)] * 2
+    assert (len(requests), [path.name for path in cache.glob("*/*")]) == (1, ["model.bin"])
 
 
 def npm_tarball():

@@ -76,6 +76,7 @@ def tour(tmp_path_factory):
     with zipfile.ZipFile(root / "extra-1+x-py3-none-any.whl", "w") as wheel:
         wheel.writestr("from_wheel.py", "VALUE = 3")
         wheel.writestr("extra-1+x.dist-info/METADATA", "Metadata-Version: 2.1\nName: extra\nVersion: 1+x\n")
+        wheel.writestr("extra-1+x.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
     options = ["--driver", "swiftshader", "--wheel", wheel.filename]
     done = pywebgl(work, "run", *options, f"../code/{ODD}.py", *ARGUMENTS, stdin="é\nend", FLAVOUR=ODD)
     assert done.returncode == 7, done.stderr

@@ -8,9 +8,11 @@ import venv
 from urllib.request import urlopen
 
 import pytest
-from command_line import ROOT, Running, pywebgl
+from command_line import PATIENCE, ROOT, Running, pywebgl
 from markdown_pages import blocks
+from static_host import build, go_offline, only_index, static_host, until_kept
 
+from pywebgl._tools.downloads.assets import asset
 from pywebgl._tools.sites.site import demo_site, read
 
 pytestmark = pytest.mark.slow
@@ -50,8 +52,23 @@ def installed(request, tmp_path_factory):
     return {"command": [folder / "env/bin/pywebgl"], "PYTHONPATH": ""}
 
 
+@pytest.mark.one_driver
+def test_build_makes_a_working_site_of_a_script(installed, tmp_path, page):
+    (tmp_path / "app.py").write_text(blocks("docs/command.md", "python")[0])
+    # With nothing on PATH, there is no Node or browser to lean on.
+    build(tmp_path, "site", "--page", "app.py", PATH="", **installed, **only_index(asset("einops").parent))
+    page.set_default_timeout(1000 * PATIENCE)
+    with static_host(tmp_path) as host:
+        for _ in range(2):
+            page.goto(f"{host.url}site/")
+            page.get_by_role("log").filter(has_text=re.compile("webgl|Error")).wait_for()
+            assert page.inner_text("body").strip() == "[8192.0, 8192.0, 8192.0] on webgl"
+            until_kept(page)
+            go_offline(page, host)
+
+
 def test_run_classifies_a_photo(installed, tmp_path):
-    (tmp_path / "classify.py").write_text(blocks("docs/command.md", "python")[0])
+    (tmp_path / "classify.py").write_text(blocks("docs/command.md", "python")[1])
     assert pywebgl(tmp_path, "build", "site", **installed).returncode == 0
     done = pywebgl(tmp_path, "run", "classify.py", "site/samples/coffee.png", **installed)
     assert (done.returncode, done.stdout) == (0, blocks("docs/command.md", "text")[0]), done.stderr

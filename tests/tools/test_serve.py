@@ -153,6 +153,7 @@ def test_second_start_needs_no_network_and_no_numpy(tmp_path):
     read(demo_site()["models/labels.json"])  # what a first visit fetches
     with serve_offline(tmp_path, "--port", "0") as process:
         url = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+        assert urlopen(f"{url}pywebgl-offline.json").read() == b"null"
         assert urlopen(url).read() == (ROOT / "web/index.html").read_bytes()
         assert json.load(urlopen(f"{url}models/labels.json"))[967] == "espresso"
     assert process.returncode == 0

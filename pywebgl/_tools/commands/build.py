@@ -5,60 +5,72 @@ import os
 from pathlib import Path
 
 from ..errors import HostError
+from ..sites import offline
 from ..sites.export import export, exported_names
+from ..sites.folders import folder_files
 from ..sites.own_page import OwnPage
-from ..sites.precompile import find_pyodide_build, precompile
-from ..sites.site import Site, demo_site, fetched, python_files, read
+from ..sites.script_page import ScriptPage
+from ..sites.site import Site, demo_site, fetched, read, sha256
+from . import contents
 
 SUMMARY = "write a static site that any host can serve"
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
     parser.description = (
-        "Write a self-contained static site: by default the demo, with its models. It works under any path, "
-        "needs no special headers and makes no outside requests. DIR may hold files of yours: a build "
-        "replaces or removes only what an earlier build wrote and nobody has changed since."
+        "Write a self-contained static site: by default the demo. It works under any path, needs no special "
+        "headers, and works offline from the second visit. DIR may hold files of yours: a build replaces or "
+        "removes only what an earlier build wrote and nobody has changed since."
     )
     parser.add_argument("folder", type=Path, metavar="DIR", help="where to write; made if missing")
     what = parser.add_mutually_exclusive_group()
     what.add_argument(
-        "--runtime-only",
-        action="store_true",
-        help="only pyodide/, libraries/, wheels/ and their lists, for a page of your own in DIR",
-    )
-    what.add_argument(
         "--page",
         type=Path,
-        help="the runtime, and a copy of your own page: an HTML file's folder, or a folder",
+        help="your own app: a Python script, an HTML file with the rest of its folder, or a folder",
     )
-    parser.add_argument(
-        "--precompile",
-        action="store_true",
-        help="ship bytecode, so that the page starts sooner; needs pyodide-build on Python 3.14",
+    what.add_argument(
+        "--runtime-only", action="store_true", help="only Python and its packages, for a page of yours in DIR"
     )
+    contents.describe(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
     folder: Path = options.folder
     if os.path.lexists(folder) and not folder.is_dir():
         raise HostError(f"build: {folder} is not a folder")
-    compiler = find_pyodide_build() if options.precompile else None
-    own = _own_files(OwnPage("build", options.page), folder) if options.page else {}
-    site = python_files() if options.page or options.runtime_only else demo_site()
-    if compiler:
-        site = precompile(site, compiler)
-    files = {name: fetched(content) for name, content in site.items()}
-    if clashes := [name for name in own if name in files and own[name].read_bytes() != read(files[name])]:
-        raise HostError(f"build: the runtime needs the name of {own[clashes[0]]}; rename that file")
-    whole: Site = {**own, **files}
-    size = export(whole, folder)
-    print(f"Wrote {len(whole)} files, {size / 1e6:.0f} MB, to {folder}")
+    page = contents.page_at("build", options.page) if options.page else None
+    own = _own_files(page, folder.resolve()) if page else {}
+    runtime = contents.runtime(options, page)
+    given = runtime if page or options.runtime_only else demo_site(runtime)
+    site: Site = {name: fetched(content) for name, content in given.items()}
+    for name in own:
+        if name in (offline.WORKER, offline.LIST) or (
+            name in site and sha256(own[name]) != sha256(site[name])
+        ):
+            raise HostError(f"build: the runtime needs the name of {own[name]}; rename that file")
+    stored_elsewhere = [name for name in site if name.startswith("models/")]
+    site = own | site
+
+    if options.runtime_only:
+        kept = _offline_pages(folder)
+    else:
+        kept = {}
+        for name in {"index.html", page.entry if page else ""} & site.keys():
+            site[name] = offline.with_registration(name, read(site[name]))
+    if kept or not options.runtime_only:
+        at_start = [*runtime, *(own if isinstance(page, ScriptPage) else ())]
+        site |= offline.offline_files(kept | site, at_start, stored_elsewhere)  # these are written last
+    size = export(site, folder)
+    print(f"Wrote {len(site)} files, {size / 1e6:.0f} MB, to {folder}")
     return 0
 
 
-def _own_files(page: OwnPage, destination: Path) -> dict[str, Path]:
+def _own_files(page: OwnPage | ScriptPage, destination: Path) -> Site:
     """The page's files, without the output of this build or of an earlier one into its folder."""
-    source, destination = page.folder.resolve(), destination.resolve()
+    source = page.folder.resolve()
+    if isinstance(page, ScriptPage):
+        return page.files(without=None if source.is_relative_to(destination) else destination)
     if source.is_relative_to(destination):
         raise HostError(f"build: the page is already in {destination}, so use --runtime-only")
     built = {source / name for name in exported_names(source)}
@@ -67,3 +79,11 @@ def _own_files(page: OwnPage, destination: Path) -> dict[str, Path]:
         for name, path in page.files().items()
         if path not in built and not path.is_relative_to(destination)
     }
+
+
+def _offline_pages(folder: Path) -> Site:
+    """The user's files in `folder`, if a page among them loads the service worker."""
+    built = exported_names(folder)
+    own = {name: path for name, path in folder_files(folder).items() if name not in built}
+    pages = [path for name, path in own.items() if name.lower().endswith((".html", ".htm"))]
+    return {**own} if any(offline.WORKER.encode() in path.read_bytes() for path in pages) else {}

@@ -11,7 +11,8 @@ _SUBCOMMANDS = {"serve": serve, "build": build, "run": run, "doctor": doctor}
 _EXAMPLES = """\
 examples:
   pywebgl serve                       try the demo in your browser
-  pywebgl build site                  write the demo for a static host
+  pywebgl serve app.py                try your script as a page
+  pywebgl build site --page app.py    write it as a site for a static host
   pywebgl build site --runtime-only   add Python and pywebgl to your own site
   pywebgl run train.py --epochs 3     run a script on WebGL, with no window
 
@@ -19,8 +20,7 @@ examples:
 
 environment:
   PYWEBGL_CACHE      the folder for downloads
-  PYWEBGL_CHROMIUM   a Chromium or Chrome that is not on PATH
-  PYWEBGL_PYODIDE    pyodide-build's `pyodide` command, for build --precompile"""
+  PYWEBGL_CHROMIUM   a Chromium or Chrome that is not on PATH"""
 
 
 def parser() -> argparse.ArgumentParser:

@@ -3,6 +3,7 @@
 import argparse
 import platform
 import re
+import subprocess
 import tempfile
 import textwrap
 from collections.abc import Callable
@@ -13,7 +14,7 @@ from typing import TYPE_CHECKING
 from ..browser import chromium
 from ..downloads.assets import cache_dir
 from ..errors import HostError
-from ..sites.precompile import find_pyodide_build
+from ..sites.bytecode import deno
 from ..sites.site import python_files
 from ..sites.wheel import VERSION
 from .run.script import Script, run_script
@@ -46,7 +47,7 @@ def describe(parser: argparse.ArgumentParser) -> None:
 def execute(options: argparse.Namespace) -> int:
     print(f"pywebgl {VERSION} on Python {platform.python_version()}, {platform.platform()}")
     has_runtime = _check("runtime", _runtime)
-    _check("pyodide-build", find_pyodide_build, needed=False)
+    _check("bytecode", _compiler, needed=False)
     works = False
     if _check("playwright", chromium.playwright_version):
         with chromium.playwright_session() as playwright:
@@ -79,6 +80,13 @@ def _runtime() -> str:
     return f"Pyodide and NumPy are in {cache_dir()}"
 
 
+def _compiler() -> str:
+    done = subprocess.run([deno(), "--version"], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise HostError(f"doctor: Deno does not start, so pages get no bytecode: {done.stderr.strip()}")
+    return f"Pyodide makes it under {done.stdout.splitlines()[0]}"
+
+
 def _renderer(playwright: "Playwright", driver: str) -> str:
     with chromium.launch(playwright, driver) as browser:
         return f"{chromium.renderer(browser)}, in Chromium {browser.version}"
@@ -90,6 +98,6 @@ def _probe(playwright: "Playwright", drivers: list[str]) -> str:
     with tempfile.TemporaryDirectory() as folder, chromium.launch(playwright, drivers[0]) as browser:
         script, report = Path(folder, "probe.py"), Path(folder, "report.txt")
         script.write_text(_PROBE)
-        if status := run_script(browser, Script(str(script), [str(report)])):
+        if status := run_script(browser, Script(str(script), [str(report)], python_files(precompile=True))):
             raise HostError(f"doctor: the test script ended with status {status} on {drivers[0]}")
         return f"a matrix product is right on {drivers[0]}, under {report.read_text()}"

@@ -8,9 +8,10 @@ from urllib.parse import quote
 
 from ..downloads.assets import cache_dir
 from ..errors import HostError, reported_plainly
-from ..sites.own_page import OwnPage
+from ..sites.offline import SWITCHED_OFF
 from ..sites.server import Server
 from ..sites.site import Content, demo_site
+from . import contents
 
 _USUAL_PORT = 8000
 SUMMARY = "serve the demo, or a page of your own, on this machine"
@@ -26,16 +27,18 @@ def describe(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="PAGE",
-        help="your own HTML file or folder, to serve beside pyodide/, wheels/ and wheels.json",
+        help="your own Python script, HTML file or folder",
     )
     parser.add_argument(
         "--port", type=_port, help=f"default: {_USUAL_PORT}, or any free port if that is taken"
     )
+    contents.describe(parser)
 
 
 def execute(options: argparse.Namespace) -> int:
-    page = OwnPage("serve", options.page) if options.page else None
-    server = _listen(page.live_site() if page else demo_site(), options.port)
+    page = contents.page_at("serve", options.page) if options.page else None
+    runtime = contents.runtime(options, page) | SWITCHED_OFF
+    server = _listen(page.live_site(runtime) if page else demo_site(runtime), options.port)
     # Ctrl+C can be swallowed by a thread that is starting others, so this one only waits.
     with contextlib.suppress(KeyboardInterrupt), server:
         url = server.url + (quote(page.entry) if page else "")

@@ -1,7 +1,7 @@
 """The per-user cache of pinned downloads.
 
 A file gets its final name only by an atomic rename after its hash is checked, so an interruption leaves
-nothing half-written, and several processes may fetch at once.
+nothing half-written, and threads or processes that want one file share one download.
 """
 
 import hashlib
@@ -17,10 +17,11 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+from urllib.parse import urlsplit
 
 from ..errors import HostError
-from .atomic import atomic_write, remove_abandoned
+from .atomic import atomic_write, one_at_a_time, remove_abandoned
 from .pins import ALIASES, PINS, Pin
 
 
@@ -40,25 +41,34 @@ def asset(name: str) -> Path:
     pin_name, _, member = ALIASES.get(name, name).partition("/")
     if pin_name not in PINS:
         raise AssetError(f"asset: no pin is named {pin_name!r}; there are {', '.join([*PINS, *ALIASES])}")
-    download = fetch(PINS[pin_name])
-    return extract(download, member) if member else download
+    path = fetch(PINS[pin_name])
+    return extract(path, member) if member else path
 
 
 def fetch(pin: Pin) -> Path:
     """Download `pin` unless the cache has it."""
     path = cache_dir() / pin.sha256[:16] / pin.url.rsplit("/", 1)[-1]
-    if not path.exists():
+    return download(urllib.request.Request(pin.url), path, pin.sha256)
+
+
+def download(request: urllib.request.Request, path: Path, sha256: str | None) -> Path:
+    """Download to `path`, in a folder of its own in the cache, unless it is there."""
+    if path.exists():
+        return path
+    with one_at_a_time(path.parent):
+        if path.exists():
+            return path
         path.parent.mkdir(parents=True, exist_ok=True)
         for folder in cache_dir().iterdir():
             remove_abandoned(folder)
         # The slow part goes to a file without a name, of which nothing is left if the process is killed.
-        with tempfile.TemporaryFile(dir=path.parent) as download:
-            digest = _download(pin.url, download, path.name)
-            if digest != pin.sha256:
-                raise AssetError(f"fetch: {pin.url} has SHA-256 {digest}, but {pin.sha256} is pinned")
-            download.seek(0)
+        with tempfile.TemporaryFile(dir=path.parent) as received:
+            digest = _receive(request, received, path.name)
+            if sha256 not in (None, digest):
+                raise AssetError(f"fetch: {request.full_url} has SHA-256 {digest}, but {sha256} is pinned")
+            received.seek(0)
             with atomic_write(path) as file:
-                shutil.copyfileobj(download, file)
+                shutil.copyfileobj(received, file)
     return path
 
 
@@ -100,11 +110,29 @@ def _at_tarball(file: IO[bytes], suffix: str) -> IO[bytes]:
     return io.BytesIO(file.read(int(header[48:58])))
 
 
-def _download(url: str, file: IO[bytes], label: str) -> str:
-    digest, done = hashlib.sha256(), 0
+class _Redirects(urllib.request.HTTPRedirectHandler):
+    """A token follows a redirect within its origin, and no other. Nor does a HEAD, which ends there."""
+
+    def redirect_request(self, request: urllib.request.Request, *rest: Any) -> urllib.request.Request | None:  # type: ignore[override]
+        following = super().redirect_request(request, *rest)
+        if following and urlsplit(following.full_url)[:2] == urlsplit(request.full_url)[:2]:
+            following.method = request.get_method()
+            if token := request.get_header("Authorization"):
+                following.add_unredirected_header("Authorization", token)
+        elif request.get_method() == "HEAD":
+            return None
+        return following
+
+
+def opener() -> urllib.request.OpenerDirector:
+    return urllib.request.build_opener(_Redirects)
+
+
+def _receive(request: urllib.request.Request, file: IO[bytes], label: str) -> str:
+    url, digest, done = request.full_url, hashlib.sha256(), 0
     print(f"Fetching {label}", end="", file=sys.stderr, flush=True)
     try:
-        with urllib.request.urlopen(url, timeout=180) as response:
+        with opener().open(request, timeout=180) as response:
             total = int(response.headers.get("Content-Length", 0))
             while chunk := response.read(1 << 18):
                 file.write(chunk)

@@ -5,7 +5,6 @@ or remove, and any other is the user's.
 """
 
 import contextlib
-import hashlib
 import json
 import os
 import shutil
@@ -14,14 +13,14 @@ from pathlib import Path, PurePosixPath
 
 from ..downloads.atomic import atomic_write, remove_abandoned
 from ..errors import HostError
-from .site import Content, Site, opened
+from .site import Site, opened, sha256
 
 _RECORD = ".pywebgl-build.json"
 
 
 def export(site: Site, folder: Path) -> int:
     """Make `folder` hold `site`, and return its size in bytes. On a conflict, nothing is written."""
-    wanted = {name: _hash(content) for name, content in site.items()}
+    wanted = {name: sha256(content) for name, content in site.items()}
     recorded = _read_record(folder)
     found = {name: _digest(folder / name) for name in {*wanted, *recorded}}
     ours = {name for name, digests in recorded.items() if found[name] in digests and _inside(folder, name)}
@@ -72,12 +71,7 @@ def _read_record(folder: Path) -> dict[str, list[str]]:
 
 
 def _digest(path: Path) -> str | None:
-    return _hash(path) if path.is_file() else None
-
-
-def _hash(content: Content) -> str:
-    with opened(content) as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    return sha256(path) if path.is_file() else None
 
 
 def _inside(folder: Path, name: str) -> bool:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..errors import HostError
 from .folders import folder_files, public_path
-from .site import Site, python_files
+from .site import Site
 
 
 class OwnPage:
@@ -16,15 +16,15 @@ class OwnPage:
         if not page.is_file():
             raise HostError(f"{command}: there is no file {page}")
         if page.suffix.lower() not in (".html", ".htm"):
-            raise HostError(f"{command}: {page} is not an HTML file. For a script, use `pywebgl run`")
+            raise HostError(f"{command}: {page} is not an HTML file or a Python script")
         if public_path(self.folder, page.name) is None:
             raise HostError(f"{command}: {page} is hidden, or links to a hidden file or out of its folder")
 
     def files(self) -> dict[str, Path]:
         return folder_files(self.folder)
 
-    def live_site(self) -> Site:
-        return LiveFolder(python_files(), self.folder)
+    def live_site(self, runtime: Site) -> Site:
+        return LiveFolder(runtime, self.folder)
 
 
 class LiveFolder(Site):

@@ -1,7 +1,9 @@
 """An HTTP server for one site, reachable from this machine only."""
 
+import hashlib
 import io
 import mimetypes
+import os
 import re
 import socket
 import sys
@@ -106,9 +108,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_file(self, file: BinaryIO) -> None:
         size = file.seek(0, io.SEEK_END)
         kind = _TYPES.get(Path(self.key).suffix.lower(), _BYTES)
-        # No version of a file is named here, so none that If-Range asks for can match.
+        # The tag is a weak one, so no version that If-Range asks for can match.
         part = None if "If-Range" in self.headers else _asked_range(self.headers.get("Range", ""), size)
-        headers = {"Accept-Ranges": "bytes"}
+        headers = {"Accept-Ranges": "bytes", "ETag": f'W/"{_version(file)}"'}
         if part is None:
             status, part = HTTPStatus.OK, range(size)
         elif part:
@@ -137,6 +139,14 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
+
+
+def _version(file: BinaryIO) -> str:
+    """What lets `pywebgl.models` keep a file. Every request still gets the whole answer."""
+    if isinstance(file, io.BytesIO):
+        return hashlib.sha256(file.getvalue()).hexdigest()
+    status = os.fstat(file.fileno())
+    return f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
 
 
 def _asked_range(header: str, size: int) -> range | None:

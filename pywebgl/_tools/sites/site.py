@@ -1,21 +1,26 @@
 """A site is a table from URL path to content. Whatever is not in the table cannot be served."""
 
 import gzip
+import hashlib
 import io
 import json
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 from ..downloads.assets import asset
+from .bytecode import with_bytecode
 from .folders import folder_files
-from .wheel import page_wheel
+from .packages import Package, lock_file, usual_packages, wheel_list
 
 Content = Path | bytes | Callable[[], Path | bytes]  # a function puts off a download until it is needed
 Site = dict[str, Content]
 
+MODEL_LIST = "libraries/models.json"
+PAGE_FILES = Path(__file__).with_name("page")
+_STANDARD_LIBRARY, _LOCK = "pyodide/python_stdlib.zip", "pyodide/pyodide-lock.json"
 _INSTALLED_DEMO = Path(__file__).resolve().parents[1] / "web"  # the wheel's copy of a checkout's web/
 DEMO = _INSTALLED_DEMO if _INSTALLED_DEMO.is_dir() else _INSTALLED_DEMO.parents[2] / "web"
 _SAMPLES = ("chelsea.png", "coffee.png", "motorcycle_left.png", "camera.png")
@@ -68,6 +73,11 @@ def read(content: Content) -> bytes:
         return file.read()
 
 
+def sha256(content: Content) -> str:
+    with opened(content) as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+
+
 def runtime_files() -> Site:
     """Pyodide, under `pyodide/`, and the JavaScript that `pywebgl.models` uses, under `libraries/`."""
     return {
@@ -77,23 +87,31 @@ def runtime_files() -> Site:
     }
 
 
-def python_files() -> Site:
-    """Pyodide and wheels. `wheels.json` lists NumPy and pywebgl, and `onnx-wheels.json` what ONNX adds."""
-    numpy, protobuf = asset("numpy"), asset("protobuf")
-    name, wheel = page_wheel()
-    core: Site = {f"wheels/{numpy.name}": numpy, f"wheels/{name}": wheel}
-    onnx: Site = {f"wheels/{protobuf.name}": protobuf}
-    lists: Site = {
-        "wheels.json": json.dumps([*core]).encode(),
-        "onnx-wheels.json": json.dumps([*onnx]).encode(),
+def python_files(added: Sequence[Package] = (), *, precompile: bool = False) -> Site:
+    """Pyodide, its loader, the packages of every site and those `added`, and the lists of them."""
+    site = runtime_files()
+    numpy, pywebgl, protobuf = usual_packages()
+    wanted = {package.name: package for package in (numpy, pywebgl, *added)}
+    packages = list((wanted | {"protobuf": protobuf}).values())
+    if precompile:
+        site[_STANDARD_LIBRARY], packages = with_bytecode(read(site[_STANDARD_LIBRARY]), packages)
+    at_start = [one for one in packages if one.name in wanted]
+    core = {name: read(site[name]) for name in site if name.startswith("pyodide/") and name != _LOCK}
+    return {
+        **site,
+        **{package.address: package.content for package in packages},
+        _LOCK: lock_file(packages, at_start, core),
+        "wheels.json": wheel_list(at_start),
+        "onnx-wheels.json": wheel_list([one for one in packages if one.name == "protobuf"]),
+        MODEL_LIST: b"{}",
+        "pywebgl.mjs": PAGE_FILES / "pywebgl.mjs",
     }
-    return runtime_files() | core | onnx | lists
 
 
-def demo_site() -> Site:
+def demo_site(python: Site | None = None) -> Site:
     """The demo page with everything that it loads. Models and photos are downloaded when first read."""
     return {
-        **python_files(),
+        **(python or python_files(precompile=True)),
         **folder_files(DEMO),
         **{f"vendor/{name}": asset(member) for name, member in _LIBRARIES.items()},
         "vendor/licenses.txt": _licences(_LIBRARIES),

@@ -3,12 +3,10 @@
 It needs only the standard library, because `serve.py` runs before anything is installed.
 """
 
-import base64
-import hashlib
-import io
 import runpy
-import zipfile
 from pathlib import Path
+
+from .archives import pure_wheel
 
 _PACKAGE = Path(__file__).absolute().parents[2]
 _HOST_ONLY = {"_tools", "__main__.py", "pytest_plugin.py", "__pycache__"}
@@ -45,17 +43,4 @@ def page_wheel() -> tuple[str, bytes]:
     files[f"{info}/licenses/LICENSE"] = (
         (installed if installed.is_dir() else _PACKAGE.parent) / "LICENSE"
     ).read_bytes()
-    files[f"{info}/METADATA"] = _METADATA.encode()
-    files[f"{info}/WHEEL"] = b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
-    record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
-    files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
-
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as wheel:
-        for name, data in files.items():
-            wheel.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=9)
-    return f"pywebgl-{VERSION}-py3-none-any.whl", buffer.getvalue()
-
-
-def _digest(data: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
+    return pure_wheel("pywebgl", VERSION, _METADATA, files)

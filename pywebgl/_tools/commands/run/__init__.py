@@ -10,31 +10,26 @@ from pathlib import Path
 
 from ...browser import chromium
 from ...errors import HostError
+from .. import contents
 from .script import Script, run_script
 
 SUMMARY = "run a script on WebGL in headless Chromium"
 
 
 def describe(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s [-h] [--driver DRIVER] [--wheel FILE] [--torch] SCRIPT [ARGUMENT ...]"
+    parser.usage = "%(prog)s [OPTION ...] SCRIPT [ARGUMENT ...]"
     parser.description = (
-        "Run a script under Pyodide in headless Chromium, with pywebgl, NumPy and protobuf. As with `python "
-        "SCRIPT`, it has your files, environment and terminal, and its exit status is passed on. It may use "
-        "`await` at the top level. This needs the `host` extra and Chromium; `pywebgl doctor` checks both."
+        "Run a script under Pyodide in headless Chromium, with pywebgl, NumPy, protobuf and the "
+        "dependencies in its PEP 723 header. As with `python SCRIPT`, it has your files, environment and "
+        "terminal, and its exit status is passed on. It may use `await` at the top level. This needs the "
+        "`host` extra and Chromium; `pywebgl doctor` checks both."
     )
     parser.add_argument(
         "--driver",
         choices=chromium.BEST_FIRST,
         help="what WebGL runs on: the GPU, or a software renderer (default: the first of these that works)",
     )
-    parser.add_argument(
-        "--wheel",
-        action="append",
-        default=[],
-        type=Path,
-        metavar="FILE",
-        help="also install this wheel, pure Python or built for Pyodide; repeatable",
-    )
+    contents.describe(parser, models=False)
     parser.add_argument("--torch", action="store_true", help="make `import torch` give pywebgl.torch")
     # One positional, so that everything from the script's name on stays as typed, `--` included.
     parser.add_argument(
@@ -44,12 +39,10 @@ def describe(parser: argparse.ArgumentParser) -> None:
 
 def execute(options: argparse.Namespace) -> int:
     name, *arguments = options.script[options.script[0] == "--" :]
-    for path in (Path(name), *options.wheel):
-        if not path.is_file():
-            raise HostError(f"run: {path} is a folder" if path.is_dir() else f"run: there is no file {path}")
-    for wheel in options.wheel:
-        if not wheel.name.endswith(("-none-any.whl", "_wasm32.whl")):
-            raise HostError(f"run: {wheel} is not a wheel for Pyodide: *-none-any.whl or *_wasm32.whl")
+    if not (path := Path(name)).is_file():
+        raise HostError(f"run: {path} is a folder" if path.is_dir() else f"run: there is no file {path}")
+    chromium.playwright_version()  # if it is missing, say so before the long work
+    python = contents.python_for(options, path)
     with chromium.playwright_session() as playwright:
         if options.driver:
             browser = chromium.launch(playwright, options.driver)
@@ -57,4 +50,4 @@ def execute(options: argparse.Namespace) -> int:
             driver, browser = chromium.launch_best(playwright)
             if driver != "gpu":
                 print(f"pywebgl: no GPU was found, so WebGL runs in software, on {driver}", file=sys.stderr)
-        return run_script(browser, Script(name, arguments, options.wheel, options.torch))
+        return run_script(browser, Script(name, arguments, python, options.torch))

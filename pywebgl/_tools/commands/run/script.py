@@ -18,7 +18,7 @@ from ...downloads.assets import cache_dir
 from ...errors import HostError
 from ...sites.folders import folder_files
 from ...sites.own_page import LiveFolder
-from ...sites.site import python_files
+from ...sites.site import Site
 from .files import Files, page_path
 from .terminal import Terminal
 
@@ -31,14 +31,13 @@ _RUNTIME = "pywebgl-runtime/"
 @dataclass(frozen=True)
 class Script:
     name: str  # as typed
-    arguments: Sequence[str] = ()
-    wheels: Sequence[Path] = ()
+    arguments: Sequence[str]
+    python: Site
     torch: bool = False
 
 
 def run_script(browser: Browser, script: Script) -> int:
     """Run `script` in a new page of `browser`, and return its exit status."""
-    runtime = python_files() | {f"extra/{wheel.name}": wheel for wheel in script.wheels}
     job = {
         "argv": [script.name, *script.arguments],
         "path": page_path(os.path.join(os.getcwd(), script.name)),
@@ -48,8 +47,7 @@ def run_script(browser: Browser, script: Script) -> int:
         "torch": script.torch,
         "terminals": [os.isatty(number) for number in range(3)],
     }
-    wheels = [name for name in runtime if name.endswith(".whl")]
-    own = runtime | folder_files(Path(__file__).parent / "page")
+    own = script.python | folder_files(Path(__file__).parent / "page")
     # With the current folder at the top of the site, the script's `fetch` finds its files.
     site = LiveFolder({_RUNTIME + name: content for name, content in own.items()}, Path.cwd())
     with contextlib.closing(Files()) as files:
@@ -59,7 +57,7 @@ def run_script(browser: Browser, script: Script) -> int:
             _signals_passed_on(terminal, lambda status: page.settle({"value": status})),
         ):
             try:
-                status: int = page.call("run", wheels, job)
+                status: int = page.call("run", job)
             except PageError as error:
                 raise HostError(f"run: {error}") from None
     return status if sys.platform == "win32" else status % 256

@@ -1,6 +1,7 @@
 // Boots Python, gives it the host's files and terminal, runs the script and reports how it ended.
 import { useHostFiles } from "./files.js";
-import { beside, bootPython, settle } from "./link.js";
+import { beside, settle } from "./link.js";
+import { start } from "./pywebgl.mjs";
 import { flush, printLine, useHostStreams, watchForInterrupts } from "./terminal.js";
 
 // No more of the script may run after its end, not even a timer.
@@ -14,8 +15,9 @@ function end(result) {
 const endOnError = (error) =>
   end(Number.isInteger(error?.status) ? { value: error.status } : { error: `Python crashed: ${error}` });
 
-export async function run(wheels, job) {
-  const pyodide = await bootPython(wheels, endOnError);
+export async function run(job) {
+  const pyodide = await start({ packages: ["protobuf"], stallSeconds: Infinity });
+  pyodide._api.on_fatal = endOnError; // an abort inside a coroutine rejects no promise
   const main = await (await fetch(beside("main.py"))).text();
   await runScript(pyodide, main, job).catch(endOnError);
 }
