@@ -19,8 +19,6 @@ from serve import host_module
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
-PAGE_PYTHON = "3.14"  # precompiled bytecode must be for the page's version
-COMPILER = VENV / "pyodide-build"  # an environment of that version
 SECOND_HALF = (
     "swiftshader or test_command_run or test_plugin or test_nn_ or test_demo_visit "
     "or test_training_examples or test_samples_in_a_page or test_op_db"
@@ -54,7 +52,7 @@ if sys.platform == "linux":
     }
 
 
-def set_up(quick: bool, full: bool, models: bool) -> list[str]:
+def set_up(quick: bool, models: bool) -> list[str]:
     """Install what can be installed, and return a line about each thing that is still missing."""
     wanted = (
         GROUPS["test"] + GROUPS["lint"] + [one for one in GROUPS["models"] * models if isinstance(one, str)]
@@ -65,10 +63,7 @@ def set_up(quick: bool, full: bool, models: bool) -> list[str]:
     )
     if "Chromium" in missing and succeeds(PYTHON, "-m", "playwright", "install", "chromium"):
         missing.remove("Chromium")
-    lines = [f"{name} (on Debian: apt-get install {SYSTEM_TOOLS[name][1]})" for name in missing]
-    if full and not install_compiler():
-        lines.append(f"pyodide-build (it needs python{PAGE_PYTHON} or micromamba on PATH)")
-    return lines
+    return [f"{name} (on Debian: apt-get install {SYSTEM_TOOLS[name][1]})" for name in missing]
 
 
 def fill(environment: Path, requirements: list[str], create: Callable[[], object]) -> None:
@@ -80,29 +75,6 @@ def fill(environment: Path, requirements: list[str], create: Callable[[], object
         pip = [program(environment, "python"), "-m", "pip"]
         subprocess.run([*pip, "install", "--quiet", *requirements], check=True)
         installed.write_text("\n".join(requirements))
-
-
-def install_compiler() -> bool:
-    """pyodide-build, for the slow tests of `pywebgl build --precompile`."""
-    if os.environ.get("PYWEBGL_PYODIDE"):
-        return bool(shutil.which(os.environ["PYWEBGL_PYODIDE"]))
-    python = sys.executable if sys.version.startswith(f"{PAGE_PYTHON}.") else f"python{PAGE_PYTHON}"
-    if succeeds(python, "-c", "import ensurepip", quietly=True):
-        create = [python, "-m", "venv", str(COMPILER)]
-    else:
-        conda_forge = f"--yes --quiet --override-channels --channel conda-forge python={PAGE_PYTHON} pip"
-        create = ["micromamba", "create", "--prefix", str(COMPILER), *conda_forge.split()]
-
-    def create_afresh() -> None:
-        shutil.rmtree(COMPILER, ignore_errors=True)  # micromamba refuses what an interrupted run left
-        subprocess.run(create, check=True)
-
-    try:
-        fill(COMPILER, GROUPS["precompile"], create_afresh)
-    except (OSError, subprocess.CalledProcessError):
-        return False
-    os.environ["PYWEBGL_PYODIDE"] = program(COMPILER, "pyodide")
-    return True
 
 
 def install_system_tools(names: list[str]) -> list[str]:
@@ -152,7 +124,7 @@ def run_pytest(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    missing = set_up(quick="--quick" in arguments, full="--full" in arguments, models="--models" in arguments)
+    missing = set_up(quick="--quick" in arguments, models="--models" in arguments)
     status = int(bool(missing)) if "--setup" in arguments else run_pytest(arguments)
     for line in missing:  # last, where it is seen
         print(f"run_tests: MISSING, so its tests cannot run: {line}", file=sys.stderr)

@@ -11,6 +11,7 @@ import zipfile
 from pywebgl._tools.downloads.assets import asset
 from pywebgl._tools.downloads.pins import PINS
 from pywebgl._tools.sites.folders import folder_files
+from pywebgl._tools.sites.packages import stock_lock
 from pywebgl._tools.sites.site import python_files, read
 from pywebgl._tools.sites.wheel import page_wheel
 
@@ -29,7 +30,7 @@ _ALSO_NEEDS = {"ipython": ["ipython-pygments-lexers"], "marimo-base": ["pyyaml"]
 def pyodide_site(names=DISTRIBUTION):
     """Pyodide with a lock file that lists the named pins, and pywebgl's wheel."""
     site = python_files()
-    lock = json.loads(read(site["pyodide/pyodide-lock.json"]))
+    lock = stock_lock()
     original = lock["packages"]
     lock["packages"] = {}
     for name in names:
