@@ -63,7 +63,9 @@ def deno() -> Path:
 
 def _standard_imports(package: Package) -> list[str]:
     sources = b"\n".join(data for name, data in unzipped(package.content).items() if name.endswith(".py"))
-    named = {name.decode() for name in re.findall(rb"\n(?:import|from) (\w[\w.]*)", sources)}
+    found = re.findall(r"\n(?:import|from) (\w[\w.]*)(?: import (.*))?", sources.decode())
+    named = {module for module, _ in found}
+    named |= {f"{module}.{name}" for module, names in found for name in re.findall(r"\b[a-z]\w*", names)}
     return sorted(name for name in named if name.partition(".")[0] in sys.stdlib_module_names)
 
 
