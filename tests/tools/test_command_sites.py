@@ -14,7 +14,7 @@ from pywebgl._tools.sites.archives import pure_wheel
 from pywebgl._tools.sites.folders import folder_files
 from pywebgl._tools.sites.packages import Package
 from pywebgl._tools.sites.script_page import ScriptPage
-from pywebgl._tools.sites.site import python_files
+from pywebgl._tools.sites.site import python_files, read
 
 OFFLINE = {"pywebgl-offline.js", "pywebgl-offline.json"}
 
@@ -79,7 +79,8 @@ def test_without_a_compiler_the_site_has_source_and_says_so(monkeypatch, capsys)
     added = Package.of_wheel(
         *pure_wheel("new", "1", "Name: new\nVersion: 1\n", {"new.py": b"never = 'compiled'"})
     )
-    assert python_files([added], precompile=True) == python_files([added])
+    asked, plain = (python_files([added], precompile=choice) for choice in (True, False))
+    assert [name for name in plain if read(asked[name]) != read(plain[name])] == []
     assert "more slowly. bytecode: there is no Deno for" in capsys.readouterr().err
 
 

@@ -20,7 +20,7 @@ from pathlib import Path
 from ..downloads.assets import asset, cache_dir
 from ..downloads.atomic import atomic_write, one_at_a_time
 from ..downloads.pins import PINS
-from ..errors import HostError
+from ..errors import HostError, tell_of_wait
 from .archives import unzipped, wheel_of, zipped
 from .packages import Package
 
@@ -92,7 +92,7 @@ def _compile(
     archives: dict[str, bytes], wanted: list[str], numpy: str, imports: list[str]
 ) -> dict[str, bytes]:
     program = deno()
-    print(f"Compiling {', '.join(re.split('[-.]', name)[0] for name in wanted)}", file=sys.stderr, flush=True)
+    tell_of_wait(f"Compiling {', '.join(re.split('[-.]', name)[0] for name in wanted)}")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary).resolve()
         for name in {*wanted, numpy}:

@@ -19,7 +19,7 @@ from typing import Any
 from ..downloads.assets import asset, cache_dir, fetch
 from ..downloads.atomic import atomic_write, one_at_a_time
 from ..downloads.pins import PINS, Pin
-from ..errors import HostError
+from ..errors import HostError, tell_of_wait
 from .archives import pure_wheel
 from .packages import Package, stock_lock, usual_packages
 
@@ -88,7 +88,7 @@ def resolve(wanted: Requirements) -> list[Package]:
         ]
         # What served this request before still does, with no network, unless the request has changed.
         if _pip(folder, ["--no-index", *arguments], wanted.lines, kept).returncode:
-            print("Resolving the requirements", file=sys.stderr, flush=True)
+            tell_of_wait("Resolving the requirements")
             links = folder / "distribution.html"
             links.write_text(_distribution_links(), "utf-8")
             if (done := _pip(folder, arguments, wanted.lines, links)).returncode:

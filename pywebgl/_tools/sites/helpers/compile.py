@@ -15,8 +15,11 @@ import zipfile
 
 _LIBRARY = next(entry for entry in sys.path if entry.endswith(".zip"))
 _PACKAGES = site.getsitepackages()[0]
-# What NumPy leaves until it is named, and what Pyodide imports to install a wheel or to show an error.
-_LATER = "numpy.fft numpy.random _colorize encodings.cp437 importlib.metadata linecache tarfile traceback"
+# What is imported only on use: by NumPy and protobuf, to read a resource, install a wheel or show an error.
+_LATER = """
+    numpy.fft numpy.random calendar encodings.raw_unicode_escape encodings.unicode_escape importlib.readers
+    importlib.resources._adapters encodings.cp437 importlib.metadata tarfile _colorize linecache traceback
+"""
 _UNCHECKED = (1).to_bytes(4, "little")  # a page's files have no lasting times to compare
 
 
