@@ -12,7 +12,7 @@ export function actAsMetal() {
   prototype.shaderSource = function (shader, source) {
     shaderSource.call(this, shader, asOnMetal(source));
   };
-  // With a GPU's name it gets the kernels that GPUs get. llvmpipe keeps its own, which turns on a workaround.
+  // With a GPU's name it gets the kernels that GPUs get. Mesa keeps its own name, and so tests the others.
   prototype.getParameter = function (name) {
     const value = getParameter.call(this, name);
     return typeof value === "string" && value.includes("SwiftShader") ? RENDERER : value;
