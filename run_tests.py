@@ -52,11 +52,10 @@ if sys.platform == "linux":
     }
 
 
-def set_up(quick: bool, models: bool) -> list[str]:
+def set_up(quick: bool, full: bool, models: bool) -> list[str]:
     """Install what can be installed, and return a line about each thing that is still missing."""
-    wanted = (
-        GROUPS["test"] + GROUPS["lint"] + [one for one in GROUPS["models"] * models if isinstance(one, str)]
-    )
+    groups = ["test", "lint", *["notebooks"] * full, *["models"] * models]
+    wanted = [one for group in groups for one in GROUPS[group] if isinstance(one, str)]
     fill(VENV, wanted, lambda: venv.create(VENV, with_pip=True, symlinks=os.name != "nt"))
     missing = install_system_tools(
         [name for name in SYSTEM_TOOLS if name in ("Chromium", "Mesa") or not quick]
@@ -124,7 +123,7 @@ def run_pytest(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    missing = set_up(quick="--quick" in arguments, models="--models" in arguments)
+    missing = set_up(quick="--quick" in arguments, full="--full" in arguments, models="--models" in arguments)
     status = int(bool(missing)) if "--setup" in arguments else run_pytest(arguments)
     for line in missing:  # last, where it is seen
         print(f"run_tests: MISSING, so its tests cannot run: {line}", file=sys.stderr)
