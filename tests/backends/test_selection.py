@@ -46,6 +46,8 @@ def test_an_element_of_a_users_kernel_beside_a_nan():
 
 
 def test_a_sum_keeps_what_each_addition_rounds_away():
-    x = np.zeros((257, 4), np.float32)
+    """With a fragment for each lane of the device, so that one fragment adds all the blocks."""
+    columns = 4 * pw.info().get("planning", {}).get("lanes", 1)
+    x = np.zeros((257, columns), np.float32)
     x[::16], x[0] = 1, 2**24
-    assert pw.asarray(x).sum(0).tolist() == [2**24 + 16] * 4
+    assert pw.asarray(x).sum(0).tolist() == [2**24 + 16] * columns
