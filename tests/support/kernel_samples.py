@@ -106,8 +106,12 @@ def decoding():
         weight = pw.nn.PackedWeight((64, 64), np.ones((64, 64), np.float32), format)
         yield from (F.linear(unknown(rows, 64), weight) for rows in (1, 9))
         yield F.embedding(unknown(3, dtype="int32"), weight)
+        yield F.linear(F.rms_norm(unknown(1, 64), 64, unknown(64)), weight)
     for keys in (unknown(1, 2, 32, 8), unknown(1, 2, 4096, 8)):
         yield F.cached_attention(unknown(1, 4, 3, 8), keys, keys, unknown(dtype="int32"))
+    keys = unknown(1, 2, 32, 8)
+    yield F.scaled_dot_product_attention(unknown(1, 4, 9, 8), keys, keys, is_causal=True, enable_gqa=True)
+    yield pw.softmax(unknown(1, 32)) @ unknown(32, 5, dtype="float16")
 
 
 def own_kernels():

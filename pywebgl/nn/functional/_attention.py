@@ -51,7 +51,7 @@ def attention(
         weights = weigh(widened(query) @ pw.matrix_transpose(widened(key)) * factor, first, *others)
         return weights @ value if keep is None else keep(weights)
 
-    y = in_blocks(attend, operands, scores_shape(*operands[:2]), causal and keep is None)
+    y = in_blocks(attend, operands, scores_shape(operands[0], operands[1]), causal and keep is None)
     return core.reshape(y, (*y.shape[:-4], query.shape[-3], *y.shape[-2:])) if shared_heads else y
 
 

@@ -18,7 +18,8 @@ from ..._ir import Shape
 from ..._lazy import state
 
 # A block has this many queries, or as many as bring the number of its scores between these bounds.
-QUERIES, FEWEST_SCORES, MOST_SCORES = 256, 2**22, 2**25
+QUERIES, FEWEST_SCORES, MOST_SCORES = 256, 2**21, 2**25
+_FEW_BLOCKS = 4  # of the fewest scores: they would save too little memory to pay for the work done twice
 _TILE = 8
 _KEY_LENGTHS = 4  # under a causal mask. Each length takes textures of its own
 
@@ -35,7 +36,7 @@ def in_blocks(attend: Attend, operands: Sequence[Any], scores: Shape, causal: bo
     *batch, queries, keys = scores
     in_a_row = max(math.prod(batch) * keys, 1)
     most = max(min(max(QUERIES, FEWEST_SCORES // in_a_row), MOST_SCORES // in_a_row), _TILE)
-    if queries <= most or 0 in scores:
+    if queries <= most or math.prod(scores) <= _FEW_BLOCKS * FEWEST_SCORES:
         return attend(0, *operands)
     count = _rounded_up(math.ceil(queries / math.ceil(queries / most)), _TILE)
     grain = _rounded_up(math.ceil(keys / _KEY_LENGTHS), _TILE) if causal else keys

@@ -38,8 +38,8 @@ class Depthwise(NamedTuple):
         rows, texels = _reach(window, self.rows)
         statements = []
         for j, k in itertools.product(range(height), range(0, width, 4)):
-            at = address("w", ["channel", str(j), str(k)], self.w_tiled)
-            statements.append(f"{vector} w{j}_{k // 4} = w_texel({at});")
+            place = address("w", ["channel", str(j), str(k)], self.w_tiled)
+            statements.append(f"{vector} w{j}_{k // 4} = w_texel({place});")
         for at, texel in enumerate(texels):
             statements.append(
                 f"bvec4 across{at} = lessThan(uvec4(left + {4 * texel} + LANES), uvec4(extent1));"

@@ -5,7 +5,6 @@ as long as running it many times, and the steps that are skipped are slight besi
 """
 
 import re
-from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from ..kernels.expression import ExpressionForm
@@ -26,7 +25,7 @@ class _Fit(NamedTuple):
 
 
 def with_programs_shared(launches: list[Launch]) -> list[Launch]:
-    families: dict[Hashable, dict[Shader, list[int]]] = {}
+    families: dict[Shader, dict[Shader, list[int]]] = {}
     for at, launch in enumerate(launches):
         shader = launch.shader
         if launch.multiply_adds and not launch.output.fixed and _is_simple(_tail(shader)):
