@@ -89,6 +89,7 @@ def windows(dtype):
     shapes = [(2, 33, 28, 28), (38, 33, 3, 3), (3, 38, 2, 5), (38, 1, 3, 3)]
     arrays = [unknown(*shape, dtype=dtype) for shape in shapes]
     yield from layers(*arrays)
+    yield F.conv2d(unknown(2, 38, 9, 12, dtype=dtype), arrays[3], padding=1, groups=38)
     yield F.conv2d(F.relu(F.conv2d(*arrays[:2], padding=1)), arrays[1].swapaxes(0, 1), padding=1)
     if dtype in ("float32", "float64"):
         yield from pw.grad(lambda arrays: sum((y * y).sum() for y in layers(*arrays)))(arrays)
