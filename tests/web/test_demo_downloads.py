@@ -13,7 +13,7 @@ from pywebgl._tools.browser.chromium import launch
 from pywebgl._tools.sites.site import read
 
 pytestmark = pytest.mark.one_driver
-WASM, WORKER = "pyodide/pyodide.asm.wasm", ["worker.js", "js/boot.js"]
+WASM, WORKER = "pyodide/pyodide.asm.wasm", ["worker.js", "js/boot.js", "pywebgl.mjs"]
 
 
 class Line:

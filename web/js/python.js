@@ -4,7 +4,7 @@ import { failure } from "./problems.js";
 import { PATIENCE, reportStall } from "./stalls.js";
 import { reportingDelay } from "./transfer.js";
 
-const WORKER = "worker.js (or js/boot.js or js/transfer.js, which it imports)";
+const WORKER = "worker.js (or js/boot.js, js/transfer.js or pywebgl.mjs, which it imports)";
 const moduleOf = (name) => name.split(".")[0];
 
 export class Python {
