@@ -15,7 +15,7 @@ from ..._errors import FAULTS, retried, retried_async
 from ..._ir import CustomKernel, Graph, Scalar
 from ..._ir.primitives import Update
 from ..._references import outside_references
-from . import custom_check, pictures
+from . import pictures
 from .buffer import Buffer
 from .device import Device, Texture
 from .device.shelf import Shelf
@@ -119,9 +119,13 @@ class WebGLBackend:
         params: Sequence[np.dtype],
         dtype: np.dtype,
     ) -> None:
+        from . import custom_check  # few programs have kernels of their own
+
         custom_check.check(self.polled_device, kernel, inputs, params, dtype)
 
     def may_cut_short(self, kernel: CustomKernel) -> bool:
+        from . import custom_check
+
         return custom_check.may_cut_short(self.device, kernel)
 
     async def decode_picture(self, file: Any) -> Any:
