@@ -16,6 +16,7 @@ FILL_STORAGE = """() => {
         try { localStorage.setItem(n++, "x".repeat(size)); } catch { size >>= 1; }
     }
 }"""
+ASKS_BEFORE_LEAVING = "!dispatchEvent(new Event('beforeunload', {cancelable: true}))"
 FORBID_STORAGE = """for (const name of ["localStorage", "sessionStorage"]) {
     Object.defineProperty(window, name, { get() { throw new DOMException("denied", "SecurityError"); } });
 }"""
@@ -80,8 +81,9 @@ def test_examples_reloads_and_other_tabs_keep_the_code(visitor):
 
     other = in_another_tab(visitor)
     has(other, "from_example = 1")
-    writes(other, "second_tab = 1")
     writes(visitor, "first_tab = 1")
+    assert not other.page.evaluate(ASKS_BEFORE_LEAVING)  # it has only looked
+    writes(other, "second_tab = 1")
     visitor.page.reload()
     has(visitor, "first_tab = 1")
     visitor.part.get_by_role("textbox", name="Python code").press("ControlOrMeta+z")
@@ -174,6 +176,7 @@ def test_a_link_carries_any_code_and_neither_runs_nor_replaces(visitor):
     assert visitor.fits()
 
 
+@pytest.mark.slow
 def test_the_self_test_has_a_report_even_if_python_does_not_start(browser):
     with visiting(browser) as visitor, visitor.serving("pyodide/pyodide.mjs", None):
         visitor.page.goto(visitor.url + "#selftest")

@@ -13,13 +13,15 @@ function single() {
 
 export class Drafts {
   #kept = new Kept("playground");
-  #left = []; // the drafts that this tab has turned from, in case storage has refused them
+  #refused = new Set(); // the texts that storage would not take, which last only for this visit
 
   constructor() {
-    addEventListener("beforeunload", (event) => {
-      const stored = this.#stored().map(({ value }) => value);
-      if (this.list().some(({ value }) => !stored.includes(value))) event.preventDefault();
-    });
+    this.#check(this.#kept.value);
+    addEventListener("beforeunload", (event) => this.#refused.size && event.preventDefault());
+  }
+
+  #check(text) {
+    if (text && !this.#stored().some(({ value }) => value === text)) this.#refused.add(text);
   }
 
   // The draft that this tab had open last, or else the newest.
@@ -33,20 +35,20 @@ export class Drafts {
 
   // Each has a `value`, and most have a `time`. The newest is first.
   list() {
-    const all = [...this.#stored(), { value: this.#kept.value }, ...this.#left];
+    const all = [...this.#stored(), { value: this.#kept.value }, ...Array.from(this.#refused, (value) => ({ value }))];
     return all.filter(({ value }, at) => value && all.findIndex((other) => other.value === value) === at);
   }
 
   // Turns to another text. Its edits will leave every present draft as it is.
   open(text) {
-    if (text === this.#kept.value) return text;
-    this.#left.unshift({ value: this.#kept.value });
-    this.#kept.open(text);
+    if (text !== this.#kept.value) this.#kept.open(text);
     return text;
   }
 
   save(text) {
+    this.#refused.delete(this.#kept.value);
     this.#kept.value = text;
+    this.#check(text);
   }
 
   // Deletes the open draft.
@@ -54,7 +56,7 @@ export class Drafts {
     const text = this.#kept.value;
     this.#kept.open("");
     this.#kept.forget(text);
-    this.#left = this.#left.filter(({ value }) => value !== text);
+    this.#refused.delete(text);
     if (single() === text) localStorage.removeItem(SINGLE);
   }
 }
