@@ -84,8 +84,9 @@ def visitor_on(playwright, tmp_path_factory):
         yield arrive
 
 
-def use_the_hub(visitor):
-    visitor.runs(f"import os\nos.environ.update(HF_ENDPOINT={visitor.hub!r}, HF_HUB_DOWNLOAD_TIMEOUT='4')")
+def use_the_hub(visitor, patience=60):
+    settings = {"HF_ENDPOINT": visitor.hub, "HF_HUB_DOWNLOAD_TIMEOUT": str(patience)}
+    visitor.runs(f"import os\nos.environ.update({settings})")
 
 
 @pytest.fixture
@@ -120,6 +121,7 @@ def loads(visitor, part, button):
 
 @pytest.mark.slow
 def test_a_download_that_is_cut_stalls_or_is_interrupted(visitor):
+    use_the_hub(visitor, patience=4)
     visitor.open("chat")
     local_hub.misbehave(visitor.hub, {"model.safetensors.index.json": "cut"})
     visitor.press(LOAD_CHAT)
@@ -134,6 +136,7 @@ def test_a_download_that_is_cut_stalls_or_is_interrupted(visitor):
     visitor.sees(".status", "Stopped")
     expect(visitor.part.get_by_role("button", name=LOAD_CHAT)).to_be_visible()
     local_hub.misbehave(visitor.hub, {})
+    use_the_hub(visitor)
 
 
 def test_a_chat_waits_for_a_click_streams_and_can_be_interrupted(visitor):
