@@ -5,6 +5,7 @@ from kernel_samples import decoding, products, views_and_folds, windows
 from lowered import launches_of, request_for
 
 from pywebgl._backends.webgl.planning.lowering import lower
+from pywebgl._backends.webgl.storage import ceil_div, extent_for
 from pywebgl._backends.webgl.traits import Traits, traits_of
 
 TILED = [
@@ -46,3 +47,13 @@ def test_no_method_samples_on_direct3d(renderer):
     launches = launches_of(work(), named(renderer))
     assert not any(form.sampled for launch in launches for form in launch.shader.inputs)
     assert named(renderer).has_few_lanes == (renderer == BASIC)
+
+
+@pytest.mark.parametrize("side", [2048, 8192])
+@pytest.mark.parametrize("targets", [1, 8])
+def test_mesa_gets_many_squares_to_share_out_in_a_texture_that_holds_every_position(side, targets):
+    traits = traits_of("llvmpipe", side=side, layers=256, targets=8)
+    for positions in [int(1.3**power) for power in range(64)]:
+        width, height, pages, *_ = extent_for(positions, targets, 4, traits)
+        assert width * height * pages >= positions and max(width, height) <= side
+        assert positions < 2048 or ceil_div(width, 64) * ceil_div(height, 64) >= 8

@@ -94,7 +94,7 @@ def extent_for(positions: int, targets: int, itemsize: int, traits: Traits) -> E
         raise MemoryError(
             f"an array of {positions * targets * 4 * itemsize} bytes is too large for a texture"
         )
-    width, height, pages = _sides(positions, side, most_pages, traits.square)
+    width, height, pages = _sides(positions, side, most_pages, _widest(positions, targets, traits))
     if itemsize < 8:
         return Extent(width, height, pages, targets, itemsize)
     if words_drawn_apart(targets, traits):
@@ -107,15 +107,24 @@ def words_drawn_apart(targets: int, traits: Traits) -> bool:
     return 2 * targets > traits.tile
 
 
-def _sides(positions: int, side: int, most_pages: int, square: int) -> tuple[int, int, int]:
+def _widest(positions: int, targets: int, traits: Traits) -> int:
+    """A width that leaves so many of the driver's squares that no core waits long for the last."""
+    if not traits.square:
+        return traits.side
+    width = max(4, _power_of_two(ceil_div(positions, _SQUARES * traits.square)))
+    if targets > 1:  # such work may be heavy enough to be cut into draws, and each of those needs many
+        width = min(width, 8)
+    return max(width, _power_of_two(ceil_div(2 * positions, traits.side)))
+
+
+def _sides(positions: int, side: int, most_pages: int, widest: int) -> tuple[int, int, int]:
     if positions > side * side:
         height = max(side // 4, _power_of_two(ceil_div(positions, side * most_pages)))
         return side, height, ceil_div(positions, side * height)
     # Tall and narrow, because drivers share a draw among their cores by rows or by square tiles.
     width = max(_power_of_two(math.isqrt(positions) // 4), _power_of_two(ceil_div(positions, side)))
     width = max(width, min(8, _power_of_two(math.isqrt(positions))), min(4, _power_of_two(positions)))
-    if square:  # enough of them that no core waits long for the last
-        width = min(width, max(4, _power_of_two(ceil_div(positions, _SQUARES * square))))
+    width = min(width, widest)
     rows = ceil_div(positions, width)
     grain = max(1, _power_of_two(rows) // 16)  # few distinct sizes, so that the pool can reuse them
     height = max(3, ceil_div(rows, grain) * grain)
