@@ -52,7 +52,7 @@ def test_a_site_of_the_last_release_is_built_over(tmp_path):
 def test_a_script_brings_only_what_it_imports_or_names(tmp_path):
     files = {
         "my app.py": "import helper, numpy\nfrom kit.inner import x\n"
-        "open(f'photos/{x}.png'), '.env', '../up', 'out'",
+        "open(f'photos/{x}.png'), '.env', '../up', 'out/'",
         "helper.py": "open('./table.csv')\nthis is not Python",
         "kit/inner.py": "import deep",
         **dict.fromkeys(["deep.py", "table.csv", "photos/1.png", "kit/words.txt"], ""),
@@ -72,6 +72,26 @@ def test_a_script_brings_only_what_it_imports_or_names(tmp_path):
     assert b"unused.py" in site["index.html"] and site["app/unused.py"] == tmp_path / "app/unused.py"
     with pytest.raises(KeyError):
         site["app/taxes.pdf"]
+
+
+@pytest.mark.parametrize(
+    ("source", "is_taken"),
+    [
+        ("row['private'], print('private'), {'private': 1}, open('other', 'private')", False),
+        ("'private/'\nrow['private/a.txt']", False),
+        ("kind = 'private'\nprint(kind)", False),
+        ("print('private')\nnot Python at all", False),
+        ("os.listdir('private')", True),
+        ("here / 'private'", True),
+        ("FOLDER = 'private'\nPath(FOLDER)", True),
+        ("show('private/a.txt')", True),
+    ],
+)
+def test_a_word_publishes_a_folder_only_where_it_is_a_path(tmp_path, source, is_taken):
+    (tmp_path / "private").mkdir()
+    (tmp_path / "private/a.txt").touch()
+    (tmp_path / "app.py").write_text(source)
+    assert ("app/private/a.txt" in ScriptPage("build", tmp_path / "app.py").files()) == is_taken
 
 
 def test_without_a_compiler_the_site_has_source_and_says_so(monkeypatch, capsys):

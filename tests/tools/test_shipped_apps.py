@@ -75,7 +75,8 @@ def app(tmp_path_factory):
     source = "from words import WORD\ndef fail():\n    raise KeyError('in the wheel')"
     write_wheel(folder / "index", "greeter", requires=["words"], source=source)
     write_wheel(folder / "index", "words", source="WORD = 'hello'")
-    build(folder, f"host/{SUB_PATH}", "--page", "app.py", **only_index(folder / "index"))
+    done = build(folder, f"host/{SUB_PATH}", "--page", "app.py", **only_index(folder / "index"))
+    assert {"  app.py", "  helper.py", "  table.csv"} == set(done.stdout.splitlines()[1:-1])
     return folder / "host"
 
 

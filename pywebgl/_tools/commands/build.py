@@ -9,7 +9,7 @@ from ..sites import offline
 from ..sites.export import export, exported_names
 from ..sites.folders import folder_files
 from ..sites.own_page import OwnPage
-from ..sites.script_page import ScriptPage
+from ..sites.script_page import SCRIPT_FOLDER, ScriptPage
 from ..sites.site import Site, demo_site, fetched, read, sha256
 from . import contents
 
@@ -62,6 +62,9 @@ def execute(options: argparse.Namespace) -> int:
         at_start = [*runtime, *(own if isinstance(page, ScriptPage) else ())]
         site |= offline.offline_files(kept | site, at_start, stored_elsewhere)  # these are written last
     size = export(site, folder)
+    if isinstance(page, ScriptPage):
+        taken = [name.removeprefix(SCRIPT_FOLDER) for name in own if name.startswith(SCRIPT_FOLDER)]
+        print("Visitors can read these files of yours:", *taken, sep="\n  ")
     print(f"Wrote {len(site)} files, {size / 1e6:.0f} MB, to {folder}")
     return 0
 

@@ -13,7 +13,9 @@ from ..errors import HostError
 from .folders import folder_files, public_path
 from .site import PAGE_FILES, Content, Site
 
-_FOLDER = "app/"
+SCRIPT_FOLDER = "app/"
+_LIKE_A_PATH = re.compile("[./]")
+_TAKES_PATHS = re.compile("open|Path|listdir|scandir|walk|r?glob|join|joinpath|pipeline")
 
 
 class ScriptPage:
@@ -29,10 +31,10 @@ class ScriptPage:
     def files(self, without: Path | None = None) -> Site:
         """The page, and the script's files but for those under `without`."""
         files, _ = self._used(without)
-        settings = json.dumps({"folder": _FOLDER, "files": [*files]}).replace("<", r"\u003c")
+        settings = json.dumps({"folder": SCRIPT_FOLDER, "files": [*files]}).replace("<", r"\u003c")
         page = Template((PAGE_FILES / "script.html").read_text("utf-8"))
         text = page.substitute(title=html.escape(self.script.stem), settings=settings)
-        return {_FOLDER + name: path for name, path in files.items()} | {"index.html": text.encode()}
+        return {SCRIPT_FOLDER + name: path for name, path in files.items()} | {"index.html": text.encode()}
 
     def live_site(self, runtime: Site) -> Site:
         return _LiveScript(runtime, self)
@@ -68,15 +70,39 @@ class ScriptPage:
 
 
 def _names_in(path: Path) -> tuple[list[str], list[str]]:
-    """A module's absolute imports, and its strings."""
+    """A module's absolute imports, and the paths that it names."""
     try:
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
     except (SyntaxError, ValueError):  # the page will report it, unless it is only newer than this Python
         return _guessed_names(path.read_text("utf-8", errors="replace"))
     # `pw.onnx` imports that package too.
     lazy = ["pywebgl.onnx" for node in nodes if isinstance(node, ast.Attribute) and node.attr == "onnx"]
-    strings = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
-    return [name for node in nodes for name in _imported(node)] + lazy, strings
+    return [name for node in nodes for name in _imported(node)] + lazy, _paths(nodes)
+
+
+def _paths(nodes: list[ast.AST]) -> list[str]:
+    """The strings that look like a path or are used as one. A word that only equals a file's name is not."""
+    used: list[ast.AST] = []
+    prose: set[ast.AST] = set()
+    for node in nodes:
+        match node:
+            case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)) if _TAKES_PATHS.fullmatch(name):
+                used += node.args[:1] if name == "open" else node.args
+            case ast.BinOp(op=ast.Div()):
+                used += [node.left, node.right]
+            case ast.Expr(value=ast.Constant() as text) | ast.Subscript(slice=ast.Constant() as text):
+                prose.add(text)
+    variables = {node.id for node in used if isinstance(node, ast.Name)}
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+                used += [node.value] if node.value and name in variables else []
+    return [
+        node.value
+        for node in nodes
+        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in prose
+        if node in used or _LIKE_A_PATH.search(node.value)
+    ]
 
 
 def _imported(node: ast.AST) -> Iterator[str]:
@@ -89,7 +115,8 @@ def _imported(node: ast.AST) -> Iterator[str]:
 
 def _guessed_names(source: str) -> tuple[list[str], list[str]]:
     modules = re.findall(r"(?m)^\s*(?:from|import)\s+(\w[\w.]*)", source)
-    return modules, re.findall(r"""(?<=["'])[^"'\n{]+(?=["'{])""", source)
+    strings = re.findall(r"""(?<=["'])[^"'\n{]+(?=["'{])""", source)
+    return modules, [text for text in strings if _LIKE_A_PATH.search(text)]
 
 
 class _LiveScript(Site):
