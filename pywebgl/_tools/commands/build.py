@@ -48,7 +48,7 @@ def execute(options: argparse.Namespace) -> int:
         if name in (offline.WORKER, offline.LIST) or (
             name in site and sha256(own[name]) != sha256(site[name])
         ):
-            raise HostError(f"build: the runtime needs the name of {own[name]}; rename that file")
+            raise HostError(f"build: the runtime needs the name of {own[name]!s}; rename that file")
     stored_elsewhere = [name for name in site if name.startswith("models/")]
     site = own | site
 

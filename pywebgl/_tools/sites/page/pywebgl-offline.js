@@ -200,10 +200,9 @@
   async function keep(used) {
     await sleep(1000);
     await navigator.locks?.request(`pywebgl start ${TOP}`, () => {}); // pywebgl.mjs holds it while Python starts
-    await inTurn(async () => {
-      if (!used.length) await (state.current ? releaseClosed() : update());
-      for (const path of used.map(pathOf)) if (state.current?.files[path]) await ensure(path, state.current.files[path]);
-    });
+    await inTurn(() => used.length || (state.current ? releaseClosed() : update()));
+    // These may be large, so no visit waits for them.
+    for (const path of used.map(pathOf)) if (state.current?.files[path]) await ensure(path, state.current.files[path]).catch(() => {});
   }
 
   addEventListener("install", () => skipWaiting());
