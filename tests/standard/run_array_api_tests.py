@@ -68,7 +68,7 @@ def installed_requirements():
 def run_again_in_page(driver):
     from pywebgl._tools.downloads.assets import asset
 
-    wheels = [f"--wheel={asset(name)}" for name in PAGE_WHEELS]
+    wheels = ["--no-deps", *(f"--wheel={asset(name)}" for name in PAGE_WHEELS)]
     command = [sys.executable, "-m", "pywebgl", "run", f"--driver={driver}", *wheels, __file__, *sys.argv[1:]]
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
     os.execve(sys.executable, command, environment)

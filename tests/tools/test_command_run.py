@@ -15,6 +15,7 @@ from command_line import PATIENCE, PYWEBGL, ROOT, Running, pywebgl, refusal
 
 from pywebgl._tools.browser.chromium import driver_of
 from pywebgl._tools.downloads import assets
+from pywebgl._tools.sites.bytecode import deno
 
 ODD = "a b'\"#%20?&é雪"
 ARGUMENTS = ["--driver", "x", "--", "-h", "", ODD, "two\nlines"]
@@ -57,7 +58,8 @@ def relu_model():
 @pytest.fixture(scope="module", autouse=True)
 def fetched_runtime():
     """A first download says so on standard error, which these tests compare."""
-    for name in ("pyodide", "numpy", "protobuf", "tokenizers-js", "jinja-js"):
+    deno()
+    for name in ("pyodide", "numpy", "protobuf", "tokenizers-js", "jinja-js", "pip"):
         assets.asset(name)
 
 
