@@ -61,7 +61,7 @@ def library_files(module: str, checkout: Path | None = None) -> site.Site:
         for path in (checkout / "pywebgl").rglob("*") if checkout else ():
             if not {"__pycache__", "_tools"} & set(path.relative_to(checkout).parts):
                 archive.write(path, path.relative_to(checkout))
-    return site.python_files() | {"sources.zip": sources.getvalue()}
+    return site.python_files(precompile=True) | {"sources.zip": sources.getvalue()}
 
 
 @contextmanager
