@@ -1,6 +1,7 @@
 """Someone at the demo page, which a server offers under a sub-path."""
 
 import contextlib
+import json
 
 import numpy as np
 from playwright.sync_api import expect
@@ -34,6 +35,13 @@ class Visitor:
             yield
         finally:
             self._site[FOLDER + path] = original
+
+    def bundles(self, folders):
+        """Puts models on the site, as `pywebgl build --model` does."""
+        listed = {name: f"models/{name}/" for name in folders}
+        self._site[FOLDER + "libraries/models.json"] = json.dumps(listed).encode()
+        for name, folder in folders.items():
+            self._site.update({FOLDER + listed[name] + path.name: path for path in folder.iterdir()})
 
     def open(self, name):
         self.page.locator(f"nav a[href='#{name}']").press("Enter")

@@ -5,9 +5,11 @@ import contextlib
 import re
 
 import pytest
+import tiny_models
 from demo_visitor import FOLDER, PATIENCE, PHONE, visiting
 from flaky_server import FlakyServer
 from playwright.sync_api import expect
+from published_models import SMOLLM2, WHISPER
 
 from pywebgl._tools.browser.chromium import launch
 from pywebgl._tools.sites.site import read
@@ -213,3 +215,30 @@ def test_each_download_of_a_part_cut_off_and_stalled(line, part, button, done, p
     visitor.waits()  # and no banner is left
     assert done in visitor.part.locator(".status").first.inner_text()
     assert part != "digits" or visitor.pixels(".surface canvas")[..., 0].max() > 200
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("part", "button", "name", "tiny"),
+    [
+        ("chat", "Load SmolLM2 (271 MB)", SMOLLM2, "llama"),
+        ("speech", "Load Whisper (154 MB)", WHISPER, "whisper"),
+    ],
+)
+def test_the_weights_of_a_hub_model_cut_off_and_stalled(line, part, button, name, tiny):
+    visitor, folder = line.visitor, tiny_models.folder(tiny)
+    visitor.bundles({name: folder})
+    weights = f"models/{name}/{min(folder.glob('*.safetensors')).name}"
+    line.breaks("cut", weights)
+    line.arrives()
+    visitor.open(part)
+    visitor.press(button)
+    banner = line.banner("A download failed", weights, "cut short")
+    line.breaks("stall", weights)
+    line.tries_again(banner)
+    banner = line.banner("Nothing has come", weights)
+    line.breaks()
+    line.tries_again(banner)
+    visitor.waits()
+    visitor.sees(".status", "Ready")
+    assert [start for path, start in line.server.log if path == FOLDER + weights][-1] > 0

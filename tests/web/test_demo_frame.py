@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from demo_visitor import PARTS, PHONE, visiting
+from demo_visitor import PARTS, PATIENCE, PHONE, visiting
 from playwright.sync_api import expect
 
 from pywebgl._tools.browser.chromium import executable
@@ -121,6 +121,15 @@ FILL_THE_STORAGE = """() => {
 
 
 @one_driver
+@pytest.mark.slow
+def test_a_software_renderer_is_noticed_though_its_name_is_hidden(browser):
+    worker = b"""onmessage = ({ data: { id } }) =>
+        postMessage({ id, value: { renderer: "Apple GPU", cuts_loops: true } })"""
+    with visiting(browser) as visitor, visitor.serving("worker.js", worker):
+        visitor.page.goto(visitor.url + "#selftest")
+        expect(visitor.page.locator("#software")).to_be_visible(timeout=PATIENCE)
+
+
 def test_a_browser_without_webgl2_is_explained(browser, playwright):
     flags = ["--disable-gpu", "--disable-software-rasterizer", "--disable-background-networking"]
     with (

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import json
 import re
 import wave
 
@@ -11,7 +10,7 @@ import numpy as np
 import published_models
 import pytest
 import tiny_models
-from demo_visitor import DESK, FOLDER, MARKUP, PATIENCE, PHONE, visiting
+from demo_visitor import DESK, MARKUP, PATIENCE, PHONE, visiting
 from playwright.sync_api import expect
 from published_models import SMOLLM2, WHISPER
 
@@ -53,16 +52,6 @@ def with_microphone(playwright, driver, folder, samples):
     local_hub.stop_all()
 
 
-def bundle(visitor, folders):
-    """As `pywebgl build --model` does."""
-    site = visitor._site
-    site[FOLDER + "libraries/models.json"] = json.dumps(
-        {name: f"models/{name}/" for name in folders}
-    ).encode()
-    for name, folder in folders.items():
-        site.update({f"{FOLDER}models/{name}/{path.name}": path for path in folder.iterdir()})
-
-
 @pytest.fixture(scope="module")
 def visitor_on(playwright, tmp_path_factory):
     """The chat's model is on a stand-in for the hub, and Whisper is on the site."""
@@ -74,7 +63,7 @@ def visitor_on(playwright, tmp_path_factory):
             visitor = visitors[driver] = stack.enter_context(
                 with_microphone(playwright, driver, folder, warble(2))
             )
-            bundle(visitor, {WHISPER: tiny_models.folder("whisper")})
+            visitor.bundles({WHISPER: tiny_models.folder("whisper")})
             visitor.hub = local_hub.start("llama")
             visitor.page.goto(visitor.url + "#playground")
             use_the_hub(visitor)
@@ -298,7 +287,7 @@ def test_smollm2(playwright, browser, driver, tmp_path):
     chat = [{"role": "user", "content": "What is the capital of France? Answer in one sentence."}]
     (expected,) = published_models.piped(SMOLLM2, chat, max_new_tokens=256, **CHOOSING)
     with with_microphone(playwright, driver, tmp_path, warble(1)) as visitor:
-        bundle(visitor, {SMOLLM2: published_models.folder(SMOLLM2)})
+        visitor.bundles({SMOLLM2: published_models.folder(SMOLLM2)})
         visitor.page.goto(visitor.url + "#chat")
         loads(visitor, "chat", LOAD_CHAT)
         says(visitor, chat[0]["content"])
@@ -312,7 +301,7 @@ def test_whisper(playwright, browser, driver, tmp_path):
     samples = published_models.speech(1)
     expected = published_models.transcribed(WHISPER, (1,), return_timestamps=True)
     with with_microphone(playwright, driver, tmp_path, samples) as visitor:
-        bundle(visitor, {WHISPER: published_models.folder(WHISPER)})
+        visitor.bundles({WHISPER: published_models.folder(WHISPER)})
         visitor.page.goto(visitor.url + "#speech")
         loads(visitor, "speech", LOAD_SPEECH)
         faster = np.fft.irfft(np.fft.rfft(samples), len(samples) * 3) * 3

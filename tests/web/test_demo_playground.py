@@ -102,6 +102,34 @@ def test_examples_reloads_and_other_tabs_keep_the_code(visitor):
     assert drafts(visitor) == ["first_tab = 1", "second_tab = 1"]
 
 
+@pytest.mark.slow
+def test_later_visits_go_on_with_a_draft_and_no_tab_loses_its_own(visitor):
+    def adds(tab, text):
+        tab.part.get_by_role("textbox", name="Python code").press("ControlOrMeta+End")
+        tab.page.keyboard.insert_text(text)
+
+    def returns(tab, code):
+        tab.page.close()
+        has(later := in_another_tab(visitor), code)
+        return later
+
+    has(arrives(visitor), example("mandelbrot"))
+    writes(visitor, "x = 1")
+    tab = returns(visitor, "x = 1")
+    adds(tab, "2")
+    tab = returns(tab, "x = 12")
+    adds(tab, "3")
+    assert drafts(tab) == ["x = 123"]
+
+    has(other := in_another_tab(visitor), "x = 123")
+    adds(other, "4")
+    expect(other.part.locator(".drafts option")).to_have_count(2)
+    tab.page.close()
+    tab = returns(other, "x = 1234")
+    writes(tab, "pasted = 1")
+    assert drafts(tab) == ["pasted = 1", "x = 123", "x = 1234"]
+
+
 def test_the_single_draft_of_an_earlier_visit_opens_whole(visitor):
     code = ODD_CODE + "x = 1\n" * 20_000
     visitor.page.goto(visitor.url + "icon.svg")

@@ -1,4 +1,4 @@
-// The programs that a visitor has written in the playground. Each visit's edits make a draft of their own.
+// The programs that a visitor has written in the playground.
 import { Kept } from "./kept.js";
 
 const SINGLE = "pywebgl-playground"; // the key of a site's one draft, from before there were several
@@ -39,13 +39,15 @@ export class Drafts {
     return all.filter(({ value }, at) => value && all.findIndex((other) => other.value === value) === at);
   }
 
-  // Turns to another text. Its edits will leave every present draft as it is.
+  // Turns to a draft, or with "" to a new one.
   open(text) {
     if (text !== this.#kept.value) this.#kept.open(text);
     return text;
   }
 
-  save(text) {
+  // A text that `replaces` the whole of a draft which was only opened is another program.
+  save(text, replaces) {
+    if (replaces && this.#kept.isBorrowed) this.#kept.branch();
     this.#refused.delete(this.#kept.value);
     this.#kept.value = text;
     this.#check(text);

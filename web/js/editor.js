@@ -42,7 +42,13 @@ const failedLine = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-// `onChange` hears only of the visitor's edits.
+function replacesAll({ changes }) {
+  let kept = 0;
+  changes.iterGaps((from, to, length) => (kept += length));
+  return !kept;
+}
+
+// `onChange` hears only of the visitor's edits, and whether one left nothing of the text before.
 export function editor(parent, { onRun, onChange }) {
   const run = () => (onRun(), true);
   const extensions = [
@@ -54,7 +60,7 @@ export function editor(parent, { onRun, onChange }) {
     indentUnit.of("    "),
     failedLine,
     keymap.of([{ key: "Mod-Enter", run }, { key: "Shift-Enter", run }, indentWithTab, ...defaultKeymap, ...historyKeymap]),
-    EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),
+    EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString(), replacesAll(update))),
   ];
   const view = new EditorView({ parent, extensions });
   return {

@@ -1,5 +1,6 @@
 // A visitor's work, kept in the browser. Values are whatever JSON can hold.
-// Each tab has a version of its own, and never writes over another's. A new tab starts from the newest.
+// A tab goes on with the version that it opened, and a new tab opens the newest. If two tabs change one version,
+// each ends with its own.
 import { $ } from "./dom.js";
 import { failure, Problem } from "./problems.js";
 
@@ -16,12 +17,30 @@ function read(storage, key) {
 }
 
 export class Kept {
-  #own; // this tab's version: { key, time, value }. One that was only opened has no key yet.
+  #own; // this tab's version: { key, time, value }. It is `borrowed` until this tab changes it, and may have no key yet.
 
   // Beyond `most` versions, the oldest are forgotten.
   constructor(name, most = Infinity) {
     [this.name, this.most] = [`pywebgl-kept-${name}`, most];
-    this.#own = read("sessionStorage", this.name) ?? { value: this.versions[0]?.value };
+    const last = read("sessionStorage", this.name);
+    this.#own = last?.borrowed ? { ...last, ...read("localStorage", last.key) } : (last ?? { ...this.versions[0], borrowed: true });
+    this.#rescue();
+    addEventListener("storage", ({ key }) => key === this.#own.key && this.#rescue());
+  }
+
+  // Another tab has gone on with what this one wrote, so that needs a place of its own.
+  #rescue() {
+    if (this.#own.borrowed || !(read("localStorage", this.#own.key)?.time > this.#own.time)) return;
+    this.#own.key = this.#newKey();
+    this.#write(() => localStorage.setItem(this.#own.key, JSON.stringify(this.#own)));
+  }
+
+  #newKey() {
+    return `${this.name}:${Math.random().toString(36).slice(2)}`;
+  }
+
+  get isBorrowed() {
+    return Boolean(this.#own.borrowed);
   }
 
   // Undefined, if nothing was ever kept.
@@ -31,9 +50,9 @@ export class Kept {
 
   set value(value) {
     if (JSON.stringify(value) === JSON.stringify(this.value)) return;
-    // A duplicated tab inherits the key, and the time then shows whether the other has written since.
+    // The time shows whether another tab has written since.
     const mine = this.#own.key && read("localStorage", this.#own.key)?.time === this.#own.time;
-    const key = mine ? this.#own.key : `${this.name}:${Math.random().toString(36).slice(2)}`;
+    const key = mine ? this.#own.key : this.#newKey();
     this.#own = { key, time: Math.max(Date.now(), (this.#own.time ?? 0) + 1), value };
     this.#write(() => {
       localStorage.setItem(key, JSON.stringify(this.#own));
@@ -41,10 +60,15 @@ export class Kept {
     });
   }
 
-  // Leaves this tab's version as it is, and turns to `value`. The next change starts a new version.
+  // Leaves this tab's version as it is, and turns to `value`, and to its version if it has one.
   open(value) {
-    this.#own = { value };
+    this.#own = { ...this.#versionsOf(value)[0], value, borrowed: true };
     this.#write(() => {});
+  }
+
+  // The next change starts a new version.
+  branch() {
+    this.#own = { value: this.value };
   }
 
   // Those of all tabs, the newest first.
@@ -59,9 +83,11 @@ export class Kept {
 
   // Removes every version that has this value.
   forget(value) {
-    for (const version of this.versions) {
-      if (JSON.stringify(version.value) === JSON.stringify(value)) localStorage.removeItem(version.key);
-    }
+    for (const { key } of this.#versionsOf(value)) localStorage.removeItem(key);
+  }
+
+  #versionsOf(value) {
+    return this.versions.filter((version) => JSON.stringify(version.value) === JSON.stringify(value));
   }
 
   #write(shared) {

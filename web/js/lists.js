@@ -27,7 +27,7 @@ export function keepLists({ area, menu, forget, onOpen }) {
   area.value = kept.value ?? example;
   // What replaces the whole text is a new list, and the old one stays in the menu.
   area.onbeforeinput = () => {
-    if (area.selectionEnd - area.selectionStart === area.value.length) kept.open(area.value);
+    if (area.selectionEnd - area.selectionStart === area.value.length) kept.branch();
   };
   area.oninput = () => {
     kept.value = area.value;

@@ -27,7 +27,7 @@ export class Python {
     };
     const waking = new Promise((resolve) => (this.#awake = resolve));
     reportingDelay(waking, PATIENCE, () => reportStall(WORKER, () => this.stop(failure("Stopped"))));
-    this.ready = this.#boot(onBytes); // gives the version and the renderer
+    this.ready = this.#boot(onBytes); // gives `pw.info()` and the version
   }
 
   async #boot(onBytes) {

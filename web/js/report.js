@@ -50,7 +50,7 @@ export function reportOf(test) {
     summary(test),
     ...(ending ? [ending] : []),
     "",
-    ...(isSoftware(device.renderer) ? ["This is a software renderer, not a GPU."] : []),
+    ...(isSoftware(device) ? ["This is a software renderer, not a GPU."] : []),
     ...Object.entries(facts).map(fact),
     "",
     ...rows.map(rowLine),

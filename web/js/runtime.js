@@ -7,7 +7,8 @@ import { Python } from "./python.js";
 const problem = new Problem($("#page-problem"));
 let current = null;
 
-export const isSoftware = (renderer) => /swiftshader|llvmpipe|softpipe|software|basic render/i.test(renderer);
+// WebKit hides the renderer's name. Only llvmpipe is known to cut loops short.
+export const isSoftware = ({ renderer, cuts_loops }) => cuts_loops || /swiftshader|llvmpipe|softpipe|software|basic render/i.test(renderer);
 
 function showState(state, text) {
   $("#runtime").dataset.state = state;
@@ -36,11 +37,11 @@ async function boot() {
   const python = (current = new Python((bytes) => ($("#runtime").dataset.received = megabytes((received += bytes)))));
   showState("starting", "Starting Python");
   try {
-    const { renderer, version } = await python.ready;
+    const device = await python.ready;
     showState("ready", "Python is ready");
-    $("#version").textContent = version;
-    $("#renderer").textContent = renderer;
-    $("#software").hidden = !isSoftware(renderer);
+    $("#version").textContent = device.version;
+    $("#renderer").textContent = device.renderer;
+    $("#software").hidden = !isSoftware(device);
     python.signal.addEventListener("abort", boot);
     dispatchEvent(new Event("pythonready"));
   } catch (error) {

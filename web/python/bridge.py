@@ -61,4 +61,4 @@ def kernels(recorded):
 
 
 def describe():
-    return {"version": pw.__version__, "renderer": pw.info()["renderer"]}
+    return {"version": pw.__version__, **pw.info()}

@@ -73,7 +73,7 @@ export class Fluid extends Part {
   async #animate(python) {
     await this.prepare(python);
     const detail = this.$("[name=detail]");
-    if (!this.#detail.value && isSoftware((await python.ready).renderer)) detail.selectedIndex = 0;
+    if (!this.#detail.value && isSoftware(await python.ready)) detail.selectedIndex = 0;
     let [frames, since] = [0, 0];
     while (this.#playing || (this.visible && this.#filled !== python)) {
       if (this.#filled !== python) {

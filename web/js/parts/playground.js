@@ -28,7 +28,7 @@ export class Playground extends Part {
   #refusal = new Problem(this.$(".refusal")); // of an example or a link
   #drafts = new Drafts();
   #listed = []; // the drafts in the menu
-  #editor = editor(this.$(".editor"), { onRun: () => this.#start(), onChange: (text) => this.#edited(text) });
+  #editor = editor(this.$(".editor"), { onRun: () => this.#start(), onChange: (...edit) => this.#edited(...edit) });
   #origin = null; // of the editor's code: "draft", "link" or an example's name
   #turn = 0; // counts choices and edits: what arrives late replaces neither
 
@@ -87,9 +87,9 @@ export class Playground extends Part {
     this.#changed(origin);
   }
 
-  #edited(text) {
+  #edited(text, replaces) {
     if (this.#origin !== "draft") this.#drafts.open("");
-    this.#drafts.save(text);
+    this.#drafts.save(text, replaces);
     this.#changed("draft");
   }
 
