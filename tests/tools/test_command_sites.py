@@ -10,6 +10,7 @@ import pytest
 from command_line import PATIENCE, Running, pywebgl, refusal
 from static_host import build
 
+from pywebgl._tools.commands.contents import page_at
 from pywebgl._tools.sites.archives import pure_wheel
 from pywebgl._tools.sites.folders import folder_files
 from pywebgl._tools.sites.packages import Package
@@ -92,6 +93,31 @@ def test_a_word_publishes_a_folder_only_where_it_is_a_path(tmp_path, source, is_
     (tmp_path / "private/a.txt").touch()
     (tmp_path / "app.py").write_text(source)
     assert ("app/private/a.txt" in ScriptPage("build", tmp_path / "app.py").files()) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("source", "taken"),
+    [
+        ("Path('./data/') / 'a.csv'", "data/a.csv"),
+        ("os.path.join(HERE, 'data', 'a.csv')", "data/a.csv"),
+        ("Path(__file__).parent.joinpath('data').joinpath('a.csv')", "data/a.csv"),
+        ("HERE / 'data' / split / 'b_1.npy'", "data/deep/b_1.npy"),
+        ("load(f'data/deep/b_{n}.npy')", "data/deep/b_1.npy"),
+        ("glob('data/**/*.csv')", "data/a.csv data/deep/c.csv"),
+        ("os.path.join('data', 'deep', name)", "data/deep/b_1.npy data/deep/c.csv"),
+        ("DEEP = Path('data/deep')\nDEEP / name", "data/deep/b_1.npy data/deep/c.csv"),
+        ("load(f'{name}.csv'), fetch(f'{url}/a.csv'), x / y, ', '.join(names)", ""),
+        ("open('a.csv', 'w'), np.save('data/deep/b_1.npy', x), Path('data', 'a.csv').write_text('')", ""),
+        ("open('a.csv', 'w'), open('a.csv')", "a.csv"),
+    ],
+)
+def test_a_path_publishes_only_what_it_can_read(tmp_path, source, taken):
+    (tmp_path / "data/deep").mkdir(parents=True)
+    for name in ("a.csv", "data/a.csv", "data/deep/b_1.npy", "data/deep/c.csv"):
+        (tmp_path / name).touch()
+    (tmp_path / "APP.PY").write_text(source, "utf-8-sig", newline="\r\n")
+    files = page_at("build", tmp_path / "APP.PY").files()
+    assert files.keys() == {"index.html", *(f"app/{name}" for name in ("APP.PY", *taken.split()))}
 
 
 def test_without_a_compiler_the_site_has_source_and_says_so(monkeypatch, capsys):

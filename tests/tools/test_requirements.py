@@ -13,7 +13,8 @@ from pywebgl._tools.errors import HostError
 from pywebgl._tools.sites import requirements
 from pywebgl._tools.sites.hub import model_files
 from pywebgl._tools.sites.packages import lock_file, stock_lock
-from pywebgl._tools.sites.requirements import Requirements, resolve, script_requirements
+from pywebgl._tools.sites.requirements import Requirements, resolve
+from pywebgl._tools.sites.script_source import script_requirements
 from pywebgl._tools.sites.server import Server
 from pywebgl._tools.sites.site import read
 
@@ -45,7 +46,11 @@ def test_dependencies_are_those_of_the_page_and_are_kept(index, tmp_path):
     for name in ("plain", "desk", "pywebgl", "torch", "numpy"):
         write_wheel(index, name, "99")
     listed = tmp_path / "requirements.txt"
-    listed.write_bytes("Plain  # a note\r\npywebgl[onnx] @ git+file:///no/clone\r\n".encode("utf-16"))
+    listed.write_bytes(
+        (
+            "Plain  # a note\r\npywebgl[onnx] @ git+file:///no/clone\r\n-e git+file:///no@1#egg=pywebgl\r\n"
+        ).encode("utf-16")
+    )
     wanted = Requirements(files=[listed], wheels=[mine])
 
     found = resolve(wanted)
@@ -77,6 +82,15 @@ def test_what_cannot_be_met_is_explained(index, line, said):
     write_wheel(index, "numpy", "1.26")
     with pytest.raises(HostError, match=f"(?s){said}"):
         resolve(Requirements([line]))
+
+
+@pytest.mark.slow
+def test_source_code_is_refused_and_not_run(index, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine/setup.py").write_text("open('ran', 'w')\n__import__('setuptools').setup(name='mine')")
+    with pytest.raises(HostError, match="mine.* is source code"):
+        resolve(Requirements([f"mine @ {(tmp_path / 'mine').as_uri()}"]))
+    assert not (tmp_path / "mine/ran").exists()
 
 
 @pytest.mark.slow
@@ -126,6 +140,12 @@ def test_a_scripts_header(tmp_path):
     ):
         script.write_bytes(text.encode())
         assert script_requirements(script) == ["a>1", "b"]
+    script.write_bytes(f"# coding: cp1252\n{header}# é".encode("cp1252"))
+    assert script_requirements(script) == ["a>1", "b"]
+    for encoding in ("utf-16", "cp1252"):  # which Python refuses too
+        script.write_bytes(f"{header}'é'".encode(encoding))
+        with pytest.raises(HostError, match="app.py .*Save it as UTF-8"):
+            script_requirements(script)
     script.write_text("# /// other\n# x\n# ///\n")
     assert script_requirements(script) == []
     for text in (header.replace("]", ""), f"{header}\n{header}", header.replace('"b"', '"--pre"')):

@@ -150,6 +150,31 @@ def test_start_names_a_file_that_does_not_arrive(app, page):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize(("name", "timer"), [("pywebgl.mjs", "setTimeout"), ("table.csv", "setInterval")])
+def test_a_scripts_page_names_a_file_that_stalls(app, page, name, timer):
+    page.add_init_script(f"{{ const set = {timer}; {timer} = (f, ms, ...rest) => set(f, ms / 12, ...rest) }}")
+    with static_host(app) as host:
+        host.faults = {name: "stall"}
+        page.goto(f"{host.url}{SUB_PATH}/", wait_until="commit")
+        assert f"{name}: nothing came for 60 s" in ending(page)
+
+
+@pytest.mark.slow
+def test_a_script_with_thousands_of_files(tmp_path, page):
+    (tmp_path / "rows").mkdir()
+    for number in range(3000):
+        (tmp_path / f"rows/#{number} é%.txt").write_text(str(number))
+    (tmp_path / "app.py").write_text(
+        "import glob\nprint('sum', sum(int(open(name).read()) for name in glob.glob('rows/*.txt')))\n1 / 0"
+    )
+    build(tmp_path, "site", "--page", "app.py")
+    page.route("**/pywebgl-offline.js", lambda route: route.abort())
+    with static_host(tmp_path / "site") as host:
+        page.goto(host.url)
+        assert f"sum {sum(range(3000))}" in ending(page)
+
+
+@pytest.mark.slow
 def test_the_manuals_pages_work_offline(tmp_path, page):
     (tmp_path / "mine").mkdir()
     for number, html in enumerate(pages := blocks("docs/command.md", "html")):

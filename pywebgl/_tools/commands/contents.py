@@ -7,8 +7,9 @@ from pathlib import Path
 from ..sites.hub import model_files
 from ..sites.own_page import OwnPage
 from ..sites.packages import usual_packages
-from ..sites.requirements import Requirements, resolve, script_requirements, torch_package
+from ..sites.requirements import Requirements, resolve, torch_package
 from ..sites.script_page import ScriptPage
+from ..sites.script_source import script_requirements
 from ..sites.site import Site, python_files
 
 
@@ -49,7 +50,11 @@ def describe(parser: argparse.ArgumentParser, *, models: bool = True) -> None:
 
 
 def page_at(command: str, path: Path) -> OwnPage | ScriptPage:
-    return ScriptPage(command, path) if path.suffix == ".py" and not path.is_dir() else OwnPage(command, path)
+    return ScriptPage(command, path) if _is_script(path) else OwnPage(command, path)
+
+
+def _is_script(path: Path) -> bool:
+    return path.suffix.lower() == ".py" and not path.is_dir()
 
 
 def runtime(options: argparse.Namespace, page: OwnPage | ScriptPage | None = None) -> Site:
@@ -63,7 +68,7 @@ def python_for(
     options: argparse.Namespace, script: Path | None = None, imports: Collection[str] = ()
 ) -> Site:
     """`imports` are those of `script` for which nothing need be declared."""
-    scripts = [path for path in options.requirements if path.suffix == ".py"] + ([script] if script else [])
+    scripts = [path for path in options.requirements if _is_script(path)] + ([script] if script else [])
     lines = [line for path in scripts for line in script_requirements(path)]
     files = [path for path in options.requirements if path not in scripts]
     packages = resolve(Requirements(lines, files, options.wheel, not options.no_deps))

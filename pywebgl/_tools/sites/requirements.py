@@ -9,7 +9,6 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -25,7 +24,6 @@ from .packages import Package, stock_lock, usual_packages
 
 _PAGE_PIP = Path(__file__).with_name("helpers") / "page_pip.py"
 _DISTRIBUTION = "https://cdn.jsdelivr.net/pyodide/v{}/full/"
-_HEADER = re.compile(r"(?m)^# /// script[ \t]*\n((?:^#(?: .*)?\n)+?)^# ///[ \t]*$")
 TORCH_VERSION = "2.13.0"  # that of `pywebgl.torch`
 _TORCH = b'"""PyTorch has no wheel for Pyodide."""\n\nimport sys\n\nimport pywebgl.torch\n\n' + (
     b"del sys.modules[__name__]\npywebgl.torch.install()\n"
@@ -38,23 +36,6 @@ class Requirements:
     files: Sequence[Path] = ()
     wheels: Sequence[Path] = ()
     with_dependencies: bool = True
-
-
-def script_requirements(script: Path) -> list[str]:
-    """The dependencies in a script's PEP 723 header."""
-    found = _HEADER.findall(script.read_text("utf-8-sig", errors="replace"))
-    try:
-        if len(found) > 1:
-            raise ValueError("there are two")
-        header = tomllib.loads(re.sub(r"(?m)^# ?", "", "".join(found)))
-        lines = header.get("dependencies", [])
-        if not isinstance(lines, list) or not all(
-            isinstance(line, str) and line.strip()[:1].isalnum() for line in lines
-        ):
-            raise ValueError("`dependencies` is not a list of requirements")
-    except ValueError as error:
-        raise HostError(f"requirements: the `# /// script` header of {script} is wrong: {error}") from None
-    return lines
 
 
 def torch_package() -> Package:

@@ -7,9 +7,11 @@ import importlib
 import json
 import re
 import sys
+from typing import Any
 
 # pywebgl is on no index, so a requirement may say where it lies. A site has the one that builds it.
 _OWN_ADDRESS = re.compile(r"(?im)^([ \t]*pywebgl[ \t]*(?:\[.*?\])?)[ \t]*@[ \t]*\S+")
+_OWN_EDITABLE = re.compile(r"(?im)^-e[ \t]+\S+#egg=pywebgl(?![\w.-])\S*")  # as `pip freeze` writes a clone
 
 
 def main(folder: str, lock_info: str, *arguments: str) -> int:
@@ -35,9 +37,17 @@ def main(folder: str, lock_info: str, *arguments: str) -> int:
 
     def without_own_address(*arguments: object, constraint: bool = False) -> tuple[str, str]:
         url, text = read(*arguments, constraint=constraint)
-        return url, text if constraint else _OWN_ADDRESS.sub(r"\1", text)
+        return url, text if constraint else _OWN_ADDRESS.sub(r"\1", _OWN_EDITABLE.sub("pywebgl", text))
 
     reader["get_file_content"] = without_own_address
+
+    # `--only-binary` lets a folder, an archive or a repository through if a requirement gives its address.
+    def refuse(source: Any, *_: object, **__: object) -> None:
+        error = importlib.import_module("pip._internal.exceptions").InstallationError
+        raise error(f"{source.req} is source code. Build it with `pip wheel --no-deps`, and name the wheel.")
+
+    sources = importlib.import_module("pip._internal.distributions.sdist")
+    sources.SourceDistribution.prepare_distribution_metadata = refuse
     return int(importlib.import_module("pip._internal.cli.main").main(list(arguments)))
 
 

@@ -41,23 +41,25 @@ sys.meta_path.insert(sys.meta_path.index(importlib.machinery.PathFinder), WheelL
 `;
 
 const address = (path) => new URL(path, TOP).href;
+const escaped = (path) => path.split("/").map(encodeURIComponent).join("/");
 const failure = (path, cause) => Object.assign(new Error(`${path}: ${cause}`), { name: "DownloadError" });
 
 /**
  * Pyodide, with NumPy, pywebgl and the packages that the site was built with. All files are fetched at once.
  * `packages` names more of the site's packages, and `onProgress(received, total)` is told of bytes.
+ * `files` maps a name in Python's current folder to the file of the site that is to be there.
  * A file that is missing, cut short or damaged, or `stallSeconds` without a byte, gives a "DownloadError".
  * `fetch` downloads each file. Other options are those of `loadPyodide`.
  */
-export function start({ packages = [], onProgress = () => {}, stallSeconds = 60, fetch = globalThis.fetch, ...options } = {}) {
+export function start({ packages = [], files = {}, onProgress = () => {}, stallSeconds = 60, fetch = globalThis.fetch, ...options } = {}) {
   const downloads = new Downloads(fetch, onProgress, stallSeconds);
-  const started = Promise.race([boot(downloads, packages, options), downloads.failed]).finally(() => downloads.end());
+  const started = Promise.race([boot(downloads, packages, files, options), downloads.failed]).finally(() => downloads.end());
   // The service worker waits for this lock before it stores the site, so that it takes no bandwidth from here.
   navigator.locks?.request(`pywebgl start ${TOP}`, { mode: "shared" }, () => started).catch(() => {});
   return started;
 }
 
-async function boot(downloads, more, options) {
+async function boot(downloads, more, files, options) {
   const lock = downloads.watch(LOCK, downloads.file(LOCK).bytes.then((bytes) => JSON.parse(new TextDecoder().decode(bytes))));
   const checked = (path) => downloads.checked(path, lock.then(({ tool }) => tool.pywebgl.files[path]));
   const core = new Map([WASM, LIBRARY].map((path) => [address(path), checked(path)]));
@@ -70,6 +72,7 @@ async function boot(downloads, more, options) {
     const staysPacked = STAYS_PACKED.get(name);
     return { name, path, file, opened: staysPacked && downloads.watch(path, file.bytes.then((bytes) => open(bytes, staysPacked))) };
   });
+  const contents = downloads.all(Object.values(files));
   const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(modules);
   const indexURL = address("pyodide/");
   const pyodide = await answering(core, downloads.fail, () =>
@@ -84,6 +87,12 @@ async function boot(downloads, more, options) {
   await Promise.all([...core.values(), ...wheels.map(({ file }) => file)].map(({ bytes }) => bytes));
   const others = wheels.filter((wheel) => !wheel.opened);
   if (others.length) await install(pyodide, others, downloads.fail);
+  const { FS, PATH } = pyodide;
+  const names = Object.keys(files).map((name) => PATH.join(FS.cwd(), name));
+  for (const [at, bytes] of (await contents).entries()) {
+    FS.mkdirTree(PATH.dirname(names[at]));
+    FS.writeFile(names[at], bytes, { canOwn: true });
+  }
   return pyodide;
 }
 
@@ -180,7 +189,16 @@ class Downloads {
     return { response, bytes: this.watch(path, response.then((original) => read(original.clone()))) };
   }
 
-  // The same, for a file whose size and hash are `expected`.
+  // The bytes of many files. A browser refuses requests when thousands are waiting.
+  all(paths) {
+    const [contents, waiting] = [[], paths.entries()];
+    const work = async () => {
+      for (const [at, path] of waiting) contents[at] = await this.file(escaped(path)).bytes;
+    };
+    return Promise.all(Array.from({ length: 16 }, work)).then(() => contents, () => []); // `failed` has the cause
+  }
+
+  // As `file`, for one whose size and hash are `expected`.
   checked(path, expected) {
     expected.then(({ size }) => (this.#total += size), this.fail);
     const { response, bytes } = this.file(path, (length) => {
