@@ -127,6 +127,15 @@ def test_the_gradient_of_blocks_drops_the_same_weights(short_blocks):
     assert not SDPA(q, k, identity, dropout_p=1).numpy().any()
 
 
+def test_float16_gradients_of_many_blocks_are_rounded_once(short_blocks):
+    """Each query gives each value a quarter. In a float16 sum, the first block would swamp the rest."""
+    q, k, v = pw.zeros((400, 4), "float16"), pw.zeros((4, 4), "float16"), pw.ones((4, 1), "float16")
+    seed = np.where(np.arange(400)[:, None] < 8, 1024, 0.25).astype(np.float16)
+    (grad,) = pw.vjp(lambda v: SDPA(q, k, v), v)[1](pw.asarray(seed))
+    assert grad.dtype == np.float16
+    np.testing.assert_array_equal(grad.numpy(), np.full((4, 1), 2048 + 392 / 16, np.float16))
+
+
 def test_cached_attention_in_blocks(host, short_blocks):
     seen = np.arange(27) <= np.arange(21)[:, None] + np.array([0, 6]).reshape(2, 1, 1, 1)
     found = F.cached_attention(QUERY, KEY[:, :2], VALUE[:, :2], np.array([0, 6]), RAGGED)

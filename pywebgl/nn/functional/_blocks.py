@@ -16,6 +16,7 @@ from ..._arrays.manipulation import join
 from ..._arrays.shapes import with_size
 from ..._ir import Shape
 from ..._lazy import state
+from ._arguments import widened
 
 # A block has this many queries, or as many as bring the number of its scores between these bounds.
 QUERIES, FEWEST_SCORES, MOST_SCORES = 256, 2**21, 2**25
@@ -64,7 +65,8 @@ def in_blocks(attend: Attend, operands: Sequence[Any], scores: Shape, causal: bo
             def of(*varied: Array, first: int = first, own: dict[int, Array] = own) -> Array:
                 return block(first, own | dict(zip(by, varied, strict=True)))
 
-            parts = list(pw.vjp(of, *[own[at] for at in by])[1](own_rows(grad, first)))
+            _, pullback = pw.vjp(of, *[own[at] for at in by])
+            parts = list(map(widened, pullback(own_rows(grad, first))))
             by_queries += [parts.pop(0)] if 0 in by else []
             earlier = totals[:1]
             totals = [a + b for a, b in zip(totals, parts, strict=True)] if totals else parts
