@@ -6,7 +6,9 @@ from against_torch import check, normal
 from lowered import DEVICES, request_for, unknown
 
 import pywebgl.nn.functional as F
+from pywebgl._backends.webgl.kernels.launch import Method
 from pywebgl._backends.webgl.planning.lowering import lower
+from pywebgl._backends.webgl.storage import LONGEST_ODD_TILE
 
 CASES = [
     ((2, 3, 11, 12), (3, 3), "padding=1"),
@@ -33,3 +35,14 @@ def test_the_input_is_not_copied(device):
     weights, result = lower(request_for([y]), DEVICES[device]).launches
     assert weights.output.layout.positions == 144 * 3
     assert type(result.shader.template).__name__ == "Depthwise"
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "space"),
+    [("along rows", (LONGEST_ODD_TILE + 8, 28)), ("direct", (7, LONGEST_ODD_TILE + 8))],
+)
+def test_a_stored_choice_cannot_take_the_tile_of_the_other_algorithm(algorithm, space):
+    """Tiles of 7 suit the short axis. Along the long one, the next kernel would misread them."""
+    y = F.conv2d(unknown(1, 2, *space), unknown(2, 1, 1, 1), groups=2)
+    lowered = lower(request_for([y]), DEVICES["software"], lambda key: Method(algorithm, 7, 1, True))
+    assert lowered.outputs[0].layout.targets == 8

@@ -6,7 +6,7 @@ from .access import Access, Value
 from .arithmetic import arithmetic
 from .conv import direct, direct_work, separable, weights_in_order
 from .expression import Expression
-from .launch import Launches, Method
+from .launch import Launches, Method, permitted
 from .map import copied, map_elements, reshaped
 from .parts import Sum, best_tile
 
@@ -28,7 +28,13 @@ def conv(
         from .depthwise import methods_along_rows
 
         methods = [*methods_along_rows(launches, x, window, shape), *methods]
-    return launches.choose(key, methods, lambda into, method: _lower(into, method, x, w, window, shape, tail))
+
+    def lower(into: Launches, method: Method) -> Value:
+        # The two algorithms tile different axes, so a width that suits one may be wrong for the other.
+        method = permitted(method, [offer for offer in methods if offer.algorithm == method.algorithm])
+        return _lower(into, method, x, w, window, shape, tail)
+
+    return launches.choose(key, methods, lower)
 
 
 def _methods(launches: Launches, w: Access, window: Window, shape: Shape) -> list[Method]:
