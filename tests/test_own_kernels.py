@@ -97,7 +97,10 @@ def test_any_name_may_be_used():
     clash = pw.kernel(
         """int output_first = 1; float LANES = compute(select);
         return u(index + output_first) + LANES + within(0);""",
-        header="float compute(float main) { return main * 2.0; }\n#define i0 0\n#define kernel_lane 0",
+        header="""const float relayed0 = 2.0;
+        float compute(float main) { return main * relayed0; }
+        #define i0 0
+        #define kernel_lane 0""",
         index="index",
         inputs="u, within",
         params="select",

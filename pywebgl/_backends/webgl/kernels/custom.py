@@ -18,7 +18,9 @@ from .glsl import lines, names, narrowed, parameters, scalar_type, vector_type
 from .launch import Launches
 
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
-_FRAME_NAME = re.compile(r"(?:kernel|output|user)_\w*|u|main|compute|store0|target0|opaque_zero|OPAQUE_ZERO")
+_FRAME_NAME = re.compile(
+    r"(?:kernel|output|user)_\w*|relayed\d+|u|main|compute|store0|target0|opaque_zero|OPAQUE_ZERO"
+)
 _LOOP = re.compile(r"\b(?:for|while)\b")
 _COUNTED_LOOP = re.compile(
     r"for ?\( ?int (\w+) ?= ?(-?\d{1,10}) ?; ?"  # the start
