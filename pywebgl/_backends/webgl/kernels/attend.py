@@ -19,18 +19,13 @@ from ...._ir.primitives import Attend
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
 from .expression import Expression, ExpressionForm
-from .glsl import lines, literal
+from .glsl import lines
 from .launch import Launches
 from .map import packed, reshaped
 from .parts import Sum, cut_of, summed
 from .work import MOST_ROUNDS
 
-_LOWEST = literal(float(np.finfo(np.float32).min), FLOAT32)
-_QUOTIENT = "span.y == 0 ? vec4(NAN) : sum / max(divisor, 1.0)"
-_SHRINKING = """// The factor that takes powers relative to `peak` to those relative to a higher one.
-    float shrinking(float peak, float higher) {
-      return peak < higher - 87.0 ? 0.0 : peak < higher ? exp(peak - higher) : 1.0;
-    }"""
+_QUOTIENT = "span.y == 0 ? vec4(NAN) : sum / max(running.y, 1.0)"
 
 
 def _span(position_tiled: bool) -> str:
@@ -92,7 +87,7 @@ class Scores(NamedTuple):
 class WeightedValues(NamedTuple):
     """A fragment has one query and four columns of the values.
 
-    In parts, it leaves its sums undivided, and one texel more in each row has the peak and the divisor.
+    In parts, it leaves its sums undivided, and one texel more in each row has their `running` pair.
     """
 
     position_tiled: bool
@@ -112,31 +107,22 @@ class WeightedValues(NamedTuple):
             span.x += part * share;
             span.y = min(span.y, span.x + share);
             span.x = min(span.x, span.y);"""
-        result = "column < peak_column ? sum : vec4(peak, divisor, 0, 0)" if self.in_parts else _QUOTIENT
+        result = "column < peak_column ? sum : running.xyxy" if self.in_parts else _QUOTIENT
         return f"""{_span(self.position_tiled)}
-
-            {_SHRINKING}
 
             void compute({"int part, " * self.in_parts}int item, int head, int row, int column) {{
               ivec2 span = span_of(item, row);
               {share if self.in_parts else ""}
               int group = head / heads_in_group, first = scores_locate({scores}).x;
-              float lowest = {_LOWEST}, peak = lowest;
-              vec4 total = vec4(0), sum = vec4(0);
+              vec2 running = NO_SCORES_YET;
+              vec4 sum = vec4(0);
               for (int key = span.x & ~3; key < span.y; key += 4) {{
                 bvec4 seen = lessThan(uvec4(key + LANES - span.x), uvec4(span.y - span.x));
-                vec4 score = select(seen, scores_fetch(first + (key >> 2), 0), vec4(lowest));
-                float higher = max(peak, max(max(score.x, score.y), max(score.z, score.w)));
-                float shrink = shrinking(peak, higher);
-                vec4 below = score - higher;
-                bvec4 counts = both(seen, greaterThan(below, vec4(-87)));
-                vec4 power = keep_nan(below, select(counts, exp(max(below, -87.0)), vec4(0)));
+                float shrink;
+                vec4 power = running_powers(scores_fetch(first + (key >> 2), 0), seen, running, shrink);
                 {lines(fetches)}
                 sum = sum * shrink + mat4(value0, value1, value2, value3) * power;
-                total = total * shrink + power;
-                peak = higher;
               }}
-              float divisor = total.x + total.y + total.z + total.w;
               store0({result});
             }}"""
 
@@ -152,19 +138,16 @@ class JoinedValues(NamedTuple):
 
         return f"""{_span(self.position_tiled)}
 
-            {_SHRINKING}
-
             void compute(int item, int head, int row, int column) {{
               ivec2 span = span_of(item, row);
-              float peak = {_LOWEST}, divisor = 0.0;
+              vec2 running = NO_SCORES_YET;
               vec4 sum = vec4(0);
               for (int part = 0; part < parts; part++) {{
                 vec2 own = {texel("peak_column")}.xy;
-                float higher = max(peak, own.x);
-                float shrink = shrinking(peak, higher), weight = shrinking(own.x, higher);
+                float higher = max(running.x, own.x);
+                float shrink = shrinking(running.x, higher), weight = shrinking(own.x, higher);
                 sum = sum * shrink + {texel("column")} * weight;
-                divisor = divisor * shrink + own.y * weight;
-                peak = higher;
+                running = vec2(higher, running.y * shrink + own.y * weight);
               }}
               store0({_QUOTIENT});
             }}"""

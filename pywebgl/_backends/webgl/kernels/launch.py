@@ -13,8 +13,9 @@ from ..storage import LONGEST_ODD_TILE, Extent, Layout, ceil_div, extent_for, wo
 from ..symbols import formula
 from ..traits import Traits
 from .access import Value
+from .accessors import InputForm
 from .expression import Bound, Scalar
-from .shader import InputForm, OutputForm, PointsForm, Shader, Template
+from .shader import OutputForm, PointsForm, Shader, Template
 
 _MOST_SAMPLED_POSITIONS = 2**23  # a float32 holds each of them and a half
 _MOST_LINEAR_POSITIONS = 2**21  # three roundings move a coordinate by less than half a position

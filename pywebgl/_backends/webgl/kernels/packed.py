@@ -12,13 +12,13 @@ from ...._ir.dtypes import FLOAT32
 from ...._ir.primitives import PackedMatmul, PackedRows
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
+from .accessors import SPREAD
 from .expression import Expression, ExpressionForm
 from .glsl import lines
 from .launch import Launches, Method
 from .map import packed, reshaped
 from .packed_vector import Norm, packed_vector, suits
 from .parts import Cut, Sum, best_tile, cut_of, summed
-from .shader import SPREAD
 from .unpacking import PackedMatrix, Unpacking, packed_matrix
 
 _LONGEST_SUM = 8192

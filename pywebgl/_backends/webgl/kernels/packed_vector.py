@@ -11,11 +11,11 @@ from typing import NamedTuple
 from ...._ir.packing import Packing
 from ..storage import Layout, ceil_div
 from .access import Access, Value, address
+from .accessors import SPREAD
 from .expression import Expression, ExpressionForm
 from .glsl import lines
 from .launch import Launches, Method
 from .map import reshaped
-from .shader import SPREAD
 from .unpacking import PackedMatrix, Unpacking
 
 _LONGEST_SPAN = 256

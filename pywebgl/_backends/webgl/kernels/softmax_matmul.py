@@ -1,13 +1,11 @@
 """`softmax(scores) @ values` in one draw, which is the second of attention's two.
 
-A fragment has four columns of several rows, as in a matrix product. Each row keeps a running maximum, and
-what it has summed so far shrinks whenever that rises, so the weights are never stored.
+A fragment has four columns of several rows, as in a matrix product. It takes each row's softmax on the way
+(see `library/softmax.glsl`), so the weights are never stored.
 """
 
 import math
 from typing import NamedTuple
-
-import numpy as np
 
 from ...._ir import Shape
 from ...._ir.dtypes import FLOAT32
@@ -15,7 +13,7 @@ from ..storage import Layout, ceil_div
 from ..traits import Traits
 from .access import Access, Value, address
 from .expression import Expression, ExpressionForm
-from .glsl import lines, literal, names, parameters
+from .glsl import lines, names, parameters
 from .launch import Launches
 from .map import packed, reshaped
 from .pairs import can_pair
@@ -56,21 +54,9 @@ class SoftmaxMatmul(NamedTuple):
         means = [f"mean(sum{t}, {of_row(t, 'running@.yyyy')}.x)" for t in rows]
         return f"""{self.tail.glsl()}
 
-            #define LOWEST {literal(float(np.finfo(np.float32).min), FLOAT32)}
-
             vec4 value_of(ivec2 first, int key) {{
               ivec2 at = first + key * {step};
               return select(bvec4(key < keys), values_texel(at.x, at.y), vec4(0));
-            }}
-
-            // `running` is the row's greatest score so far, and the sum of its weights.
-            vec4 weigh(vec4 score, bvec4 used, inout vec2 running, out float shrink) {{
-              score = select(used, score, vec4(-INF));
-              float peak = max(running.x, max(max(score.x, score.y), max(score.z, score.w)));
-              shrink = exp(max(running.x - peak, -110.0));
-              vec4 below = score - peak, weights = keep_nan(below, exp(max(below, -110.0)));
-              running = vec2(peak, running.y * shrink + (weights.x + weights.y + weights.z + weights.w));
-              return weights;
             }}
 
             vec4 mean(vec4 sum, float total) {{
@@ -80,14 +66,15 @@ class SoftmaxMatmul(NamedTuple):
             void compute({parameters([*batch, "row", "column"])}) {{
               int first_row = row{" + pair_side()" * self.paired};
               {for_own_rows(f"scores_place from@ = scores_place_of(scores_locate({scores}));")}
-              {for_own_rows("vec2 running@ = vec2(LOWEST, 0);")}
+              {for_own_rows("vec2 running@ = NO_SCORES_YET;")}
               {lines(f"vec4 sum{t} = vec4(0);" for t in rows)}
               ivec2 first = ivec2({values});
               for (int k = 0; 4 * k < keys; k++) {{
                 bvec4 used = lessThan(4 * k + LANES, ivec4(keys));
                 mat4 values = mat4({", ".join(f"value_of(first, 4 * k + {j})" for j in range(4))});
                 {for_own_rows("vec4 score@ = scores_load(scores_moved(from@, k));")}
-                {for_own_rows("float shrink@; vec4 weights@ = weigh(score@, used, running@, shrink@);")}
+                {for_own_rows("float shrink@;")}
+                {for_own_rows("vec4 weights@ = running_powers(score@, used, running@, shrink@);")}
                 {lines(f"sum{t} = {sums[t]};" for t in rows)}
               }}
               tail_begin({", ".join([*batch, "row", "column"])});

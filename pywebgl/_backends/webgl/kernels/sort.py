@@ -92,13 +92,13 @@ class Merge(NamedTuple):
 
     def glsl(self) -> str:
         record, last, lanes, as_texel = self.records
-        advance = f"""from_left = comes_first(left, right);
-            store@((from_left ? left : right).{as_texel});"""
-        refill = """i += int(from_left);
-            j += int(!from_left);
-            next = record_at(row, from_left ? i : j, from_left ? left_end : right_end);
-            left = from_left ? next : left;
-            right = from_left ? right : next;"""
+        advance = f"""takes_left = comes_first(left, right);
+            store@((takes_left ? left : right).{as_texel});"""
+        refill = """i += int(takes_left);
+            j += int(!takes_left);
+            next = record_at(row, takes_left ? i : j, takes_left ? left_end : right_end);
+            left = takes_left ? next : left;
+            right = takes_left ? right : next;"""
         return f"""{record} record_at(int row, int at, int end) {{
               {record} record = runs_texel({address("runs", ["row", "at", "0"], self.width > 1)}).{lanes};
               return at < end ? record : {last};
@@ -123,7 +123,7 @@ class Merge(NamedTuple):
 
               int i = left_start + low, j = left_end + taken - low;
               {record} left = record_at(row, i, left_end), right = record_at(row, j, right_end), next;
-              bool from_left;
+              bool takes_left;
               {f"{chr(10)}{refill}{chr(10)}".join(advance.replace("@", str(t)) for t in range(self.width))}
             }}"""
 

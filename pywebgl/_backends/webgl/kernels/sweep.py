@@ -8,8 +8,6 @@ import functools
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from ...._ir import Elementwise
 from ..storage import Layout, ceil_div
 from .access import Access, Value

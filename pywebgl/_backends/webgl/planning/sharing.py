@@ -7,9 +7,10 @@ as long as running it many times, and the steps that are skipped are slight besi
 import re
 from typing import Any, NamedTuple
 
+from ..kernels.accessors import InputForm
 from ..kernels.expression import ExpressionForm
 from ..kernels.launch import Launch
-from ..kernels.shader import InputForm, Shader
+from ..kernels.shader import Shader
 from ..kernels.work import row_cost
 
 _MOST_STEPS = 16
