@@ -2,7 +2,7 @@
 
 The row indices are sorted, a segmented scan combines the updates of equal indices, and each row of the
 result looks for the end of its segment by binary search. Where rows far outnumber updates, the updates are
-drawn as points instead. Indices are taken a chunk at a time, so time is linear and the sort's memory is fixed.
+drawn as points instead. Indices are taken a chunk at a time, for linear time and a sort of fixed size.
 """
 
 from typing import NamedTuple

@@ -93,7 +93,7 @@ def update(
 
 
 def with_rows(launches: Launches, base: Access, index: Access, rows: Access) -> Value:
-    """The matrix `base` with `rows[i]` at `index[i]`. Points are drawn in order, so the last of equals wins."""
+    """The matrix `base` with `rows[i]` at `index[i]`. Points are drawn in order: the last of equals wins."""
     part, into = Expression.load(rows), _to_draw_over(launches, flattened(launches, base))
     return _row_points(base.shape, index, part).drawn(launches, into, part)
 
