@@ -208,7 +208,7 @@ def test_pyodide_page_in_firefox():
 
 @pytest.mark.slow
 @needs_firefox
-def test_headless_firefox_has_no_webgl2_and_numpy_takes_over():
+def test_firefox_without_webgl_says_why_and_numpy_takes_over():
     fall_back = """
 for attempt in (lambda: pw.ones(3).sum().item(), lambda: pw.asarray([1.0]), pw.info):
     try:
@@ -217,7 +217,7 @@ for attempt in (lambda: pw.ones(3).sum().item(), lambda: pw.asarray([1.0]), pw.i
         print("REFUSED", *str(error).split())
 pw.set_backend("numpy")
 """
-    text = in_firefox(with_python(PYODIDE_PAGE, fall_back), headless=True)
+    text = in_firefox(with_python(PYODIDE_PAGE, fall_back), webgl=False)
     refusals = re.findall("REFUSED (.*)", text)
     assert len(refusals) == 3
     for refusal in refusals:

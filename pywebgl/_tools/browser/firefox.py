@@ -42,7 +42,7 @@ _PREFERENCES: dict[str, bool | int | str] = dict.fromkeys(_OFF.split(), False) |
 
 
 class FirefoxTab(StockTab):
-    """With `headless`, Firefox uses no display, and then has no WebGL."""
+    """With `webgl` false, Firefox has it switched off, as some users do."""
 
     driver, needs = "firefox", "firefox-esr or firefox"
     environment: ClassVar = {
@@ -50,8 +50,8 @@ class FirefoxTab(StockTab):
         "MOZ_REMOTE_SETTINGS_DEVTOOLS": "1",  # or services.settings.server is ignored
     }
 
-    def __init__(self, url: str, *, headless: bool = False) -> None:
-        self._headless = headless
+    def __init__(self, url: str, *, webgl: bool = True) -> None:
+        self._webgl = webgl
         super().__init__(url)
 
     @staticmethod
@@ -59,15 +59,15 @@ class FirefoxTab(StockTab):
         return shutil.which("firefox-esr") or shutil.which("firefox")
 
     def _arguments(self, home: Path, proxy_port: int) -> list[str]:
-        _write_profile(home / "profile", proxy_port)
-        return ["--no-remote", *["--headless"] * self._headless, "--profile", str(home / "profile")]
+        _write_profile(home / "profile", proxy_port, self._webgl)
+        return ["--no-remote", "--profile", str(home / "profile")]
 
 
 find_firefox = FirefoxTab.find
 
 
-def _write_profile(folder: Path, proxy_port: int) -> None:
-    preferences = _PREFERENCES | {"network.proxy.type": 1}
+def _write_profile(folder: Path, proxy_port: int, webgl: bool) -> None:
+    preferences = _PREFERENCES | {"network.proxy.type": 1, "webgl.disabled": not webgl}
     for scheme in ("http", "ssl"):
         preferences |= {f"network.proxy.{scheme}": "127.0.0.1", f"network.proxy.{scheme}_port": proxy_port}
     lines = [f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in preferences.items()]
