@@ -4,6 +4,7 @@ const CONTROLS = "a[href], button, input, select, textarea, [contenteditable=tru
 let focused = null;
 let around = []; // its ancestors, the nearest first: a removed control no longer knows them
 let byKeyboard = false;
+let due = 0;
 
 const usable = (node) => !node.disabled && node.getClientRects().length > 0;
 
@@ -26,7 +27,15 @@ document.addEventListener("focusin", ({ target }) => {
 });
 document.addEventListener("pointerdown", ({ target }) => focused?.contains(target) || (focused = null));
 
-new MutationObserver(() => {
+function moveOn() {
+  due = 0;
   if (!focused || usable(focused) || ![focused, document.body].includes(document.activeElement)) return;
   successor()?.focus({ preventScroll: !byKeyboard });
-}).observe(document.body, { subtree: true, childList: true, attributeFilter: ["hidden", "disabled", "class"] });
+}
+
+// Once for a frame, because `usable` lays the page out, and a program may print thousands of times a second.
+new MutationObserver(() => (due ||= requestAnimationFrame(moveOn))).observe(document.body, {
+  subtree: true,
+  childList: true,
+  attributeFilter: ["hidden", "disabled", "class"],
+});
