@@ -20,8 +20,9 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 GROUPS = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]
 SECOND_HALF = (
-    "swiftshader or test_command_run or test_plugin or test_nn_ or test_demo_visit "
-    "or test_training_examples or test_samples_in_a_page or test_op_db"
+    "swiftshader or test_command_run or test_plugin or test_nn_ or test_demo_ or test_offline "
+    "or test_training_examples or test_samples_in_a_page or test_op_db or test_node_cases "
+    "or test_shipped_apps or test_elementwise_values"
 )
 
 

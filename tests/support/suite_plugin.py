@@ -23,6 +23,8 @@ STOCK_SAMPLE = (
     "tests/test_pictures.py::test_draw_replaces_what_was_there",
     "tests/examples/test_resnet_example.py::test_it_names_photos_as_pytorch_does",
 )
+# Without --full these run on the last of the Chromium drivers alone, to keep CI short.
+ON_ONE_DRIVER = ("tests/arrays/test_", "tests/examples/", "tests/fuzz/", "tests/nn/", "tests/onnx_")
 SAMPLED = pytest.StashKey()
 # What also runs on the Metal profile, unless a driver is named: each kernel, and a little of each layer.
 METAL_SAMPLE = (
@@ -117,6 +119,9 @@ def left_out(item):
     if PAGE_JOB not in item.stash:
         return False
     added_run = place.profile != option.profile
+    repeated = place.driver in DRIVERS and place.driver != last_driver and not added_run
+    if repeated and not option.full and item.nodeid.startswith(ON_ONE_DRIVER):
+        return True
     if place.driver in item.config.stash[SAMPLED]:
         return added_run or not item.nodeid.startswith(STOCK_SAMPLE)
     only_driver = {"one-target": last_driver, "gpu": last_driver, "metal": drivers[0]}.get(
